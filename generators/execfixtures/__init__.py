@@ -1,0 +1,1 @@
+"""Deterministic conformance cases, written from the contract and not from execmatrix."""

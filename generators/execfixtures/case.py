@@ -1,0 +1,68 @@
+"""How a conformance case is declared."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from inspect import getdoc
+from typing import Any, Literal, TypeAlias
+
+from execfixtures.dice import Dice
+
+Json: TypeAlias = dict[str, Any]
+Role = Literal["producer", "adapter", "consumer", "validator"]
+
+# Stands in a request for the folder that holds the scenario's files.
+FOLDER = "${FOLDER}"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A request in plain JSON, the files that it needs, and what the role's examiner expects."""
+
+    request: Json
+    expected: Json
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+
+Build: TypeAlias = Callable[[Dice], Scenario]
+# Composes a scenario from the dice alone, within the formats and capabilities on offer.
+Explore: TypeAlias = Callable[[Dice, frozenset[str]], Scenario]
+
+
+@dataclass(frozen=True)
+class Case:
+    """`needs` names the formats and capabilities without which a participant is not asked."""
+
+    id: str
+    role: Role
+    rule: str
+    description: str
+    build: Build
+    needs: frozenset[str] = frozenset()
+
+    def scenario(self, seed: int) -> Scenario:
+        return self.build(Dice(seed, self.id))
+
+
+class Cases(dict[str, Case]):
+    """One role's cases by their permanent ids, which start with the role."""
+
+    def __init__(self, role: Role) -> None:
+        self.role = role
+
+    def add(
+        self, name: str, rule: str, description: str, build: Build, needs: tuple[str, ...] = ()
+    ) -> None:
+        case = Case(f"{self.role}/{name}", self.role, rule, description, build, frozenset(needs))
+        if self.setdefault(case.id, case) is not case:
+            raise ValueError(f"two cases have the id {case.id}")
+
+    def case(
+        self, name: str, *, rule: str, needs: tuple[str, ...] = ()
+    ) -> Callable[[Build], Build]:
+        """Declare a case. The function's docstring is its published description."""
+
+        def declare(build: Build) -> Build:
+            self.add(name, rule, getdoc(build) or "", build, needs)
+            return build
+
+        return declare

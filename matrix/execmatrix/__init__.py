@@ -1,0 +1,1 @@
+"""One honest record for every check in CI."""

@@ -1,0 +1,5 @@
+"""`python -m execmatrix`."""
+
+from execmatrix.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Judgements about records. None of them rewrites a record."""

@@ -1,0 +1,1 @@
+"""The execution-result/v1 contract: records, rules, schemas, validation and comparison."""

@@ -1,0 +1,120 @@
+"""The rules that types alone cannot hold.
+
+Each takes many records, so that a value which they share is checked once.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
+
+from execmatrix.contract.records import Record, Unresolved
+from execmatrix.contract.rules import records as rules
+from execmatrix.contract.spelling import DIGEST, PLACEHOLDER, SIGNAL, TIME, parse_time
+from execmatrix.contract.violation import Fault, shown
+from execmatrix.contract.vocabulary import BEFORE_LAUNCH, OUTCOME_TABLE
+
+PROCESS_FACTS = {
+    "startedAt": "started_at",
+    "completedAt": "completed_at",
+    "durationMs": "duration_ms",
+    "exitCode": "exit_code",
+    "signal": "signal",
+    "outputDigest": "output_digest",
+}
+
+
+def broken_invariants(records: Sequence[Record]) -> Iterator[Fault]:
+    for invariant in (_outcome_row, _process_facts, _times, _digests, _placeholders, _candidates):
+        yield from invariant(records)
+
+
+def _outcome_row(records: Sequence[Record]) -> Iterator[Fault]:
+    for outcome, code, ran, stage in {(r.outcome, r.reason.code, r.ran, r.stage) for r in records}:
+        rows = [row for row in OUTCOME_TABLE if row.outcome == outcome]
+        if with_reason := [row for row in rows if code in row.reasons]:
+            rows, holder = with_reason, f"{outcome} / {code}"
+        else:
+            holder = outcome
+            found = f"is {shown(code)}, which is no reason for {outcome}"
+            yield Fault("reason.code", found, rules.REASON_FITS_OUTCOME)
+        stages = [allowed for row in rows for allowed in row.stages]
+        if stage not in stages:
+            found = f"is {shown(stage)}, but {holder} has {_either(stages)}"
+            yield Fault("stage", found, rules.STAGE_FITS_OUTCOME)
+        rows = [row for row in rows if stage in row.stages] or rows
+        if ran not in (rans := [allowed for row in rows for allowed in row.ran]):
+            found = f"is {shown(ran)}, but {holder} has {_either(rans)} here"
+            yield Fault("ran", found, rules.RAN_FITS_OUTCOME)
+
+
+def _either(values: Iterable[object]) -> str:
+    return " or ".join(dict.fromkeys(map(shown, values)))
+
+
+def _process_facts(records: Sequence[Record]) -> Iterator[Fault]:
+    for record in [r for r in records if r.stage in BEFORE_LAUNCH]:
+        for field, attribute in PROCESS_FACTS.items():
+            if (value := getattr(record, attribute)) is not None:
+                found = f"is {shown(value)}, but no process was started"
+                yield Fault(field, found, rules.NO_PROCESS_NO_FACTS)
+    for signal, exit_code in {(r.signal, r.exit_code) for r in records if r.signal is not None}:
+        if exit_code is not None:
+            found = f"is {exit_code}, but the process ended by the signal {shown(signal)}"
+            yield Fault("exitCode", found, rules.EXIT_OR_SIGNAL)
+        if not SIGNAL.fullmatch(signal):
+            yield Fault("signal", f"is {shown(signal)}, not a name like SIGKILL", rules.FIELD_TYPE)
+
+
+def _misspelled(pattern: re.Pattern[str], values: set[str | None]) -> list[str]:
+    return list(filterfalse(pattern.fullmatch, [value for value in values if value is not None]))
+
+
+def _times(records: Sequence[Record]) -> Iterator[Fault]:
+    misspelled = [
+        Fault(field, f"is {shown(time)}, not a time with an offset", rules.RFC3339_TIME)
+        for field, times in (
+            ("startedAt", {r.started_at for r in records}),
+            ("completedAt", {r.completed_at for r in records}),
+        )
+        for time in _misspelled(TIME, times)
+    ]
+    yield from misspelled
+    if misspelled:
+        return
+    for record in records:
+        start, end = record.started_at, record.completed_at
+        if start and end and parse_time(end) < parse_time(start):
+            found = f"is {shown(end)}, which is before startedAt {shown(start)}"
+            yield Fault("completedAt", found, rules.TIME_ORDER)
+
+
+def _digests(records: Sequence[Record]) -> Iterator[Fault]:
+    columns: dict[str, set[str | None]] = {
+        "inputDigests": {digest for r in records for digest in r.input_digests.values()},
+        "outputDigest": {r.output_digest for r in records},
+        "origin.digest": {r.origin.digest for r in records if r.origin is not None},
+    }
+    for field, digests in columns.items():
+        for digest in _misspelled(DIGEST, digests):
+            yield Fault(field, f"holds {shown(digest)}, which is no digest", rules.SHA256_DIGEST)
+
+
+def _placeholders(records: Sequence[Record]) -> Iterator[Fault]:
+    columns = {
+        "producer.version": {r.producer.version for r in records},
+        "subject.revision": {r.subject.revision for r in records},
+        "tool.id": {r.tool.id for r in records},
+        "tool.version": {r.tool.version for r in records},
+        "tool.source": {r.tool.source for r in records},
+    }
+    for field, values in columns.items():
+        for value in values:
+            if value is not None and PLACEHOLDER.fullmatch(value):
+                yield Fault(field, f"is the placeholder {shown(value)}", rules.NO_PLACEHOLDER)
+
+
+def _candidates(records: Sequence[Record]) -> Iterator[Fault]:
+    for candidates in {r.candidates for r in records if type(r) is Unresolved}:
+        if len(candidates) < 2 or list(candidates) != sorted(set(candidates)):
+            found = f"is {shown(candidates)}, not two or more different outcomes in sorted order"
+            yield Fault("candidates", found, rules.CANDIDATES_OPEN)

@@ -1,0 +1,1 @@
+"""The contract's rules, one module for each group. `catalog` gathers them."""

@@ -1,0 +1,11 @@
+"""A rule of the contract."""
+
+from typing import NamedTuple
+
+
+class Rule(NamedTuple):
+    """The id is permanent, the sentence says what must hold, and the hint how to get there."""
+
+    id: str
+    sentence: str
+    hint: str

@@ -1,0 +1,112 @@
+"""A report that is being read, and the records made from its entries."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from execmatrix.contract.meaning import NO_TOOL, Meaning
+from execmatrix.contract.records import Origin, Reason, Record, Subject
+from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
+from execmatrix.support.digests import digest_of_stream
+from execmatrix.support.errors import InputError
+from execmatrix.version import VERSION
+
+
+@dataclass(frozen=True)
+class AdaptOptions:
+    """What the user knows and the report does not say."""
+
+    format: str | None = None
+    exit_code: int | None = None
+    expect_answer: Literal["sat", "unsat"] | None = None
+    revision: str | None = None
+    # A measurement's mean is held against this.
+    threshold_ms: float | None = None
+    # Makes the ids of one execution differ from those of another that wrote the same bytes.
+    salt: str = ""
+
+
+class Word(NamedTuple):
+    """One row of a format's published table.
+
+    `naive` is what a careless reader makes of it, for the status inventory.
+    """
+
+    text: str
+    meaning: Meaning
+    naive: Literal["pass", "fail", "skip"]
+
+
+class Format(NamedTuple):
+    """A format's module exports one of these as FORMAT.
+
+    `read` yields records as it goes, and raises `source.damaged(...)` where it cannot go on.
+    """
+
+    name: str
+    title: str
+    kind: Kind
+    read: Callable[["Source"], Iterator[Record]]
+    words: Sequence[Word]
+
+
+class Source:
+    """Readers set `tool` and `revision` as soon as the report names them."""
+
+    def __init__(self, stream: BinaryIO, name: str, format: Format, options: AdaptOptions) -> None:
+        self.stream = stream
+        self.name = name
+        self.format = format
+        self.options = options
+        self.tool = NO_TOOL
+        self.revision = options.revision
+        stream.seek(0)
+        self.digest = digest_of_stream(stream)
+        stream.seek(0)
+        derivation = repr((self.digest, format.name, VERSION, options.exit_code,
+                           options.expect_answer, options.revision, options.threshold_ms,
+                           options.salt))  # fmt: skip
+        self._id_prefix = hashlib.sha256(derivation.encode()).hexdigest()[:24]
+        self._position = 0
+        self._blanks: dict[Meaning, Record] = {}
+
+    def record(
+        self,
+        name: str,
+        meaning: Meaning,
+        word: str | None = None,
+        locator: str | None = None,
+        duration_ms: float | None = None,
+        message: str | None = None,
+        **facts: Any,
+    ) -> Record:
+        """The next record. `facts` are further fields that the report states."""
+        format = self.format
+        subject = Subject(name, format.kind, self.revision)
+        blank = self._blanks.get(meaning)
+        if blank is None:
+            blank = self._blanks[meaning] = meaning.record("", subject)
+        self._position += 1
+        record = replace(
+            blank,
+            result_id=f"{self._id_prefix}-{self._position}",
+            subject=subject,
+            duration_ms=None if meaning.stage in BEFORE_LAUNCH else duration_ms,
+            tool=self.tool,
+            origin=Origin(format.name, self.digest, locator, word),
+        )
+        if message:
+            facts["reason"] = Reason(meaning.reason, message)
+        return replace(record, **facts) if facts else record
+
+    def run_record(self, meaning: Meaning, message: str, word: str | None = None) -> Record:
+        """A record for the run as a whole, where no entry stands for what happened."""
+        return self.record(
+            f"{self.tool.id or self.format.name} run", meaning, word, message=message
+        )
+
+    def damaged(self, problem: str, line: int | None = None) -> InputError:
+        return InputError(self.name, problem, line)

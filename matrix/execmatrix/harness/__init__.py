@@ -1,0 +1,1 @@
+"""The conformance harness. It sees participants through the protocol only."""

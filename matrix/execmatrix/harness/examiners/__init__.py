@@ -1,0 +1,1 @@
+"""One examiner for each role: how a case is put to a participant, and how the answer is judged."""

@@ -1,0 +1,50 @@
+"""What all examiners share."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+
+from execfixtures.case import FOLDER, Scenario
+from execmatrix.harness.session import Session
+from execmatrix.harness.transcript import Finding, Transcript
+from execmatrix.protocol.messages import Json
+
+
+class Examiner:
+    """Only `conduct` touches the outside world; `verify` repeats the rest on stored transcripts."""
+
+    def conduct(self, scenario: Scenario, session: Session, folder: Path) -> Transcript:
+        """Put the case to the participant. The folder is new and holds the scenario's files."""
+        return Transcript(str(folder), [session.ask(located(scenario.request, str(folder)))])
+
+    def was_asked(self, scenario: Scenario, transcript: Transcript) -> bool:
+        """Whether a stored transcript holds exactly the requests that this scenario makes."""
+        requests = [exchange.request for exchange in transcript.exchanges]
+        return requests == [located(scenario.request, transcript.folder)]
+
+    def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
+        """The broken rules. Raises Breakdown if there is no answer to judge."""
+        raise NotImplementedError
+
+    def judge_together(
+        self, transcripts: Mapping[str, Transcript]
+    ) -> Iterator[tuple[str, Finding]]:
+        """Faults that show only across cases, each with the id of the case that it counts against.
+
+        Only transcripts that passed alone are given, in the suite's order.
+        """
+        return iter(())
+
+    def outcome_pairs(self, scenario: Scenario, transcript: Transcript) -> list[tuple[str, str]]:
+        """The true and the reported outcome of each record, for the grid of outcomes in and out."""
+        return []
+
+
+def located(request: Json, folder: str) -> Json:
+    """The request with the case's real folder in its paths."""
+    escaped = msgspec.json.encode(folder)[1:-1]
+    placed: Json = msgspec.json.decode(
+        msgspec.json.encode(request).replace(FOLDER.encode(), escaped)
+    )
+    return placed

@@ -1,0 +1,1 @@
+"""Dishonest participants, each our own implementation with one lie that a case must catch."""

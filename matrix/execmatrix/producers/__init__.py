@@ -1,0 +1,1 @@
+"""Running a check and recording what was observed."""

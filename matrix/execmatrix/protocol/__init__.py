@@ -1,0 +1,1 @@
+"""The line protocol between the harness and a participant."""

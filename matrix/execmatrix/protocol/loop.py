@@ -1,0 +1,43 @@
+"""The participant's side of the protocol: one request per line in, one answer per line out."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import msgspec
+
+from execmatrix.protocol.messages import (
+    PROTOCOL,
+    Capability,
+    ErrorAnswer,
+    Hello,
+    HelloAnswer,
+    Implementation,
+    Request,
+)
+from execmatrix.support.errors import ExecmatrixError
+from execmatrix.version import VERSION
+
+Answerer: TypeAlias = Callable[[Request], object]
+
+_REQUEST_DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
+
+
+def serve(answer: Answerer) -> None:
+    """Answer requests on standard input until it ends."""
+    for line in sys.stdin.buffer:
+        if line.isspace():
+            continue
+        try:
+            response = answer(_REQUEST_DECODER.decode(line))
+        except (msgspec.DecodeError, UnicodeDecodeError, ExecmatrixError) as error:
+            response = ErrorAnswer(str(error))
+        sys.stdout.buffer.write(msgspec.json.encode(response) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def introduce(
+    hello: Hello, name: str, formats: Sequence[str] = (), capabilities: Sequence[Capability] = ()
+) -> HelloAnswer:
+    implementation = Implementation(name, VERSION)
+    return HelloAnswer(PROTOCOL, hello.role, implementation, list(formats), list(capabilities))

@@ -1,0 +1,24 @@
+"""Our own implementation of the four roles.
+
+Each role's module has `FORMATS`, `CAPABILITIES` and `answer`, and is imported when it is asked.
+"""
+
+from importlib import import_module
+
+from execmatrix.protocol.loop import introduce
+from execmatrix.protocol.messages import Adapt, Compare, Consume, Hello, Produce, Request, Validate
+
+_ROLE_OF_REQUEST = {
+    Produce: "producer",
+    Adapt: "adapter",
+    Consume: "consumer",
+    Validate: "validator",
+    Compare: "validator",
+}
+
+
+def answer(request: Request) -> object:
+    if isinstance(request, Hello):
+        role = import_module(f"{__name__}.{request.role}")
+        return introduce(request, "execmatrix", role.FORMATS, role.CAPABILITIES)
+    return import_module(f"{__name__}.{_ROLE_OF_REQUEST[type(request)]}").answer(request)

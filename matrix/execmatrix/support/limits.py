@@ -1,0 +1,9 @@
+"""What an input may hold before it is refused. docs/limits.md explains each number."""
+
+MIB = 1 << 20
+
+MAX_FILE_BYTES = 4096 * MIB
+# One record, one line of text or one entry of a report.
+MAX_ENTRY_BYTES = 32 * MIB
+MAX_NESTING = 200
+MAX_SETTINGS_BYTES = 64 * MIB
