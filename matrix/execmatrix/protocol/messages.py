@@ -1,14 +1,14 @@
 """Every message of the protocol. The published schemas derive from these classes."""
 
 from datetime import date
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Final, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
 from execmatrix.contract.records import Milliseconds, Name, Subject
 from execmatrix.contract.vocabulary import ArtifactStatus, Outcome, ReasonCode, Status
 
-PROTOCOL = 1
+PROTOCOL: Final = 1
 
 Json: TypeAlias = dict[str, Any]
 Role = Literal["producer", "adapter", "consumer", "validator"]
