@@ -1,0 +1,169 @@
+"""Valid records in plain JSON, and ways to edit them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from execfixtures.case import Json
+from execfixtures.dice import Dice
+from execfixtures.situations import ARTIFACT_STATUSES, KINDS, PROCESS_FACTS, SITUATIONS
+
+Item = TypeVar("Item")
+
+# As a value for `edited`, it removes the key.
+ABSENT = object()
+ASSUMPTION = "exit-zero-means-pass"
+MODULES = ("billing", "parser", "session", "storage", "routing", "search", "upload", "ledger")
+
+_SCHEMAS = {"invocation-error": "invocation-error/v1", "unresolved": "migration-unresolved/v1"}
+_EPOCH = datetime(2024, 1, 1)
+_TOOLS = {
+    "test": "pytest", "conformance": "toml-test", "model-check": "spin", "proof": "z3",
+    "security": "semgrep", "benchmark": "hyperfine", "runtime-control": "opa", "other": "make",
+}  # fmt: skip
+
+
+def record(
+    dice: Dice,
+    situation: str = "pass",
+    subject: str | None = None,
+    *,
+    kind: str = "test",
+    required: bool = True,
+    artifact: str = "real",
+    observed: bool = True,
+) -> Json:
+    """A record with every fact that its situation allows or, unless `observed`, with none."""
+    token = dice.token(64)
+    bare = {
+        "resultId": token[:24],
+        "producer": {"id": "execfixtures", "version": None},
+        "subject": {"id": subject or _subject_id(token[24:32]), "kind": kind, "revision": None},
+        "stage": None,
+        "ran": None,
+        "required": required,
+        "reason": {"code": None, "message": None},
+        "startedAt": None,
+        "completedAt": None,
+        "durationMs": None,
+        "exitCode": None,
+        "signal": None,
+        "tool": {"id": None, "version": None, "source": None},
+        "inputDigests": {},
+        "outputDigest": None,
+        "configuration": {},
+        "resourceLimits": {"timeoutMs": None},
+        "assumptions": [],
+        "limitations": [],
+        "artifactStatus": artifact,
+        "origin": None,
+    }
+    if observed:
+        bare |= _facts(dice.token(64), bare["subject"], situation)
+    return in_situation(bare, situation)
+
+
+def any_record(dice: Dice, subject: str | None = None) -> Json:
+    """A valid record of any sort. The simplest is a bare, real, required pass."""
+    return record(
+        dice,
+        dice.pick(list(SITUATIONS)) if dice.flip() else "pass",
+        subject,
+        kind=dice.pick(KINDS),
+        required=not dice.flip(),
+        artifact=dice.pick(("real", "real", *ARTIFACT_STATUSES)),
+        observed=dice.flip(),
+    )
+
+
+def in_situation(original: Json, name: str) -> Json:
+    """The record with this outcome and reason, and no other change than validity demands."""
+    situation = SITUATIONS[name]
+    head: Json = {"schemaVersion": _SCHEMAS.get(situation.outcome, "execution-result/v1")}
+    if situation.candidates:
+        head["candidates"] = list(situation.candidates)
+    elif situation.outcome not in _SCHEMAS:
+        head["status"] = situation.outcome
+    body = original | {"stage": situation.stage, "ran": situation.ran}
+    for key in ("schemaVersion", "status", "candidates"):
+        body.pop(key, None)
+    body["reason"] = body["reason"] | {"code": situation.reason}
+    return head | body | ({} if situation.has_process else dict.fromkeys(PROCESS_FACTS))
+
+
+def outcome_of(record: Json) -> str:
+    without_status = (
+        name for name, schema in _SCHEMAS.items() if schema == record["schemaVersion"]
+    )
+    return str(record.get("status") or next(without_status))
+
+
+def subject_id(dice: Dice) -> str:
+    return _subject_id(dice.token(8))
+
+
+def value_at(record: Json, path: str) -> Any:
+    """The value at a path such as tool.version."""
+    key, _, rest = path.partition(".")
+    return value_at(record[key], rest) if rest else record[key]
+
+
+def edited(record: Json, path: str, value: object) -> Json:
+    """A copy with another value at the path."""
+    key, _, rest = path.partition(".")
+    if rest:
+        return record | {key: edited(record[key], rest, value)}
+    return {name: held for name, held in (record | {key: value}).items() if held is not ABSENT}
+
+
+def field_paths(record: Json) -> Iterator[str]:
+    """The path of each field that the contract names."""
+    for key, value in record.items():
+        yield key
+        if isinstance(value, dict) and key not in ("configuration", "inputDigests"):
+            yield from (f"{key}.{inner}" for inner in value)
+
+
+def nth(options: Sequence[Item], index: int) -> Item:
+    """Takes the options in turns, which spreads them over cases whatever the seed."""
+    return options[index % len(options)]
+
+
+def time_at(milliseconds: int, zone: str = "Z") -> str:
+    """The time that many milliseconds into 2024, on the zone's own clock."""
+    return (_EPOCH + timedelta(milliseconds=milliseconds)).isoformat("T", "milliseconds") + zone
+
+
+def _subject_id(token: str) -> str:
+    return f"tests/test_{nth(MODULES, int(token, 16))}.py::test_{token}"
+
+
+def _facts(token: str, subject: Any, name: str) -> Json:
+    situation, tool = SITUATIONS[name], _TOOLS[subject["kind"]]
+    start, duration = int(token[:8], 16), 1 + int(token[8:11], 16)
+    major, minor, patch = (int(digit, 16) for digit in token[11:14])
+    # Unlike a timeout's, any other check's limit lies well beyond its duration.
+    limit = duration if situation.outcome == "timeout" else 1000 * (30 + major)
+    return {
+        "producer": {"id": "execfixtures", "version": f"1.{major}.{patch}"},
+        "subject": subject | {"revision": token[24:]},
+        "reason": {"code": None, "message": situation.message},
+        "startedAt": time_at(start),
+        "completedAt": time_at(start + duration + 1),
+        "durationMs": duration + 0.375,
+        "exitCode": situation.ending if isinstance(situation.ending, int) else None,
+        "signal": situation.ending if isinstance(situation.ending, str) else None,
+        "tool": {"id": tool, "version": f"{major + 1}.{minor}.{patch}", "source": f"bin/{tool}"},
+        "inputDigests": {f"src/{nth(MODULES, minor)}.py": f"sha256:{token[::-1]}"},
+        "outputDigest": f"sha256:{token[9:]}{token[:9]}",
+        "configuration": {"workers": 1, "strict": True},
+        "resourceLimits": {"timeoutMs": limit},
+        "assumptions": [ASSUMPTION],
+        "limitations": ["one platform only"],
+        "origin": {
+            "format": "ci-summary",
+            "digest": f"sha256:{token[21:]}{token[:21]}",
+            "locator": f"/checks/{patch}",
+            "value": situation.reason.upper(),
+        },
+    }
