@@ -3,16 +3,30 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from execmatrix.contract.meaning import NO_TOOL, Meaning
 from execmatrix.contract.records import Origin, Reason, Record, Subject
+from execmatrix.contract.spelling import observed
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
+from execmatrix.support.text import shorten
 from execmatrix.version import VERSION
+
+MAX_MESSAGE_LENGTH = 2000
+NAMELESS = "(no name)"
+
+
+class CutOff(InputError):
+    """A report that ends too early."""
+
+
+class EmptyInput(InputError):
+    """A file or folder with nothing in it."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,8 @@ class Format(NamedTuple):
     kind: Kind
     read: Callable[["Source"], Iterator[Record]]
     words: Sequence[Word]
+    # The tool prints nothing when it has nothing to check, and then exits 0.
+    may_be_empty: bool = False
 
 
 class Source:
@@ -62,7 +78,9 @@ class Source:
         self.format = format
         self.options = options
         self.tool = NO_TOOL
-        self.revision = options.revision
+        self.revision = observed(options.revision)
+        # Carried records bring their own ids, which may repeat.
+        self.carries_records = False
         stream.seek(0)
         self.digest = digest_of_stream(stream)
         stream.seek(0)
@@ -85,28 +103,36 @@ class Source:
     ) -> Record:
         """The next record. `facts` are further fields that the report states."""
         format = self.format
-        subject = Subject(name, format.kind, self.revision)
+        subject = Subject(name or NAMELESS, format.kind, self.revision)
         blank = self._blanks.get(meaning)
         if blank is None:
             blank = self._blanks[meaning] = meaning.record("", subject)
+        if duration_ms is not None and (
+            meaning.stage in BEFORE_LAUNCH or not 0 <= duration_ms < inf
+        ):
+            duration_ms = None
         self._position += 1
         record = replace(
             blank,
             result_id=f"{self._id_prefix}-{self._position}",
             subject=subject,
-            duration_ms=None if meaning.stage in BEFORE_LAUNCH else duration_ms,
+            duration_ms=duration_ms,
             tool=self.tool,
             origin=Origin(format.name, self.digest, locator, word),
         )
         if message:
-            facts["reason"] = Reason(meaning.reason, message)
+            facts["reason"] = Reason(meaning.reason, shorten(message, MAX_MESSAGE_LENGTH))
         return replace(record, **facts) if facts else record
 
-    def run_record(self, meaning: Meaning, message: str, word: str | None = None) -> Record:
+    def run_record(
+        self, meaning: Meaning, message: str, word: str | None = None, **facts: Any
+    ) -> Record:
         """A record for the run as a whole, where no entry stands for what happened."""
-        return self.record(
-            f"{self.tool.id or self.format.name} run", meaning, word, message=message
-        )
+        name = f"{self.tool.id or self.format.name} run"
+        return self.record(name, meaning, word, message=message, **facts)
 
     def damaged(self, problem: str, line: int | None = None) -> InputError:
         return InputError(self.name, problem, line)
+
+    def cut_off(self, problem: str, line: int | None = None) -> InputError:
+        return CutOff(self.name, problem, line)

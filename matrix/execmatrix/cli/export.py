@@ -1,0 +1,35 @@
+"""`execmatrix export`."""
+
+import sys
+
+import click
+
+from execmatrix.cli.output import complain, finish
+from execmatrix.formats.exporting import EXPORTS, export
+
+
+@click.command("export")
+@click.option(
+    "--to",
+    required=True,
+    type=click.Choice(list(EXPORTS), case_sensitive=False),
+    help="The format to write.",
+)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+def command(to: str, files: tuple[str, ...]) -> None:
+    """Write records in another format, on standard output.
+
+    FILE holds records or a report, or is a folder or - for standard input. Each entry carries its
+    exact record, so `adapt` gives it back. What other readers lose is said on standard error.
+
+    \b
+    Example:
+      execmatrix export --to junit results.jsonl > junit.xml
+    """
+    from execmatrix.formats.inputs import Inputs
+
+    inputs = Inputs(files)
+    losses = export(inputs, to, sys.stdout.buffer)
+    for remark in [*(f"lost in {to}: {loss}" for loss in losses), *inputs.remarks()]:
+        complain(remark)
+    finish(True, answered=not inputs.problems)

@@ -1,0 +1,90 @@
+"""From one report to its records, with those that stand for the run as a whole."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import BinaryIO, Literal
+
+from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, NO_CHECKS, UNREADABLE
+from execmatrix.contract.records import Record
+from execmatrix.formats.recognition import RECORDS, head_of, recognise
+from execmatrix.formats.source import AdaptOptions, CutOff, Format, Source, Word
+from execmatrix.formats.table import load_format
+from execmatrix.support.errors import InputError
+from execmatrix.support.files import StrPath
+
+_BATCH = 500
+_UNTROUBLED = ("pass", "skip", "unsupported")
+
+# What holds in every format, beside its own table.
+RUN_WORDS = (
+    Word("no check at all", NO_CHECKS, "pass"),
+    Word("an exit code other than 0, while no required entry shows trouble", CONTRADICTORY, "pass"),
+    Word("a file that is cut off", INCOMPLETE, "pass"),
+    Word("an empty, damaged or unknown file", UNREADABLE, "pass"),
+)
+
+
+def adapt(
+    *paths: StrPath,
+    format: str | None = None,
+    exit_code: int | None = None,
+    expect_answer: Literal["sat", "unsat"] | None = None,
+    revision: str | None = None,
+) -> Iterator[Record]:
+    """The records of these reports. One that cannot be read ends in an unresolved record."""
+    from execmatrix.formats.inputs import Inputs  # It builds on this module.
+
+    return iter(Inputs(paths, AdaptOptions(format, exit_code, expect_answer, revision)))
+
+
+def read_report(stream: BinaryIO, name: str, options: AdaptOptions) -> Iterator[Record]:
+    """The records in a seekable stream. Raises InputError after all that could be read."""
+    format = options.format or recognise(stream, name)
+    if format == RECORDS:
+        from execmatrix.contract.validation import parse_records
+
+        yield from parse_records(stream.read(), name)
+    else:
+        source = Source(stream, name, load_format(format), options)
+        yield from chain.from_iterable(report_batches(source))
+
+
+def report_batches(source: Source) -> Iterator[list[Record]]:
+    exit_code = source.options.exit_code
+    if not (source.format.may_be_empty and exit_code == 0):
+        head_of(source.stream, source.name)
+    records = source.format.read(source)
+    has_checks, explained = False, not exit_code
+    while True:
+        batch: list[Record] = []
+        try:
+            batch.extend(islice(records, _BATCH))
+        except InputError:
+            yield batch
+            raise
+        if not batch:
+            break
+        has_checks = True
+        explained = explained or any(r.required and r.outcome not in _UNTROUBLED for r in batch)
+        yield batch
+    if not has_checks:
+        yield [source.run_record(NO_CHECKS, "the report holds no check")]
+    if not explained:
+        message = f"the tool exited with {exit_code}, but its report shows no trouble"
+        yield [source.run_record(CONTRADICTORY, message, exit_code=exit_code)]
+
+
+def problem_record(
+    problem: InputError, stream: BinaryIO | None, format: str | None, options: AdaptOptions
+) -> Record:
+    """Stands for what could not be read. Like every id, it follows from content, not from names."""
+    place = "" if problem.line is None else f", line {problem.line}"
+    message = f"the input{place}: {problem.problem}"
+    stand_in = Format(format or "unknown", "", "other", lambda _: iter(()), ())
+    options = replace(options, salt=options.salt + message)
+    source = Source(stream or io.BytesIO(), problem.name, stand_in, options)
+    meaning = INCOMPLETE if isinstance(problem, CutOff) else UNREADABLE
+    facts = {} if stream else {"origin": None}
+    return source.record("unreadable input", meaning, message=message, **facts)

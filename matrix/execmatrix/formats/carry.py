@@ -1,0 +1,75 @@
+"""How an export carries the exact record, and when a reader may trust what is carried."""
+
+import re
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from execmatrix.contract.codec import ENCODER
+from execmatrix.contract.meaning import CONTRADICTORY
+from execmatrix.contract.records import Record, Unresolved
+from execmatrix.contract.validation import parse_records
+from execmatrix.formats.source import Source
+from execmatrix.support.errors import InputError
+
+Entry = TypeVar("Entry")
+Appearance = Literal["passed", "failed", "skipped", "expected-failure", "broken"]
+
+# The name of the property or key that holds the record.
+CARRIER = "execmatrix"
+
+# JSON lets these stand in a string, but XML, YAML or readers of lines do not.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+def appearance(record: Record) -> Appearance:
+    """The nearest thing that test reports can say, which is never greener than the truth."""
+    outcome = record.outcome
+    if outcome == "pass":
+        return "passed" if record.artifact_status == "real" else "broken"
+    if outcome in ("skip", "unsupported"):
+        return "skipped"
+    if record.reason.code == "expected-failure" and not record.required:
+        return "expected-failure"
+    return "failed" if outcome == "fail" else "broken"
+
+
+def caption(record: Record) -> str:
+    """The true outcome in words, for the entry's message."""
+    words = f"{record.outcome} / {record.reason.code}"
+    if isinstance(record, Unresolved):
+        words += f" {{{', '.join(record.candidates)}}}"
+    if record.artifact_status != "real":
+        words = f"{record.artifact_status} {words}"
+    return f"{words}: {record.reason.message}" if record.reason.message else words
+
+
+def pack(value: Record | str) -> str:
+    """One line of JSON that XML and YAML can hold."""
+    text = ENCODER.encode(value).decode()
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def carried_record(
+    source: Source,
+    packed: str | bytes,
+    entry: Entry,
+    entry_of: Callable[[Record], Entry],
+    name: str,
+    locator: str | None = None,
+) -> Record:
+    """The packed record, if exporting it gives the entry that carries it.
+
+    Otherwise somebody changed one of the two, and the entry called `name` is contradictory.
+    """
+    source.carries_records = True
+    try:
+        (record,) = parse_records(packed.encode() if isinstance(packed, str) else packed, name)
+    except (InputError, ValueError):
+        problem = "the record that this entry carries is not valid"
+    else:
+        if entry_of(record) == entry:
+            return record
+        problem = f"this entry differs from the {record.outcome} record that it carries"
+    return source.record(name, CONTRADICTORY, locator=locator, message=problem)
