@@ -1,11 +1,14 @@
 """Exit codes, and the ways in which commands speak."""
 
+import json
 import sys
-from typing import NoReturn
+from collections.abc import Iterable
+from typing import Any, NoReturn, Protocol
 
 import click
 import msgspec
 
+from execmatrix.contract.rules.rule import Rule
 from execmatrix.support.text import printable
 
 GOOD, NEGATIVE, COULD_NOT_ANSWER = 0, 1, 2
@@ -22,3 +25,27 @@ def complain(problem: object) -> None:
 
 def print_json(value: object) -> None:
     click.echo(msgspec.json.format(msgspec.json.encode(value)))
+
+
+class _Fault(Protocol):
+    @property
+    def rule(self) -> Rule: ...
+
+    def as_json(self) -> dict[str, Any]: ...
+
+
+def print_faults(faults: Iterable[_Fault], as_json: bool) -> int:
+    """Print faults as they are found, with each rule's hint once, and count them."""
+    count, hinted, write = 0, set(), sys.stdout.write
+    opening = '{"violations": ['
+    for count, fault in enumerate(faults, 1):
+        if as_json:
+            write(opening if count == 1 else ",")
+            write(f"\n  {json.dumps(fault.as_json())}")
+        else:
+            write(f"{fault}\n" if fault.rule in hinted else f"{fault}\n  {fault.rule.hint}\n")
+            hinted.add(fault.rule)
+    if as_json:
+        write("\n]}\n" if count else opening + "]}\n")
+    sys.stdout.flush()
+    return count

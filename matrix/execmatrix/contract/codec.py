@@ -24,3 +24,14 @@ def as_json(record: Record) -> dict[str, Any]:
     """The record as plain dictionaries and lists."""
     plain: dict[str, Any] = msgspec.json.decode(ENCODER.encode(record))
     return plain
+
+
+def keys_are_unique(written: bytes, encoded_again: bytes) -> bool:
+    """A quick proof, from the fact that decoding drops a repeated key along with its comma.
+
+    False means only that the text needs a closer look.
+    """
+    if written == encoded_again:
+        return True
+    hides_commas = b"\\" in written and (b"\\u002c" in written or b"\\u002C" in written)
+    return not hides_commas and written.count(b",") == encoded_again.count(b",")

@@ -9,6 +9,7 @@ from execmatrix.contract.codec import ENCODER, VALUE_DECODER
 from execmatrix.contract.differences import differences, outcome_of
 from execmatrix.contract.reading import SeenIds, read_batches
 from execmatrix.contract.rules import passing as rules
+from execmatrix.contract.rules.rule import Rule
 from execmatrix.contract.violation import Fault, Violation
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, input_name, open_input
@@ -20,16 +21,17 @@ class Difference(NamedTuple):
 
     result_id: str
     subject: str
-    fault: Fault
+    field: str
+    found: str
+    rule: Rule
 
     def __str__(self) -> str:
-        field, found, rule = self.fault
-        return printable(f"{self.subject} ({self.result_id}): {field} {found} [{rule.id}]")
+        place = f"{self.subject} ({self.result_id})"
+        return printable(f"{place}: {self.field} {self.found} [{self.rule.id}]")
 
     def as_json(self) -> dict[str, Any]:
-        field, found, rule = self.fault
-        where = {"resultId": self.result_id, "subject": self.subject, "field": field}
-        return where | {"rule": rule.id, "message": f"{field} {found}"}
+        where = {"resultId": self.result_id, "subject": self.subject, "field": self.field}
+        return where | {"rule": self.rule.id, "message": f"{self.field} {self.found}"}
 
 
 def compare(before: StrPath, after: StrPath) -> list[Difference | Violation]:
@@ -92,4 +94,4 @@ def _described(result_id: str, was: bytes | None, now: bytes | None) -> Iterator
         ]
     subject = record.get("subject")
     name = str(subject.get("id")) if isinstance(subject, dict) else "no subject"
-    return (Difference(result_id, name, fault) for fault in faults)
+    return (Difference(result_id, name, *fault) for fault in faults)

@@ -8,11 +8,11 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 
 from execmatrix.contract.chunks import Chunk, LineCounter, chunks
-from execmatrix.contract.codec import ARRAY_DECODER, ENCODER, RECORD_DECODER
+from execmatrix.contract.codec import ARRAY_DECODER, ENCODER, RECORD_DECODER, keys_are_unique
 from execmatrix.contract.invariants import broken_invariants
 from execmatrix.contract.records import Record
 from execmatrix.contract.rules import records as rules
-from execmatrix.contract.values import may_skip_keys, values
+from execmatrix.contract.values import values
 from execmatrix.contract.violation import Fault, Violation, shown
 from execmatrix.support.errors import InputError
 
@@ -87,10 +87,10 @@ def _if_valid(
         return None
     encoded = list(map(ENCODER.encode, records))
     again = b",".join(encoded) if chunk.is_array else b"\n".join([*encoded, b""])
-    if not may_skip_keys(chunk.data, again) or any(broken_invariants(records)):
+    if not keys_are_unique(chunk.data, again) or any(broken_invariants(records)):
         return None
     kept, conflicts = seen.admit(records, encoded)
-    lines = [first_line() + value.lines for value in values(chunk)] if conflicts else []
+    lines = [line for line, _ in values(chunk, first_line())] if conflicts else []
     return Batch(kept, [taken_id(records[index]).at(name, lines[index]) for index in conflicts])
 
 
@@ -100,7 +100,7 @@ def _one_by_one(chunk: Chunk, name: str, first_line: int, seen: SeenIds) -> Batc
     records: list[Record] = []
     violations: list[Violation] = []
     rejected = []
-    for lines, value, faults in values(chunk):
+    for line, (_, _, value, faults) in values(chunk, first_line):
         record, more = (None, []) if value is msgspec.UNSET else diagnose(value)
         faults += more
         if record is not None and not faults:
@@ -109,5 +109,5 @@ def _one_by_one(chunk: Chunk, name: str, first_line: int, seen: SeenIds) -> Batc
             faults += [taken_id(record)] * len(conflicts)
         elif isinstance(value, dict):
             rejected.append(value)
-        violations += (fault.at(name, first_line + lines) for fault in faults)
+        violations += (fault.at(name, line) for fault in faults)
     return Batch(records, violations, rejected)

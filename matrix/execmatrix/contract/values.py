@@ -9,19 +9,24 @@ from typing import Any, NamedTuple
 import msgspec
 
 from execmatrix.contract.chunks import Chunk
-from execmatrix.contract.codec import VALUE_DECODER
+from execmatrix.contract.codec import VALUE_DECODER, keys_are_unique
 from execmatrix.contract.rules import records as rules
 from execmatrix.contract.violation import Fault
 
 _SPACE = re.compile(r"[ \t\r\n]*")
-_NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")
+# A cut-off line must not swallow the records after it.
+_FRESH_START = re.compile(r"\n(?=\{)")
 _NOT_UTF8 = re.compile(r"[\x00\udc80-\udcff]")
+# What is left when a cut falls inside a word, a number or an escape, or between two of them.
+_CUT_OFF = re.compile(r"\s*(?:t|tr|tru|f|fa|fal|fals|n|nu|nul|-|\.|[eE][+-]?|\\?u\w{0,4})?\s*")
+_STRING_TO_THE_END = re.compile(r'"(?:[^"\\]|\\.)*+\\?')
 
 
 class Value(NamedTuple):
-    """`lines` counts the line breaks before it. Text that is no JSON has the value UNSET."""
+    """Text that is no JSON has the value UNSET. `end` is None where reading cannot go on."""
 
-    lines: int
+    position: int
+    end: int | None
     value: Any
     faults: list[Fault]
 
@@ -30,79 +35,70 @@ class _Pairs(list[tuple[str, Any]]):
     """An object as it was written."""
 
 
-_PAIRS_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs)
+_PAIRS_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, parse_int=str, strict=False)
 
 
-def values(chunk: Chunk) -> Iterator[Value]:
+def values(chunk: Chunk, line: int) -> Iterator[tuple[int, Value]]:
+    """Each value with its line, given the chunk's first line."""
     text = chunk.data.decode(errors="surrogateescape")
-    lines = counted = 0
-    for position, value, faults in (_items if chunk.is_array else _sequence)(text):
-        lines += text.count("\n", counted, position)
-        counted = position
-        yield Value(lines, value, faults)
+    counted = 0
+    for value in (_items if chunk.is_array else _sequence)(text):
+        line += text.count("\n", counted, value.position)
+        counted = value.position
+        yield line, value
 
 
-def _sequence(text: str) -> Iterator[tuple[int, Any, list[Fault]]]:
-    position = _skip_space(text, 0)
-    while position < len(text):
-        # Bounding the text keeps a cut-off line from swallowing the records after it.
-        limit = _end_of(_NEXT_RECORD.search(text, position))
-        piece, start = text[position:limit], 0
-        while start < len(piece):
-            end, value, faults = _value(piece, start)
-            yield position + (start if end > start else -end), value, faults
-            start = _skip_space(piece, end) if end > start else len(piece)
-        position = limit
+def _sequence(text: str) -> Iterator[Value]:
+    offset = 0
+    for piece in _FRESH_START.split(text):
+        start: int | None = 0
+        while start is not None and (start := _skip_space(piece, start)) < len(piece):
+            value = _value(piece, start)
+            yield value._replace(position=offset + value.position)
+            start = value.end
+        offset += len(piece) + 1
 
 
-def _items(text: str) -> Iterator[tuple[int, Any, list[Fault]]]:
+def _items(text: str) -> Iterator[Value]:
     position = _skip_space(text, _skip_space(text, 0) + 1)
     more = not text.startswith("]", position)
     while more:
-        end, value, faults = _value(text, position)
-        yield position if end > position else -end, value, faults
-        if end <= position:
+        yield (value := _value(text, position))
+        if value.end is None:
             return
-        position = _skip_space(text, end)
+        position = _skip_space(text, value.end)
         if more := text.startswith(",", position):
             position = _skip_space(text, position + 1)
-    if text[position:].rstrip(" \t\r\n") != "]":
-        problem = "the array is cut off" if position == len(text) else "text follows the records"
-        yield position, msgspec.UNSET, _syntax(problem)
+    if position == len(text):
+        yield _no_json(len(text.rstrip()), None, "the array is cut off")
+    elif text[position:].rstrip(" \t\r\n") != "]":
+        yield _no_json(position, None, "not JSON: expecting a comma or the end of the file")
 
 
-def _value(text: str, start: int) -> tuple[int, Any, list[Fault]]:
-    """The value's end; or, where it has none, the negated place of the syntax error."""
+def _value(text: str, start: int) -> Value:
     try:
         pairs, end = _PAIRS_DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
-        last = len(text.rstrip())
-        if _NOT_UTF8.match(text, error.pos) or _NOT_UTF8.match(text, start + 1):
-            problem = "the text is not UTF-8"
-        elif error.pos >= last or error.msg.startswith("Unterminated") or error.pos + 5 > last > 5:
-            problem = "the record is cut off"
-        else:
-            problem = f"not JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
-        return -max(start, min(error.pos, last)), msgspec.UNSET, _syntax(problem)
-    except ValueError:
-        return -start, msgspec.UNSET, _syntax("a number is out of range")
+        return _no_json(min(error.pos, len(text.rstrip())), None, _cause(error, start))
     written = text[start:end].encode(errors="surrogateescape")
     try:
         value = VALUE_DECODER.decode(written)
     except UnicodeDecodeError:
-        return end, msgspec.UNSET, _syntax("the text is not UTF-8")
+        return _no_json(start, end, "the text is not UTF-8")
     except msgspec.DecodeError as error:
-        return end, msgspec.UNSET, _syntax(f"not JSON: {error}")
-    faults = [] if may_skip_keys(written, msgspec.json.encode(value)) else _repeated_keys(pairs, "")
-    return end, value, list(faults)
+        return _no_json(start, end, f"not JSON: {error}")
+    unique = keys_are_unique(written, msgspec.json.encode(value))
+    return Value(start, end, value, [] if unique else list(_repeated_keys(pairs, "")))
 
 
-def may_skip_keys(written: bytes, encoded_again: bytes) -> bool:
-    """True only if no key is repeated: decoding drops a repeated key along with its comma."""
-    if written == encoded_again:
-        return True
-    hides_commas = b"\\" in written and (b"\\u002c" in written or b"\\u002C" in written)
-    return not hides_commas and written.count(b",") == encoded_again.count(b",")
+def _cause(error: json.JSONDecodeError, start: int) -> str:
+    text, place = error.doc, error.pos
+    if _NOT_UTF8.match(text, place):
+        return "the text is not UTF-8"
+    reaches_end = _CUT_OFF.fullmatch(text, place) or _STRING_TO_THE_END.fullmatch(text, place)
+    if reaches_end and (place > start or place == len(text)):
+        return "the record is cut off"
+    return f"not JSON: {error.msg.removesuffix(' at').lower()}"
 
 
 def _repeated_keys(value: object, path: str) -> Iterator[Fault]:
@@ -117,14 +113,10 @@ def _repeated_keys(value: object, path: str) -> Iterator[Fault]:
             yield from _repeated_keys(item, f"{path}{index}.")
 
 
-def _syntax(problem: str) -> list[Fault]:
-    return [Fault("", problem, rules.JSON_SYNTAX)]
+def _no_json(position: int, end: int | None, problem: str) -> Value:
+    return Value(position, end, msgspec.UNSET, [Fault("", problem, rules.JSON_SYNTAX)])
 
 
 def _skip_space(text: str, position: int) -> int:
-    return _end_of(_SPACE.match(text, position))
-
-
-def _end_of(match: re.Match[str] | None) -> int:
-    assert match, "both patterns match the empty text"
-    return match.end()
+    space = _SPACE.match(text, position)
+    return space.end() if space else position

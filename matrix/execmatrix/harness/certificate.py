@@ -1,0 +1,90 @@
+"""The certificate and the transcripts beside it. The first is a function of the second."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+import rfc8785
+
+from execmatrix.contract.vocabulary import Outcome, ReasonCode
+from execmatrix.harness.results import Run, Stored, Suite
+from execmatrix.harness.transcript import Transcript
+from execmatrix.protocol.messages import HelloAnswer, Json
+from execmatrix.support.digests import digest_of
+from execmatrix.support.files import write_atomically
+from execmatrix.version import VERSION
+
+CERTIFICATE = "certificate.json"
+TRANSCRIPTS = "transcripts.jsonl"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:execmatrix:conformance:v1"
+
+
+class Heading(Stored, kw_only=True, forbid_unknown_fields=True):
+    """The first line of the transcripts: who was examined, by what, and with which seed."""
+
+    harness: str
+    suite: Suite
+    seed: int
+    hello: HelloAnswer
+    files: dict[str, str]
+
+
+class Entry(Stored, kw_only=True, forbid_unknown_fields=True):
+    """Each further line: one case. One that got no answer has no transcript."""
+
+    id: str
+    rule: str
+    outcome: Outcome
+    reason: ReasonCode
+    transcript: Transcript | None
+
+
+def earns_certificate(run: Run) -> bool:
+    """Whether every case was put to the participant, whatever came of it."""
+    reached = all(result.reason not in ("not-reached", "cancelled") for result in run.results)
+    asked = any(result.applies for result in run.results)
+    return run.whole and reached and asked and run.hello is not None and run.seed is not None
+
+
+def write_certificate(run: Run, folder: Path) -> None:
+    assert run.hello
+    assert run.seed is not None
+    heading = Heading(
+        harness=VERSION, suite=run.suite, seed=run.seed, hello=run.hello, files=run.files
+    )
+    entries = [msgspec.convert(result, Entry, from_attributes=True) for result in run.results]
+    lines = [msgspec.json.encode(part) + b"\n" for part in (heading, *entries)]
+    write_atomically(folder / TRANSCRIPTS, b"".join(lines))
+    write_atomically(folder / CERTIFICATE, rfc8785.dumps(statement(heading, entries, lines)))
+
+
+def statement(heading: Heading, entries: Sequence[Entry], lines: Sequence[bytes]) -> Json:
+    """The in-toto Statement for these transcripts, given parsed and as written."""
+    hello = heading.hello
+    outcomes = {entry.outcome for entry in entries} - {"unsupported"}
+    return {
+        "_type": STATEMENT_TYPE,
+        "subject": [
+            {"name": name, "digest": {"sha256": digest.removeprefix("sha256:")}}
+            for name, digest in heading.files.items()
+        ],
+        "predicateType": PREDICATE_TYPE,
+        "predicate": {
+            **msgspec.to_builtins(hello),
+            "conformant": outcomes == {"pass"},
+            "harness": {"id": "execmatrix", "version": heading.harness},
+            "suite": msgspec.to_builtins(heading.suite),
+            "seed": heading.seed,
+            "transcriptsDigest": digest_of(b"".join(lines)),
+            "cases": [
+                {
+                    "id": entry.id,
+                    "rule": entry.rule,
+                    "result": entry.outcome,
+                    "transcriptDigest": digest_of(line),
+                }
+                for entry, line in zip(entries, lines[1:], strict=True)
+            ],
+        },
+    }

@@ -1,0 +1,68 @@
+"""Certifying one participant in one role."""
+
+import shlex
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from execfixtures.case import Case
+from execmatrix.harness.breakdown import Breakdown
+from execmatrix.harness.examination import offered_by
+from execmatrix.harness.exploration import explore as explore_further
+from execmatrix.harness.exploration import explored_case, is_explored
+from execmatrix.harness.known_failures import excuse, load_known_failures
+from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
+from execmatrix.harness.progress import progress
+from execmatrix.harness.reports.folder import clear_reports, write_reports
+from execmatrix.harness.results import Report, Run
+from execmatrix.harness.runner import Runner, new_seed
+from execmatrix.harness.selection import select
+from execmatrix.protocol.messages import Role
+from execmatrix.support.files import StrPath
+
+
+def certify(
+    role: Role,
+    command: Sequence[str],
+    *,
+    out: StrPath | None = None,
+    seed: int | None = None,
+    cases: Sequence[str] = (),
+    rules: Sequence[str] = (),
+    shard: tuple[int, int] | None = None,
+    known_failures: StrPath | None = None,
+    explore: int = 0,
+    jobs: int | None = None,
+    patience: float = DEFAULT_PATIENCE,
+) -> Run:
+    """Put the role's cases to a command. With `out`, write the reports and any certificate there."""
+    participant = Participant(shlex.join(command), role, tuple(command), patience=patience)
+    replays_explored = len(cases) == 1 and is_explored(cases[0])
+    selected = [] if replays_explored else select(role, cases, rules, shard)
+    known = load_known_failures(known_failures, role) if known_failures else []
+    if out is not None:
+        clear_reports(Path(out))
+    with progress(len(selected) + explore) as advance:
+        runner = Runner(new_seed() if seed is None else seed, advance)
+        run = runner.run(participant, selected or [_explored(runner, participant, cases[0])], jobs)
+        answers = {result.outcome in ("pass", "fail") for result in run.results if result.applies}
+        if explore and answers == {True}:
+            explore_further(runner, participant, run, explore)
+    if run.hello:
+        run.name = run.hello.implementation.id
+    excuse(run, known, date.today())
+    if out is not None:
+        write_reports(Report(runs=[run]), Path(out), certified=run)
+    return run
+
+
+def _explored(runner: Runner, participant: Participant, case_id: str) -> Case:
+    # What the choices in the id mean depends on what the participant offers.
+    with runner.session(participant) as session:
+        try:
+            offered = offered_by(session.start())
+        except Breakdown:
+            offered = frozenset()
+    case = explored_case(case_id, participant.role, runner.seed, offered)
+    assert case
+    return case

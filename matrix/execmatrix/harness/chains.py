@@ -1,0 +1,49 @@
+"""Real records through one consumer after another, judged at every hop."""
+
+from collections.abc import Iterator, Sequence
+
+from execfixtures.case import Case
+from execfixtures.consumer import scenario_for
+from execmatrix.harness.answers import invalid_records, read_answer
+from execmatrix.harness.examination import examine, offered_by
+from execmatrix.harness.results import CaseResult, Hop, Run
+from execmatrix.harness.session import Session
+from execmatrix.protocol.messages import Json, RecordsAnswer
+
+_SUBJECTS_NAMED = 20
+
+
+def chain(source: Run, consumers: Sequence[tuple[str, Session]]) -> Iterator[Hop]:
+    """Each hop is held against what it was given, so only the guilty one is named."""
+    everything = {
+        r["resultId"]: r for result in source.results for r in _passed_on(result)
+    }.values()
+    passes = [r for r in everything if r.get("status") == "pass" and r["artifactStatus"] == "real"]
+    for batch, records in (("all", list(everything)), ("passes", passes)):
+        for name, session in consumers if records else ():
+            assert session.hello
+            case = _case(f"chain/{source.name}/{batch}", records, offered_by(session.hello))
+            result = examine(case, 0, session)
+            yield Hop(source=source.name, consumer=name, result=result)
+            records = _passed_on(result) or records
+
+
+def _passed_on(result: CaseResult) -> list[Json]:
+    if result.outcome not in ("pass", "fail") or result.transcript is None:
+        return []
+    exchange = result.transcript.exchanges[-1]
+    return [] if any(invalid_records(exchange)) else read_answer(exchange, RecordsAnswer).records
+
+
+def _case(case_id: str, records: list[Json], offered: frozenset[str]) -> Case:
+    subjects = list(dict.fromkeys(record["subject"]["id"] for record in records))
+    named = subjects[:: len(subjects) // _SUBJECTS_NAMED + 1]
+    assumptions = sorted({assumption for record in records for assumption in record["assumptions"]})
+    claims = [
+        {"id": f"claim-{number}", "evidence": [subject], "assumptions": assumptions, "waiver": None}
+        for number, subject in enumerate(named)
+        if "claims" in offered
+    ]
+    description = "The records of a real producer or adapter, as the hop before passed them on."
+    scenario = scenario_for(records, expected=named, claims=claims)
+    return Case(case_id, "consumer", "no-conversion", description, lambda _: scenario)

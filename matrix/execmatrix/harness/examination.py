@@ -1,0 +1,86 @@
+"""One case: putting it to a participant, and judging what came back."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from execfixtures.case import Case, Scenario
+from execmatrix.contract.vocabulary import ReasonCode
+from execmatrix.harness.breakdown import Breakdown
+from execmatrix.harness.results import CaseResult
+from execmatrix.harness.roles import examiner_of
+from execmatrix.harness.session import Session
+from execmatrix.harness.transcript import Finding, Transcript
+from execmatrix.protocol.messages import HelloAnswer, Role
+
+_FINDINGS_KEPT = 50
+
+
+def offered_by(hello: HelloAnswer) -> frozenset[str]:
+    return frozenset([*hello.formats, *hello.capabilities])
+
+
+def unjudged(case: Case, reason: ReasonCode, message: str | None = None) -> CaseResult:
+    result = CaseResult(
+        id=case.id, rule=case.rule, description=case.description, outcome="pass", reason=reason
+    )
+    result.end(reason, message)
+    return result
+
+
+def not_offered(case: Case, hello: HelloAnswer) -> CaseResult | None:
+    """The result of a case that this participant is not asked."""
+    if lacking := case.needs - offered_by(hello):
+        return unjudged(case, "capability-unavailable", f"needs {', '.join(sorted(lacking))}")
+    return None
+
+
+def examine(case: Case, seed: int, session: Session) -> CaseResult:
+    scenario = case.scenario(seed)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        for relative, content in scenario.files.items():
+            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
+            (folder / relative).write_bytes(content)
+        try:
+            session.start()
+            transcript = examiner_of(case.role).conduct(scenario, session, folder)
+            result = judged(case, scenario, transcript)
+        except Breakdown as breakdown:
+            result = unjudged(case, breakdown.reason, breakdown.message)
+    if result.reason == "malformed-output":
+        # The real answer may still follow, and would be taken for the next case's.
+        session.stop()
+    if result.is_trouble:
+        result.stderr = session.stderr
+    return result
+
+
+def judged(case: Case, scenario: Scenario, transcript: Transcript) -> CaseResult:
+    examiner = examiner_of(case.role)
+    result = unjudged(case, "check-passed")
+    result.transcript = transcript
+    try:
+        _accuse(result, list(examiner.judge(scenario, transcript)))
+        result.outcome_pairs = examiner.outcome_pairs(scenario, transcript)
+    except Breakdown as breakdown:
+        result.end(breakdown.reason, breakdown.message)
+    return result
+
+
+def judge_together(role: Role, results: Sequence[CaseResult]) -> None:
+    """Add the faults that show only across cases."""
+    passed = {result.id: result for result in results if result.outcome == "pass"}
+    transcripts = {name: result.transcript for name, result in passed.items() if result.transcript}
+    for case_id, finding in examiner_of(role).judge_together(transcripts):
+        _accuse(passed[case_id], [finding])
+
+
+def _accuse(result: CaseResult, findings: list[Finding]) -> None:
+    if findings:
+        # The case's own rule comes first: the other findings often follow from it.
+        ranked = sorted(
+            dict.fromkeys([*result.findings, *findings]), key=lambda f: f.rule != result.rule
+        )
+        result.findings = ranked[:_FINDINGS_KEPT]
+        result.end("assertion-failed", str(ranked[0]))

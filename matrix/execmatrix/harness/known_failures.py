@@ -1,0 +1,58 @@
+"""The file in which a team lists the cases that it does not pass yet."""
+
+import json
+from datetime import date
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from execfixtures.suite import cases_of
+from execmatrix.harness.results import Run
+from execmatrix.protocol.messages import Role
+from execmatrix.support.errors import InputError
+from execmatrix.support.files import StrPath, input_name
+from execmatrix.support.patterns import matches
+from execmatrix.support.settings import load_toml
+
+
+class KnownFailure(Struct, frozen=True, forbid_unknown_fields=True):
+    case: str
+    reason: Annotated[str, Meta(pattern=r"\S")]
+    expires: date | None = None
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    failure: list[KnownFailure] = []
+
+
+def load_known_failures(path: StrPath, role: Role) -> list[KnownFailure]:
+    entries = load_toml(path, _File).failure
+    for entry in entries:
+        if not any(matches(entry.case, case_id) for case_id in cases_of(role)):
+            raise InputError(input_name(path), f"no {role} case has the id {entry.case}")
+    return entries
+
+
+def excuse(run: Run, entries: list[KnownFailure], today: date) -> None:
+    """Mark the failures that are known. A crash or a hang is never excused."""
+    for entry in entries:
+        if entry.expires and entry.expires < today:
+            run.problems.append(f"the known failure {entry.case} expired on {entry.expires}")
+            continue
+        for result in run.results:
+            if not matches(entry.case, result.id):
+                continue
+            if result.outcome == "fail":
+                result.known_failure = entry.reason
+            elif result.outcome == "pass":
+                run.problems.append(f"the known failure {result.id} now passes; remove its entry")
+
+
+def draft(run: Run) -> str:
+    """A known-failures file that lists this run's failures."""
+    return "\n".join(
+        f"[[failure]]\ncase = {json.dumps(result.id)}\n"
+        f"reason = {json.dumps(result.known_failure or f'breaks {result.findings[0].rule}', ensure_ascii=False)}\n"
+        for result in run.results
+        if result.outcome == "fail" and result.id in cases_of(run.role)
+    )

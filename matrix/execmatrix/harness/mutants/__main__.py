@@ -1,0 +1,30 @@
+"""`python -m execmatrix.harness.mutants ID` is that mutant, as a participant."""
+
+import sys
+from typing import cast
+
+import msgspec
+
+from execmatrix.harness.roles import mutants_of
+from execmatrix.protocol import reference
+from execmatrix.protocol.loop import serve
+from execmatrix.protocol.messages import Hello, Json, Request, Role
+
+
+def _plain(message: object) -> Json:
+    plain: Json = msgspec.json.decode(msgspec.json.encode(message))
+    return plain
+
+
+def _honest(request: Json) -> Json:
+    return _plain(reference.answer(msgspec.convert(request, Request)))
+
+
+def _answer(request: Request) -> object:
+    if isinstance(request, Hello):
+        return reference.answer(request)
+    return _MUTANT.lie(_plain(request), _honest)
+
+
+_MUTANT = mutants_of(cast(Role, sys.argv[1].partition("/")[0]))[sys.argv[1]]
+serve(_answer)

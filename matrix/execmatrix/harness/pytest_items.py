@@ -1,0 +1,50 @@
+"""The cases as pytest items, so that pytest-xdist can spread them. Such a run earns no certificate."""
+
+from collections.abc import Iterator, Sequence
+
+import pytest
+
+from execfixtures.case import Case
+from execfixtures.suite import cases_of
+from execmatrix.harness.examination import examine, not_offered
+from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
+from execmatrix.harness.reports.tables import Trouble
+from execmatrix.harness.reports.terminal import describe
+from execmatrix.harness.runner import Runner, new_seed
+from execmatrix.harness.session import Session
+from execmatrix.protocol.messages import Role
+
+
+def conformance_tests(
+    role: Role,
+    command: Sequence[str],
+    *,
+    seed: int | None = None,
+    patience: float = DEFAULT_PATIENCE,
+) -> type:
+    """A test class with one item for each case. Assign it to a name that starts with `Test`."""
+    participant = Participant(command[0], role, tuple(command), patience=patience)
+    runner = Runner(new_seed() if seed is None else seed)
+    cases = cases_of(role)
+
+    class Conformance:
+        @pytest.fixture(scope="class")
+        @staticmethod
+        def session() -> Iterator[Session]:
+            with runner.session(participant) as session:
+                hello = session.start()
+                if all(not_offered(case, hello) for case in cases.values()):
+                    pytest.fail("the participant offers nothing that a case could examine")
+                yield session
+
+        @pytest.mark.parametrize("case", cases.values(), ids=list(cases))
+        def test_case(self, case: Case, session: Session) -> None:
+            assert session.hello
+            result = not_offered(case, session.hello) or examine(case, runner.seed, session)
+            result.replay = participant.replay(runner.seed, case.id)
+            if not result.applies:
+                pytest.skip(result.message or "")
+            if result.is_trouble:
+                pytest.fail(describe(Trouble(participant.name, result)), pytrace=False)
+
+    return Conformance

@@ -1,0 +1,1 @@
+"""The harness's results for people and for other programs."""

@@ -1,0 +1,30 @@
+"""The harness's own results as records, so that they can be gated like any others."""
+
+import os
+from collections.abc import Iterator
+
+from execmatrix.contract.meaning import exactly
+from execmatrix.contract.records import Record, Subject, Tool
+from execmatrix.contract.vocabulary import ReasonCode
+from execmatrix.harness.results import Report
+from execmatrix.version import VERSION
+
+_HARNESS = Tool("execmatrix", VERSION, None)
+
+
+def as_records(report: Report) -> Iterator[Record]:
+    execution = os.urandom(12).hex()
+    for position, (name, reason, message, required) in enumerate(_results(report), 1):
+        never_asked = reason == "capability-unavailable"
+        subject = Subject(name, "conformance", None)
+        yield exactly(reason, "planned" if never_asked else None).record(
+            f"{execution}-{position}", subject, message, required=required, tool=_HARNESS
+        )
+
+
+def _results(report: Report) -> Iterator[tuple[str, ReasonCode, str | None, bool]]:
+    for participant, result in report.named_results:
+        yield f"{participant}::{result.id}", result.reason, result.message, result.applies
+    for run in report.runs:
+        for problem in run.problems:
+            yield run.name, "check-failed", problem, True

@@ -1,0 +1,119 @@
+"""What a run of the harness found. `report.json` is a Report."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, Outcome, ReasonCode
+from execmatrix.harness.transcript import Finding, Transcript
+from execmatrix.protocol.messages import HelloAnswer, Role
+
+
+class Stored(Struct, kw_only=True, rename="camel"):
+    """Part of a file that the harness writes and reads back."""
+
+
+class CaseResult(Stored, kw_only=True):
+    """The harness keeps the contract's outcomes: only a broken rule is a `fail`."""
+
+    id: str
+    rule: str
+    description: str
+    outcome: Outcome
+    reason: ReasonCode
+    message: str | None = None
+    findings: list[Finding] = []
+    # The true and the reported outcome of each record.
+    outcome_pairs: list[tuple[str, str]] = []
+    stderr: str = ""
+    replay: str | None = None
+    # The reason that a known-failures file gives for it.
+    known_failure: str | None = None
+    transcript: Transcript | None = None
+
+    @property
+    def applies(self) -> bool:
+        """False if it needs a format or capability that the participant does not offer."""
+        return self.outcome != "unsupported"
+
+    @property
+    def is_trouble(self) -> bool:
+        return self.applies and self.outcome != "pass"
+
+    def end(self, reason: ReasonCode, message: str | None = None) -> None:
+        self.outcome, self.reason, self.message = OUTCOME_OF_REASON[reason], reason, message
+
+
+class Suite(Stored, kw_only=True):
+    """The digest covers one role's cases."""
+
+    version: str
+    digest: str
+
+
+class Run(Stored, kw_only=True):
+    """One participant in one role. `hello` is None if the first exchange failed."""
+
+    name: str
+    role: Role
+    # None after merging shards that ran with different seeds.
+    seed: int | None
+    suite: Suite
+    hello: HelloAnswer | None = None
+    # The digest of each file on the command line.
+    files: dict[str, str] = {}
+    # Whether every case of the role was selected.
+    whole: bool
+    results: list[CaseResult] = []
+    explored: int = 0
+    # Faults of the run as a whole, such as an expired known failure.
+    problems: list[str] = []
+
+    @property
+    def counts(self) -> Counter[Outcome]:
+        return Counter(result.outcome for result in self.results)
+
+    @property
+    def is_faultless(self) -> bool:
+        return self.counts["pass"] > 0 and not any(result.is_trouble for result in self.results)
+
+    @property
+    def conformant(self) -> bool:
+        return self.whole and self.is_faultless
+
+    @property
+    def acceptable(self) -> bool:
+        """Nothing is wrong with the selected cases, known failures aside."""
+        applying = [result for result in self.results if result.applies]
+        excused = all(result.known_failure for result in applying if result.is_trouble)
+        return bool(applying) and excused and not self.problems
+
+
+class Hop(Stored, kw_only=True):
+    """How one consumer in a chain handled the records that began with `source`."""
+
+    source: str
+    consumer: str
+    result: CaseResult
+
+
+class Report(Stored, kw_only=True):
+    """`absent` names optional participants whose program is not installed."""
+
+    schema_version: Literal["execmatrix-report/v1"] = "execmatrix-report/v1"
+    runs: list[Run]
+    chains: list[Hop] = []
+    absent: list[str] = []
+
+    @property
+    def acceptable(self) -> bool:
+        present = [run for run in self.runs if run.name not in self.absent]
+        hops_hold = not any(hop.result.is_trouble for hop in self.chains)
+        return bool(present) and hops_hold and all(run.acceptable for run in present)
+
+    @property
+    def named_results(self) -> list[tuple[str, CaseResult]]:
+        """Every result, with the name of the participant that it is about."""
+        own = [(run.name, result) for run in self.runs for result in run.results]
+        return own + [(hop.consumer, hop.result) for hop in self.chains]

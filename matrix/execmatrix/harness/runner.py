@@ -1,0 +1,138 @@
+"""Running many cases side by side, and giving up on a participant that keeps breaking."""
+
+import secrets
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from execfixtures.case import Case
+from execfixtures.suite import SUITE_VERSION, cases_of, suite_digest
+from execmatrix.harness.breakdown import Breakdown
+from execmatrix.harness.examination import examine, judge_together, not_offered, unjudged
+from execmatrix.harness.participant import Participant
+from execmatrix.harness.results import CaseResult, Run, Suite
+from execmatrix.harness.session import Session
+from execmatrix.protocol.messages import Role
+
+MAX_HANGS = 3
+MAX_BREAKDOWNS = 10
+# A producer's cases mostly wait for their tools; the others' keep a core busy.
+_PRODUCER_JOBS = 4
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+
+def new_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+def current_suite(role: Role) -> Suite:
+    return Suite(version=SUITE_VERSION, digest=suite_digest(role))
+
+
+class Runner:
+    """Owns every session that it opens, so that an interrupt ends all of their processes."""
+
+    def __init__(self, seed: int, on_result: Callable[[], object] = lambda: None) -> None:
+        self.seed = seed
+        self.on_result = on_result
+        self._sessions: set[Session] = set()
+        self._interrupted = False
+
+    @contextmanager
+    def session(self, participant: Participant) -> Iterator[Session]:
+        session = Session(
+            participant.command, participant.role, participant.patience, participant.folder
+        )
+        self._sessions.add(session)
+        session.interrupted = self._interrupted
+        try:
+            yield session
+        finally:
+            self._sessions.discard(session)
+            session.stop()
+
+    def side_by_side(
+        self, work: Callable[[Item], Answer], items: Iterable[Item], jobs: int
+    ) -> list[Answer]:
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                return list(pool.map(work, items))
+            except BaseException:
+                self._interrupted = True
+                for session in self._sessions.copy():
+                    session.interrupted = True
+                raise
+
+    def run(self, participant: Participant, cases: Sequence[Case], jobs: int | None = None) -> Run:
+        role = participant.role
+        run = Run(
+            name=participant.name,
+            role=role,
+            seed=self.seed,
+            suite=current_suite(role),
+            files=participant.file_digests(),
+            whole=len(cases) == len(cases_of(role)),
+        )
+        results = self._results(
+            run, participant, cases, jobs or (_PRODUCER_JOBS if role == "producer" else 1)
+        )
+        for case in cases:
+            result = results.get(case.id) or unjudged(case, "not-reached", "the run ended first")
+            if result.is_trouble:
+                result.replay = participant.replay(self.seed, case.id)
+            run.results.append(result)
+        judge_together(role, run.results)
+        for result in run.results:
+            if result.is_trouble and not result.replay:
+                result.replay = participant.replay(self.seed)
+        return run
+
+    def _results(
+        self, run: Run, participant: Participant, cases: Sequence[Case], jobs: int
+    ) -> dict[str, CaseResult]:
+        with self.session(participant) as first:
+            try:
+                run.hello = hello = first.start()
+            except Breakdown as breakdown:
+                result = unjudged(cases[0], breakdown.reason, f"first exchange: {breakdown}")
+                result.stderr = first.stderr
+                return {result.id: result}
+            results = {case.id: result for case in cases if (result := not_offered(case, hello))}
+            queue = _Queue(case for case in cases if case.id not in results)
+
+            def work(is_first: bool) -> None:
+                with self.session(participant) as another:
+                    session = first if is_first else another
+                    session.hello = hello
+                    while not self._interrupted and (case := queue.take()):
+                        results[case.id] = queue.note(examine(case, self.seed, session))
+                        self.on_result()
+
+            self.side_by_side(work, [number == 0 for number in range(jobs)], jobs)
+        return results
+
+
+class _Queue:
+    """The cases still to run. It runs dry when the participant has broken too often."""
+
+    def __init__(self, cases: Iterable[Case]) -> None:
+        self._waiting = deque(cases)
+        self._lock = threading.Lock()
+        self._hangs = self._breakdowns = 0
+
+    def take(self) -> Case | None:
+        with self._lock:
+            hopeless = self._hangs >= MAX_HANGS or self._breakdowns >= MAX_BREAKDOWNS
+            return self._waiting.popleft() if self._waiting and not hopeless else None
+
+    def note(self, result: CaseResult) -> CaseResult:
+        with self._lock:
+            self._hangs += result.outcome == "timeout"
+            # An orderly error answer leaves the process running, so it costs no time.
+            self._breakdowns += result.transcript is None or result.reason == "malformed-output"
+        return result
