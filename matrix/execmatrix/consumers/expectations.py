@@ -1,0 +1,77 @@
+"""Which subjects a run must hold, and whose records are required."""
+
+from collections.abc import Iterable, Sequence
+
+from execmatrix.consumers.intake import require_whole_run
+from execmatrix.consumers.pattern_index import PatternIndex
+from execmatrix.consumers.policy import Policy
+from execmatrix.consumers.verdict import Shortfall
+from execmatrix.contract.records import Record
+from execmatrix.support.errors import ExecmatrixError
+
+
+def subjects_of(earlier: Iterable[Record]) -> dict[str, bool]:
+    """The subjects of an earlier run, and whether all records of each were required."""
+    subjects: dict[str, bool] = {}
+    for record in require_whole_run(earlier, "it cannot say which subjects to expect"):
+        subjects[record.subject.id] = record.required and subjects.get(record.subject.id, True)
+    if not subjects:
+        raise ExecmatrixError("the earlier run holds no check, so it cannot say what to expect")
+    return subjects
+
+
+class Expectations:
+    """A subject that the user names outranks `optional`; one that is only remembered does not."""
+
+    def __init__(self, policy: Policy, expect: Sequence[str], earlier: dict[str, bool]) -> None:
+        self._named, self._optional = PatternIndex[str](), PatternIndex[str]()
+        self._absent_patterns = dict.fromkeys([*policy.expect, *expect])
+        for pattern in self._absent_patterns:
+            self._named.add(pattern, pattern)
+        for pattern in policy.optional:
+            self._optional.add(pattern, pattern)
+        self._absent_names = earlier | dict.fromkeys(policy.baseline, True)
+        self._remembered = {name for name, required in self._absent_names.items() if required}
+        self._minimums = [(minimum, set[str]()) for minimum in policy.minimum]
+        self._counted = PatternIndex[int]()
+        for index, minimum in enumerate(policy.minimum):
+            self._counted.add(minimum.subject, index)
+
+    def required(self, records: list[Record]) -> list[bool]:
+        """For each record, whether the gate needs it."""
+        remembered = self._remembered
+        needed = [record.required or record.subject.id in remembered for record in records]
+        for index, verdict in ((self._optional, False), (self._named, True)):
+            if index:
+                fitting = index.fitting
+                needed = [
+                    verdict if fitting(record.subject.id) else before
+                    for record, before in zip(records, needed, strict=True)
+                ]
+        return needed
+
+    def see(self, records: list[Record]) -> None:
+        """Take note of records for the right revision."""
+        if self._absent_names:
+            for record in records:
+                self._absent_names.pop(record.subject.id, None)
+        if self._absent_patterns:
+            for record in records:
+                for pattern in self._named.fitting(record.subject.id):
+                    self._absent_patterns.pop(pattern, None)
+        if any(len(passed) < minimum.passes for minimum, passed in self._minimums):
+            for record in records:
+                if record.outcome == "pass" and record.artifact_status == "real":
+                    for index in self._counted.fitting(record.subject.id):
+                        self._minimums[index][1].add(record.subject.id)
+
+    def missing(self) -> list[str]:
+        names = [name for name in self._absent_names if not self._optional.fitting(name)]
+        return list(dict.fromkeys([*self._absent_patterns, *names]))
+
+    def shortfalls(self) -> list[Shortfall]:
+        return [
+            Shortfall(minimum.subject, minimum.passes, len(passed))
+            for minimum, passed in self._minimums
+            if len(passed) < minimum.passes
+        ]

@@ -1,0 +1,97 @@
+"""The gate: satisfied by real passes for the right revision, and by nothing else."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from execmatrix.consumers.expectations import Expectations, subjects_of
+from execmatrix.consumers.intake import take_in
+from execmatrix.consumers.policy import Policy
+from execmatrix.consumers.retries import Retries
+from execmatrix.consumers.tolerance import Tolerance
+from execmatrix.consumers.typed import current_day
+from execmatrix.consumers.verdict import DETAIL_WIDTH, Cause, Grouping, Verdict
+from execmatrix.contract.records import Record
+from execmatrix.contract.vocabulary import OUTCOMES, Outcome
+
+
+def gate(
+    records: Iterable[Record],
+    *,
+    expect: Sequence[str] = (),
+    expect_from: Iterable[Record] | None = None,
+    revision: str | None = None,
+    policy: Policy | None = None,
+    today: date | None = None,
+) -> Verdict:
+    """Judge a run. `expect` holds subject patterns, and `expect_from` is an earlier run."""
+    policy = policy or Policy()
+    earlier = {} if expect_from is None else subjects_of(expect_from)
+    expectations = Expectations(policy, expect, earlier)
+    judge = _Judge(policy, revision, today or current_day())
+    intake = take_in(records)
+    counts = Counter[Outcome]()
+    for batch in intake.batches():
+        outcomes = [record.outcome for record in batch]
+        counts.update(outcomes)
+        judge.weigh(batch, outcomes, expectations.required(batch))
+        expectations.see(
+            batch if revision is None else [r for r in batch if r.subject.revision == revision]
+        )
+    flaky = Grouping()
+    for subject, cause, passed_later in judge.retries.settle() if judge.retries else ():
+        (flaky if passed_later else judge.blockers).add(cause, subject)
+    return Verdict(
+        counts={outcome: counts[outcome] for outcome in OUTCOMES},
+        revision=revision,
+        required_passes=judge.required_passes,
+        blockers=judge.blockers.largest_first(),
+        missing=expectations.missing(),
+        shortfalls=expectations.shortfalls(),
+        problems=list(map(str, intake.problems)),
+        tolerated=judge.tolerated.largest_first(),
+        flaky=flaky.largest_first(),
+        optional=judge.optional.largest_first(),
+        unneeded=judge.tolerance.unneeded(),
+    )
+
+
+class _Judge:
+    """Sorts each record that is no real pass for the right revision into one of the groupings."""
+
+    def __init__(self, policy: Policy, revision: str | None, today: date) -> None:
+        self.revision = revision
+        self.tolerance = Tolerance(policy.tolerate, today)
+        self.retries = Retries() if policy.flaky else None
+        self.required_passes = 0
+        self.blockers, self.tolerated, self.optional = Grouping(), Grouping(), Grouping()
+
+    def weigh(self, records: list[Record], outcomes: list[Outcome], needed: list[bool]) -> None:
+        revision, retries, tolerable = self.revision, self.retries, self.tolerance.outcomes
+        cause: Cause
+        for record, outcome, required in zip(records, outcomes, needed, strict=True):
+            grouping = self.blockers if required else self.optional
+            if revision is not None and record.subject.revision != revision:
+                cause = "other-revision", outcome, record.reason.code, record.subject.revision
+            elif outcome != "pass":
+                code, message = record.reason.code, record.reason.message
+                cause = "not-a-pass", outcome, code, message and message[:DETAIL_WIDTH]
+                if (
+                    required
+                    and outcome in tolerable
+                    and (entry := self.tolerance.entry_for(record))
+                ):
+                    if self.tolerance.is_expired(entry):
+                        cause = "toleration-expired", outcome, code, str(entry.expires)
+                    else:
+                        grouping = self.tolerated
+                if retries and grouping is self.blockers and retries.hold(record, cause):
+                    continue
+            elif record.artifact_status != "real":
+                cause = "not-real", outcome, record.reason.code, record.artifact_status
+            else:
+                self.required_passes += required
+                if retries:
+                    retries.see_pass(record)
+                continue
+            grouping.add(cause, record.subject.id)

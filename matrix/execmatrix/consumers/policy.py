@@ -1,0 +1,136 @@
+"""What a team expects of its runs, and what it has decided to live with."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
+
+from execmatrix.consumers.typed import Table, expiry, filled, word
+from execmatrix.contract.records import Name
+from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome, ReasonCode
+from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.files import StrPath
+from execmatrix.support.settings import load_toml
+
+# A pass that is not real is no evidence, and no policy makes it so.
+TOLERABLE: tuple[Outcome, ...] = tuple(outcome for outcome in OUTCOMES if outcome != "pass")
+BASELINE_OUTCOMES: tuple[Outcome, ...] = ("skip", "unsupported")
+
+
+class Toleration(Struct, frozen=True, gc=False, rename="camel"):
+    """Covers records with this outcome that fit each pattern and code given.
+
+    `reason` is None for one that stands in no file. A `literal` subject has no wildcard.
+    """
+
+    outcome: Outcome
+    subject: str | None = None
+    message: str | None = None
+    code: ReasonCode | None = None
+    expires: date | None = None
+    reason: str | None = None
+    literal: bool = False
+
+
+class Minimum(Table):
+    """At least this many different subjects that fit the pattern must have a real pass."""
+
+    passes: Annotated[int, Meta(ge=0)]
+    subject: Name = "*"
+
+
+class Policy(Struct, frozen=True):
+    """`expect` and `optional` hold patterns; `baseline` holds the whole names of known checks."""
+
+    tolerate: Sequence[Toleration] = ()
+    expect: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    minimum: Sequence[Minimum] = ()
+    flaky: bool = False
+    baseline: Sequence[str] = ()
+
+
+def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCode | None]:
+    known = word(outcome, TOLERABLE, "outcome")
+    codes = [code for code, owner in OUTCOME_OF_REASON.items() if owner == known]
+    return known, None if code is None else word(code, codes, f"the reason code of {known}")
+
+
+class _Tolerate(Table):
+    outcome: Any
+    reason: str
+    subject: Name | None = None
+    message: Name | None = None
+    code: Any = None
+    expires: Any = None
+
+    def __post_init__(self) -> None:
+        self.outcome, self.code = _outcome_and_code(str(self.outcome), self.code and str(self.code))
+        self.expires = None if self.expires is None else expiry(self.expires)
+        filled(self.reason, "reason")
+        if self.subject is None and self.message is None:
+            raise ValueError('name a subject or a message; subject = "*" covers every subject')
+
+
+class _KnownSkip(Table):
+    outcome: Any
+    subject: Name
+    reason: str
+    expires: Any = None
+
+    def __post_init__(self) -> None:
+        self.outcome = word(str(self.outcome), BASELINE_OUTCOMES, "outcome")
+        self.expires = None if self.expires is None else expiry(self.expires)
+        filled(self.reason, "reason")
+
+
+class _Baseline(Table):
+    tolerate: list[_KnownSkip] = field(default_factory=list)
+    expect: list[Name] = field(default_factory=list)
+
+
+class _PolicyFile(Table):
+    tolerate: list[_Tolerate] = field(default_factory=list)
+    expect: list[Name] = field(default_factory=list)
+    optional: list[Name] = field(default_factory=list)
+    minimum: list[Minimum] = field(default_factory=list)
+    flaky: bool = False
+    baseline: _Baseline = field(default_factory=_Baseline)
+
+
+def load_policy(path: StrPath | None, allow: Sequence[str] = ()) -> Policy:
+    """The policy in a TOML file, plus a toleration for each `OUTCOME[/REASON][:PATTERN]`."""
+    allowed = [_allowed(text) for text in allow]
+    policy = Policy() if path is None else _read(path)
+    return replace(policy, tolerate=[*policy.tolerate, *allowed])
+
+
+def _read(path: StrPath) -> Policy:
+    file = load_toml(path, _PolicyFile)
+    tolerate = [
+        Toleration(
+            entry.outcome, entry.subject, entry.message, entry.code, entry.expires, entry.reason
+        )
+        for entry in file.tolerate
+    ]
+    tolerate += [
+        Toleration(known.outcome, known.subject, None, None, known.expires, known.reason, True)
+        for known in file.baseline.tolerate
+    ]
+    return Policy(
+        tolerate, file.expect, file.optional, file.minimum, file.flaky, file.baseline.expect
+    )
+
+
+def _allowed(text: str) -> Toleration:
+    words, colon, pattern = text.partition(":")
+    outcome, slash, code = words.partition("/")
+    try:
+        known, reason_code = _outcome_and_code(outcome, code if slash else None)
+        return Toleration(
+            known, filled(pattern, "the pattern") if colon else None, code=reason_code
+        )
+    except ValueError as error:
+        raise ExecmatrixError(f"--allow {text}: {error}") from None
