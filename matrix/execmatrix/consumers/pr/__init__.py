@@ -1,0 +1,1 @@
+"""Whether a pull request on GitHub is ready, and answering its review threads."""
