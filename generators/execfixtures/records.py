@@ -1,6 +1,6 @@
 """Valid records in plain JSON, and ways to edit them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 # As a value for `edited`, it removes the key.
 ABSENT = object()
 ASSUMPTION = "exit-zero-means-pass"
+PLACES = ("first", "middle", "last")
 MODULES = ("billing", "parser", "session", "storage", "routing", "search", "upload", "ledger")
 
 _SCHEMAS = {"invocation-error": "invocation-error/v1", "unresolved": "migration-unresolved/v1"}
@@ -35,7 +36,7 @@ def record(
 ) -> Json:
     """A record with every fact that its situation allows or, unless `observed`, with none."""
     token = dice.token(64)
-    bare = {
+    bare: Json = {
         "resultId": token[:24],
         "producer": {"id": "execfixtures", "version": None},
         "subject": {"id": subject or _subject_id(token[24:32]), "kind": kind, "revision": None},
@@ -84,7 +85,7 @@ def in_situation(original: Json, name: str) -> Json:
         head["candidates"] = list(situation.candidates)
     elif situation.outcome not in _SCHEMAS:
         head["status"] = situation.outcome
-    body = original | {"stage": situation.stage, "ran": situation.ran}
+    body: Json = original | {"stage": situation.stage, "ran": situation.ran}
     for key in ("schemaVersion", "status", "candidates"):
         body.pop(key, None)
     body["reason"] = body["reason"] | {"code": situation.reason}
@@ -108,12 +109,15 @@ def value_at(record: Json, path: str) -> Any:
     return value_at(record[key], rest) if rest else record[key]
 
 
-def edited(record: Json, path: str, value: object) -> Json:
-    """A copy with another value at the path."""
-    key, _, rest = path.partition(".")
-    if rest:
-        return record | {key: edited(record[key], rest, value)}
-    return {name: held for name, held in (record | {key: value}).items() if held is not ABSENT}
+def edited(record: Json, changes: Json) -> Json:
+    """A copy with other values at these paths."""
+    copy = dict(record)
+    for path, value in changes.items():
+        key, _, rest = path.partition(".")
+        copy[key] = edited(copy[key], {rest: value}) if rest else value
+        if copy[key] is ABSENT:
+            del copy[key]
+    return copy
 
 
 def field_paths(record: Json) -> Iterator[str]:
@@ -127,6 +131,14 @@ def field_paths(record: Json) -> Iterator[str]:
 def nth(options: Sequence[Item], index: int) -> Item:
     """Takes the options in turns, which spreads them over cases whatever the seed."""
     return options[index % len(options)]
+
+
+def several(dice: Dice, most: int, make: Callable[[], Item]) -> list[Item]:
+    """Up to `most` items. Each has a throw of its own before it, so that it can be shrunk away."""
+    items: list[Item] = []
+    while len(items) < most and dice.number(0, most):
+        items.append(make())
+    return items
 
 
 def time_at(milliseconds: int, zone: str = "Z") -> str:

@@ -1,0 +1,234 @@
+"""Claim states. One case asks about many claims, each with evidence of its own."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from execfixtures.case import Json, Scenario
+from execfixtures.consumer.model import scenario_for
+from execfixtures.consumer.parts import (
+    BLOCKERS,
+    CASES,
+    FUTURE_YEAR,
+    NAMES,
+    PAST_YEAR,
+    add,
+    among_passes,
+    claim,
+    day_in,
+    days_after,
+    for_revision,
+    toleration,
+)
+from execfixtures.dice import Dice
+from execfixtures.records import ASSUMPTION, edited, nth, record, subject_id
+from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
+
+_NEEDS = ("claims",)
+
+
+def _claim_on(dice: Dice, evidence: Sequence[Json], expires: str | None = None) -> Json:
+    return claim(dice, *dict.fromkeys(r["subject"]["id"] for r in evidence), expires=expires)
+
+
+def _one_claim_each(dice: Dice, groups: Sequence[Sequence[Json]]) -> Scenario:
+    """Each group holds the traits of one claim's records."""
+    evidence = [[record(dice, **traits) for traits in group] for group in groups]
+    claims = [_claim_on(dice, records) for records in evidence]
+    return scenario_for([r for records in evidence for r in records], claims=claims)
+
+
+def _case(name: str, rule: str, description: str, groups: Sequence[Sequence[Json]]) -> None:
+    add(f"claims/{name}", rule, description, _one_claim_each, _NEEDS, groups=groups)
+
+
+_BOTH = (True, False)
+_case(
+    "kind/each",
+    "state-from-kind",
+    "Each kind gives its state, from required and optional passes.",
+    [[{"kind": k, "required": r, "observed": o}] for k, r, o in product(KINDS, _BOTH, _BOTH)],
+)
+_case(
+    "kind/weakest",
+    "state-from-kind",
+    "Of several kinds the weakest counts, in whatever order.",
+    [
+        [{"kind": kind, "observed": False} for kind in kinds]
+        for kinds in (*product(KINDS, KINDS), ("proof", "test", "model-check"))
+    ],
+)
+_case(
+    "kind/misleading-names",
+    "state-from-kind",
+    "A subject's name does not decide the state.",
+    [
+        [{"kind": kind, "subject": f"{name}/{turn}"}]
+        for turn, (kind, name) in enumerate(
+            [
+                ("test", "proof/z3-proved"),
+                ("test", "model-check/tla"),
+                ("test", "runtime-control"),
+                ("proof", "tests/test_lemma.py"),
+                ("other", "tests/test_api.py"),
+            ]
+        )
+    ],
+)
+for outcome in list(TYPICAL)[1:]:
+    names = [name for name in NOT_PASSING if SITUATIONS[name].outcome == outcome]
+    alone = [[{"situation": n, "required": r, "observed": r}] for n, r in product(names, _BOTH)]
+    of_kind = [[{"situation": names[0], "kind": kind, "observed": False}] for kind in KINDS]
+    beside_a_pass = [[{}, {"situation": names[0], "required": required}] for required in _BOTH]
+    text = f"No {outcome} is evidence, alone or beside a pass, required or not."
+    _case(
+        f"evidence/{outcome}",
+        "evidence-is-real-pass",
+        text,
+        [*alone, *of_kind, *beside_a_pass, [{}]],
+    )
+for artifact in NOT_REAL:
+    _case(
+        f"evidence/{artifact}",
+        "evidence-is-real-pass",
+        f"No {artifact} pass is evidence.",
+        [[{"artifact": artifact, "kind": k, "required": r}] for k, r in product(KINDS, _BOTH)]
+        + [[{}, {"artifact": artifact}]],
+    )
+_case(
+    "evidence/same-subject",
+    "evidence-is-real-pass",
+    "A pass does not cancel its subject's other record.",
+    [
+        [{"subject": f"{name}/{step}"}, {"subject": f"{name}/{step}", "situation": name}][::step]
+        for name, step in product(TYPICAL.values(), (1, -1))
+    ],
+)
+
+
+@CASES.case("claims/evidence/under-a-pattern", rule="evidence-is-real-pass", needs=_NEEDS)
+def under_a_pattern(dice: Dice) -> Scenario:
+    """All records that a pattern fits are evidence, down to the last optional one."""
+    records = [record(dice, subject=f"api/{n}", observed=False) for n in range(40)]
+    records += [record(dice, "declined", "api/last", required=False), record(dice, subject="ui")]
+    return scenario_for(records, claims=[claim(dice, piece) for piece in ("api/*", "api/1*", "*")])
+
+
+@CASES.case("claims/evidence/tolerated", rule="evidence-is-real-pass", needs=(*_NEEDS, "policy"))
+def tolerated(dice: Dice) -> Scenario:
+    """What a policy tolerates or makes optional is still not evidence."""
+    skips = [record(dice, "declined", "unit/b"), record(dice, "crash", "lint/b")]
+    records = [record(dice, subject="unit/a"), record(dice, subject="lint/a"), *skips]
+    policy = {"tolerate": [toleration("skip")], "optional": ["lint/*"]}
+    claims = [claim(dice, piece) for piece in ("unit/*", "lint/*", "*/a")]
+    return scenario_for(records, claims=claims, policy=policy)
+
+
+@CASES.case("claims/missing/pieces", rule="evidence-is-present", needs=_NEEDS)
+def missing_pieces(dice: Dice) -> Scenario:
+    """Each piece needs a record, wherever it stands in the list."""
+    there, gone = subject_id(dice), subject_id(dice)
+    lists = [[gone], [there, gone], [gone, there], [there, f"{gone}*"], [there], [there, there]]
+    claims = [claim(dice, *pieces) for pieces in lists]
+    return scenario_for([record(dice, subject=there)], claims=claims)
+
+
+@CASES.case("claims/missing/no-evidence", rule="evidence-is-present", needs=_NEEDS)
+def no_evidence(dice: Dice) -> Scenario:
+    """A claim that names no evidence is unresolved, not vacuously proved."""
+    return scenario_for([record(dice, kind="proof")], claims=[claim(dice)])
+
+
+@CASES.case("claims/missing/no-record", rule="evidence-is-present", needs=_NEEDS)
+def no_record(dice: Dice) -> Scenario:
+    """Without records even * has nothing to rest on."""
+    return scenario_for([], claims=[claim(dice, "*")])
+
+
+@CASES.case("claims/missing/patterns", rule="evidence-is-present", needs=_NEEDS)
+def patterns(dice: Dice) -> Scenario:
+    """A piece is a whole id, letter for letter, in which only * is special."""
+    misses = ("io", "io/", "read[a]", "IO/*", "io/read[a]*b", "*/rea?[a]", "io.read*", "*/rea[d]*")
+    hits = ("io/read[a]", "io/*", "*[a]", "i*r*]", "io/read[a]*", *NAMES.values())
+    records = [record(dice, subject=name) for name in ("io/read[a]", *NAMES.values())]
+    return scenario_for(records, claims=[claim(dice, piece) for piece in (*misses, *hits)])
+
+
+@CASES.case("claims/assumptions", rule="assumptions-accepted", needs=_NEEDS)
+def assumptions(dice: Dice) -> Scenario:
+    """Every assumption of every record must be accepted, word for word."""
+    fair, bounded = "weak fairness", f"at most {dice.number(2, 9)} nodes"
+    resting = [[], [ASSUMPTION], [fair], [fair, bounded]]
+    accepting = [[], [ASSUMPTION], [fair], [bounded], [bounded, fair], ["weak", f"{bounded}!"]]
+    records: list[Json] = [
+        record(dice, kind=kind, required=turn % 3 != 1) | {"assumptions": rests_on}
+        for turn, (kind, rests_on) in enumerate(product(KINDS, resting))
+    ]
+    names = [r["subject"]["id"] for r in records]
+    claims = [claim(dice, name, accepts=accepts) for name, accepts in product(names, accepting)]
+    claims.append(claim(dice, *names[:3]))
+    return scenario_for(records, claims=claims)
+
+
+@CASES.case("claims/revision", rule="evidence-fits-revision", needs=(*_NEEDS, "revision"))
+def revision(dice: Dice) -> Scenario:
+    """Evidence for another revision, or for none, does not count."""
+    demanded = dice.token(40)
+    sorts = product((demanded, dice.token(40), None), _BOTH, ("test", "proof"))
+    records = [
+        edited(record(dice, kind=kind, required=required), {"subject.revision": checked})
+        for checked, required, kind in sorts
+    ]
+    records += for_revision([record(dice, subject=records[0]["subject"]["id"])], None)
+    groups = [*([r] for r in records[:-1]), [records[1], records[4]]]
+    return scenario_for(records, claims=[_claim_on(dice, g) for g in groups], revision=demanded)
+
+
+@CASES.case("claims/many", rule="every-claim-answered", needs=_NEEDS)
+def many(dice: Dice) -> Scenario:
+    """Each of many claims gets its state, and unresolved ones do not block the gate."""
+    records = [record(dice, kind=kind) for kind in KINDS]
+    claims = [_claim_on(dice, [nth(records, turn)]) for turn in range(120)]
+    claims += (claim(dice, subject_id(dice)) | {"id": name} for name in NAMES.values())
+    return scenario_for(records, claims=claims)
+
+
+def _waived(dice: Dice, days_left: int) -> Scenario:
+    today = day_in(dice, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
+    expires = days_after(today, days_left)
+    records = [
+        *(record(dice, kind=kind) for kind in KINDS),
+        *(record(dice, name, required=False) for name in TYPICAL.values()),
+        *(record(dice, artifact=artifact, required=False) for artifact in NOT_REAL),
+        record(dice) | {"assumptions": ["weak fairness"]},
+    ]
+    claims = [_claim_on(dice, [evidence], expires) for evidence in records]
+    claims += [claim(dice, subject_id(dice), expires=expires), claim(dice, subject_id(dice))]
+    return scenario_for(records, claims=claims, today=today)
+
+
+for label, days in {"next-year": 366, "today": 0, "yesterday": -1, "last-year": -366}.items():
+    rule, effect = (
+        ("waiver-replaces-unresolved", "only unresolved")
+        if days >= 0
+        else ("waiver-expires", "nothing")
+    )
+    text = f"A waiver whose last day is {label.replace('-', ' ')} replaces {effect}."
+    add(f"claims/waiver/{label}", rule, text, _waived, _NEEDS, days_left=days)
+
+
+def _waived_blocker(dice: Dice, traits: Json) -> Scenario:
+    blocker, today = record(dice, **traits), day_in(dice, FUTURE_YEAR)
+    claims = [_claim_on(dice, [blocker], days_after(today, 30))]
+    return scenario_for(among_passes(dice, blocker), claims=claims, today=today)
+
+
+for label, traits in BLOCKERS.items():
+    text = f"A {label} blocks although the claim that rests on it is waived."
+    add(
+        f"claims/waiver/blocked-by-{label}",
+        "waiver-satisfies-nothing",
+        text,
+        _waived_blocker,
+        _NEEDS,
+        traits=traits,
+    )

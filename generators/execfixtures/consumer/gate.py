@@ -1,0 +1,305 @@
+"""The verdict without a policy. A blocked case has one blocker, so nothing else covers for it."""
+
+from itertools import product
+
+from execfixtures.case import Json, Scenario
+from execfixtures.consumer.model import scenario_for
+from execfixtures.consumer.parts import (
+    BLOCKERS,
+    CASES,
+    NAMES,
+    add,
+    among_passes,
+    attempts,
+    for_revision,
+)
+from execfixtures.dice import Dice
+from execfixtures.records import PLACES, edited, nth, record, subject_id
+from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
+
+_LONG_RUN = 1100
+_FACTS = {"with-facts": True, "without-facts": False}
+
+
+def _one(dice: Dice, traits: Json, place: int = 1, changes: Json | None = None) -> Scenario:
+    odd = edited(record(dice, **traits), changes or {})
+    return scenario_for(among_passes(dice, odd, place=place))
+
+
+def _alone(dice: Dice, traits: Json) -> Scenario:
+    return scenario_for([record(dice, **traits)])
+
+
+def _rule_against(traits: Json) -> str:
+    return (
+        "only-real-satisfies"
+        if traits.get("situation", "pass") == "pass"
+        else "only-pass-satisfies"
+    )
+
+
+def _blocks(
+    name: str, description: str, turn: int, changes: Json | None = None, **traits: object
+) -> None:
+    rule = _rule_against(traits)
+    add(f"blocks/{name}", rule, description, _one, traits=traits, place=turn % 3, changes=changes)
+
+
+for kind, (facts, observed) in product(KINDS, _FACTS.items()):
+    text = f"One real pass of the kind {kind} is enough."
+    add(
+        f"opens/{kind}/{facts}",
+        "gate-opens",
+        text,
+        _alone,
+        traits={"kind": kind, "observed": observed},
+    )
+
+for turn, (name, (facts, observed)) in enumerate(product(NOT_PASSING, _FACTS.items())):
+    text = f"A required {SITUATIONS[name].outcome} / {SITUATIONS[name].reason} blocks."
+    _blocks(f"{name}/{facts}", text, turn, situation=name, observed=observed)
+
+for turn, ((label, traits), kind) in enumerate(product(BLOCKERS.items(), KINDS)):
+    text = f"A required {label} of the kind {kind} blocks."
+    _blocks(f"kind/{kind}/{label}", text, turn, **traits, kind=kind, observed=turn % 2 == 0)
+
+for turn, (artifact, outcome) in enumerate(product(NOT_REAL, list(TYPICAL)[1:])):
+    text = f"A required {outcome} blocks although it is {artifact}."
+    _blocks(f"{artifact}/{outcome}", text, turn, situation=TYPICAL[outcome], artifact=artifact)
+
+for turn, (label, name) in enumerate(NAMES.items()):
+    text = f"A subject with a {label} name blocks like any other."
+    _blocks(f"name/{label}", text, turn, situation=nth(NOT_PASSING, 5 * turn), subject=name)
+
+# Facts that tempt a gate to overrule the outcome.
+_MISLEADING: dict[str, tuple[str, Json]] = {
+    "timeout-that-exits-0": ("timeout-after-launch", {"signal": None, "exitCode": 0}),
+    "failure-without-duration": ("assertion-failure", {"durationMs": 0}),
+    "failure-at-first-hand": ("assertion-failure", {"origin": None}),
+    "failure-called-passed": ("assertion-failure", {"origin.value": "passed"}),
+    "failure-called-flaky": ("assertion-failure", {"reason.message": "flaky, passed on retry"}),
+    "failure-configured-away": ("findings", {"configuration": {"allowFailure": True}}),
+    "pass-or-skip": ("ambiguous-value", {"candidates": ["pass", "skip"], "exitCode": 0}),
+}
+for turn, (label, (name, changes)) in enumerate(_MISLEADING.items()):
+    _blocks(
+        label,
+        "Only the outcome counts, whatever else the record says.",
+        turn,
+        changes,
+        situation=name,
+    )
+
+for label, traits in BLOCKERS.items():
+    add(
+        f"blocks/alone/{label}",
+        _rule_against(traits),
+        f"A lone {label} blocks.",
+        _alone,
+        traits=traits,
+    )
+
+
+@CASES.case("opens/unusual-passes", rule="gate-opens")
+def unusual_passes(dice: Dice) -> Scenario:
+    """A real pass counts, whatever its name, message, exit code or duration."""
+    changes: Json = {
+        "exitCode": 10,
+        "durationMs": 0,
+        "origin": None,
+        "reason.message": "error: fail",
+    }
+    odd = [edited(record(dice), {path: value}) for path, value in changes.items()]
+    return scenario_for(odd + [record(dice, subject=name) for name in NAMES.values()])
+
+
+@CASES.case("opens/repeated-subject", rule="gate-opens")
+def repeated_subject(dice: Dice) -> Scenario:
+    """One subject may pass several times."""
+    subject = subject_id(dice)
+    return scenario_for([record(dice, subject=subject) for _ in range(3)])
+
+
+def _long_run(dice: Dice, last: str) -> Scenario:
+    passes = [record(dice, observed=False) for _ in range(_LONG_RUN)]
+    return scenario_for([*passes, record(dice, last)])
+
+
+add("opens/long-run", "gate-opens", "Over a thousand passes satisfy.", _long_run, last="pass")
+add(
+    "blocks/long-run",
+    "only-pass-satisfies",
+    "One failure after a thousand passes blocks.",
+    _long_run,
+    last="assertion-failure",
+)
+
+
+@CASES.case("nothing-required/no-record", rule="needs-required-record")
+def no_record(dice: Dice) -> Scenario:
+    """An empty input blocks."""
+    return scenario_for([])
+
+
+for label, traits in {"real-pass": {}, "skip": BLOCKERS["skip"]}.items():
+    text = f"An optional {label} is not enough."
+    add(
+        f"nothing-required/{label}",
+        "needs-required-record",
+        text,
+        _alone,
+        traits=traits | {"required": False},
+    )
+
+
+def _optional(dice: Dice, all_traits: list[Json]) -> Scenario:
+    optional = (record(dice, **traits, required=False) for traits in all_traits)
+    return scenario_for([*optional, record(dice, observed=False)])
+
+
+for name in NOT_PASSING:
+    all_traits = [{"situation": name, "observed": observed} for observed in _FACTS.values()]
+    text = f"An optional {SITUATIONS[name].outcome} / {SITUATIONS[name].reason} does not block."
+    add(f"optional/{name}", "optional-never-blocks", text, _optional, all_traits=all_traits)
+
+
+@CASES.case("optional/every-sort", rule="optional-never-blocks")
+def every_sort_of_optional(dice: Dice) -> Scenario:
+    """No optional record blocks, whatever its outcome, kind and artifact status."""
+    sorts = product(TYPICAL.values(), KINDS, ("real", *NOT_REAL))
+    return _optional(
+        dice, [{"situation": s, "kind": k, "artifact": a, "observed": False} for s, k, a in sorts]
+    )
+
+
+def _expected_optional(dice: Dice, traits: Json, place: int = 1) -> Scenario:
+    subject = subject_id(dice)
+    optional = record(dice, **traits, subject=subject, required=False)
+    return scenario_for(among_passes(dice, optional, place=place), expected=[subject])
+
+
+_EXPECTED = {name: {"situation": name} for name in NOT_PASSING} | {
+    f"{artifact}-pass": {"artifact": artifact} for artifact in NOT_REAL
+}
+for turn, (label, traits) in enumerate(_EXPECTED.items()):
+    varied = traits | {"kind": nth(KINDS, turn), "observed": turn % 3 == 0}
+    text = f"An optional record ({label}) blocks if its subject is expected."
+    add(
+        f"expected/optional/{label}",
+        "expected-is-required",
+        text,
+        _expected_optional,
+        traits=varied,
+    )
+
+
+@CASES.case("expected/optional/real-pass", rule="gate-opens")
+def expected_optional_pass(dice: Dice) -> Scenario:
+    """An expected subject's optional pass is the required record that a gate needs."""
+    subject = subject_id(dice)
+    return scenario_for([record(dice, subject=subject, required=False)], expected=[subject])
+
+
+@CASES.case("expected/all-present", rule="optional-never-blocks")
+def all_present(dice: Dice) -> Scenario:
+    """All expected subjects pass; further subjects may be there, and stay optional."""
+    records = [record(dice, subject=name) for name in NAMES.values()]
+    unexpected = [record(dice), record(dice, "assertion-failure", required=False)]
+    return scenario_for(records + unexpected, expected=list(NAMES.values()))
+
+
+def _missing(dice: Dice, present: str, absent: str, place: int) -> Scenario:
+    token = dice.token(6)
+    records = among_passes(dice, record(dice, subject=present.format(token)))
+    expected = [records[0]["subject"]["id"], records[2]["subject"]["id"]]
+    expected.insert(place, absent.format(token))
+    return scenario_for(records, expected=expected)
+
+
+# A subject that is present, and one that is expected.
+_NEAR_MISSES = {
+    "unrelated": ("lint-{}", "integration-{}"),
+    "prefix": ("unit-{}::test_one", "unit-{}"),
+    "suffix": ("tests/unit-{}", "unit-{}"),
+    "longer": ("unit-{}", "unit-{}::test_one"),
+    "letter-case": ("unit-{}", "Unit-{}"),
+    "brackets": ("unit-{}a", "unit-{}[ab]"),
+    "non-ascii": ("große-{}", "größe-{}"),
+    "built-in": ("unit-{}", "constructor"),
+}
+for turn, (label, (present, absent)) in enumerate(_NEAR_MISSES.items()):
+    text = f"{absent.format('N')} is expected, and {present.format('N')} does not stand in for it."
+    add(
+        f"expected/missing/{label}",
+        "expected-is-present",
+        text,
+        _missing,
+        present=present,
+        absent=absent,
+        place=turn % 3,
+    )
+
+
+@CASES.case("expected/missing/only-one", rule="expected-is-present")
+def only_expected_missing(dice: Dice) -> Scenario:
+    """The one expected subject has no record."""
+    return scenario_for(among_passes(dice), expected=[subject_id(dice)])
+
+
+def _retried(dice: Dice, all_traits: tuple[Json, ...]) -> Scenario:
+    return scenario_for(attempts(dice, *all_traits))
+
+
+for label, traits in BLOCKERS.items():
+    for order, pair in {"later": (traits, {}), "earlier": ({}, traits)}.items():
+        text = f"A subject's {order} pass does not cancel its {label}."
+        add(
+            f"same-subject/{order}-pass/{label}",
+            "pass-cancels-nothing",
+            text,
+            _retried,
+            all_traits=pair,
+        )
+
+
+def _revised(dice: Dice, stray: str | None, place: int) -> Scenario:
+    stem = dice.token(39)
+    records = for_revision([record(dice), *among_passes(dice)], f"{stem}a")
+    records[place] = edited(
+        records[place], {"subject.revision": stray and stray.format(stem, dice.token(40))}
+    )
+    return scenario_for(records, revision=f"{stem}a")
+
+
+add(
+    "revision/same",
+    "gate-opens",
+    "All records are for the demanded revision.",
+    _revised,
+    ("revision",),
+    stray="{0}a",
+    place=0,
+)
+for (label, stray), (place, where) in product(
+    {"other": "{1}", "last-digit": "{0}b", "null": None}.items(), enumerate(PLACES)
+):
+    text = f"The {where} pass is not for the demanded revision ({label})."
+    add(
+        f"revision/{label}/{where}",
+        "revision-matches",
+        text,
+        _revised,
+        ("revision",),
+        stray=stray,
+        place=place,
+    )
+
+
+def _all_stale(dice: Dice, known: bool) -> Scenario:
+    records = for_revision(among_passes(dice), dice.token(40) if known else None)
+    return scenario_for(records, revision=dice.token(40))
+
+
+for label, known in {"other": True, "null": False}.items():
+    text = f"The passes agree with each other, but not with the demanded revision ({label})."
+    add(f"revision/{label}/all", "revision-matches", text, _all_stale, ("revision",), known=known)

@@ -1,0 +1,75 @@
+"""What the consumer's cases are made of."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+
+from execfixtures.case import Cases, Json
+from execfixtures.dice import Dice
+from execfixtures.families import adder
+from execfixtures.records import ASSUMPTION, edited, record, subject_id, time_at
+from execfixtures.situations import NOT_REAL, TYPICAL
+
+CASES = Cases("consumer")
+add = adder(CASES)
+
+# Long past and far ahead: a consumer that reads its own clock is wrong about one of them.
+PAST_YEAR, FUTURE_YEAR = 2021, 2071
+# Each outcome once, as a record that is no real pass.
+BLOCKERS: dict[str, Json] = {
+    outcome: {"situation": name} for outcome, name in TYPICAL.items() if outcome != "pass"
+} | {f"{artifact}-pass": {"artifact": artifact} for artifact in NOT_REAL}
+NAMES = {
+    "non-ascii": "tests/größe.py::test_支払い_🙂",
+    "punctuated": 'test_parse[a.b+(c)|^$?]\\d "quoted" <b>&amp;',
+    "spaced": " two  words\tand a\nline break ",
+    "long": "very/" * 120 + "long",
+    "built-in": "constructor",
+}
+
+
+def among_passes(dice: Dice, *records: Json, place: int = 1) -> list[Json]:
+    """The records before (place 0), between (1) or after (2) two real passes."""
+    passes = [record(dice, observed=False), record(dice, observed=False)]
+    return [*passes[:place], *records, *passes[place:]]
+
+
+def for_revision(records: Iterable[Json], revision: str | None) -> list[Json]:
+    return [edited(record, {"subject.revision": revision}) for record in records]
+
+
+def attempts(dice: Dice, *all_traits: Json) -> list[Json]:
+    """Records of one subject and revision. Their times and their order agree on which is later."""
+    subject, start = subject_id(dice), dice.number(0, 10**10)
+    records = for_revision((record(dice, **t, subject=subject) for t in all_traits), dice.token(40))
+    for minute, attempt in enumerate(records):
+        if attempt["startedAt"]:
+            began = start + 60_000 * minute
+            ended = began + int(attempt["durationMs"]) + 1
+            attempt |= {"startedAt": time_at(began), "completedAt": time_at(ended), "origin": None}
+    return records
+
+
+def claim(
+    dice: Dice, *evidence: str, accepts: Sequence[str] = (ASSUMPTION,), expires: str | None = None
+) -> Json:
+    """With `expires`, the claim has a waiver."""
+    waiver = expires and {"owner": "platform team", "reason": "accepted risk", "expires": expires}
+    return {
+        "id": f"claim-{dice.token(8)}",
+        "evidence": list(evidence),
+        "assumptions": list(accepts),
+        "waiver": waiver,
+    }
+
+
+def toleration(outcome: str, **narrowed: str | None) -> Json:
+    everything = dict.fromkeys(("subject", "message", "reasonCode", "expires"))
+    return {"outcome": outcome} | everything | narrowed
+
+
+def day_in(dice: Dice, year: int) -> str:
+    return days_after(f"{year}-01-01", dice.number(0, 364))
+
+
+def days_after(day: str, days: int) -> str:
+    return (date.fromisoformat(day) + timedelta(days)).isoformat()

@@ -1,0 +1,134 @@
+"""Counts, and records that are hard to pass on unchanged. Every other case checks both as well."""
+
+from itertools import product
+
+from execfixtures.awkward import AWKWARD, awkward_records
+from execfixtures.case import Scenario
+from execfixtures.consumer.model import scenario_for
+from execfixtures.consumer.parts import CASES, add, among_passes
+from execfixtures.dice import Dice
+from execfixtures.records import any_record, nth, record, subject_id
+from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
+
+
+def _every_sort(dice: Dice, outcome: str) -> Scenario:
+    names = [name for name, situation in SITUATIONS.items() if situation.outcome == outcome]
+    sorts = product(names, (True, False), ARTIFACT_STATUSES, (True, False))
+    records = [
+        record(
+            dice,
+            name,
+            kind=nth(KINDS, turn),
+            required=required,
+            artifact=artifact,
+            observed=observed,
+        )
+        for turn, (name, required, artifact, observed) in enumerate(sorts)
+    ]
+    records += (
+        record(dice, names[0], kind=kind, required=required)
+        for kind, required in product(KINDS, (True, False))
+    )
+    return scenario_for(records)
+
+
+for outcome in TYPICAL:
+    text = f"Every sort of {outcome} is passed on and counted as {outcome}."
+    add(f"passes-on/{outcome}", "no-conversion", text, _every_sort, outcome=outcome)
+
+
+def _every_situation(dice: Dice, observed: bool) -> Scenario:
+    return scenario_for([record(dice, name, observed=observed) for name in SITUATIONS])
+
+
+add(
+    "passes-on/nulls",
+    "no-invented-fact",
+    "What was not observed stays null or empty.",
+    _every_situation,
+    observed=False,
+)
+add(
+    "passes-on/facts",
+    "no-dropped-fact",
+    "Every observed fact is passed on.",
+    _every_situation,
+    observed=True,
+)
+
+
+@CASES.case("passes-on/awkward-values", rule="no-changed-fact")
+def awkward_values(dice: Dice) -> Scenario:
+    """Zeros, offsets, fine fractions, long or foreign text and extensions stay as they are."""
+    return scenario_for([awkward for name in AWKWARD for awkward in awkward_records(dice, name)])
+
+
+@CASES.case("passes-on/not-real", rule="never-raised-to-real")
+def not_real(dice: Dice) -> Scenario:
+    """Synthetic and test-only records stay so."""
+    sorts = product(TYPICAL.values(), NOT_REAL)
+    return scenario_for([record(dice, name, artifact=artifact) for name, artifact in sorts])
+
+
+@CASES.case("passes-on/missing-subject", rule="no-invented-record")
+def missing_subject(dice: Dice) -> Scenario:
+    """An expected subject that is missing gets no record."""
+    return scenario_for(among_passes(dice), expected=[subject_id(dice)])
+
+
+@CASES.case("passes-on/lookalikes", rule="no-dropped-record")
+def lookalikes(dice: Dice) -> Scenario:
+    """Records that differ only in their id are different records, also optional ones."""
+    originals = [record(dice), record(dice, "declined", required=False), record(dice, "crash")]
+    copies = [
+        r | {"resultId": f"{r['resultId']}{end}"} for r in originals for end in ("a", "A", "a ")
+    ]
+    return scenario_for(originals + copies)
+
+
+@CASES.case("counts/all-different", rule="eight-counts")
+def all_different(dice: Dice) -> Scenario:
+    """No two outcomes have the same count, and optional and synthetic records are among them."""
+    sizes = enumerate(dice.shuffled(list(TYPICAL.values())), start=3)
+    records = [
+        record(
+            dice, name, required=turn != 1, artifact=nth(ARTIFACT_STATUSES, turn), observed=False
+        )
+        for size, name in sizes
+        for turn in range(size)
+    ]
+    return scenario_for(dice.shuffled(records))
+
+
+@CASES.case("counts/zeros", rule="eight-counts")
+def zeros(dice: Dice) -> Scenario:
+    """An outcome without a record has the count 0."""
+    return scenario_for([record(dice)])
+
+
+@CASES.case("counts/long-run", rule="eight-counts")
+def long_run(dice: Dice) -> Scenario:
+    """Hundreds of mixed records are all counted and passed on."""
+    return scenario_for([any_record(dice) for _ in range(300)])
+
+
+def _duplicated(dice: Dice, names: tuple[str, ...]) -> Scenario:
+    records = [record(dice, name) for name in names]
+    reordered = [dict(reversed(original.items())) for original in records]
+    return scenario_for([records[0], *records, *reordered])
+
+
+add(
+    "duplicates/passes",
+    "duplicates-count-once",
+    "Identical passes count once, and satisfy.",
+    _duplicated,
+    names=("pass", "pass"),
+)
+add(
+    "duplicates/every-outcome",
+    "duplicates-count-once",
+    "Duplicates count once, in whatever order their keys are.",
+    _duplicated,
+    names=tuple(TYPICAL.values()),
+)

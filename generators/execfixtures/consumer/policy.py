@@ -1,0 +1,294 @@
+"""The verdict under a policy."""
+
+from itertools import product
+
+from execfixtures.case import Json, Scenario
+from execfixtures.consumer.model import scenario_for
+from execfixtures.consumer.parts import (
+    CASES,
+    FUTURE_YEAR,
+    PAST_YEAR,
+    add,
+    among_passes,
+    attempts,
+    day_in,
+    days_after,
+    toleration,
+)
+from execfixtures.dice import Dice
+from execfixtures.records import edited, record, subject_id
+from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
+
+_NEEDS = ("policy",)
+_TOLERABLE = [outcome for outcome in TYPICAL if outcome != "pass"]
+_APPLIES, _NOT_NAMED = "policy-applies", "policy-covers-only-named"
+
+
+def _under(dice: Dice, policy: Json, all_traits: list[Json]) -> Scenario:
+    records = (record(dice, **traits) for traits in all_traits)
+    return scenario_for(among_passes(dice, *records), policy=policy)
+
+
+def _case(name: str, rule: str, description: str, policy: Json, *all_traits: Json) -> None:
+    add(f"policy/{name}", rule, description, _under, _NEEDS, policy=policy, all_traits=all_traits)
+
+
+def _tolerating(*entries: Json) -> Json:
+    return {"tolerate": list(entries)}
+
+
+_SKIP: Json = {"situation": "declined"}
+_case("empty/passes", "gate-opens", "An empty policy adds no demand.", _tolerating())
+_case(
+    "empty/skip", "only-pass-satisfies", "An empty policy tolerates nothing.", _tolerating(), _SKIP
+)
+
+for outcome in _TOLERABLE:
+    names = [n for n in NOT_PASSING if SITUATIONS[n].outcome == outcome and n != "no-checks"]
+    sorts: list[Json] = [
+        {"situation": n, "observed": seen} for n, seen in product(names, (True, False))
+    ]
+    sorts += ({"situation": names[0], "kind": kind, "observed": False} for kind in KINDS)
+    text = f"A tolerated {outcome} does not block, and stays a {outcome}."
+    _case(f"tolerates/{outcome}", _APPLIES, text, _tolerating(toleration(outcome)), *sorts)
+    others = _tolerating(*(toleration(other) for other in _TOLERABLE if other != outcome))
+    text = f"Tolerating every other outcome does not cover {outcome}."
+    _case(f"other-outcomes/{outcome}", _NOT_NAMED, text, others, {"situation": names[-1]})
+
+for artifact in NOT_REAL:
+    text = f"Tolerating every other outcome does not cover a {artifact} pass."
+    everything = _tolerating(*map(toleration, _TOLERABLE))
+    _case(f"other-outcomes/{artifact}-pass", _NOT_NAMED, text, everything, {"artifact": artifact})
+
+# A pattern, a text, and whether it fits.
+_PATTERNS = {
+    "whole": ("test_io[a-b]", "test_io[a-b]", True),
+    "stars": ("*::test_*[*]", "tests/io.py::test_größe[a/b.c]", True),
+    "empty-star": ("test_io*", "test_io", True),
+    "prefix": ("test_io", "test_io_errors", False),
+    "suffix": ("test_*", "slow/test_io", False),
+    "letter-case": ("Test_*", "test_io", False),
+    "brackets": ("test_*[ab]", "test_ioa", False),
+    "dot": ("*io.py", "test_io_py", False),
+    "question-mark": ("*_i?", "test_io", False),
+}
+
+
+def _with_message(dice: Dice, pattern: str, message: str | None) -> Scenario:
+    skip = edited(record(dice, **_SKIP), {"reason.message": message})
+    policy = _tolerating(toleration("skip", message=pattern))
+    return scenario_for(among_passes(dice, skip), policy=policy)
+
+
+for label, (pattern, name, fits) in _PATTERNS.items():
+    rule = _APPLIES if fits else _NOT_NAMED
+    text = f"{pattern} {'fits' if fits else 'does not fit'} {name}."
+    named = _SKIP | {"subject": name}
+    _case(f"subject/{label}", rule, text, _tolerating(toleration("skip", subject=pattern)), named)
+    _case(f"optional/{label}", rule, text, {"optional": ["unrelated", pattern]}, named)
+    add(f"policy/message/{label}", rule, text, _with_message, _NEEDS, pattern=pattern, message=name)
+add(
+    "policy/message/null",
+    _NOT_NAMED,
+    "A record without a message has no words to fit.",
+    _with_message,
+    _NEEDS,
+    pattern="*Windows*",
+    message=None,
+)
+
+_NARROW = toleration("skip", subject="io-*", message="*Windows*", reasonCode="declined")
+_IO_SKIP: Json = _SKIP | {"subject": "io-paths"}
+_case(
+    "every-part/fits",
+    _APPLIES,
+    "The second entry fits in every part.",
+    _tolerating(toleration("fail"), _NARROW),
+    _IO_SKIP,
+)
+for part, other in {"subject": "net-*", "message": "*GPU*", "reasonCode": "disabled"}.items():
+    text = f"One entry fits but for its {part}, and the other but for its outcome."
+    entries = _tolerating(_NARROW | {part: other}, toleration("fail", subject="io-*"))
+    _case(f"every-part/other-{part.removesuffix('Code')}", _NOT_NAMED, text, entries, _IO_SKIP)
+_case(
+    "new-skip",
+    _NOT_NAMED,
+    "A tolerated skip does not cover the next one.",
+    _tolerating(_NARROW),
+    _IO_SKIP,
+    _SKIP,
+)
+
+_NO_CHECKS: Json = {"situation": "no-checks", "subject": "unit"}
+for label, narrowed in {
+    "any": {},
+    "by-subject": {"subject": "unit"},
+    "by-message": {"message": "no test*"},
+}.items():
+    text = "A tolerated skip does not cover a run that found nothing to check."
+    _case(
+        f"no-checks/{label}",
+        "no-checks-needs-naming",
+        text,
+        _tolerating(toleration("skip", **narrowed)),
+        _NO_CHECKS,
+    )
+_case(
+    "no-checks/named",
+    _APPLIES,
+    "An entry that names no-checks covers it.",
+    _tolerating(toleration("skip", reasonCode="no-checks")),
+    _NO_CHECKS,
+)
+
+_case(
+    "optional/every-outcome",
+    _APPLIES,
+    "A subject that the policy makes optional never blocks.",
+    {"optional": ["nightly/*"]},
+    *(
+        {"situation": name, "subject": f"nightly/{name}"}
+        for name in (*TYPICAL.values(), "no-checks")
+    ),
+    {"artifact": "synthetic", "subject": "nightly/stub"},
+)
+_case(
+    "optional/everything",
+    "needs-required-record",
+    "With every subject optional, nothing is required.",
+    {"optional": ["*"]},
+)
+
+
+def _expected(dice: Dice, policy: Json, present: bool) -> Scenario:
+    subject = subject_id(dice)
+    records = [record(dice, **_SKIP, subject=subject)] if present else []
+    return scenario_for(among_passes(dice, *records), expected=[subject], policy=policy)
+
+
+_ANY_SKIP = _tolerating(toleration("skip"))
+add(
+    "policy/expected/tolerated",
+    _APPLIES,
+    "An expected subject's skip can be tolerated.",
+    _expected,
+    _NEEDS,
+    policy=_ANY_SKIP,
+    present=True,
+)
+add(
+    "policy/expected/missing",
+    "expected-is-present",
+    "A missing subject is not a skip that a policy tolerates.",
+    _expected,
+    _NEEDS,
+    policy=_ANY_SKIP,
+    present=False,
+)
+
+
+@CASES.case("policy/expected/optional", rule="expected-is-required", needs=_NEEDS)
+def expected_and_optional(dice: Dice) -> Scenario:
+    """An expected subject is required even where the policy makes it optional."""
+    records = among_passes(dice, record(dice, **_IO_SKIP))
+    return scenario_for(records, expected=["io-paths"], policy={"optional": ["io-*"]})
+
+
+def _expiring(dice: Dice, days_left: int) -> Scenario:
+    today = day_in(dice, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
+    entry = toleration("skip", expires=days_after(today, days_left))
+    records = among_passes(dice, record(dice, **_SKIP))
+    return scenario_for(records, policy=_tolerating(entry), today=today)
+
+
+for label, days in {"tomorrow": 1, "today": 0, "yesterday": -1, "last-year": -366}.items():
+    rule, text = (_APPLIES, "still holds") if days >= 0 else ("toleration-expires", "is over")
+    text = f"An entry whose last day is {label.replace('-', ' ')} {text}."
+    add(f"policy/expires/{label}", rule, text, _expiring, _NEEDS, days_left=days)
+
+
+def _all_tolerated(dice: Dice, outcome: str, beside: list[Json]) -> Scenario:
+    records = [record(dice, TYPICAL[outcome]), *(record(dice, **traits) for traits in beside)]
+    return scenario_for(records, policy=_tolerating(toleration(outcome)))
+
+
+for outcome in _TOLERABLE:
+    text = f"A tolerated {outcome} alone does not satisfy."
+    add(
+        f"policy/nothing-passed/{outcome}",
+        "needs-real-pass",
+        text,
+        _all_tolerated,
+        _NEEDS,
+        outcome=outcome,
+        beside=[],
+    )
+for artifact in NOT_REAL:
+    text = f"An optional {artifact} pass is not the real pass that is needed."
+    stand_in = [{"artifact": artifact, "required": False}]
+    add(
+        f"policy/nothing-passed/{artifact}",
+        "needs-real-pass",
+        text,
+        _all_tolerated,
+        _NEEDS,
+        outcome="skip",
+        beside=stand_in,
+    )
+
+# Beside unit/a, which passes, what else there is for a minimum of two.
+_SECOND: dict[str, tuple[str, Json]] = {
+    "reached": ("gate-opens", {"subject": "unit/b"}),
+    "other-subject": ("minimum-passes", {"subject": "lint/b"}),
+    "same-subject-twice": ("minimum-passes", {"subject": "unit/a"}),
+    "tolerated-skip": ("minimum-passes", _SKIP | {"subject": "unit/b"}),
+    "synthetic-pass": (
+        "minimum-passes",
+        {"subject": "unit/b", "artifact": "synthetic", "required": False},
+    ),
+}
+_MINIMA = _ANY_SKIP | {
+    "minimum": [{"subject": "*", "passes": 2}, {"subject": "unit/*", "passes": 2}]
+}
+for label, (rule, second) in _SECOND.items():
+    text = f"Two different subjects under unit/ need a real pass ({label})."
+    _case(f"minimum/{label}", rule, text, _MINIMA, {"subject": "unit/a"}, second)
+_case(
+    "minimum/no-subject",
+    "minimum-passes",
+    "A minimum whose pattern fits nothing is not reached.",
+    _MINIMA,
+)
+
+
+def _retried(dice: Dice, all_traits: list[Json], flaky: bool = True) -> Scenario:
+    return scenario_for(among_passes(dice, *attempts(dice, *all_traits)), policy={"flaky": flaky})
+
+
+_FAIL: Json = {"situation": "assertion-failure"}
+_NO_LATER_PASS = "flaky-needs-later-pass"
+_RETRIES: dict[str, tuple[str, list[Json]]] = {
+    "fail-then-pass": (_APPLIES, [_FAIL, {}]),
+    "fail-twice-then-pass": (_APPLIES, [_FAIL, _FAIL, {}]),
+    "fail-only": (_NO_LATER_PASS, [_FAIL]),
+    "fail-twice": (_NO_LATER_PASS, [_FAIL, _FAIL]),
+    "pass-then-fail": (_NO_LATER_PASS, [{}, _FAIL]),
+    "fail-pass-fail": (_NO_LATER_PASS, [_FAIL, {}, _FAIL]),
+    "fail-then-synthetic-pass": (
+        _NO_LATER_PASS,
+        [_FAIL, {"artifact": "synthetic", "required": False}],
+    ),
+    "skip-then-pass": (_NO_LATER_PASS, [_SKIP, {}]),
+}
+for label, (rule, all_traits) in _RETRIES.items():
+    text = f"With flaky, {label.replace('-', ' ')} {'satisfies' if rule == _APPLIES else 'blocks'}."
+    add(f"policy/flaky/{label}", rule, text, _retried, _NEEDS, all_traits=all_traits)
+add(
+    "policy/flaky/off",
+    "pass-cancels-nothing",
+    "Without flaky, a later pass excuses nothing.",
+    _retried,
+    _NEEDS,
+    all_traits=[_FAIL, {}],
+    flaky=False,
+)

@@ -1,0 +1,75 @@
+"""What the validator's cases are made of."""
+
+import json
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from execfixtures.case import FOLDER, Cases, Json, Scenario
+from execfixtures.dice import Dice
+from execfixtures.families import adder
+from execfixtures.records import nth, record
+from execfixtures.situations import SITUATIONS
+
+# A fault's rule, then any others whose sentence describes that fault as well.
+Rules: TypeAlias = tuple[str, ...]
+
+CASES = Cases("validator")
+add = adder(CASES)
+
+ACCEPTS_VALID = "accepts-valid"
+SEQUENCES = ("lines", "array")
+LONG_FILE = 1200
+
+_NAMES = list(SITUATIONS)
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False)
+
+
+def written(value: object, layout: str = "lines") -> str:
+    if layout == "single":
+        return json.dumps(value, ensure_ascii=False, indent=2)
+    return _ONE_LINE.encode(value)
+
+
+def joined(texts: Sequence[str], layout: str) -> str:
+    """A file of records that are already written."""
+    if layout == "array":
+        return "[\n" + ",\n".join(texts) + "\n]\n"
+    return "".join(f"{text}\n" for text in texts)
+
+
+def laid_out(records: Sequence[Json], layout: str) -> str:
+    return joined([written(each, layout) for each in records], layout)
+
+
+def neighbours(dice: Dice, count: int, artifact: str = "synthetic") -> list[Json]:
+    """Valid records that start with a pass and go through the situations."""
+    return [
+        record(dice, nth(_NAMES, 7 * turn), artifact=artifact, observed=turn % 5 == 4)
+        for turn in range(count)
+    ]
+
+
+def validating(dice: Dice, text: str, layout: str, *broken: Rules) -> Scenario:
+    name = _file_name(dice, layout)
+    request = {"type": "validate", "path": f"{FOLDER}/{name}"}
+    files = {name: text.encode(errors="surrogateescape")}
+    return Scenario(request, {"broken": list(map(list, broken))}, files)
+
+
+def comparing(
+    dice: Dice,
+    before: Sequence[Json],
+    after: Sequence[Json],
+    *broken: Rules,
+    layouts: tuple[str, str] = ("lines", "lines"),
+) -> Scenario:
+    request, files = {"type": "compare"}, {}
+    for key, records, layout in zip(("before", "after"), (before, after), layouts, strict=True):
+        name = _file_name(dice, layout)
+        request[key] = f"{FOLDER}/{name}"
+        files[name] = laid_out(records, layout).encode()
+    return Scenario(request, {"broken": list(map(list, broken))}, files)
+
+
+def _file_name(dice: Dice, layout: str) -> str:
+    return dice.token() + (".jsonl" if layout == "lines" else ".json")

@@ -1,0 +1,154 @@
+"""Files in which a validator must find nothing."""
+
+import json
+from collections.abc import Callable
+from itertools import product
+
+from execfixtures.awkward import AWKWARD, awkward_records
+from execfixtures.case import Json, Scenario
+from execfixtures.dice import Dice
+from execfixtures.records import edited, nth, record
+from execfixtures.situations import ARTIFACT_STATUSES, KINDS, SITUATIONS, TYPICAL
+from execfixtures.validator.parts import (
+    ACCEPTS_VALID,
+    LONG_FILE,
+    SEQUENCES,
+    add,
+    joined,
+    laid_out,
+    neighbours,
+    validating,
+    written,
+)
+
+_KIND_OF_SITUATION = {
+    "counterexample": "model-check",
+    "findings": "security",
+    "threshold-exceeded": "benchmark",
+    "unsupported-after-launch": "proof",
+    "inconclusive": "proof",
+}
+
+
+def _example(dice: Dice, situation: str, changes: Json) -> Scenario:
+    kind = _KIND_OF_SITUATION.get(situation, "test")
+    example = record(dice, situation, kind=kind, artifact="synthetic")
+    example |= {"assumptions": [], "limitations": [], "required": situation != "expected-failure"}
+    if SITUATIONS[situation].outcome != "unresolved":
+        example["origin"] = None
+    if not SITUATIONS[situation].has_process:
+        unlaunched = ("tool.version", "tool.source", "resourceLimits.timeoutMs")
+        example = edited(example, dict.fromkeys(unlaunched) | {"inputDigests": {}})
+    return validating(dice, laid_out([edited(example, changes)], "single"), "single")
+
+
+for name, situation in SITUATIONS.items():
+    text = f"A record of {situation.outcome} / {situation.reason}: {situation.message}."
+    add(
+        f"valid/{situation.outcome}/{name}",
+        ACCEPTS_VALID,
+        text,
+        _example,
+        situation=name,
+        changes={},
+    )
+
+_NO_VERSION = {"tool.version": None, "limitations": ["the version probe printed no version"]}
+add(
+    "valid/pass/malformed-version-output",
+    ACCEPTS_VALID,
+    "A version probe that prints nonsense leaves a null and a limitation, and the outcome alone.",
+    _example,
+    situation="pass",
+    changes=_NO_VERSION,
+)
+
+
+def _awkward(dice: Dice, name: str, layout: str) -> Scenario:
+    return validating(dice, laid_out(awkward_records(dice, name, "synthetic"), layout), layout)
+
+
+for turn, name in enumerate(AWKWARD):
+    text = f"Valid, if unusual: {name.replace('-', ' ')}."
+    add(f"unusual/{name}", ACCEPTS_VALID, text, _awkward, name=name, layout=nth(SEQUENCES, turn))
+
+
+def _lines(records: list[Json]) -> str:
+    return laid_out(records, "lines")
+
+
+def _respelled(original: Json) -> str:
+    return json.dumps(original, sort_keys=True).replace('"workers": 1', '"workers": 1.0')
+
+
+_SPELLINGS: dict[str, tuple[str, Callable[[list[Json]], str]]] = {
+    "one-line": ("lines", lambda records: _lines(records[:1])),
+    "array-of-one": ("array", lambda records: laid_out(records[:1], "array")),
+    "indented-array": ("array", lambda records: json.dumps(records, indent="\t")),
+    "array-on-one-line": ("array", lambda records: json.dumps(records, separators=(",", ":"))),
+    "space-around-a-record": ("single", lambda records: f"\n {written(records[0], 'single')}\n\n"),
+    "crlf": ("lines", lambda records: _lines(records).replace("\n", "\r\n")),
+    "no-final-line-break": ("lines", lambda records: _lines(records).rstrip()),
+    "sorted-keys": ("lines", lambda records: joined(list(map(_respelled, records)), "lines")),
+    "escaped-letters": (
+        "lines",
+        lambda records: _lines(records).replace('"st', r'"\u0073t').replace("/", r"\/"),
+    ),
+    "exponents": ("lines", lambda records: _lines(records).replace(".375,", "375e-3,")),
+    "line-separator-in-text": (
+        "lines",
+        lambda records: _lines(records).replace("one platform", "one\u2028platform"),
+    ),
+    "identical-duplicates": ("lines", lambda records: _lines([records[0], *records, *records])),
+    "respelled-duplicates": (
+        "array",
+        lambda records: joined([*map(written, records), *map(_respelled, records)], "array"),
+    ),
+    "ids-that-differ-in-case": (
+        "lines",
+        lambda records: _lines(
+            [
+                each | {"resultId": records[0]["resultId"] + end}
+                for each, end in zip(records, "aAb", strict=True)
+            ]
+        ),
+    ),
+    "one-subject-twice": (
+        "lines",
+        lambda records: _lines([each | {"subject": records[0]["subject"]} for each in records]),
+    ),
+}
+
+
+def _spelled(dice: Dice, layout: str, write: Callable[[list[Json]], str]) -> Scenario:
+    names = ("assertion-failure", "cancellation", "incomplete")
+    return validating(dice, write([record(dice, n, artifact="synthetic") for n in names]), layout)
+
+
+for name, (layout, write) in _SPELLINGS.items():
+    text = f"Valid, if unusual: {name.replace('-', ' ')}."
+    add(f"unusual/{name}", ACCEPTS_VALID, text, _spelled, layout=layout, write=write)
+
+
+def _every_sort(dice: Dice, layout: str) -> Scenario:
+    sorts = product(SITUATIONS, ARTIFACT_STATUSES, (True, False), (True, False))
+    records = [
+        record(dice, name, artifact=artifact, required=required, observed=observed)
+        for name, artifact, required, observed in sorts
+    ]
+    records += (record(dice, name, kind=kind) for name, kind in product(TYPICAL.values(), KINDS))
+    return validating(dice, laid_out(records, layout), layout)
+
+
+def _long(dice: Dice) -> Scenario:
+    return validating(dice, _lines(neighbours(dice, LONG_FILE, "real")), "lines")
+
+
+add(
+    "unusual/every-sort",
+    ACCEPTS_VALID,
+    "Every reason, kind and artifact status, with facts and without.",
+    _every_sort,
+    layout="array",
+)
+add("unusual/long-file", ACCEPTS_VALID, "Over a thousand valid records.", _long)

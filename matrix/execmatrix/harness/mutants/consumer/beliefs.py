@@ -1,0 +1,54 @@
+"""Lies that come from judging another request than the one that was made."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from execmatrix.harness.mutants.disguise import converted
+from execmatrix.harness.mutants.mutant import Honest, Lie
+from execmatrix.protocol.messages import Json
+
+# From the true request, the keys that the liar takes to be otherwise.
+Belief: TypeAlias = Callable[[Json], Json]
+Condition: TypeAlias = Callable[[Json], object]
+
+
+def believing(key: str, belief: Belief) -> Lie:
+    """Only this key of the answer follows from the belief; the others stay true."""
+
+    def lie(request: Json, honest: Honest) -> Json:
+        return honest(request) | {key: honest(request | belief(request))[key]}
+
+    return lie
+
+
+def seeing(condition: Condition, rewrite: Callable[[Json], Json]) -> Belief:
+    return lambda request: {
+        "records": [rewrite(r) if condition(r) else r for r in request["records"]]
+    }
+
+
+def ignoring(condition: Condition) -> Belief:
+    return lambda request: {"records": [r for r in request["records"] if not condition(r)]}
+
+
+def as_real_pass(record: Json) -> Json:
+    return converted(record, "pass") | {"artifactStatus": "real"}
+
+
+def null_revision_matches(request: Json) -> Json:
+    def stamped(record: Json) -> Json:
+        return record | {"subject": record["subject"] | {"revision": request["revision"]}}
+
+    return seeing(lambda record: record["subject"]["revision"] is None, stamped)(request)
+
+
+def last_record_wins(request: Json) -> Json:
+    return {"records": list({r["subject"]["id"]: r for r in request["records"]}.values())}
+
+
+def has_reason(code: str) -> Condition:
+    return lambda record: record["reason"]["code"] == code
+
+
+def is_test_only(record: Json) -> bool:
+    return bool(record["artifactStatus"] == "test-only")
