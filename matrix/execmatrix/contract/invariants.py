@@ -9,7 +9,7 @@ from itertools import filterfalse
 
 from execmatrix.contract.records import Record, Unresolved
 from execmatrix.contract.rules import records as rules
-from execmatrix.contract.spelling import DIGEST, PLACEHOLDER, SIGNAL, TIME, parse_time
+from execmatrix.contract.spelling import DIGEST, PLACEHOLDER, SIGNAL, TIME, is_before, plainly_times
 from execmatrix.contract.violation import Fault, shown
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, OUTCOME_TABLE
 
@@ -70,20 +70,18 @@ def _misspelled(pattern: re.Pattern[str], values: set[str | None]) -> list[str]:
 
 
 def _times(records: Sequence[Record]) -> Iterator[Fault]:
+    starts = [r.started_at for r in records if r.started_at is not None]
+    ends = [r.completed_at for r in records if r.completed_at is not None]
     misspelled = [
-        Fault(field, f"is {shown(time)}, not a time with an offset", rules.RFC3339_TIME)
-        for field, times in (
-            ("startedAt", {r.started_at for r in records}),
-            ("completedAt", {r.completed_at for r in records}),
-        )
-        for time in _misspelled(TIME, times)
+        Fault(field, f"is {shown(time)}, not an RFC 3339 time", rules.RFC3339_TIME)
+        for field, times in (("startedAt", starts), ("completedAt", ends))
+        if not plainly_times(times)
+        for time in _misspelled(TIME, set(times))
     ]
     yield from misspelled
-    if misspelled:
-        return
-    for record in records:
+    for record in records if starts and ends and not misspelled else ():
         start, end = record.started_at, record.completed_at
-        if start and end and parse_time(end) < parse_time(start):
+        if start and end and is_before(end, start):
             found = f"is {shown(end)}, which is before startedAt {shown(start)}"
             yield Fault("completedAt", found, rules.TIME_ORDER)
 

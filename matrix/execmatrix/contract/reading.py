@@ -1,20 +1,19 @@
 """Streaming records out of a file, checking every rule on the way."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
-from execmatrix.contract.chunks import Chunk, LineCounter, chunks
-from execmatrix.contract.codec import ARRAY_DECODER, ENCODER, RECORD_DECODER, keys_are_unique
-from execmatrix.contract.invariants import broken_invariants
+from execmatrix.contract.chunks import Chunk, LineCounter
+from execmatrix.contract.codec import ENCODER
 from execmatrix.contract.records import Record
 from execmatrix.contract.rules import records as rules
-from execmatrix.contract.values import values
+from execmatrix.contract.screening import check_nesting, decode, screened_chunks
 from execmatrix.contract.violation import Fault, Violation, shown
 from execmatrix.support.errors import InputError
+from execmatrix.support.limits import MAX_NESTING
 
 
 class Batch(NamedTuple):
@@ -35,26 +34,37 @@ class SeenIds:
         self.offered = 0
         self._fingerprints: dict[str, int] = {}
 
-    def admit(
-        self, records: list[Record], encoded: list[bytes] | None = None
-    ) -> tuple[list[Record], list[int]]:
+    @property
+    def different(self) -> int:
+        return len(self._fingerprints)
+
+    def admit(self, records: list[Record]) -> tuple[list[Record], list[int]]:
         """The records that are no duplicates, and the indexes of those whose id was taken."""
-        self.offered += len(records)
+        fingerprints = list(map(hash, map(ENCODER.encode, records)))
+        kept, conflicts = self.sift([record.result_id for record in records], fingerprints)
+        return _picked(records, kept), conflicts
+
+    def sift(self, ids: list[str], fingerprints: list[int]) -> tuple[Sequence[int], list[int]]:
+        """As `admit`, by index."""
+        self.offered += len(ids)
         seen, size = self._fingerprints, len(self._fingerprints)
-        prints = list(map(hash, encoded or map(ENCODER.encode, records)))
-        earlier = list(map(seen.setdefault, [record.result_id for record in records], prints))
-        if len(seen) - size == len(records):
-            return records, []
+        earlier = list(map(seen.setdefault, ids, fingerprints))
+        if len(seen) - size == len(ids):
+            return range(len(ids)), []
         new_ids = set(islice(reversed(seen), len(seen) - size))
         kept, conflicts = [], []
-        for index, record in enumerate(records):
-            if earlier[index] != prints[index]:
+        for index, result_id in enumerate(ids):
+            if earlier[index] != fingerprints[index]:
                 conflicts.append(index)
-            elif record.result_id not in new_ids:
+            elif result_id not in new_ids:
                 continue
-            new_ids.discard(record.result_id)
-            kept.append(record)
+            new_ids.discard(result_id)
+            kept.append(index)
         return kept, conflicts
+
+
+def _picked(records: list[Record], indexes: Sequence[int]) -> list[Record]:
+    return records if len(indexes) == len(records) else [records[index] for index in indexes]
 
 
 def taken_id(record: Record) -> Fault:
@@ -62,52 +72,50 @@ def taken_id(record: Record) -> Fault:
     return Fault("resultId", found, rules.UNIQUE_RESULT_ID)
 
 
-def read_batches(stream: BinaryIO, name: str, seen: SeenIds) -> Iterator[Batch]:
+def read_batches(
+    stream: BinaryIO, name: str, seen: SeenIds, *, only_violations: bool = False
+) -> Iterator[Batch]:
     """Read a seekable stream from its start. Raises InputError only past a limit."""
     counter = LineCounter(stream)
-    for chunk in chunks(stream, name):
-        first_line = partial(counter.line_at, chunk.offset)
-        try:
-            yield _if_valid(chunk, name, first_line, seen) or _one_by_one(
-                chunk, name, first_line(), seen
-            )
-        except RecursionError:
-            problem = "a value at or after this line is nested too deeply"
-            raise InputError(name, problem, first_line()) from None
+    for chunk, valid in screened_chunks(stream, name):
+        if valid is None:
+            yield _one_by_one(chunk, name, counter.line_at(chunk.offset), seen)
+            continue
+        kept, conflicts = seen.sift(valid.ids, valid.fingerprints)
+        if conflicts or not only_violations:
+            records = valid.decoded or decode(chunk)
+            lines = _lines(chunk, counter.line_at(chunk.offset)) if conflicts else []
+            violations = [taken_id(records[index]).at(name, lines[index]) for index in conflicts]
+            yield Batch(_picked(records, kept), violations)
 
 
-def _if_valid(
-    chunk: Chunk, name: str, first_line: Callable[[], int], seen: SeenIds
-) -> Batch | None:
-    try:
-        records = (ARRAY_DECODER.decode if chunk.is_array else RECORD_DECODER.decode_lines)(
-            chunk.data
-        )
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return None
-    encoded = list(map(ENCODER.encode, records))
-    again = b",".join(encoded) if chunk.is_array else b"\n".join([*encoded, b""])
-    if not keys_are_unique(chunk.data, again) or any(broken_invariants(records)):
-        return None
-    kept, conflicts = seen.admit(records, encoded)
-    lines = [line for line, _ in values(chunk, first_line())] if conflicts else []
-    return Batch(kept, [taken_id(records[index]).at(name, lines[index]) for index in conflicts])
+def _lines(chunk: Chunk, first_line: int) -> list[int]:
+    from execmatrix.contract.values import values  # Valid files do not pay for these imports.
+
+    return [line for line, _ in values(chunk, first_line)]
 
 
 def _one_by_one(chunk: Chunk, name: str, first_line: int, seen: SeenIds) -> Batch:
-    from execmatrix.contract.diagnosis import diagnose  # Valid files do not pay for the import.
+    from execmatrix.contract.diagnosis import diagnose
+    from execmatrix.contract.values import values
 
     records: list[Record] = []
     violations: list[Violation] = []
     rejected = []
-    for line, (_, _, value, faults) in values(chunk, first_line):
-        record, more = (None, []) if value is msgspec.UNSET else diagnose(value)
-        faults += more
-        if record is not None and not faults:
-            kept, conflicts = seen.admit([record])
-            records += kept
-            faults += [taken_id(record)] * len(conflicts)
-        elif isinstance(value, dict):
-            rejected.append(value)
-        violations += (fault.at(name, line) for fault in faults)
+    line = first_line
+    try:
+        for line, (_, _, value, faults) in values(chunk, first_line):
+            check_nesting([[value]], 0)
+            record, more = (None, []) if value is msgspec.UNSET else diagnose(value)
+            faults += more
+            if record is not None and not faults:
+                kept, conflicts = seen.admit([record])
+                records += kept
+                faults += [taken_id(record)] * len(conflicts)
+            elif isinstance(value, dict):
+                rejected.append(value)
+            violations += (fault.at(name, line) for fault in faults)
+    except RecursionError:
+        problem = f"this record or the next is nested deeper than the limit of {MAX_NESTING}"
+        raise InputError(name, problem, line) from None
     return Batch(records, violations, rejected)

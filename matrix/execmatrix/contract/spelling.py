@@ -1,7 +1,7 @@
 """How times, digests and placeholders are spelled, in patterns that JSON Schema can use too."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _FOURTH = "(?:0[48]|[2468][048]|[13579][26])"
@@ -29,6 +29,32 @@ def observed(text: str | None) -> str | None:
     return None if text is None or PLACEHOLDER.fullmatch(text) else text
 
 
+_DIGITS_TO_ONES = bytes.maketrans(b"023456789", b"111111111")
+_SIXTY_OR_MORE = re.compile(b":[6-9]")
+
+
+def plainly_times(texts: list[str]) -> bool:
+    """A quick proof that all match TIME. False means only that they need a closer look.
+
+    Many times share few shapes, so the pattern checks the shapes and Python the calendar.
+    """
+    joined = "\n".join(texts).encode()
+    shapes = joined.translate(_DIGITS_TO_ONES).split(b"\n")
+    # Some versions of Python take 24:00, or an offset of 99 minutes.
+    if (
+        len(shapes) != len(texts)
+        or b"T24" in joined
+        or b"t" in joined
+        or _SIXTY_OR_MORE.search(joined)
+    ):
+        return False
+    try:
+        list(map(datetime.fromisoformat, texts))
+    except ValueError:
+        return False
+    return all(TIME.fullmatch(shape.decode()) for shape in set(shapes))
+
+
 def parse_time(text: str) -> datetime:
     """The instant that a text matching TIME names, to the microsecond."""
     try:
@@ -36,5 +62,20 @@ def parse_time(text: str) -> datetime:
     except ValueError:
         # RFC 3339 allows two things that Python does not: a lower-case z and a leap second.
         if text[17:19] == "60":
-            return parse_time(f"{text[:17]}59{text[19:]}") + timedelta(seconds=1)
+            return parse_time(f"{text[:17]}59{text[19:]}").replace(microsecond=999_999)
         return datetime.fromisoformat(text.upper())
+
+
+def is_before(time: str, other: str) -> bool:
+    """Compares two texts that match TIME, to their last digit."""
+    if len(time) == len(other) and time[10] == other[10] and time[-1] == other[-1] == "Z":
+        return time < other
+    instant, other_instant = parse_time(time), parse_time(other)
+    if instant != other_instant:
+        return instant < other_instant
+    return _seconds(time) < _seconds(other)
+
+
+def _seconds(time: str) -> str:
+    """In a spelling that sorts as the number does."""
+    return time[17 : -1 if time[-1] in "Zz" else -6].replace(".", "").rstrip("0")

@@ -15,16 +15,19 @@ class Validation:
     """Finds the violations in files one after another. An id is unique across all of them."""
 
     def __init__(self) -> None:
-        self.records = 0
         self._seen = SeenIds()
+
+    @property
+    def records(self) -> int:
+        """How many different valid records there were so far."""
+        return self._seen.different
 
     def violations(self, path: StrPath) -> Iterator[Violation]:
         name = input_name(path)
         read_before = self._seen.offered
         faultless = True
         with open_input(path) as stream:
-            for batch in read_batches(stream, name, self._seen):
-                self.records += len(batch.records)
+            for batch in read_batches(stream, name, self._seen, only_violations=True):
                 faultless &= not batch.violations
                 yield from batch.violations
         if faultless and self._seen.offered == read_before:

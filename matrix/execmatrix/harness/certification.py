@@ -35,7 +35,7 @@ def certify(
     jobs: int | None = None,
     patience: float = DEFAULT_PATIENCE,
 ) -> Run:
-    """Put the role's cases to a command. With `out`, write the reports and any certificate there."""
+    """Put the role's cases to a command. The reports and any certificate go to `out`."""
     participant = Participant(shlex.join(command), role, tuple(command), patience=patience)
     replays_explored = len(cases) == 1 and is_explored(cases[0])
     selected = [] if replays_explored else select(role, cases, rules, shard)

@@ -1,4 +1,4 @@
-"""Cases that Hypothesis makes up. A case's id holds its choices, so it replays without a database."""
+"""Cases that Hypothesis makes up. A case's id holds its choices, so that it can be replayed."""
 
 import re
 import time

@@ -50,9 +50,10 @@ def excuse(run: Run, entries: list[KnownFailure], today: date) -> None:
 
 def draft(run: Run) -> str:
     """A known-failures file that lists this run's failures."""
-    return "\n".join(
-        f"[[failure]]\ncase = {json.dumps(result.id)}\n"
-        f"reason = {json.dumps(result.known_failure or f'breaks {result.findings[0].rule}', ensure_ascii=False)}\n"
-        for result in run.results
-        if result.outcome == "fail" and result.id in cases_of(run.role)
-    )
+    entries = []
+    for result in run.results:
+        if result.outcome == "fail" and result.id in cases_of(run.role):
+            reason = result.known_failure or f"breaks {result.findings[0].rule}"
+            quoted = json.dumps(reason, ensure_ascii=False)
+            entries.append(f'[[failure]]\ncase = "{result.id}"\nreason = {quoted}\n')
+    return "\n".join(entries)

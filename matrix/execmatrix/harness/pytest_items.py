@@ -1,4 +1,4 @@
-"""The cases as pytest items, so that pytest-xdist can spread them. Such a run earns no certificate."""
+"""The cases as pytest items, so that pytest-xdist can spread them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +22,10 @@ def conformance_tests(
     seed: int | None = None,
     patience: float = DEFAULT_PATIENCE,
 ) -> type:
-    """A test class with one item for each case. Assign it to a name that starts with `Test`."""
+    """A test class with one item for each case. Assign it to a name that starts with `Test`.
+
+    Faults that show only across cases are not looked for, so this earns no certificate.
+    """
     participant = Participant(command[0], role, tuple(command), patience=patience)
     runner = Runner(new_seed() if seed is None else seed)
     cases = cases_of(role)

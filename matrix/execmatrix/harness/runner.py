@@ -102,7 +102,7 @@ class Runner:
                 result = unjudged(cases[0], breakdown.reason, f"first exchange: {breakdown}")
                 result.stderr = first.stderr
                 return {result.id: result}
-            results = {case.id: result for case in cases if (result := not_offered(case, hello))}
+            results = {case.id: left for case in cases if (left := not_offered(case, hello))}
             queue = _Queue(case for case in cases if case.id not in results)
 
             def work(is_first: bool) -> None:

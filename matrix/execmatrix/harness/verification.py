@@ -116,7 +116,8 @@ def _judged_again(heading: Heading, entries: Sequence[Entry]) -> Iterator[str]:
             result.reason,
             result.rule,
         ):
-            yield f"{entry.id} is stated as {entry.outcome}, but is {result.outcome}: {result.message}"
+            found = f"{result.outcome}: {result.message}"
+            yield f"{entry.id} is stated as {entry.outcome}, but is judged {found}"
 
 
 def _result(case: Case, entry: Entry, heading: Heading) -> CaseResult | None:

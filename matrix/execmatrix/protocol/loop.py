@@ -1,5 +1,6 @@
 """The participant's side of the protocol: one request per line in, one answer per line out."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -25,6 +26,8 @@ _REQUEST_DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
 
 def serve(answer: Answerer) -> None:
     """Answer requests on standard input until it ends."""
+    # With PYTHONUNBUFFERED, a signal could cut a write to sys.stdout short.
+    output = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
     for line in sys.stdin.buffer:
         if line.isspace():
             continue
@@ -32,8 +35,8 @@ def serve(answer: Answerer) -> None:
             response = answer(_REQUEST_DECODER.decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError, ExecmatrixError) as error:
             response = ErrorAnswer(str(error))
-        sys.stdout.buffer.write(msgspec.json.encode(response) + b"\n")
-        sys.stdout.buffer.flush()
+        output.write(msgspec.json.encode(response) + b"\n")
+        output.flush()
 
 
 def introduce(

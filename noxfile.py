@@ -1,0 +1,145 @@
+"""The project's jobs. `nox -l` lists them; `./nox` installs nox first."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["conformance", "tests"]
+nox.options.reuse_existing_virtualenvs = True
+nox.options.default_venv_backend = "venv"
+
+LOCK = Path("requirements.lock")
+PYPROJECT = nox.project.load_toml("pyproject.toml")
+NODE_PACKAGES = Path("tests/node")
+# .ci/run puts the programs here that neither pip nor Debian provides.
+TOOLS = Path(".nox/tools").resolve()
+
+
+def install(session: nox.Session, *groups: str) -> None:
+    """Install the project and these dependency groups, unless that is done already."""
+    # The jobs start hundreds of processes, which should not each compile the package.
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
+    wanted = hashlib.sha256(
+        repr((PYPROJECT, LOCK.read_text(), groups, Path.cwd())).encode()
+    ).hexdigest()
+    stamp = Path(session.virtualenv.location) / "installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        packages = nox.project.dependency_groups(PYPROJECT, *groups)
+        session.install("--constraint", str(LOCK), "--editable", ".", *packages)
+        stamp.write_text(wanted)
+
+
+def install_node_packages(session: nox.Session) -> None:
+    if not shutil.which("npm"):
+        session.error("this job needs Node.js and npm")
+    session.run(
+        "npm", "ci", "--prefix", str(NODE_PACKAGES), "--no-audit", "--no-fund", external=True
+    )
+
+
+def gated_pytest(session: nox.Session, *options: str) -> None:
+    """Run pytest under our own gate, so that a skipped or vanished report is not green."""
+    folder = f"reports/{session.name}"
+    session.run(
+        "execmatrix", "run", "-o", f"{folder}/results.jsonl", "--report", f"{folder}/junit.xml", "--",
+        "pytest", f"--junitxml={folder}/junit.xml", "-n", "auto", "-q", *options, *session.posargs,
+    )  # fmt: skip
+
+
+@nox.session
+def conformance(session: nox.Session) -> None:
+    """Check the golden files for drift, then run the whole matrix."""
+    install(session)
+    session.run("execmatrix", "fixtures", "check", "fixtures")
+    session.run("python", "-m", "scripts.derived", "--check")
+    options = ["--participants", "matrix/participants.toml", "--out", "reports/conformance"]
+    session.run("execmatrix", "conformance", *options, *session.posargs)
+
+
+@nox.session
+def fixtures(session: nox.Session) -> None:
+    """Regenerate the golden fixtures, the schemas and the docs' tables."""
+    install(session)
+    session.run("execmatrix", "fixtures", "generate", "fixtures")
+    session.run("python", "-m", "scripts.derived")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests that need only Python."""
+    install(session, "test")
+    gated_pytest(session, "-m", "not integration")
+    session.log("Left out: the tests that need other programs. `nox -s integration` runs them.")
+
+
+@nox.session(python=["3.11", "3.12", "3.13"])
+def pythons(session: nox.Session) -> None:
+    """Run those tests on each supported Python."""
+    tests(session)
+
+
+@nox.session
+def integration(session: nox.Session) -> None:
+    """Run the tests against real tools and a browser. `.ci/install-tools` installs them."""
+    install(session, "test")
+    install_node_packages(session)
+    session.env["PATH"] = os.pathsep.join([str(TOOLS / "bin"), os.environ["PATH"]])
+    gated_pytest(session, "-m", "integration")
+
+
+@nox.session
+def mutants(session: nox.Session) -> None:
+    """Show rule, case and mutant; fail if a mutant survives or a rule has none."""
+    install(session)
+    session.run("python", "-m", "execmatrix.harness.mutation", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff on all code, mypy --strict on the source, and the import rules."""
+    install(session, "test", "lint")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy", "--strict")
+    session.run("lint-imports")
+
+
+@nox.session(reuse_venv=False)
+def wheel(session: nox.Session) -> None:
+    """Build the wheel, install it, and run the matrix outside the checkout."""
+    folder = Path(session.create_tmp()).resolve()
+    session.run(
+        "python", "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", str(folder), "."
+    )
+    session.install("--constraint", str(LOCK), *map(str, folder.glob("*.whl")))
+    session.chdir(folder)
+    session.run("execmatrix", "conformance", "--out", "reports")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Time whole processes beside their peers. Needs Node.js."""
+    install(session, "test")
+    install_node_packages(session)
+    session.run("python", "-m", "scripts.bench", *session.posargs)
+
+
+@nox.session
+def fuzz(session: nox.Session) -> None:
+    """Fuzz every reader with atheris. Arguments: seconds for each, then names of formats."""
+    install(session, "fuzz")
+    session.run("python", "-m", "scripts.fuzz", *session.posargs)
+
+
+@nox.session
+def lock(session: nox.Session) -> None:
+    """Pin every dependency anew in requirements.lock."""
+    session.install("uv")
+    groups = [f"--group={group}" for group in PYPROJECT["dependency-groups"]]
+    session.run(
+        "uv", "pip", "compile", "pyproject.toml", *groups, "--universal", "--python-version=3.11",
+        "--upgrade", "--no-header", "--no-annotate", "--quiet", f"--output-file={LOCK}",
+    )  # fmt: skip

@@ -1,0 +1,1 @@
+"""Jobs behind the nox sessions. They are not part of the package."""
