@@ -1,27 +1,27 @@
 """The harness's side of the protocol: one participant's process, restarted when it breaks."""
 
 import os
-import selectors
 import signal
-import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 
+from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.harness.answers import read_answer
 from execmatrix.harness.breakdown import Breakdown
-from execmatrix.harness.leftovers import MARK, end_marked_processes
+from execmatrix.harness.pipes import Pipes
 from execmatrix.harness.transcript import Exchange
 from execmatrix.protocol.messages import PROTOCOL, Hello, HelloAnswer, Json, Role
 from execmatrix.support.limits import MIB
 
 MAX_ANSWER_BYTES = 16 * MIB
-_STDERR_KEPT = 4000
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
+_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
+_ONE_LINE = "an answer is one line, and logs belong on standard error"
 
 
 class Session:
@@ -38,30 +38,35 @@ class Session:
         self.secret = os.urandom(12).hex()
         self._command = command
         self._folder = folder
-        self._process: subprocess.Popen[bytes] | None = None
+        self._pipes: Pipes | None = None
         self._request: Json = {}
-        self._unsent = memoryview(b"")
-        self._received = bytearray()
-        self._stderr = b""
+        self._last_stderr = b""
+        self._was_cancelled = False
+        self._ended_at: float | None = None
 
     @property
     def stderr(self) -> str:
         """The end of what the participant has written to standard error."""
-        return self._stderr.decode(errors="replace")
+        return (self._pipes.stderr if self._pipes else self._last_stderr).decode(errors="replace")
 
     def start(self) -> HelloAnswer:
         """Start the participant, unless it is running, and go through the first exchange."""
-        if self._process and self.hello:
+        if self._pipes and self.hello:
             return self.hello
-        self._launch()
+        self._was_cancelled, self._ended_at = False, None
+        self._pipes = Pipes(self._command, self._folder, self.secret)
         try:
-            hello = read_answer(self.ask(msgspec.to_builtins(Hello(1, self.role))), HelloAnswer)
-            if hello.role != self.role or hello != (self.hello or hello):
-                problem = f"is not the same {self.role} of protocol {PROTOCOL} that was asked for"
-                raise Breakdown("malformed-output", f"the answer to hello {problem}")
+            request = msgspec.to_builtins(Hello(PROTOCOL, self.role))
+            hello = read_answer(self.ask(request), HelloAnswer)
         except Breakdown:
-            self.stop()
+            self.stop(grace=0)
             raise
+        if hello.role != self.role:
+            self._give_up("malformed-output", f"the answer to hello is not that of a {self.role}")
+        if hello != (self.hello or hello):
+            self._give_up(
+                "malformed-output", "the answer to hello has changed since the last start"
+            )
         self.hello = hello
         return hello
 
@@ -70,17 +75,30 @@ class Session:
         return self.receive()
 
     def send(self, request: Json) -> None:
-        if not self._process:
+        if not self._pipes:
             self.start()
+        assert self._pipes
         self._request = request
-        self._unsent = memoryview(msgspec.json.encode(request) + b"\n")
-        self._pump(0)
+        self._pipes.unsent += msgspec.json.encode(request) + b"\n"
+        self.poll(0)
 
     def poll(self, seconds: float) -> bool:
         """Wait at most this long for something to happen; true if the answer is there."""
-        if b"\n" not in self._received:
-            self._pump(seconds)
-        return b"\n" in self._received
+        pipes = self._pipes
+        assert pipes, "no request is open"
+        if self.interrupted:
+            self._give_up("cancelled", "the run was stopped")
+        if b"\n" not in pipes.received:
+            pipes.pump(seconds)
+        if len(pipes.received) > MAX_ANSWER_BYTES:
+            self._give_up("malformed-output", f"the answer exceeds {MAX_ANSWER_BYTES // MIB} MiB")
+        if pipes.received[:1].isspace():
+            pipes.received = pipes.received.lstrip()
+        if b"\n" in pipes.received:
+            return True
+        if pipes.output_has_ended or self._has_left_its_pipes(pipes):
+            self._give_up(*self._ending(pipes))
+        return False
 
     def receive(self, extra_seconds: float = 0) -> Exchange:
         """The answer to the last request, within the patience and any time that the case adds."""
@@ -88,110 +106,56 @@ class Session:
         deadline = time.monotonic() + allowed
         while not self.poll(_POLL_SECONDS):
             if time.monotonic() > deadline:
-                self.stop(grace=0)
                 hint = "end each answer with a line break and flush it"
-                raise Breakdown("deadline-exceeded", f"no answer within {allowed:g} s; {hint}")
-        line, _, rest = self._received.partition(b"\n")
-        self._received.clear()
+                self._give_up("deadline-exceeded", f"no answer within {allowed:g} s; {hint}")
+        assert self._pipes
+        line, _, rest = self._pipes.received.partition(b"\n")
+        self._pipes.received.clear()
+        start = line[:80].decode(errors="replace")
+        if rest.strip():
+            self._give_up("malformed-output", f"more follows the line {start!r}: {_ONE_LINE}")
         try:
-            if rest.strip():
-                raise ValueError("more than one line; logs belong on standard error")
             return Exchange(self._request, line.decode())
-        except ValueError as error:
-            self.stop(grace=0)
-            start = line[:80].decode(errors="replace")
-            raise Breakdown(
-                "malformed-output", f"the answer {start!r} is unreadable: {error}"
-            ) from None
+        except UnicodeDecodeError:
+            self._give_up("malformed-output", f"the answer {start!r} is not UTF-8")
 
     def terminate_group(self) -> None:
         """Cancel: SIGTERM to the participant's process group. Call `stop` after the answer."""
-        self._signal_group(signal.SIGTERM)
+        assert self._pipes, "no request is open"
+        self._was_cancelled = True
+        self._pipes.signal_group(signal.SIGTERM)
 
-    def stop(self, grace: float = _GRACE_SECONDS) -> None:
-        """End the input, give the participant time to exit, then end all that it started."""
-        if not (process := self._process):
-            return
-        assert process.stdin
-        assert process.stderr
-        process.stdin.close()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(grace)
-        self._signal_group(signal.SIGKILL)
-        end_marked_processes(self.secret)
-        with process:
-            self._keep_stderr(process.stderr.read(MIB))
-        self._process = None
-        self._received.clear()
+    def stop(self, grace: float = _GRACE_SECONDS) -> int | None:
+        """End the input, give the participant time to exit, then end all that it started.
 
-    def _launch(self) -> None:
-        pipe = subprocess.PIPE
-        try:
-            self._process = process = subprocess.Popen(
-                self._command,
-                bufsize=0,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                cwd=self._folder,
-                env=os.environ | {MARK: self.secret},
-                start_new_session=True,
-            )
-        except OSError as error:
-            message = f"{self._command[0]} cannot be started: {error.strerror}"
-            if isinstance(error, FileNotFoundError):
-                raise Breakdown("executable-missing", message) from None
-            denied = isinstance(error, PermissionError)
-            raise Breakdown("spawn-denied" if denied else "spawn-failed", message) from None
-        self._stderr = b""
-        for stream in (process.stdin, process.stdout, process.stderr):
-            assert stream
-            os.set_blocking(stream.fileno(), False)
+        Returns its status if it ended by itself.
+        """
+        pipes, self._pipes = self._pipes, None
+        if not pipes:
+            return None
+        status = pipes.close(grace)
+        self._last_stderr = pipes.stderr
+        return status
 
-    def _pump(self, seconds: float) -> None:
-        process = self._process
-        assert process
-        assert process.stdin
-        assert process.stdout
-        assert process.stderr
-        if self.interrupted:
-            self.stop(grace=0)
-            raise Breakdown("cancelled", "the run was stopped")
-        with selectors.PollSelector() as selector:
-            selector.register(process.stdout, selectors.EVENT_READ)
-            if not process.stderr.closed:
-                selector.register(process.stderr, selectors.EVENT_READ)
-            if self._unsent:
-                selector.register(process.stdin, selectors.EVENT_WRITE)
-            selector.select(seconds)
-        if self._unsent:
-            try:
-                self._unsent = self._unsent[process.stdin.write(self._unsent) or 0 :]
-            except BrokenPipeError:
-                self._unsent = memoryview(b"")
-        self._keep_stderr(process.stderr.read(MIB))
-        data = process.stdout.read(MIB)
-        self._received += data or b""
-        if len(self._received) > MAX_ANSWER_BYTES:
-            self.stop(grace=0)
-            raise Breakdown("malformed-output", f"the answer exceeds {MAX_ANSWER_BYTES // MIB} MiB")
-        if data == b"" and b"\n" not in self._received:
-            self.stop()
-            raise _ended_early(process.returncode)
+    def _give_up(self, reason: ReasonCode, message: str) -> NoReturn:
+        self.stop(grace=0)
+        raise Breakdown(reason, message)
 
-    def _keep_stderr(self, data: bytes | None) -> None:
-        self._stderr = (self._stderr + (data or b""))[-_STDERR_KEPT:]
+    def _has_left_its_pipes(self, pipes: Pipes) -> bool:
+        """Whether only a child keeps the output open. A shell that we cancelled may go first."""
+        if self._was_cancelled or pipes.status is None:
+            return False
+        self._ended_at = self._ended_at or time.monotonic()
+        return time.monotonic() > self._ended_at + _GRACE_SECONDS
 
-    def _signal_group(self, number: signal.Signals) -> None:
-        if self._process:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, number)
-
-
-def _ended_early(status: int) -> Breakdown:
-    if status >= 0:
-        return Breakdown(
-            "process-error", f"the participant exited with {status} before it answered"
-        )
-    ending = signal.strsignal(-status)
-    return Breakdown("crashed", f"the participant closed its output before it answered: {ending}")
+    def _ending(self, pipes: Pipes) -> tuple[ReasonCode, str]:
+        when = "in the middle of its answer" if pipes.received else "before it answered"
+        status = self.stop()
+        if self._was_cancelled:
+            return "process-error", f"the participant ended on SIGTERM {when}; it must handle that"
+        if status is None:
+            return "process-error", f"the participant closed its output {when}"
+        if status >= 0:
+            return "process-error", f"the participant exited with {status} {when}"
+        reason: ReasonCode = "crashed" if -status in _CRASHES else "terminated"
+        return reason, f"the participant died {when}: {signal.strsignal(-status)}"

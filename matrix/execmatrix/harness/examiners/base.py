@@ -15,7 +15,7 @@ class Examiner:
     """Only `conduct` touches the outside world; `verify` repeats the rest on stored transcripts."""
 
     def conduct(self, scenario: Scenario, session: Session, folder: Path) -> Transcript:
-        """Put the case to the participant. The folder is new and holds the scenario's files."""
+        """Put the case to the participant. The folder is new, a real path, with its files."""
         return Transcript(str(folder), [session.ask(located(scenario.request, str(folder)))])
 
     def was_asked(self, scenario: Scenario, transcript: Transcript) -> bool:

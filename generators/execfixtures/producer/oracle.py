@@ -1,0 +1,106 @@
+"""The contract's table for producers: which row decides a draft, and what it says."""
+
+from typing import NamedTuple
+
+from execfixtures.producer.draft import Draft
+
+CRASH_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
+# The first reason of each status is the one that applies unless another is declared.
+DECLARABLE_REASONS = {
+    "pass": ("check-passed",),
+    "fail": (
+        "check-failed", "assertion-failed", "counterexample-found", "findings-reported",
+        "threshold-exceeded",
+    ),
+    "skip": ("declined", "no-checks"),
+    "unsupported": ("capability-unavailable",),
+    "tool-error": (
+        "process-error", "crashed", "setup-error", "malformed-output", "resource-exhausted",
+    ),
+}  # fmt: skip
+STATUS_OF_ELEMENT = {"": "pass", "failure": "fail", "error": "tool-error", "skipped": "skip"}
+_EXCUSES = ("skip", "unsupported", "tool-error")
+
+
+class Row(NamedTuple):
+    """The outcome of a run, and the rule that gives it."""
+
+    rule: str
+    outcome: str
+    reason: str
+    stage: str = "launched"
+
+    @property
+    def ran(self) -> bool:
+        return self.stage in ("launched", "checked") and self.outcome not in ("skip", "unsupported")
+
+
+def row_of_status(rule: str, status: str, reason: str | None = None) -> Row:
+    stage = "checked" if status in ("pass", "fail") else "launched"
+    return Row(rule, status, reason or DECLARABLE_REASONS[status][0], stage)
+
+
+def obstacle(draft: Draft) -> Row | None:
+    """What keeps the tool from starting."""
+    if not draft.enabled:
+        return Row("disabled-is-skip", "skip", "disabled", "planned")
+    if set(draft.needs) - set(draft.capabilities):
+        return Row("lack-is-unsupported", "unsupported", "capability-unavailable", "planned")
+    if draft.needs_network and draft.network == "prohibited":
+        return Row("network-is-respected", "invocation-error", "network-prohibited", "planned")
+    if draft.absent_inputs:
+        return Row("inputs-must-exist", "invocation-error", "input-missing", "planned")
+    if draft.launch_fault:
+        return Row("failed-launch-is-named", "invocation-error", draft.launch_fault, "attempted")
+    return None
+
+
+def report_is_read(draft: Draft) -> bool:
+    whole = draft.report is not None and draft.report.state == "whole"
+    return whole and draft.exit_code is not None and not obstacle(draft)
+
+
+def is_left_open(draft: Draft) -> bool:
+    """The contract does not say whether a code that declines is trouble beside a report."""
+    declines = _declared(draft)[0] in ("skip", "unsupported")
+    return report_is_read(draft) and declines
+
+
+def row_of_run(draft: Draft) -> Row | None:
+    """The record for the run as a whole; None where a report's records say all."""
+    if row := obstacle(draft) or _interruption(draft):
+        return row
+    status, reason = _declared(draft)
+    if draft.report and draft.report.state == "whole":
+        trouble = status != "pass" if status else draft.exit_code != 0
+        shown = any(entry.element in ("failure", "error") for entry in draft.report.entries)
+        if shown or not trouble:
+            return None
+        if status:
+            return row_of_status("trouble-is-recorded", status, reason)
+        return Row("trouble-is-recorded", "unresolved", "contradictory")
+    if draft.report and status not in _EXCUSES:
+        return Row("bad-report-is-tool-error", "tool-error", "malformed-output")
+    if status:
+        return row_of_status("declared-exit-decides", status, reason)
+    if draft.exit_code == 0:
+        return row_of_status("exit-zero-is-assumed", "pass")
+    return Row("other-exit-is-unresolved", "unresolved", "ambiguous-value")
+
+
+def _interruption(draft: Draft) -> Row | None:
+    ending = draft.ending
+    if ending.deadline:
+        return Row("deadline-is-timeout", "timeout", "deadline-exceeded")
+    if ending.cancel_after:
+        return Row("stop-is-cancelled", "invocation-error", "cancelled")
+    if ending.step[0] != "die":
+        return None
+    if ending.step[1] in CRASH_SIGNALS:
+        return Row("crash-is-tool-error", "tool-error", "crashed")
+    return Row("other-signal-is-terminated", "invocation-error", "terminated")
+
+
+def _declared(draft: Draft) -> tuple[str | None, str | None]:
+    code = draft.exit_code
+    return (None, None) if code is None else draft.meanings.get(code, (None, None))

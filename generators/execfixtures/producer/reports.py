@@ -1,0 +1,104 @@
+"""Situations in which the tool has promised a JUnit report."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from execfixtures.producer.draft import Draft, Ending, Entry, Report, Situations
+
+SITUATIONS = Situations()
+_GREEN = ("", "skipped", "")
+_MIXED = ("", "failure", "skipped", "error", "", "failure")
+
+
+def junit(entries: Sequence[Entry]) -> str:
+    elements = [entry.element for entry in entries]
+    counters = (
+        f'tests="{len(entries)}" failures="{elements.count("failure")}" '
+        f'errors="{elements.count("error")}" skipped="{elements.count("skipped")}"'
+    )
+    cases = "".join(
+        f'<testcase classname="suite" name="{name}" time="{milliseconds / 1000}">'
+        + (f'<{element} message="see the log"/>' if element else "")
+        + "</testcase>\n"
+        for name, element, milliseconds in entries
+    )
+    suite = f'<testsuite name="suite" {counters}>\n{cases}</testsuite>'
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>{suite}</testsuites>\n'
+
+
+def report_text(report: Report) -> str | None:
+    """What the tool writes; None if it writes no file."""
+    whole = junit(report.entries)
+    cut = whole[: whole.find("<testcase") + len("<testcase cla")]
+    return {"whole": whole, "cut": cut, "empty": "", "garbage": "no report\n"}.get(report.state)
+
+
+def _promises(
+    report: Report, elements: Sequence[str], code: int | None, status: str | None, draft: Draft
+) -> None:
+    dice = draft.dice
+    entries = [Entry(f"test_{dice.token()}", element, dice.number(1, 9000)) for element in elements]
+    draft.report = report._replace(entries=tuple(entries))
+    draft.exits(code, status)
+
+
+_WHOLE, _MISSING = Report("whole"), Report("missing")
+_READ, _TROUBLE, _BAD = "report-gives-records", "trouble-is-recorded", "bad-report-is-tool-error"
+_DECLARED = "declared-exit-decides"
+
+# The name, the rule, the report and its entries, the exit code (None: not 0) and its meaning.
+for _name, _rule, _report, _elements, _code, _status, _description in (
+    ("green", _READ, _WHOLE, _GREEN, 0, None, "shows passes and a skip, and the tool exits 0"),
+    ("mixed", _READ, _WHOLE, _MIXED, 1, None, "shows why the tool exits 1"),
+    ("mixed-exit-zero", _READ, _WHOLE, _MIXED, 0, None, "shows failures, yet the tool exits 0"),
+    ("all-skipped", _READ, _WHOLE, ("skipped",) * 2, 0, None, "shows nothing but skips"),
+    ("no-tests", _READ, _WHOLE, (), 0, None, "holds no test, and the tool exits 0"),
+    ("green-declared-pass", _READ, _WHOLE, _GREEN, None, "pass", "and the exit code both say pass"),
+    ("rewritten", _READ, Report("whole", left_over=True), _MIXED, 1, "fail", "replaces an old one"),
+    ("green-exit-undeclared", _TROUBLE, _WHOLE, _GREEN, None, None, "is green; the code is not 0"),
+    ("green-exit-fail", _TROUBLE, _WHOLE, _GREEN, None, "fail", "is green; the code means fail"),
+    ("green-exit-error", _TROUBLE, _WHOLE, _GREEN, None, "tool-error", "is green; the tool broke"),
+    ("missing", _BAD, _MISSING, (), 0, None, "is never written, and the tool exits 0"),
+    ("missing-exit-fail", _BAD, _MISSING, (), None, "fail", "is missing; the code means fail"),
+    ("stale", _BAD, Report("missing", left_over=True), (), 0, "pass", "is from an earlier run"),
+    ("cut-off", _BAD, Report("cut"), _GREEN, 0, None, "is cut off"),
+    ("empty", _BAD, Report("empty"), (), None, None, "is an empty file"),
+    ("garbage", _BAD, Report("garbage"), (), 0, None, "is not XML"),
+    *(
+        (f"missing-exit-{status}", _DECLARED, _MISSING, (), None, status, f"is missing: {status}")
+        for status in ("skip", "unsupported", "tool-error")
+    ),
+):
+    SITUATIONS.add(
+        f"report-{_name}",
+        _rule,
+        f"The promised report {_description}.",
+        partial(_promises, _report, _elements, _code, _status),
+    )
+
+
+@SITUATIONS.declare("report-then-crash", rule="crash-is-tool-error")
+def report_then_crash(draft: Draft) -> None:
+    """The tool writes a green report, and then crashes."""
+    _promises(_WHOLE, _GREEN, 0, None, draft)
+    draft.ending = Ending(["die", "SIGSEGV"])
+
+
+@SITUATIONS.declare("report-missing-killed", rule="other-signal-is-terminated")
+def report_missing_killed(draft: Draft) -> None:
+    """The tool is killed before it writes its report."""
+    draft.report, draft.ending = _MISSING, Ending(["die", "SIGKILL"])
+
+
+@SITUATIONS.declare("report-then-deadline", rule="deadline-is-timeout")
+def report_then_deadline(draft: Draft) -> None:
+    """The tool writes a green report, hangs past its deadline, and exits 0 on SIGTERM."""
+    _promises(_WHOLE, _GREEN, 0, None, draft)
+    draft.ending = Ending(["linger"], on_term=["exit", 0], deadline=True)
+
+
+@SITUATIONS.declare("report-twice", rule="id-per-execution")
+def report_twice(draft: Draft) -> None:
+    """Two executions write the same report, byte for byte."""
+    _promises(_WHOLE, _GREEN, 0, None, draft)
+    draft.runs = 2

@@ -1,0 +1,135 @@
+"""What a case expects, and what the harness saw. Times are microseconds since 1970."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from execmatrix.contract.vocabulary import Outcome, ReasonCode, Stage
+from execmatrix.protocol.messages import Check
+
+# The grace between SIGTERM and SIGKILL, as the guide bounds it.
+MIN_GRACE_MS, MAX_GRACE_MS = 50, 5000
+
+
+class Shape(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+    """A JSON object with exactly these keys."""
+
+
+class Plan(Shape, frozen=True):
+    """What the probe and the harness do. Without a tool, the command's program is not the probe."""
+
+    tool: str | None
+    steps: list[list[Any]]
+    version_steps: list[list[Any]]
+    repeated_files: dict[str, int]
+    deadline_passes: bool
+    cancel_after: list[str]
+    runs: int
+    restart: bool
+
+
+class Row(Shape, frozen=True):
+    """An outcome, and the rule that gives it."""
+
+    rule: str
+    outcome: Outcome
+    reason: ReasonCode
+    stage: Stage
+    ran: bool
+
+
+class Entry(Shape, frozen=True):
+    """One test of a report."""
+
+    name: str
+    element: str | None
+    duration_ms: int
+    row: Row
+
+
+class Truth(Shape, frozen=True):
+    """`entries` is None unless a report is read; `run` is None where its records say all."""
+
+    launched: bool
+    run: Row | None
+    entries: list[Entry] | None
+    report_digest: str | None
+    input_digests: dict[str, str]
+    output_digest: str
+    version: str | None
+    token: str
+
+
+class Expected(Shape, frozen=True):
+    plan: Plan
+    truth: Truth
+
+
+class Event(Struct, frozen=True, array_like=True):
+    """One line of the journal. A start has the folder and the arguments, in hexadecimal."""
+
+    who: str
+    pid: int
+    what: str
+    at: int
+    detail: int | str | list[str]
+
+
+class Execution(Shape, frozen=True):
+    """One request. `drift` is how far the clock was set meanwhile; `alive` outlived the answer."""
+
+    sent: int
+    cancelled: int | None
+    answered: int
+    drift: int
+    journal: list[Event]
+    alive: list[str]
+
+    def events(self, who: str, *whats: str) -> list[Event]:
+        return [e for e in self.journal if e.who == who and (not whats or e.what in whats)]
+
+    def was_ready_within(self, timeout_ms: float) -> bool:
+        """Whether the tool was ready before the deadline, wherever the producer began to count."""
+        earliest = self.sent + timeout_ms * 1000 - self.slack
+        return any(event.at < earliest for event in self.events("tool", "ready"))
+
+    @property
+    def slack(self) -> int:
+        """Many runtimes count whole milliseconds, once at each end."""
+        return 2000 + self.drift
+
+
+class Observed(Shape, frozen=True):
+    """`private` holds those of the harness's private values that the answers repeat."""
+
+    stretch: int
+    longest_argument: Annotated[int, Meta(gt=0, le=1 << 24)]
+    interpreter: str
+    private: dict[str, str]
+    executions: list[Execution]
+
+
+class Hearing(Struct, frozen=True):
+    """All that one answer is held against."""
+
+    check: Check
+    plan: Plan
+    truth: Truth
+    observed: Observed
+    seen: Execution
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether the producer has to stop the tool."""
+        return self.plan.deadline_passes or bool(self.plan.cancel_after)
+
+    @property
+    def earliest_stop(self) -> float:
+        """Before this time the producer has no reason to signal the tool."""
+        if self.plan.deadline_passes:
+            return self.seen.sent + (self.check.timeout_ms or 0) * 1000 - self.seen.slack
+        return (self.seen.cancelled or self.seen.sent) - self.seen.slack
+
+    @property
+    def grace_may_be_over(self) -> bool:
+        return self.seen.answered >= self.earliest_stop + MIN_GRACE_MS * 1000

@@ -1,0 +1,126 @@
+"""Which records an answer must hold, and what each must say."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS
+from execmatrix.contract.rules import producers as rules
+from execmatrix.contract.violation import shown
+from execmatrix.contract.vocabulary import ReasonCode
+from execmatrix.harness.transcript import Finding
+from execmatrix.harness.witness.check_facts import check_facts
+from execmatrix.harness.witness.evidence import Entry, Hearing, Row, Truth
+from execmatrix.harness.witness.findings import among
+from execmatrix.harness.witness.process_facts import process_facts
+from execmatrix.protocol.messages import Json
+
+_IDENTIFIED, _READ = rules.CHECK_IS_IDENTIFIED.id, rules.REPORT_GIVES_RECORDS.id
+_NO_CHECKS = Row(_READ, "skip", "no-checks", "launched", False)
+_WITHOUT_STATUS = {
+    "invocation-error/v1": "invocation-error",
+    "migration-unresolved/v1": "unresolved",
+}
+# A plain JUnit element does not say more, but its own name suggests these.
+_ALSO_FAIR: dict[str | None, tuple[ReasonCode, ...]] = {
+    "failure": ("assertion-failed",),
+    "error": ("setup-error",),
+}
+
+
+class Pair(NamedTuple):
+    """A record and the row that it answers to. Either may be missing."""
+
+    row: Row | None
+    entry: Entry | None
+    record: Json | None
+
+
+def outcome_of(record: Json) -> str:
+    return str(record.get("status") or _WITHOUT_STATUS[record["schemaVersion"]])
+
+
+def paired(truth: Truth, records: list[Json]) -> list[Pair]:
+    """A report's records are known by their names. Identical duplicates count once."""
+    rest = list({record["resultId"]: record for record in records}.values())
+    pairs = []
+    for entry in truth.entries or ():
+        named = [record for record in rest if entry.name in record["subject"]["id"]]
+        pairs.append(Pair(entry.row, entry, _take(rest, named)))
+    for row in filter(None, [_NO_CHECKS if truth.entries == [] else None, truth.run]):
+        fitting = [record for record in rest if record["reason"]["code"] == row.reason]
+        pairs.append(Pair(row, None, _take(rest, fitting or rest)))
+    return pairs + [Pair(None, None, record) for record in rest]
+
+
+def _take(records: list[Json], fitting: list[Json]) -> Json | None:
+    return records.pop(records.index(fitting[0])) if fitting else None
+
+
+def record_faults(hearing: Hearing, pair: Pair, is_witnessed: bool) -> Iterator[Finding]:
+    """Unless the launch went as planned, there is nothing to hold the process's facts against."""
+    row, entry, record = pair
+    if row is None or record is None:
+        yield _miscount(hearing.truth, pair)
+        return
+    if outcome_of(record) != row.outcome:
+        got = f"{outcome_of(record)} / {record['reason']['code']}"
+        yield Finding(row.rule, "outcome", f"{row.outcome} / {row.reason}", got)
+    else:
+        yield from _outcome_details(row, entry, record)
+    assumed = [EXIT_ZERO_MEANS_PASS] if row.rule == rules.EXIT_ZERO_IS_ASSUMED.id else []
+    yield from among(rules.EXIT_ZERO_IS_ASSUMED.id, record, "assumptions", assumed)
+    yield from _identity(hearing, row, entry, record)
+    yield from check_facts(hearing, record)
+    if hearing.truth.launched and is_witnessed:
+        for finding in process_facts(hearing, record):
+            # The process's facts are not those of one test, so its record need not have them.
+            excused = row.rule == _READ and record[finding.about] is None
+            if not excused and not (entry and finding.about == "durationMs"):
+                yield finding
+    if entry and abs((record["durationMs"] or 0) - entry.duration_ms) > 0.001:
+        yield Finding(_READ, "durationMs", str(entry.duration_ms), shown(record["durationMs"]))
+
+
+def _miscount(truth: Truth, pair: Pair) -> Finding:
+    if pair.row:
+        about = pair.entry.name if pair.entry else "the run"
+        return Finding(pair.row.rule, about, f"a {pair.row.outcome} record", "none")
+    assert pair.record
+    got = f"another, {outcome_of(pair.record)} for {shown(pair.record['subject']['id'])}"
+    return Finding(truth.run.rule if truth.run else _READ, "records", "no further record", got)
+
+
+def _outcome_details(row: Row, entry: Entry | None, record: Json) -> Iterator[Finding]:
+    also = _ALSO_FAIR.get(entry.element, ()) if entry else ()
+    yield from among(row.rule, record, "reason.code", row.reason, *also)
+    # A skipped test may never have been started, and a report does not tell.
+    planned = ("planned",) if row.rule == _READ and row.outcome == "skip" else ()
+    yield from among(row.rule, record, "stage", row.stage, *planned)
+    yield from among(row.rule, record, "ran", row.ran)
+    if row.reason == "ambiguous-value":
+        yield from among(row.rule, record, "candidates", ["fail", "tool-error"])
+        if not record["reason"]["message"]:
+            yield Finding(row.rule, "reason.message", "how to declare the code", "no message")
+    elif row.reason == "contradictory" and not {"fail", "tool-error"} <= set(record["candidates"]):
+        yield Finding(row.rule, "candidates", "fail and tool-error", shown(record["candidates"]))
+
+
+def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> Iterator[Finding]:
+    check, is_read = hearing.check, row.rule == _READ
+    if not is_read:
+        yield from among(_IDENTIFIED, record, "subject.id", check.subject.id)
+    kinds = [check.subject.kind, "test"] if is_read else [check.subject.kind]
+    yield from among(_IDENTIFIED, record, "subject.kind", *kinds)
+    # The contract calls this record required, which an optional check may or may not override.
+    also = [True] if row.rule == rules.TROUBLE_IS_RECORDED.id else []
+    yield from among(_IDENTIFIED, record, "required", check.required, *also)
+    if record["origin"] is None:
+        if entry:
+            yield Finding(_IDENTIFIED, "origin", "the report's format and digest", "null")
+    elif check.report and hearing.truth.report_digest:
+        yield from among(_IDENTIFIED, record, "origin.format", check.report.format)
+        yield from among(_IDENTIFIED, record, "origin.digest", hearing.truth.report_digest)
+        if entry and entry.element:
+            yield from among(_IDENTIFIED, record, "origin.value", entry.element, None)
+    else:
+        yield from among(_IDENTIFIED, record, "origin", None)

@@ -1,0 +1,143 @@
+"""The tool that producers are asked to run. It follows a plan, and journals what happens to it.
+
+The harness copies this file into a case's folder and runs it with `python -I -S`. It starts
+hundreds of times in a run, so it imports only what is built into the interpreter.
+"""
+
+# ruff: noqa: PTH108, PTH109, PTH123, SIM105
+
+import _signal  # type: ignore[import-not-found]
+import marshal
+import os
+import sys
+import time
+
+PLAN, JOURNAL = ".plan", ".journal"
+_BEAT_SECONDS = 0.02
+
+
+class Probe:
+    """A step of the plan is a method's name, followed by its arguments."""
+
+    def __init__(self, who: str, folder: str, lifetime: float) -> None:
+        self.journal = os.open(f"{folder}/{JOURNAL}", os.O_WRONLY | os.O_APPEND)
+        self.give_up_at = time.monotonic() + lifetime
+        self.begin(who)
+
+    def begin(self, who: str) -> None:
+        # The lock on the byte at our process id shows that we live; a zombie holds none.
+        os.lseek(self.journal, os.getpid(), os.SEEK_SET)
+        os.lockf(self.journal, os.F_TLOCK, 1)
+        self.who = who
+        self.note("start", [os.fsencode(word).hex() for word in (os.getcwd(), *sys.argv[1:])])
+
+    def note(self, what: str, detail: int | str | list[str] = "") -> None:
+        """No text here needs escaping, so Python's spelling is JSON but for the quotes."""
+        event = [self.who, os.getpid(), what, time.time_ns() // 1000, detail]
+        os.write(self.journal, f"{event}\n".replace("'", '"').encode())
+
+    def follow(self, step: list[object]) -> None:
+        getattr(self, str(step[0]))(*step[1:])
+
+    def write(self, stream: int, text: str, times: int) -> None:
+        data = memoryview(text.encode("latin-1") * times)
+        while data:
+            try:
+                data = data[os.write(stream, data) :]
+            except BlockingIOError:
+                time.sleep(0.001)
+            except OSError:
+                return
+
+    def close(self) -> None:
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+
+    def read(self) -> None:
+        import select
+
+        try:
+            ended = select.select([0], [], [], self.give_up_at - time.monotonic())[0]
+            if not ended or os.read(0, 1):
+                self.note("input", "data" if ended else "an open stream")
+        except OSError:
+            pass
+
+    def save(self, path: str, text: str) -> None:
+        with open(path, "wb") as file:
+            file.write(text.encode())
+
+    def remove(self, path: str) -> None:
+        try:
+            os.unlink(path)
+        except FileNotFoundError:
+            pass
+
+    def sleep(self, milliseconds: int) -> None:
+        time.sleep(milliseconds / 1000)
+
+    def trap(self, step: list[object]) -> None:
+        def on_term(*_: object) -> None:
+            self.note("term")
+            self.follow(step)
+
+        _signal.signal(_signal.SIGTERM, on_term)
+
+    def fork(self, who: str) -> None:
+        settled, tell = os.pipe()
+        if os.fork():
+            os.close(tell)
+            os.read(settled, 1)
+            return
+        self.begin(who)
+        if who == "escapee":
+            os.setsid()
+        if who == "deaf child":
+            self.trap(["sleep", 0])
+            self.close()
+        os.close(tell)
+        self.linger()
+
+    def ready(self) -> None:
+        self.note("ready")
+
+    def linger(self) -> None:
+        """Live until a signal comes, the harness removes the journal, or patience runs out."""
+        while os.fstat(self.journal).st_nlink:
+            if time.monotonic() > self.give_up_at:
+                self.note("outlived")
+                break
+            time.sleep(_BEAT_SECONDS)
+            self.note("alive")
+        self.exit(0)
+
+    def exit(self, code: int) -> None:
+        self.note("exit", code)
+        os._exit(code)
+
+    def die(self, name: str) -> None:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        number = getattr(_signal, name)
+        if name != "SIGKILL":
+            _signal.signal(number, _signal.SIG_DFL)
+        self.note("die", name)
+        os.kill(os.getpid(), number)
+
+
+def main() -> None:
+    # Ignored and blocked signals are inherited, and must not change how the probe ends.
+    _signal.signal(_signal.SIGTERM, _signal.SIG_DFL)
+    _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
+    folder = sys.argv[0].rpartition("/")[0]
+    who = "version" if "--version" in sys.argv else "tool"
+    with open(f"{folder}/{PLAN}", "rb") as file:
+        plan = marshal.load(file)
+    probe = Probe(who, folder, plan["lifetime"])
+    for step in plan[who]:
+        probe.follow(step)
+
+
+if __name__ == "__main__":
+    main()

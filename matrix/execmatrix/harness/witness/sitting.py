@@ -1,0 +1,160 @@
+"""Putting a check to a producer while the probe and the harness's clock look on."""
+
+import marshal
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import msgspec
+
+from execfixtures.case import Scenario
+from execfixtures.producer.scenario import PROBE, TOO_LONG
+from execmatrix.harness.answers import read_answer
+from execmatrix.harness.breakdown import Breakdown
+from execmatrix.harness.examiners.base import located
+from execmatrix.harness.session import Session
+from execmatrix.harness.transcript import Exchange, Transcript
+from execmatrix.harness.witness import probe
+from execmatrix.harness.witness.evidence import MAX_GRACE_MS, Execution, Observed, Plan
+from execmatrix.harness.witness.journal import Journal
+from execmatrix.harness.witness.privacy import repeated_private_values
+from execmatrix.protocol.messages import Json, RecordsAnswer
+
+# Outside its environment, a copied interpreter would not find its library.
+_INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
+_LONGEST_ARGUMENT = 32 * os.sysconf("SC_PAGESIZE")
+_STRETCHES = (1, 3, 9, 27)
+_POLL_SECONDS = 0.005
+
+
+def _request_of(scenario: Scenario, folder: str, stretch: int, longest_argument: int) -> Json:
+    """The request on this machine. Only a deadline that is meant to pass is stretched."""
+    request = located(scenario.request, folder)
+    check = request["check"]
+    check["command"] = [
+        "x" * (longest_argument + 1) if word == TOO_LONG else word for word in check["command"]
+    ]
+    if scenario.expected["plan"]["deadlinePasses"]:
+        check["timeoutMs"] *= stretch
+    return request
+
+
+def was_held(scenario: Scenario, transcript: Transcript) -> bool:
+    """Whether a stored transcript has this scenario's requests, and a journal for each."""
+    try:
+        observed = msgspec.convert(transcript.observed, Observed)
+    except msgspec.ValidationError:
+        return False
+    if observed.stretch not in _STRETCHES:
+        return False
+    request = _request_of(scenario, transcript.folder, observed.stretch, observed.longest_argument)
+    runs: int = scenario.expected["plan"]["runs"]
+    asked = [exchange.request for exchange in transcript.exchanges]
+    return asked == [request] * runs and len(observed.executions) == runs
+
+
+class Sitting:
+    """One case, repeated with a longer deadline for as long as it proves nothing."""
+
+    def __init__(self, scenario: Scenario, session: Session, folder: Path) -> None:
+        self.scenario = scenario
+        self.session = session
+        self.folder = folder
+        self.plan = msgspec.convert(located(scenario.expected["plan"], str(folder)), Plan)
+
+    def hold(self) -> Transcript:
+        shutil.copyfile(probe.__file__, self.folder / PROBE)
+        if self.plan.tool:
+            (self.folder / self.plan.tool).symlink_to(_INTERPRETER)
+        for stretch in _STRETCHES:
+            request = _request_of(self.scenario, str(self.folder), stretch, _LONGEST_ARGUMENT)
+            runs = [self._run(request, stretch == _STRETCHES[-1]) for _ in range(self.plan.runs)]
+            if all(runs):
+                break
+        exchanges = [run[0] for run in runs if run]
+        observed = Observed(
+            stretch,
+            _LONGEST_ARGUMENT,
+            _INTERPRETER,
+            repeated_private_values(exchanges, self.session.secret),
+            [run[1] for run in runs if run],
+        )
+        plain = msgspec.json.decode(msgspec.json.encode(observed))
+        return Transcript(str(self.folder), exchanges, plain)
+
+    def _run(self, request: Json, is_last: bool) -> tuple[Exchange, Execution] | None:
+        """None if the case has to be repeated."""
+        session = self.session
+        timeout_ms = request["check"]["timeoutMs"] if self.plan.deadline_passes else 0
+        lifetime = (timeout_ms + MAX_GRACE_MS) / 1000 + session.patience / 4
+        self._lay_out(lifetime)
+        if self.plan.restart:
+            session.stop()
+        session.start()
+        with Journal(self.folder) as journal:
+            offset, sent = _clock_offset(), _now()
+            session.send(request)
+            try:
+                cancelled = self._cancel(journal, lifetime)
+                exchange = session.receive(lifetime if timeout_ms or cancelled else 0)
+            except Breakdown as breakdown:
+                # A signal that follows the tool's SIGTERM may find the producer past its handler.
+                raced = "term" in self.plan.cancel_after and breakdown.reason == "process-error"
+                if is_last or not raced:
+                    raise
+                return None
+            answered, drift = _now(), abs(_clock_offset() - offset)
+            # A process that was sent SIGKILL takes a moment to go.
+            spared = () if _has_output_digest(exchange) else ("escapee",)
+            alive = journal.survivors(session.patience / 10, spared)
+            seen = Execution(sent, cancelled, answered, drift, journal.events(), alive)
+        if cancelled:
+            session.stop(grace=0)
+        is_early = answered < sent + timeout_ms * 1000 - seen.slack
+        if not timeout_ms or is_early or seen.was_ready_within(timeout_ms):
+            return exchange, seen
+        if not is_last:
+            return None
+        if seen.events("tool"):
+            problem = f"the tool was not ready {timeout_ms:.0f} ms after the request"
+            raise Breakdown("setup-error", f"{problem}, so the case proves nothing")
+        return exchange, seen
+
+    def _lay_out(self, lifetime: float) -> None:
+        """Put back what an earlier run has changed."""
+        for step in self.plan.steps:
+            if step[0] == "save":
+                Path(step[1]).unlink(missing_ok=True)
+        an_hour_ago = time.time() - 3600
+        for name, content in self.scenario.files.items():
+            (self.folder / name).write_bytes(content * self.plan.repeated_files.get(name, 1))
+            os.utime(self.folder / name, (an_hour_ago, an_hour_ago))
+        plan = {"lifetime": lifetime, "tool": self.plan.steps, "version": self.plan.version_steps}
+        (self.folder / probe.PLAN).write_bytes(marshal.dumps(plan))
+
+    def _cancel(self, journal: Journal, lifetime: float) -> int | None:
+        """Send SIGTERM after each of the planned events, and say when the first was sent."""
+        cancelled = None
+        until = time.monotonic() + lifetime + self.session.patience
+        for what in self.plan.cancel_after:
+            while not any(e.who == "tool" and e.what == what for e in journal.events()):
+                if self.session.poll(_POLL_SECONDS) or time.monotonic() > until:
+                    return cancelled
+            cancelled = cancelled or _now()
+            self.session.terminate_group()
+        return cancelled
+
+
+def _has_output_digest(exchange: Exchange) -> bool:
+    records = read_answer(exchange, RecordsAnswer).records
+    return any(record.get("outputDigest") for record in records)
+
+
+def _now() -> int:
+    return time.time_ns() // 1000
+
+
+def _clock_offset() -> int:
+    return _now() - time.monotonic_ns() // 1000
