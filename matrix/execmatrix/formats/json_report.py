@@ -1,0 +1,188 @@
+"""What the readers of JSON documents share: typed parts, entries and their faults."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+
+from execmatrix.contract.chunks import LineCounter
+from execmatrix.contract.meaning import CONTRADICTORY, UNREADABLE, Meaning
+from execmatrix.contract.records import Record, Tool
+from execmatrix.contract.spelling import observed
+from  import may_skip_keys
+from execmatrix.formats.glossary import Glossary, Term
+from execmatrix.formats.json_document import content_of
+from execmatrix.formats.json_outline import Outline, Pieces, Repeated, parse
+from execmatrix.formats.source import Source
+
+T = TypeVar("T")
+# Takes an entry and its JSON Pointer.
+ReadEntry = Callable[[T, str], Iterable[Record]]
+
+# What holds in every JSON format, beside its own table.
+SHAPES = Glossary(
+    Term("an entry of the wrong shape", "skip", UNREADABLE),
+    Term("an entry that gives one key two values", "pass", CONTRADICTORY),
+)
+_NAME_KEYS = ("fullname", "name", "ruleId", "findingId", "id", "command", "file")
+_ESCAPED_LETTER = re.compile(rb"\\u00[4-7]")
+
+
+class Shape(msgspec.Struct, frozen=True, gc=False, rename="camel"):
+    """The keys of an object that a reader looks at. Those that no verdict rests on are `Any`."""
+
+
+class Misshapen(msgspec.Struct):
+    value: Any
+    problem: str
+
+
+class JsonReport:
+    """The arrays under the keys `lists` are the ones that `entries` will be asked for."""
+
+    def __init__(self, source: Source, *lists: str) -> None:
+        self.source = source
+        self._stream, start = content_of(source.stream)
+        outline = Outline(self._stream, source.name, start, lists.__contains__)
+        self.root, self.damage = outline.root, outline.damage
+
+    def part(self, value: Any, shape: type[T]) -> T:
+        """A part without which nothing can be read."""
+        part = shaped(value, shape)
+        if isinstance(part, Misshapen):
+            title = self.source.format.title
+            raise self.damage or self.source.damaged(f"cannot be read as {title}: {part.problem}")
+        return part
+
+    def require_whole(self) -> None:
+        """Every reader calls this after its entries, before it judges the run as a whole."""
+        if self.damage:
+            raise self.damage
+
+    def name_tool(self, name: Any, version: Any = None) -> None:
+        self.source.tool = Tool(observed(text(name)), observed(text(version)), None)
+
+    def name_revision(self, revision: Any) -> None:
+        """The report's own word wins over the user's, so that a stale file cannot look fresh."""
+        stated, given = observed(text(revision)), observed(self.source.options.revision)
+        self.source.revision = stated if stated and not (given or "").startswith(stated) else given
+
+    def entries(
+        self,
+        values: Any,
+        pointer: str,
+        shape: type[T],
+        read: ReadEntry[T],
+        only_excuses: tuple[bytes, ...] = (),
+    ) -> Iterator[Record]:
+        """The records of an array's entries.
+
+        If an entry without any key in `only_excuses` is a failure, most need no search for
+        repeated keys.
+        """
+        if not isinstance(values, list):
+            what = "is written twice" if isinstance(values, Repeated) else "is not a list"
+            raise self.damage or self.source.damaged(f"{pointer} {what}")
+        batches: Iterable[list[T | Misshapen]]
+        if isinstance(values, Pieces):
+            batches = (self._piece(piece, shape, only_excuses) for piece in values)
+        else:
+            batches = [[shaped(value, shape) for value in values]]
+        index = 0
+        for batch in batches:
+            for entry in batch:
+                if isinstance(entry, Misshapen):
+                    yield self.misshapen(entry, f"{pointer}/{index}")
+                else:
+                    yield from read(entry, f"{pointer}/{index}")
+                index += 1
+
+    def members(
+        self,
+        values: Mapping[str, Any],
+        pointer: str,
+        shape: type[T],
+        read: Callable[[str, T, str], Iterable[Record]],
+    ) -> Iterator[Record]:
+        """The records of an object whose keys name its entries."""
+        # A cut may have taken something from the last one.
+        for name in list(values)[: -1 if self.damage else None]:
+            entry = shaped(values[name], shape)
+            locator = f"{pointer}/{name.replace('~', '~0').replace('/', '~1')}"
+            if isinstance(entry, Misshapen):
+                yield self.misshapen(entry, locator, name)
+            else:
+                yield from read(name, entry, locator)
+
+    def misshapen(self, entry: Misshapen, locator: str, name: str | None = None) -> Record:
+        if name is None:
+            keys = entry.value if isinstance(entry.value, dict) else {}
+            name = next(filter(None, (text(keys.get(key)) for key in _NAME_KEYS)), "")
+        meaning = SHAPES.meaning(
+            "an entry that gives one key two values"
+            if "written twice" in entry.problem
+            else "an entry of the wrong shape"
+        )
+        return self.source.record(name, meaning, locator=locator, message=entry.problem)
+
+    def unshown(self, meaning: Meaning, counts: Mapping[str, tuple[float, int]]) -> Iterator[Record]:
+        """A record if a total is above the number of entries that show it: label to both."""
+        for label, (stated, shown) in counts.items():
+            if stated > shown:
+                message = f"the totals count {stated:g} {label}, but the entries show {shown}"
+                yield self.source.run_record(meaning, message)
+                return
+
+    def _piece(
+        self, piece: range, shape: type[T], only_excuses: tuple[bytes, ...]
+    ) -> list[T | Misshapen]:
+        self._stream.seek(piece.start)
+        data = b"[%b]" % self._stream.read(len(piece))
+        many: type[list[T | Misshapen]] = list[shape]  # type: ignore[valid-type]
+        try:
+            if only_excuses and not _may_hold(data, only_excuses):
+                return msgspec.json.decode(data, type=many)
+            values = msgspec.json.decode(data)
+            if may_skip_keys(data, msgspec.json.encode(values)):
+                return msgspec.convert(values, many)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            pass
+        try:
+            return [shaped(value, shape) for value in parse(data)]
+        except (ValueError, RecursionError) as error:
+            not_text = isinstance(error, UnicodeDecodeError)
+            problem = "is not UTF-8 text" if not_text else "has an entry past the limits of JSON"
+            line = LineCounter(self._stream).line_at(piece.start + getattr(error, "start", 0))
+            raise self.source.damaged(problem, line) from None
+
+
+def _may_hold(data: bytes, keys: tuple[bytes, ...]) -> bool:
+    return any(key in data for key in keys) or bool(b"\\" in data and _ESCAPED_LETTER.search(data))
+
+
+def shaped(value: Any, shape: type[T]) -> T | Misshapen:
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        problem = re.sub("Expected .*Repeated`", "A key is written twice", str(error))
+        return Misshapen(value, problem[0].lower() + problem[1:].replace("`$.", "`"))
+
+
+def text(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def number(value: Any) -> float | None:
+    """A measurement, or None if the value is none."""
+    return value if type(value) in (int, float) and 0 <= value < 2**63 else None
+
+
+def at(value: Any, *path: str | int) -> Any:
+    """What lies at the end of a path through objects and arrays, or None."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value

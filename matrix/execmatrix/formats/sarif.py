@@ -1,0 +1,144 @@
+"""SARIF 2.1.0: a record for each result, and one for a run that was clean, empty or broken."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from execmatrix.contract.records import Record
+from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, shaped, text
+from execmatrix.formats.sarif_run import Run, run_records
+from execmatrix.formats.sarif_words import GLOSSARY
+from execmatrix.formats.source import Format, Source
+
+# The only keys that can make a result anything but a finding.
+_EXCUSES = (b'"kind"', b'"suppressions"', b'"baselineState"')
+_FINDING = GLOSSARY.meaning("fail")
+_SUPPRESSION_STATUSES = {None, "accepted", "underReview", "rejected"}
+
+
+class _Message(Shape, frozen=True):
+    text: Any = None
+
+
+class _Artifact(Shape, frozen=True):
+    uri: str | None = None
+
+
+class _Region(Shape, frozen=True):
+    start_line: Any = None
+
+
+class _Place(Shape, frozen=True):
+    artifact_location: _Artifact | None = None
+    region: _Region | None = None
+
+
+class _Location(Shape, frozen=True):
+    physical_location: _Place | None = None
+
+
+class _Suppression(Shape, frozen=True):
+    kind: str
+    status: str | None = None
+
+
+class _Result(Shape, frozen=True):
+    rule_id: str | None = None
+    rule: Any = None
+    rule_index: Any = None
+    kind: str | None = None
+    level: str | None = None
+    baseline_state: str | None = None
+    suppressions: list[_Suppression] | None = None
+    message: _Message | str | None = None
+    locations: list[_Location] | None = None
+
+
+class _Log(Shape, frozen=True):
+    runs: list[Any] | None
+    version: Any = None
+
+
+def read(source: Source) -> Iterator[Record]:
+    report = JsonReport(source, "results", "artifacts")
+    log = report.part(report.root, _Log)
+    if not report.damage and not str(log.version).startswith("2.1"):
+        raise source.damaged(f"is not SARIF 2.1.0: its version is {text(log.version) or 'missing'}")
+    for index, value in enumerate(log.runs or ()):
+        run = shaped(value, Run)
+        driver = at(value, "tool", "driver")
+        report.name_tool(at(driver, "name"), at(driver, "version") or at(driver, "semanticVersion"))
+        history = at(value, "versionControlProvenance")
+        report.name_revision(None if at(history, 1) else at(history, 0, "revisionId"))
+        results = _Results(source, at(driver, "rules"))
+        if (entries := at(value, "results")) is not None:
+            pointer = f"/runs/{index}/results"
+            for record in report.entries(entries, pointer, _Result, results.read, _EXCUSES):
+                results.outcomes.add(record.outcome)
+                yield record
+        if report.damage:
+            continue
+        if isinstance(run, Misshapen):
+            yield report.misshapen(run, f"/runs/{index}", f"{source.tool.id or 'sarif'} run")
+        else:
+            yield from run_records(source, run, results.outcomes, results.left_out)
+    report.require_whole()
+    if not log.runs:
+        sign = "null" if log.runs is None else "empty"
+        yield source.run_record(GLOSSARY.meaning("runs", sign), f"the list of runs is {sign}")
+
+
+class _Results:
+    """Reads one run's results, and keeps what the verdict on the run needs to know of them."""
+
+    def __init__(self, source: Source, rules: Any) -> None:
+        self.source = source
+        self.rules = rules
+        self.tool = source.tool.id or "sarif"
+        self.outcomes: set[str] = set()
+        self.left_out: Counter[str] = Counter()
+
+    def read(self, result: _Result, locator: str) -> tuple[Record, ...]:
+        rule, kind, meaning = result.rule_id or self.rule_of(result), result.kind, _FINDING
+        if kind is not None or result.suppressions or result.baseline_state:
+            if why := _why_no_check(result):
+                self.left_out[why] += 1
+                return ()
+            meaning = GLOSSARY.meaning("fail" if kind is None else kind, _sign_of(result))
+        if rule == "invalid-syntax" and meaning is _FINDING:
+            meaning = GLOSSARY.meaning("fail", f"{self.tool}'s rule {rule}")
+        # No line number in the id: it would change whenever the code above it does.
+        name = f"{self.tool} {rule}" if rule else self.tool
+        message = result.message.text if type(result.message) is _Message else result.message
+        if type(message) is not str:
+            message = None
+        if result.locations and (place := result.locations[0].physical_location):
+            if place.artifact_location and (uri := place.artifact_location.uri):
+                name = f"{name} {uri}"
+            if message and place.region and type(line := place.region.start_line) is int:
+                message = f"line {line}: {message}"
+        return (self.source.record(name, meaning, kind or result.level, locator, None, message),)
+
+    def rule_of(self, result: _Result) -> str | None:
+        index = result.rule_index if result.rule is None else at(result.rule, "index")
+        listed = type(index) is int and index >= 0 and at(result.rule, "toolComponent") is None
+        return text(at(result.rule, "id") or (at(self.rules, index, "id") if listed else None))
+
+
+def _why_no_check(result: _Result) -> str | None:
+    if result.baseline_state == "absent":
+        return "gone since the baseline"
+    if result.kind == "informational" and not _sign_of(result):
+        return "informational"
+    statuses = {suppression.status for suppression in result.suppressions or ()}
+    suppressed = result.kind in (None, "fail") and statuses and statuses <= {None, "accepted"}
+    return "suppressed" if suppressed else None
+
+
+def _sign_of(result: _Result) -> str | None:
+    if any(s.status not in _SUPPRESSION_STATUSES for s in result.suppressions or ()):
+        return "a suppression with an unknown status"
+    return "level error or warning" if result.level in ("error", "warning") else None
+
+
+FORMAT = Format("sarif", "SARIF 2.1.0", "security", read, GLOSSARY.words)

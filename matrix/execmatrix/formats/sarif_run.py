@@ -1,0 +1,186 @@
+"""What a SARIF run says of itself: whether the tool worked, and whether it saw anything."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from execmatrix.contract.meaning import Meaning
+from execmatrix.contract.records import Record
+from execmatrix.contract.spelling import TIME, parse_time
+from execmatrix.contract.vocabulary import BEFORE_LAUNCH
+from execmatrix.formats.json_outline import Pieces
+from execmatrix.formats.json_report import Shape, at, number, text
+from execmatrix.formats.sarif_words import GLOSSARY
+from execmatrix.formats.source import Source
+
+MAY_BE_UNSCANNED = "the report may not show whether anything was scanned"
+_WARNING = "warning, and no finding"
+_IGNORED = "ESLint's File ignored"
+
+
+class _Reference(Shape, frozen=True):
+    id: str | None = None
+    index: int | None = None
+
+
+class _Configuration(Shape, frozen=True):
+    level: str | None = None
+
+
+class _Descriptor(Shape, frozen=True):
+    id: str | None = None
+    default_configuration: _Configuration = _Configuration()
+
+
+class _Override(Shape, frozen=True):
+    descriptor: _Reference
+    configuration: _Configuration
+
+
+class _Notification(Shape, frozen=True):
+    level: str | None = None
+    descriptor: _Reference | None = None
+    message: Any = None
+    locations: Any = None
+
+
+class _Invocation(Shape, frozen=True):
+    execution_successful: bool | None = None
+    tool_execution_notifications: list[_Notification] | None = None
+    tool_configuration_notifications: list[_Notification] | None = None
+    notification_configuration_overrides: list[_Override] | None = None
+    process_start_failure_message: str | None = None
+    exit_signal_name: str | None = None
+    exit_code: Any = None
+    start_time_utc: Any = None
+    end_time_utc: Any = None
+
+
+class _Driver(Shape, frozen=True):
+    name: str
+    notifications: list[_Descriptor] | None = None
+
+
+class _Tool(Shape, frozen=True):
+    driver: _Driver
+
+
+class Run(Shape, frozen=True):
+    tool: _Tool
+    invocations: list[_Invocation] | None = None
+    results: Any = None
+    artifacts: Any = None
+    properties: dict[str, Any] | None = None
+    external_property_file_references: dict[str, Any] | None = None
+
+
+def run_records(
+    source: Source, run: Run, outcomes: set[str], left_out: Counter[str]
+) -> Iterator[Record]:
+    """`outcomes` are those of the run's results; `left_out` counts the results that had none."""
+    troubles: dict[Meaning, list[str]] = defaultdict(list)
+    ignored = set()
+    for invocation in run.invocations or ():
+        for sign, uri, message in _notices(run.tool.driver, invocation):
+            meaning = GLOSSARY.meaning("notification", sign)
+            if sign == _IGNORED:
+                ignored.add(uri)
+                yield source.record(f"{source.tool.id} {uri}", meaning, message=message)
+            elif sign != _WARNING or "fail" not in outcomes:
+                troubles[meaning].append(f"{uri}: {message}" if uri else message)
+        if ending := _ending(invocation):
+            cause = invocation.process_start_failure_message or f"executionSuccessful is {ending}"
+            troubles[GLOSSARY.meaning("executionSuccessful", ending)].append(cause)
+    if any(meaning.outcome != "unresolved" for meaning in troubles):
+        troubles.pop(GLOSSARY.meaning("notification", _WARNING), None)  # The cause is named.
+    if at(run.external_property_file_references, "results"):
+        troubles[GLOSSARY.meaning("results", "kept in another file")].append(
+            "some results are kept in another file, which is never opened"
+        )
+    elif run.results is None and not troubles:
+        troubles[GLOSSARY.meaning("results", "null or absent")].append(
+            "the run has no list of results, so the tool never began to analyse"
+        )
+    for meaning, messages in troubles.items():
+        more = f" (and {len(messages) - 1:,} more)" if len(messages) > 1 else ""
+        yield source.run_record(meaning, messages[0] + more, **_process_facts(run, meaning))
+    if troubles or outcomes - {"pass"}:
+        return
+    if outcomes or left_out or _saw_a_file(run, len(ignored)):
+        meaning = GLOSSARY.meaning("results", "none but passed, informational, suppressed or gone")
+        totals = at(run.properties, "metrics", "_totals")
+        for counter in ("nosec", "skipped_tests"):  # Bandit only counts what is suppressed.
+            left_out["suppressed"] += int(number(at(totals, counter)) or 0)
+        notes = [f"results left out as {why}: {count}" for why, count in left_out.items() if count]
+        facts = _process_facts(run, meaning)
+        yield source.run_record(meaning, "", limitations=(MAY_BE_UNSCANNED, *notes), **facts)
+    elif not ignored:
+        meaning = GLOSSARY.meaning("results", "none, and Bandit or ESLint lists no file")
+        yield source.run_record(meaning, "no file was scanned", **_process_facts(run, meaning))
+
+
+def _ending(invocation: _Invocation) -> str | None:
+    if invocation.process_start_failure_message:
+        return "with processStartFailureMessage"
+    if invocation.execution_successful:
+        return "true, with exitSignalName" if invocation.exit_signal_name else None
+    return "absent" if invocation.execution_successful is None else "false"
+
+
+def _notices(driver: _Driver, invocation: _Invocation) -> Iterator[tuple[str, str | None, str]]:
+    """The sign, file and message of each notification that is more than a remark."""
+    # A level that a notification leaves out is its descriptor's, by index or by id.
+    listed = driver.notifications or []
+    ids = {index: descriptor.id for index, descriptor in enumerate(listed)}
+
+    def key(reference: _Reference) -> str | int | None:
+        index = -1 if reference.index is None else reference.index
+        return reference.id or ids.get(index) or index
+
+    levels = {key(_Reference(d.id, n)): d.default_configuration.level for n, d in enumerate(listed)}
+    for override in invocation.notification_configuration_overrides or ():
+        if override.configuration.level:
+            levels[key(override.descriptor)] = override.configuration.level
+    for notice in (
+        *(invocation.tool_execution_notifications or ()),
+        *(invocation.tool_configuration_notifications or ()),
+    ):
+        descriptor = notice.descriptor and key(notice.descriptor)
+        level = notice.level or levels.get(descriptor) or "warning"
+        if level in ("note", "none"):
+            continue
+        message = text(at(notice.message, "text")) or f"a notification of the level {level}"
+        sign = _WARNING if level == "warning" else level
+        if sign == _WARNING and driver.name.lower().startswith("semgrep"):
+            sign = "semgrep's Syntax error" if descriptor == "Syntax error" else sign
+        elif sign == _WARNING and descriptor == "ESL0999" and message.startswith("File ignored"):
+            sign = _IGNORED
+        uri = at(notice.locations, 0, "physicalLocation", "artifactLocation", "uri")
+        yield sign, text(uri), message
+
+
+def _saw_a_file(run: Run, ignored: int) -> bool:
+    """False only by a tool's own sign: most write the same report for no file and a clean one."""
+    tool, metrics = run.tool.driver.name.lower(), at(run.properties, "metrics")
+    if tool == "bandit" and isinstance(metrics, dict):
+        return bool(metrics.keys() - {"_totals"} or at(metrics, "_totals", "loc"))
+    if tool == "eslint" or ignored:
+        files = run.artifacts if isinstance(run.artifacts, list) else []
+        return len(files) > ignored or (isinstance(files, Pieces) and bool(files))
+    return True
+
+
+def _process_facts(run: Run, meaning: Meaning) -> dict[str, Any]:
+    if len(run.invocations or ()) != 1 or not run.invocations or meaning.stage in BEFORE_LAUNCH:
+        return {}
+    (invocation,) = run.invocations
+    stated = {"started_at": invocation.start_time_utc, "completed_at": invocation.end_time_utc}
+    times = {
+        field: time
+        for field, time in stated.items()
+        if isinstance(time, str) and TIME.fullmatch(time) and "1971" < time < "9999"
+    }
+    instants = list(map(parse_time, times.values()))
+    code = invocation.exit_code
+    facts = {"exit_code": code} if type(code) is int and abs(code) < 2**32 else {}
+    return facts | times if instants == sorted(instants) else facts

@@ -1,0 +1,48 @@
+"""The table for SARIF: the kinds of a result, then the signs of how a run went."""
+
+from execmatrix.contract.meaning import (
+    CONTRADICTORY,
+    INCOMPLETE,
+    NO_CHECKS,
+    PASSED,
+    UNKNOWN_WORD,
+    exactly,
+    one_of,
+)
+from execmatrix.formats.glossary import Glossary, Term
+
+_BROKEN = exactly("process-error")
+_UNDECIDED = one_of("pass", "fail", reason="inconclusive")
+# Only a result of the kind `fail` may have a level, so one that has says two things.
+_LEVEL = {"level error or warning": CONTRADICTORY}
+
+GLOSSARY = Glossary(
+    Term("fail", "fail", exactly("findings-reported"), {
+        "a suppression with an unknown status": UNKNOWN_WORD,
+        "ruff's rule invalid-syntax": _BROKEN,
+    }),
+    Term("pass", "pass", PASSED, _LEVEL),
+    Term("notApplicable", "pass", exactly("declined"), _LEVEL),
+    Term("informational", "pass", None, _LEVEL),
+    Term("open", "pass", _UNDECIDED),
+    Term("review", "pass", _UNDECIDED),
+    Term("executionSuccessful", "pass", None, {
+        "false": _BROKEN,
+        "absent": INCOMPLETE,
+        "true, with exitSignalName": CONTRADICTORY,
+        "with processStartFailureMessage": exactly("spawn-failed"),
+    }),
+    Term("notification", "pass", None, {
+        "error": _BROKEN,
+        "warning, and no finding": INCOMPLETE,
+        "semgrep's Syntax error": _BROKEN,
+        "ESLint's File ignored": exactly("declined"),
+    }),
+    Term("results", "pass", None, {
+        "none but passed, informational, suppressed or gone": PASSED,
+        "none, and Bandit or ESLint lists no file": NO_CHECKS,
+        "null or absent": INCOMPLETE,
+        "kept in another file": INCOMPLETE,
+    }),
+    Term("runs", "pass", None, {"empty": NO_CHECKS, "null": INCOMPLETE}),
+)  # fmt: skip
