@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from execmatrix.contract.chunks import LineCounter
+from execmatrix.contract.codec import keys_are_unique
 from execmatrix.contract.meaning import CONTRADICTORY, UNREADABLE, Meaning
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.spelling import observed
-from  import may_skip_keys
 from execmatrix.formats.glossary import Glossary, Term
 from execmatrix.formats.json_document import content_of
 from execmatrix.formats.json_outline import Outline, Pieces, Repeated, parse
@@ -126,7 +126,9 @@ class JsonReport:
         )
         return self.source.record(name, meaning, locator=locator, message=entry.problem)
 
-    def unshown(self, meaning: Meaning, counts: Mapping[str, tuple[float, int]]) -> Iterator[Record]:
+    def unshown(
+        self, meaning: Meaning, counts: Mapping[str, tuple[float, int]]
+    ) -> Iterator[Record]:
         """A record if a total is above the number of entries that show it: label to both."""
         for label, (stated, shown) in counts.items():
             if stated > shown:
@@ -144,7 +146,7 @@ class JsonReport:
             if only_excuses and not _may_hold(data, only_excuses):
                 return msgspec.json.decode(data, type=many)
             values = msgspec.json.decode(data)
-            if may_skip_keys(data, msgspec.json.encode(values)):
+            if keys_are_unique(data, msgspec.json.encode(values)):
                 return msgspec.convert(values, many)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             pass
