@@ -1,17 +1,32 @@
 """`execmatrix serve`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
-from execmatrix.protocol import reference
-from execmatrix.protocol.loop import serve
+if TYPE_CHECKING:
+    from execmatrix.consumers.summary import Rendering
 
 
 @click.command("serve")
-def command() -> None:
+@click.option(
+    "--summary",
+    type=click.Choice(["terminal", "markdown", "json", "html"]),
+    help="As a consumer, answer with the counts and claim states that this summary shows.",
+)
+def command(summary: "Rendering | None") -> None:
     """Speak the conformance protocol in all four roles.
 
     \b
     Example:
       execmatrix certify --role producer -- execmatrix serve
     """
-    serve(reference.answer)
+    from execmatrix.protocol import reference
+    from execmatrix.protocol.loop import serve
+
+    if summary is None:
+        serve(reference.answer)
+    else:
+        from execmatrix.protocol.reference.read_back import answering_from
+
+        serve(answering_from(summary))

@@ -14,7 +14,8 @@ def subjects_of(earlier: Iterable[Record]) -> dict[str, bool]:
     """The subjects of an earlier run, and whether all records of each were required."""
     subjects: dict[str, bool] = {}
     for record in require_whole_run(earlier, "it cannot say which subjects to expect"):
-        subjects[record.subject.id] = record.required and subjects.get(record.subject.id, True)
+        if record.reason.code != "no-checks":
+            subjects[record.subject.id] = record.required and subjects.get(record.subject.id, True)
     if not subjects:
         raise ExecmatrixError("the earlier run holds no check, so it cannot say what to expect")
     return subjects

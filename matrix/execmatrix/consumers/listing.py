@@ -1,6 +1,6 @@
 """Lists that stay short in a terminal, and say how much they leave out."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from execmatrix.contract.vocabulary import Outcome
@@ -24,6 +24,17 @@ def bullets(items: Iterable[str], total: int, limit: int, indent: int = 2) -> It
         yield f"{' ' * indent}... and {total - len(shown):,} more"
 
 
+def titled(title: str, items: Sequence[str], limit: int = 10) -> Iterator[str]:
+    if items:
+        yield f"{title}: {len(items):,}"
+        yield from bullets(items, len(items), limit)
+
+
 def tally(counts: Mapping[Outcome, int]) -> str:
     """Such as `2 fail, 40 pass`."""
     return ", ".join(f"{counts[name]:,} {name}" for name in TROUBLE_FIRST if counts.get(name))
+
+
+def flowed(message: str) -> str:
+    """A message's lines and indentation, run together."""
+    return " ".join(message.split())

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from execmatrix.consumers.intake import UNSEEN_CHECKS
-from execmatrix.consumers.listing import TROUBLE_FIRST, bullets, one_line, tally
+from execmatrix.consumers.listing import TROUBLE_FIRST, bullets, flowed, one_line, tally, titled
 from execmatrix.consumers.policy import BASELINE_OUTCOMES, Toleration
 from execmatrix.consumers.verdict import DETAIL_WIDTH, Group, Verdict
 from execmatrix.contract.vocabulary import Outcome
@@ -47,10 +47,10 @@ def describe(verdict: Verdict, inputs: Sequence[str] = (), policy: str | None = 
 
 
 def _objections(verdict: Verdict) -> Iterator[str]:
-    yield from _titled("Inputs that cannot be trusted", verdict.problems)
+    yield from titled("Inputs that cannot be trusted", verdict.problems)
     yield from _blockers(verdict.blockers, verdict.revision)
-    yield from _titled("Expected, but missing", verdict.missing)
-    yield from _titled(
+    yield from titled("Expected, but missing", verdict.missing)
+    yield from titled(
         "Too few passes",
         [f"{s.passes:,} of at least {s.minimum:,} for {s.subject}" for s in verdict.shortfalls],
     )
@@ -78,7 +78,7 @@ def _blockers(groups: list[Group], revision: str | None) -> Iterator[str]:
 def _detail(group: Group, revision: str | None) -> str:
     if group.mixed:
         return f", {group.objection}, with other details"
-    detail = one_line(" ".join((group.detail or "").split()))
+    detail = one_line(flowed(group.detail or ""))
     match group.objection:
         case "other-revision":
             found = f"revision {detail}" if detail else "no stated revision"
@@ -108,7 +108,7 @@ def _let_through(verdict: Verdict) -> Iterator[str]:
             yield from bullets(names, sum(group.count for group in groups), _MAX_EXAMPLES)
     # After a partial run an entry may only seem to be unneeded.
     if not verdict.missing and not verdict.problems:
-        yield from _titled("Policy entries no longer needed", list(map(_entry, verdict.unneeded)))
+        yield from titled("Policy entries no longer needed", list(map(_entry, verdict.unneeded)))
 
 
 def _entry(entry: Toleration) -> str:
@@ -151,9 +151,3 @@ def _tally(groups: Sequence[Group]) -> str:
     for group in groups:
         counts[group.outcome] += group.count
     return tally(counts)
-
-
-def _titled(title: str, items: Sequence[str]) -> Iterator[str]:
-    if items:
-        yield f"{title}: {len(items):,}"
-        yield from bullets(items, len(items), _MAX_NAMES)

@@ -6,6 +6,7 @@ from execmatrix.consumers.claims import Claim, project_claims
 from execmatrix.consumers.gating import gate
 from execmatrix.consumers.policy import Minimum, Policy, Toleration
 from execmatrix.contract.codec import as_json
+from execmatrix.contract.records import Record
 from execmatrix.contract.validation import parse_records
 from execmatrix.protocol import messages
 
@@ -14,7 +15,7 @@ CAPABILITIES = ("claims", "revision", "policy")
 
 
 def answer(request: messages.Consume) -> messages.ConsumeAnswer:
-    records = parse_records(msgspec.json.encode(request.records), "records")
+    records = records_of(request)
     verdict = gate(
         records,
         expect=request.expected,
@@ -22,7 +23,7 @@ def answer(request: messages.Consume) -> messages.ConsumeAnswer:
         policy=_policy(request.policy) if request.policy else None,
         today=request.today,
     )
-    claims = msgspec.convert(request.claims, list[Claim], from_attributes=True)
+    claims = claims_of(request)
     states = project_claims(records, claims, revision=request.revision, today=request.today)
     return messages.ConsumeAnswer(
         verdict.word,
@@ -30,6 +31,14 @@ def answer(request: messages.Consume) -> messages.ConsumeAnswer:
         {str(outcome): count for outcome, count in verdict.counts.items()},
         [messages.ClaimAnswer(claim.id, claim.state) for claim in states],
     )
+
+
+def records_of(request: messages.Consume) -> list[Record]:
+    return parse_records(msgspec.json.encode(request.records), "records")
+
+
+def claims_of(request: messages.Consume) -> list[Claim]:
+    return msgspec.convert(request.claims, list[Claim], from_attributes=True)
 
 
 def _policy(policy: messages.Policy) -> Policy:

@@ -1,0 +1,52 @@
+"""`execmatrix claims`."""
+
+import click
+
+from execmatrix.cli.gate_options import not_blank, revision_option
+from execmatrix.cli.output import complain, finish, print_json
+
+
+@click.command("claims")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--claims", metavar="FILE", required=True, help="The claims, in TOML.")
+@revision_option
+@click.option("--json", "as_json", is_flag=True, help="Print the states and all their results.")
+@click.option(
+    "--manifest",
+    metavar="FILE",
+    callback=not_blank,
+    type=click.Path(dir_okay=False),
+    help="Also write a claim-evidence-manifest, and beside it the records that it cites.",
+)
+def command(
+    files: tuple[str, ...], claims: str, revision: str | None, as_json: bool, manifest: str | None
+) -> None:
+    """Give each claim the state that its evidence supports.
+
+    Exits 1 if a claim is unresolved, or short of the state that it must reach.
+
+    \b
+    Example:
+      execmatrix claims --claims claims.toml reports/
+    """
+    from execmatrix.consumers.claims import project_claims
+    from execmatrix.consumers.claims_file import load_claims
+    from execmatrix.consumers.claims_text import RESULTS_SHOWN, describe_claims
+    from execmatrix.consumers.manifest import export_manifest
+    from execmatrix.formats.inputs import Inputs
+
+    inputs = Inputs(files)
+    if manifest:
+        states = export_manifest(inputs, claims, manifest, revision=revision)
+    else:
+        limit = None if as_json else RESULTS_SHOWN
+        states = project_claims(inputs, load_claims(claims), revision=revision, limit=limit)
+    for remark in inputs.remarks():
+        complain(remark)
+    if as_json:
+        print_json({"claims": states})
+    else:
+        click.echo(describe_claims(states))
+    finish(
+        all(claim.met for claim in states) and not inputs.problems, answered=not inputs.unreadable
+    )

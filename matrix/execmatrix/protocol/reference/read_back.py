@@ -1,0 +1,84 @@
+"""The consumer role as a summary shows it, so that the matrix judges what people get to read."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from execmatrix.consumers.summary import Rendering, summarise
+from execmatrix.protocol import reference
+from execmatrix.protocol.loop import Answerer
+from execmatrix.protocol.messages import ClaimAnswer, Consume, ConsumeAnswer
+from execmatrix.protocol.reference import consumer
+from execmatrix.support.markup import markdown_text
+from execmatrix.support.text import printable
+
+
+class _Layout(NamedTuple):
+    """Patterns for an outcome with its count and a state with its claim, and how ids are shown."""
+
+    outcome: str
+    claims_heading: str
+    claim: str
+    shown: Callable[[str], str]
+    unescape: Callable[[str], str] = str
+
+
+_LAYOUTS: Mapping[Rendering, _Layout] = {
+    "terminal": _Layout(
+        r"^  ([a-z-]+) +([0-9,]+)(?:  \(.*\))?$",
+        "\nClaims\n",
+        r"^  (?=[a-z])(.{18}) (.*)$",
+        printable,
+    ),
+    "markdown": _Layout(
+        r"^\| ([a-z-]+) \| ([0-9,]+) \|",
+        "\n### Claims\n",
+        r"^\| ([a-z][a-z-]*) \| (.*?) \| ",
+        markdown_text,
+    ),
+    "html": _Layout(
+        r"<span>([a-z-]+)</span><b>([0-9,]+)</b>",
+        "<h2>Claims</h2>",
+        r"^<tr data-state[^>]*><td>([a-z-]+)</td><td><code>([^<]*)</code>",
+        printable,
+        html.unescape,
+    ),
+}
+
+
+def answering_from(rendering: Rendering) -> Answerer:
+    return lambda request: (
+        _answer(request, rendering) if isinstance(request, Consume) else reference.answer(request)
+    )
+
+
+def _answer(request: Consume, rendering: Rendering) -> ConsumeAnswer:
+    records, claims = consumer.records_of(request), consumer.claims_of(request)
+    summary = summarise(records, claims=claims, revision=request.revision, today=request.today)
+    text = summary.render(rendering)
+    if rendering == "json":
+        document = msgspec.json.decode(text)
+        counts, states = document["counts"], document["claims"]
+    else:
+        counts, states = _read(text, _LAYOUTS[rendering], [claim.id for claim in claims])
+    return replace(
+        consumer.answer(request), counts=counts, claims=msgspec.convert(states, list[ClaimAnswer])
+    )
+
+
+def _read(text: str, layout: _Layout, ids: list[str]) -> tuple[dict[str, int], list[Any]]:
+    outcomes, _, claims = text.partition(layout.claims_heading)
+    counts = re.findall(layout.outcome, outcomes, re.M)
+    waiting = defaultdict(list)
+    for claim_id in ids:
+        waiting[layout.shown(claim_id)].append(claim_id)
+    states = []
+    for state, written in re.findall(layout.claim, claims, re.M):
+        shown = layout.unescape(written)
+        states.append({"id": (waiting[shown] or [shown]).pop(0), "state": state.strip()})
+    return {outcome: int(count.replace(",", "")) for outcome, count in counts}, states
