@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from execmatrix.contract.meaning import INCOMPLETE, PASSED, one_of
+from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, PASSED, one_of
 from execmatrix.contract.records import Record
 from execmatrix.formats.glossary import Glossary, Term
 from execmatrix.formats.json_report import JsonReport, Shape
@@ -49,6 +49,8 @@ def read(source: Source) -> Iterator[Record]:
     summary = report.part(report.root, _Summary)
     yield from report.entries(summary.iterations, "/iterations", _Iteration, step)
     report.require_whole()
+    if not summary.iterations:
+        yield source.run_record(NO_CHECKS, "the loop has no step", artifact_status="synthetic")
     if (word := summary.result) != "success":
         message = f"the loop ended as {word or 'nothing that it names'}"
         yield source.run_record(
