@@ -1,0 +1,94 @@
+"""`execmatrix run`."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from execmatrix.cli.gate_options import Command, gate_options, not_blank
+from execmatrix.cli.output import finish
+from execmatrix.contract.vocabulary import KINDS
+
+_POSITIVE = click.FloatRange(0, min_open=True)
+
+
+def _exit_option(name: str, meaning: str) -> Callable[[Command], Command]:
+    help = f"This exit code means {meaning}."
+    return click.option(name, metavar="N", type=click.IntRange(0, 255), multiple=True, help=help)
+
+
+def _text_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*names, metavar=metavar, callback=not_blank, help=help)
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.argument("words", metavar="-- CMD...", nargs=-1, type=click.UNPROCESSED)
+@_text_option("-o", "--output", metavar="FILE", help="Write the records here.")
+@_text_option("--subject", metavar="ID", help="The check's name; by default the executable's.")
+@click.option("--kind", type=click.Choice(KINDS), help="What sort of check it is.")
+@_text_option("--revision", metavar="REV", help="What is checked; by default git's HEAD.")
+@click.option("--timeout", metavar="SECONDS", type=_POSITIVE, help="End the tool after this long.")
+@_exit_option("--pass-exit", "a pass")
+@_exit_option("--fail-exit", "that the check failed")
+@_exit_option("--error-exit", "that the tool broke")
+@_exit_option("--skip-exit", "that the tool declined")
+@_text_option("--report", metavar="FILE", help="A report that the tool will write.")
+@_text_option("--format", metavar="NAME", help="The format of that report, or else of the output.")
+@_text_option("--profile", metavar="NAME", help="A tool's profile, a .toml file, loop or none.")
+@click.option(
+    "--expect-answer", type=click.Choice(["sat", "unsat"]), help="A solver's good answer."
+)
+@click.option("--threshold-ms", metavar="MS", type=_POSITIVE, help="A benchmark's highest mean.")
+@click.option("--attempts", metavar="N", type=click.IntRange(1), help="Try until it passes.")
+@click.option(
+    "--input", "inputs", metavar="PATH", multiple=True, help="Record this input's digest."
+)
+@_text_option("--checks", metavar="FILE", help="Run the checks of this TOML file, not a command.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1), help="Run so many of them at a time.")
+@gate_options
+def command(
+    words: tuple[str, ...],
+    output: str | None,
+    revision: str | None,
+    checks: str | None,
+    jobs: int | None,
+    policy: str | None,
+    allow: tuple[str, ...],
+    **options: Any,
+) -> None:
+    """Run a check, record what happened, and exit as the gate would.
+
+    Without -o the records go to standard output, and the tool's output to standard error.
+
+    \b
+    Example:
+      execmatrix run -o results.jsonl -- pytest
+      execmatrix run --timeout 600 --fail-exit 1 -- make lint
+      execmatrix run --checks checks.toml
+    """
+    from execmatrix.consumers.gating import gate
+    from execmatrix.consumers.policy import load_policy
+    from execmatrix.consumers.verdict_text import describe
+    from execmatrix.contract.writing import stream_records
+    from execmatrix.producers.process import STDERR, STDOUT
+    from execmatrix.producers.running import one_check, opened_run
+
+    if bool(words) == bool(checks):
+        raise click.UsageError("give either a command after --, or --checks FILE")
+    if checks and any(options.values()):
+        raise click.UsageError("with --checks, each check's options belong in that file")
+    output = None if output in ("-", "/dev/stdout") else output
+    with opened_run(output, STDOUT if output else STDERR) as runner:
+        runner.keep_apart(policy)
+        with runner.preparing():
+            rules = load_policy(policy, allow)
+        stated = runner.load(checks) if checks else one_check(words, options)
+        results = runner.run(stated, revision, jobs, stdin=not checks)
+        if not output:
+            runner.relay.drain(1, runner.stop)
+            stream_records(results, sys.stdout.buffer)
+        verdict = gate(results, policy=rules)
+        text = describe(verdict, [output] if output else [], policy)
+        runner.relay.send(STDERR, f"{text}\n".encode(errors="backslashreplace"))
+    finish(verdict.satisfied)

@@ -1,0 +1,67 @@
+"""Finding a tool, and its options, in a command line."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from execmatrix.support.patterns import matches
+
+# Programs that start the tool which they are given, in an environment of their own.
+_LAUNCHERS = (
+    "python* -m", "pypy* -m", "coverage run -m", "uv run", "uvx", "pipx run", "poetry run",
+    "pipenv run", "pdm run", "hatch run", "pixi run", "npx", "npm exec", "pnpm exec", "yarn",
+    "env", "nice", "nohup", "xvfb-run",
+)  # fmt: skip
+# Their options that take a value, which may be the name of a tool.
+_VALUED = frozenset((
+    "--with", "--from", "--extra", "--group", "--package", "-p", "--python", "--project",
+    "--directory", "--spec", "-n", "-u", "-e",
+))  # fmt: skip
+_ASSIGNMENT = re.compile(r"\w+=")
+
+
+def tool_places(command: Sequence[str]) -> list[int]:
+    """Where the first program stands, and each that a launcher before it starts."""
+    places = [0]
+    while True:
+        ends = (end_of(launcher, command, places[-1]) for launcher in _LAUNCHERS)
+        if (place := next(filter(None, ends), None)) is None:
+            return places
+        while place < len(command) and (
+            command[place].startswith("-") or _ASSIGNMENT.match(command[place])
+        ):
+            place += 2 if command[place] in _VALUED else 1
+        if place >= len(command):
+            return places
+        places.append(place)
+
+
+def end_of(phrase: str, command: Sequence[str], place: int) -> int | None:
+    """The position after a phrase such as `go test`, if it starts at this place.
+
+    Options may stand between its words, each with one value.
+    """
+    program, *words = phrase.split()
+    if not matches(program, Path(command[place]).name):
+        return None
+    for position in range(place + 1, len(command)):
+        if not words:
+            return position
+        if matches(words[0], command[position]):
+            del words[0]
+            continue
+        before = command[position - 1]
+        is_value = before.startswith("-") and "=" not in before
+        if command[position] == "-c" or not (is_value or command[position].startswith("-")):
+            return None
+    return None if words else len(command)
+
+
+def option_value(arguments: Sequence[str], names: Sequence[str]) -> str | None:
+    """The last value given to one of these options; empty if it has none."""
+    value = None
+    for position, argument in enumerate(arguments):
+        name, equals, attached = argument.partition("=")
+        if name in names:
+            value = attached if equals else "".join(arguments[position + 1 : position + 2])
+    return value

@@ -1,0 +1,130 @@
+"""Finding and ending every process that a tool started."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from execmatrix.producers.stopping import Flag
+
+if sys.platform == "linux":
+    import resource
+
+_GRACE_SECONDS = 1.0
+_GRACE_ON_STOP_SECONDS = 0.4
+_KILL_SECONDS = 1.0
+# Linux has not enforced this limit since 2.4, yet every descendant inherits it, whether or not
+# it calls setsid, is orphaned or clears its environment. That makes it a mark.
+_RLIMIT_LOCKS = 10
+_WATCHDOG = 'read -r group && { read -r _ || kill -s KILL -- "-$group"; }'
+
+
+class Family:
+    """A tool, which leads a session of its own, and its descendants."""
+
+    def __init__(self) -> None:
+        self._mark = (1 << 48) + int.from_bytes(os.urandom(6))
+        self._leader = 0
+        self._watchdog: subprocess.Popen[bytes] | None = None
+
+    def mark_this_process(self) -> None:
+        """Called in the child, between fork and exec."""
+        if sys.platform == "linux":
+            with suppress(OSError, ValueError):
+                resource.setrlimit(_RLIMIT_LOCKS, (self._mark, resource.RLIM_INFINITY))
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Keep a shell at hand that kills the tool's group if we are killed ourselves."""
+        with suppress(OSError):
+            self._watchdog = subprocess.Popen(
+                ["/bin/sh", "-c", _WATCHDOG],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        try:
+            yield
+        finally:
+            if self._watchdog:
+                self._watchdog.communicate(b"\n" if self._leader else b"")
+
+    def led_by(self, leader: int) -> None:
+        self._leader = leader
+        if self._watchdog and self._watchdog.stdin:
+            with suppress(OSError):
+                os.write(self._watchdog.stdin.fileno(), b"%d\n" % leader)
+
+    def end_group(self, stop: Flag) -> None:
+        _end(self._group, stop)
+
+    def end_strays(self, stop: Flag) -> None:
+        """End the descendants that left the group. Only Linux lets us find them."""
+        _end(lambda: _living(self._is_descendant), stop)
+
+    def _group(self) -> list[int]:
+        """The group as `kill` names it, while it has a living member."""
+        try:
+            os.killpg(self._leader, 0)
+        except OSError:
+            return []
+        # The dead count as members until they are reaped, which in a container may be never.
+        if _processes() and not _living(lambda pid: os.getpgid(pid) == self._leader):
+            _send([-self._leader], signal.SIGKILL)  # One may have forked while we looked.
+            return []
+        return [-self._leader]
+
+    def _is_descendant(self, pid: int) -> bool:
+        return os.getsid(pid) == self._leader or (
+            sys.platform == "linux" and resource.prlimit(pid, _RLIMIT_LOCKS)[0] == self._mark
+        )
+
+
+def _end(targets: Callable[[], list[int]], stop: Flag) -> None:
+    """SIGTERM, and SIGKILL for those that outlast the grace."""
+    if not (found := targets()):
+        return
+    began, pause = time.monotonic(), 0.001
+    _send(found, signal.SIGTERM)
+    _send(found, signal.SIGCONT)
+    while found := targets():
+        grace = _GRACE_ON_STOP_SECONDS if stop.is_set else _GRACE_SECONDS
+        overdue = time.monotonic() - began - grace
+        if overdue >= 0:
+            _send(found, signal.SIGKILL)
+        if overdue >= _KILL_SECONDS:
+            return
+        time.sleep(pause)
+        pause = min(2 * pause, 0.02)
+
+
+def _send(targets: list[int], number: int) -> None:
+    for target in targets:
+        with suppress(OSError):
+            os.kill(target, number)
+
+
+def _processes() -> list[int]:
+    with suppress(OSError):
+        if sys.platform == "linux":
+            return [int(name) for name in os.listdir("/proc") if name.isdigit()]  # noqa: PTH208
+    return []
+
+
+def _living(belongs: Callable[[int], bool]) -> list[int]:
+    found = []
+    for pid in _processes():
+        try:
+            if belongs(pid):
+                status = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+                state, threads = status[0], status[17]
+                if state != b"Z" or threads != b"1":
+                    found.append(pid)
+        except (OSError, IndexError):
+            continue
+    return found

@@ -1,0 +1,190 @@
+"""One attempt at one check: the contract's table for producers, from top to bottom."""
+
+import errno
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS, Meaning, exactly, one_of
+from execmatrix.contract.records import Record, Tool
+from execmatrix.contract.spelling import observed
+from execmatrix.producers.check import FRESH_REPORT, Check, Machine
+from execmatrix.producers.process import STDERR, Ending, LaunchError, Listener, supervise
+from execmatrix.producers.programs import ask, locate, program_name, storable, version_in
+from execmatrix.producers.provenance import digest_of_input
+from execmatrix.producers.recording import UNTROUBLED, Recording
+from execmatrix.producers.spool import Spool
+from execmatrix.producers.stopping import Flag
+from execmatrix.support.errors import InputError
+
+if TYPE_CHECKING:
+    from execmatrix.producers.report_files import ReportFile
+
+_CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
+_EXIT_ZERO = exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))
+_UNDECLARED = one_of("fail", "tool-error", stage="launched", ran=True)
+_CONTRADICTORY = one_of(reason="contradictory", stage="launched", ran=True)
+_NO_VERSION = "the version probe failed or printed no version"
+
+
+class Attempt:
+    """Call `produce` once."""
+
+    def __init__(
+        self, check: Check, machine: Machine, stop: Flag, configuration: dict[str, Any]
+    ) -> None:
+        self._check = check
+        self._machine = machine
+        self._stop = stop
+        self._recording = Recording(check, configuration)
+        self._heard: set[str] = set()
+        self._last_words = b""
+
+    def produce(self, echo: Listener | None = None, stdin: int = subprocess.DEVNULL) -> Spool:
+        check = self._check
+        if obstacle := self._obstacle():
+            return Spool([obstacle])
+        self._identify_tool()
+        if self._stop.is_set:
+            return self._only(exactly("cancelled", "planned"), "told to stop before the launch")
+        with ExitStack() as cleanup:
+            command, file = check.command, None
+            if check.report:
+                from execmatrix.producers.report_files import ReportFile  # Slow to import.
+
+                file = ReportFile(check.report, check.folder, cleanup)
+                if check.report.path is None:
+                    command = [word.replace(FRESH_REPORT, str(file.place)) for word in command]
+
+            def listen(stream: int, data: bytes) -> None:
+                if stream == STDERR and check.markers:
+                    self._listen_for_markers(data)
+                if file:
+                    file.listen(stream, data)
+                if echo:
+                    echo(stream, data)
+
+            try:
+                ending = self._recording.ending = supervise(
+                    command,
+                    folder=check.folder,
+                    timeout=check.timeout,
+                    stop=self._stop,
+                    listener=listen,
+                    stdin=stdin,
+                )
+            except LaunchError as error:
+                return self._only(*self._failed_launch(error.__cause__))
+            if stopped := self._stopped(ending):
+                return self._only(*stopped)
+            assert ending.exit_code is not None
+            if file:
+                return self._reported(file, ending.exit_code)
+            return self._only(*self._exited(ending.exit_code))
+
+    def _only(self, meaning: Meaning, message: str | None) -> Spool:
+        return Spool([self._recording.whole(meaning, message and storable(message))])
+
+    def _obstacle(self) -> Record | None:
+        check, whole = self._check, self._recording.whole
+        if not check.enabled:
+            return whole(exactly("disabled"), "the check is not enabled")
+        if lacking := [need for need in check.needs if need not in self._machine.capabilities]:
+            unsupported = exactly("capability-unavailable", "planned")
+            return whole(unsupported, f"this machine lacks {', '.join(lacking)}")
+        if check.needs_network and not self._machine.network_allowed:
+            return whole(exactly("network-prohibited"), "it needs the network, which is prohibited")
+        for path in check.inputs:
+            name = storable(path)
+            try:
+                self._recording.input_digests[name] = digest_of_input(Path(check.folder, path))
+            except (OSError, ValueError) as error:
+                return whole(exactly("input-missing"), f"input {name}: {_words_of(error)}")
+        return None
+
+    def _identify_tool(self) -> None:
+        check, version = self._check, None
+        if check.version_command and not self._stop.is_set:
+            lines = ask(check.version_command, check.folder, check.version_timeout, self._stop)
+            if (version := observed(version_in(lines))) is None:
+                self._recording.limitations += (_NO_VERSION,)
+        name = check.tool or program_name(check.command[0], check.folder)
+        path = locate(check.command[0], check.folder)
+        self._recording.tool = Tool(observed(name), version, storable(str(path)) if path else None)
+
+    def _failed_launch(self, error: BaseException | None) -> tuple[Meaning, str]:
+        check, number = self._check, getattr(error, "errno", None)
+        name = program_name(check.command[0], check.folder)
+        if number and getattr(error, "filename", None) == check.folder != check.command[0]:
+            return exactly("spawn-failed"), f"its folder cannot be entered: {_words_of(error)}"
+        if number == errno.ENOENT and self._recording.tool.source:
+            return exactly("spawn-failed"), f"the interpreter that {name} names was not found"
+        # A search also fails for lack of permission when some folder on PATH is closed to us.
+        is_absent = "/" not in check.command[0] and not self._recording.tool.source
+        if number in (errno.ENOENT, errno.ENOTDIR) or (number == errno.EACCES and is_absent):
+            return exactly("executable-missing"), f"{name} was not found"
+        reason = exactly("spawn-denied" if isinstance(error, PermissionError) else "spawn-failed")
+        return reason, f"{name} could not be started: {_words_of(error)}"
+
+    def _listen_for_markers(self, data: bytes) -> None:
+        text = self._last_words + data
+        self._heard.update(marker for marker in self._check.markers if marker.encode() in text)
+        self._last_words = text[-1024:]
+
+    def _marker(self) -> tuple[Meaning, str] | None:
+        markers = self._check.markers.items()
+        heard = (
+            (means, f"the tool said: {text}") for text, means in markers if text in self._heard
+        )
+        return next(heard, None)
+
+    def _stopped(self, ending: Ending) -> tuple[Meaning, str] | None:
+        if ending.cut_by == "deadline":
+            return exactly("deadline-exceeded"), f"still running after {self._check.timeout:g} s"
+        if ending.cut_by == "stop":
+            return exactly("cancelled"), "told to stop while the tool was running"
+        if ending.signal in _CRASHES:
+            marker = self._marker()
+            if marker and marker[0].outcome not in UNTROUBLED:
+                return marker
+            return exactly("crashed"), f"the tool crashed with {ending.signal}"
+        if ending.signal:
+            return exactly("terminated"), f"ended by {ending.signal}, which we did not send"
+        return None
+
+    def _exited(self, code: int) -> tuple[Meaning, str | None]:
+        meaning = self._check.exits.get(code, _UNDECLARED if code else _EXIT_ZERO)
+        if meaning is _UNDECLARED:
+            return meaning, (
+                f"exit code {code} may be a failed check or a broken tool; "
+                f"declare it with --fail-exit {code} or --error-exit {code}"
+            )
+        if meaning.outcome == "pass":
+            return self._marker() or (meaning, None)
+        return meaning, f"exit code {code}"
+
+    def _reported(self, file: "ReportFile", code: int) -> Spool:
+        from execmatrix.producers.reports import read_promised  # Slow to import.
+
+        recording, meaning = self._recording, self._check.exits.get(code)
+        assert self._check.report
+        hint = f"; {self._check.report.hint}" if self._check.report.hint else ""
+        try:
+            spool = read_promised(file, recording, code)
+        except InputError as error:
+            if meaning and meaning.outcome in ("skip", "unsupported", "tool-error"):
+                return self._only(*self._marker() or (meaning, f"exit code {code}{hint}"))
+            return self._only(exactly("malformed-output"), f"{error} (exit code {code}){hint}")
+        if recording.reported <= UNTROUBLED:
+            if marker := self._marker():
+                return self._only(*marker)
+            if meaning.outcome not in UNTROUBLED if meaning else code:
+                message = f"exit code {code}, although the report shows no failure"
+                spool.extend([recording.whole(meaning or _CONTRADICTORY, message)])
+        return spool
+
+
+def _words_of(error: BaseException | None) -> str:
+    """The system's words without the file name, which may be an argument."""
+    return getattr(error, "strerror", None) or "it holds a character that the system refuses"

@@ -1,0 +1,97 @@
+"""The records of one attempt at a check."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from execmatrix.contract.meaning import NO_TOOL, Meaning
+from execmatrix.contract.records import Record, ResourceLimits, Subject, Tool
+from execmatrix.contract.vocabulary import Outcome
+from execmatrix.producers.check import Check
+from execmatrix.producers.process import Ending
+
+UNTROUBLED: frozenset[Outcome] = frozenset({"pass", "skip", "unsupported"})
+_OUTPUT_OPEN = "standard output was still open a second after the tool ended, so it has no digest"
+
+
+def fresh_id() -> str:
+    return os.urandom(12).hex()
+
+
+class Recording:
+    """Gathers facts as they are observed, and puts each only on records that it is true of."""
+
+    def __init__(self, check: Check, configuration: dict[str, Any]) -> None:
+        self.check = check
+        self.configuration = configuration
+        self.tool = NO_TOOL
+        self.input_digests: dict[str, str] = {}
+        self.limitations = check.limitations
+        self.ending: Ending | None = None
+        # The outcomes of the report's entries that it does not itself call optional.
+        self.reported: set[Outcome] = set()
+
+    def whole(self, meaning: Meaning, message: str | None = None) -> Record:
+        """The record for the check as a whole."""
+        check = self.check
+        return meaning.record(
+            fresh_id(),
+            check.subject,
+            message,
+            required=check.required,
+            tool=self.tool,
+            input_digests=self.input_digests,
+            configuration=self.configuration,
+            artifact_status=check.artifact_status,
+            **self._process_facts(self.limitations),
+        )
+
+    def _process_facts(self, limitations: tuple[str, ...]) -> dict[str, Any]:
+        if self.ending is None:
+            return {"limitations": limitations}
+        if self.ending.output_digest is None:
+            limitations += (_OUTPUT_OPEN,)
+        return self.ending.facts() | {"limitations": limitations, "resource_limits": self._limits()}
+
+    def _limits(self) -> ResourceLimits:
+        timeout = self.check.timeout
+        return ResourceLimits(None if timeout is None else round(timeout * 1000, 6))
+
+    def entries(self, records: Iterable[Record]) -> Iterator[Record]:
+        """A report's records as the check's. The process's times and end are not an entry's."""
+        check, limits, prefix = self.check, self._limits(), fresh_id()
+        kind, revision = check.subject.kind, check.subject.revision
+        tools: dict[Tool, Tool] = {}
+        for position, record in enumerate(records, 1):
+            if record.required:
+                self.reported.add(record.outcome)
+            if (tool := tools.get(record.tool)) is None:
+                tool = tools[record.tool] = self._tool_of(record.tool)
+            is_real = record.artifact_status == "real"
+            yield replace(
+                record,
+                result_id=f"{prefix}-{position}",
+                subject=Subject(record.subject.id, kind, revision or record.subject.revision),
+                required=record.required and check.required,
+                tool=tool,
+                input_digests=record.input_digests | self.input_digests,
+                configuration=record.configuration | self.configuration,
+                resource_limits=record.resource_limits
+                if record.resource_limits.timeout_ms
+                else limits,
+                limitations=record.limitations + self.limitations,
+                artifact_status=check.artifact_status if is_real else record.artifact_status,
+            )
+
+    def _tool_of(self, named: Tool) -> Tool:
+        """What we launched may be a wrapper around the tool that the report names."""
+        if named.id is None or (self.tool.version and not named.version):
+            return self.tool
+        return named
+
+    def sole_entry(self, record: Record) -> Record:
+        """An entry that stands for the whole check, so that the process's facts are its own."""
+        facts = self._process_facts(record.limitations) if record.ran else {}
+        return replace(record, subject=self.check.subject, **facts)
