@@ -48,11 +48,13 @@ def _policy(dice: Dice) -> Json:
 
 def _toleration(dice: Dice) -> Json:
     situation = SITUATIONS[dice.pick(NOT_PASSING)]
+    # Whether an entry without a reason covers a damaged source is the gate's own choice.
+    names_reason = dice.flip() or situation.outcome == "unresolved"
     return toleration(
         situation.outcome,
         subject=dice.pick((None, None, *_PATTERNS)),
         message=dice.pick((None, None, situation.message, "*the*")),
-        reasonCode=dice.pick((None, situation.reason)),
+        reasonCode=situation.reason if names_reason else None,
         expires=_expiry(dice),
     )
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 
 from execfixtures.case import Json, Scenario
 from execfixtures.records import outcome_of
@@ -110,9 +109,8 @@ def _describes(entry: Json, record: Json) -> bool:
 
 
 def _is_retried_by(record: Json, later: Json) -> bool:
-    if outcome_of(record) != "fail" or not (record["startedAt"] and later["startedAt"]):
-        return False
-    return datetime.fromisoformat(record["startedAt"]) < datetime.fromisoformat(later["startedAt"])
+    failed, passed = (each["configuration"].get("attempt", 0) for each in (record, later))
+    return outcome_of(record) == "fail" and bool(0 < failed < passed)
 
 
 def _projected(claim: Json, records: list[Json], request: Json) -> Json:

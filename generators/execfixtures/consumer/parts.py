@@ -18,6 +18,9 @@ PAST_YEAR, FUTURE_YEAR = 2021, 2071
 BLOCKERS: dict[str, Json] = {
     outcome: {"situation": name} for outcome, name in TYPICAL.items() if outcome != "pass"
 } | {f"{artifact}-pass": {"artifact": artifact} for artifact in NOT_REAL}
+# Checks may be missing behind these. The contract says of no-checks that only an entry which names
+# the reason covers it, and leaves a gate free to ask the same for the other two.
+HIDING_CHECKS = ("no-checks", "incomplete", "unreadable-source")
 NAMES = {
     "non-ascii": "tests/größe.py::test_支払い_🙂",
     "punctuated": 'test_parse[a.b+(c)|^$?]\\d "quoted" <b>&amp;',
@@ -38,14 +41,15 @@ def for_revision(records: Iterable[Json], revision: str | None) -> list[Json]:
 
 
 def attempts(dice: Dice, *all_traits: Json) -> list[Json]:
-    """Records of one subject and revision. Their times and their order agree on which is later."""
+    """Records of one subject and revision, whose numbers, times and order all agree."""
     subject, start = subject_id(dice), dice.number(0, 10**10)
     records = for_revision((record(dice, **t, subject=subject) for t in all_traits), dice.token(40))
-    for minute, attempt in enumerate(records):
+    for number, attempt in enumerate(records, start=1):
+        attempt |= {"configuration": {"attempt": number}, "origin": None}
         if attempt["startedAt"]:
-            began = start + 60_000 * minute
+            began = start + 60_000 * number
             ended = began + int(attempt["durationMs"]) + 1
-            attempt |= {"startedAt": time_at(began), "completedAt": time_at(ended), "origin": None}
+            attempt |= {"startedAt": time_at(began), "completedAt": time_at(ended)}
     return records
 
 

@@ -7,6 +7,7 @@ from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import (
     CASES,
     FUTURE_YEAR,
+    HIDING_CHECKS,
     PAST_YEAR,
     add,
     among_passes,
@@ -44,12 +45,12 @@ _case(
 )
 
 for outcome in _TOLERABLE:
-    names = [n for n in NOT_PASSING if SITUATIONS[n].outcome == outcome and n != "no-checks"]
+    names = [n for n in NOT_PASSING if SITUATIONS[n].outcome == outcome and n not in HIDING_CHECKS]
     sorts: list[Json] = [
         {"situation": n, "observed": seen} for n, seen in product(names, (True, False))
     ]
     sorts += ({"situation": names[0], "kind": kind, "observed": False} for kind in KINDS)
-    text = f"A tolerated {outcome} does not block, and stays a {outcome}."
+    text = f"A tolerated record of {outcome} does not block, and keeps its outcome."
     _case(f"tolerates/{outcome}", _APPLIES, text, _tolerating(toleration(outcome)), *sorts)
     others = _tolerating(*(toleration(other) for other in _TOLERABLE if other != outcome))
     text = f"Tolerating every other outcome does not cover {outcome}."
@@ -133,13 +134,10 @@ for label, narrowed in {
         _tolerating(toleration("skip", **narrowed)),
         _NO_CHECKS,
     )
-_case(
-    "no-checks/named",
-    _APPLIES,
-    "An entry that names no-checks covers it.",
-    _tolerating(toleration("skip", reasonCode="no-checks")),
-    _NO_CHECKS,
-)
+for name in HIDING_CHECKS:
+    entry = toleration(SITUATIONS[name].outcome, reasonCode=name)
+    text = f"An entry that names {name} covers it."
+    _case(f"names-the-reason/{name}", _APPLIES, text, _tolerating(entry), {"situation": name})
 
 _case(
     "optional/every-outcome",

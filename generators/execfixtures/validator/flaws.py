@@ -28,15 +28,18 @@ class Flaw(NamedTuple):
     changes: Json
     respelling: tuple[str, str] = ("", "")
 
-    def text(
-        self, dice: Dice, layout: str, artifact: str = "synthetic", required: bool = True
-    ) -> str:
+    def record(self, dice: Dice, artifact: str = "synthetic", required: bool = True) -> Json:
         # Moved to a stage before the launch, a record's facts would be a second fault.
         observed = self.changes.get("stage", "launched") in ("launched", "checked")
         valid = record(
             dice, self.situation, artifact=artifact, required=required, observed=observed
         )
-        return written(edited(valid, self.changes), layout).replace(*self.respelling, 1)
+        return edited(valid, self.changes)
+
+    def text(
+        self, dice: Dice, layout: str, artifact: str = "synthetic", required: bool = True
+    ) -> str:
+        return written(self.record(dice, artifact, required), layout).replace(*self.respelling, 1)
 
 
 def _setting(

@@ -1,0 +1,86 @@
+"""`execmatrix fixtures`."""
+
+import shlex
+from collections import Counter
+
+import click
+
+from execmatrix.cli.output import finish
+from execmatrix.support.text import plural, printable
+
+_FILES_SHOWN = 25
+
+_folder = click.argument("folder", metavar="DIR")
+_seed = click.option("--seed", type=int, help="Varies the bulk records.  [default: 0]")
+_count = click.option(
+    "--count", type=click.IntRange(min=0), help="How many records bulk.jsonl holds."
+)
+
+
+def _bulk_seed(seed: int | None, count: int | None) -> int:
+    if seed is not None and count is None:
+        raise click.UsageError("--seed varies only the bulk records, so it needs --count.")
+    return seed or 0
+
+
+@click.group("fixtures")
+def command() -> None:
+    """Write the golden fixtures, or check a copy of them.
+
+    \b
+    Example:
+      execmatrix fixtures generate fixtures
+      execmatrix fixtures check fixtures
+    """
+
+
+@command.command()
+@_folder
+@_seed
+@_count
+def generate(folder: str, seed: int | None, count: int | None) -> None:
+    """Write the suite's records, cases and manifest into DIR.
+
+    Files that an earlier suite wrote and this one lacks are removed. Yours are left alone.
+
+    \b
+    Example:
+      execmatrix fixtures generate fixtures --seed 7 --count 100000
+    """
+    from execmatrix.harness.fixtures import generate_fixtures
+
+    done = generate_fixtures(folder, seed=_bulk_seed(seed, count), count=count or 0)
+    changes = f"{done.written:,} written, {done.removed:,} removed"
+    click.echo(f"{printable(folder)}: {plural(done.files, 'generated file')} ({changes})", err=True)
+
+
+@command.command()
+@_folder
+@_seed
+@_count
+def check(folder: str, seed: int | None, count: int | None) -> None:
+    """Compare DIR with the generators, and exit 1 on a changed, missing or extra file.
+
+    DIR/recorded and DIR/transcripts are not looked at. Without --count, the manifest says which
+    bulk records there should be.
+
+    \b
+    Example:
+      execmatrix fixtures check fixtures
+    """
+    from execmatrix.harness.fixtures import check_fixtures
+
+    drifts = check_fixtures(folder, seed=_bulk_seed(seed, count), count=count)
+    for drift in drifts[:_FILES_SHOWN]:
+        click.echo(drift)
+    if len(drifts) > _FILES_SHOWN:
+        click.echo(f"... and {len(drifts) - _FILES_SHOWN:,} more")
+    if not drifts:
+        click.echo(f"{printable(folder)} is as the generators write it")
+    else:
+        kinds = Counter(drift.kind for drift in drifts)
+        tally = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
+        regenerate = printable(f"execmatrix fixtures generate {shlex.quote(folder)}")
+        click.echo(f"\nDRIFTED: {tally} (- is what the generators write, + what the file holds)")
+        click.echo(f"`{regenerate}` restores its own files; move extra ones away yourself.")
+    finish(not drifts)
