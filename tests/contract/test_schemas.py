@@ -4,11 +4,11 @@ from calendar import isleap, monthrange
 from itertools import product
 
 import pytest
-from execfixtures.strategies import nearly_valid_records, valid_records
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from execfixtures.strategies import nearly_valid_records, valid_records
 from execmatrix.contract.spelling import TIME, plainly_times
 from execmatrix.contract.validation import parse_records
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, STAGES

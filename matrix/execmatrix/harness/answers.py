@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
+from execmatrix.contract.codec import VALUE_DECODER
 from execmatrix.contract.reading import SeenIds, read_batches
 from execmatrix.harness.breakdown import Breakdown
 from execmatrix.harness.transcript import Exchange, Finding
@@ -26,7 +27,8 @@ def read_answer(exchange: Exchange, shape: type[Answer]) -> Answer:
     try:
         if error := msgspec.json.decode(exchange.response, type=_Envelope).error:
             raise Breakdown("process-error", f"the participant says: {shorten(error, 500)}")
-        return msgspec.json.decode(exchange.response, type=shape)
+        # In two steps, so that 1.0 is the integer that JSON says it is.
+        return msgspec.convert(VALUE_DECODER.decode(exchange.response), shape)
     except (msgspec.DecodeError, RecursionError) as error:
         line = shorten(exchange.response, 120)
         problem = f"the answer {line!r} does not follow the protocol: {error}"

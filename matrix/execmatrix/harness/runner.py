@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from execfixtures.case import Case
+from execfixtures.dice import Dice
 from execfixtures.suite import SUITE_VERSION, cases_of, suite_digest
 from execmatrix.harness.breakdown import Breakdown
 from execmatrix.harness.examination import examine, judge_together, not_offered, unjudged
@@ -103,7 +104,9 @@ class Runner:
                 result.stderr = first.stderr
                 return {result.id: result}
             results = {case.id: left for case in cases if (left := not_offered(case, hello))}
-            queue = _Queue(case for case in cases if case.id not in results)
+            # In the suite's order, a request's position would name its scenario.
+            shuffled = Dice(self.seed, "order").shuffled(cases)
+            queue = _Queue(case for case in shuffled if case.id not in results)
 
             def work(is_first: bool) -> None:
                 with self.session(participant) as another:

@@ -1,0 +1,63 @@
+"""The docs' generated tables, by the name in their `<!-- generated: NAME -->` marker."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from inspect import getdoc
+
+import click
+
+import execmatrix
+from execmatrix.cli import execmatrix as root
+from execmatrix.contract.rules.catalog import GROUPS
+from execmatrix.contract.violation import shown
+from execmatrix.contract.vocabulary import OUTCOME_TABLE
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join(
+        f"| {' | '.join(cell.replace('|', '&#124;') for cell in line)} |" for line in lines
+    )
+
+
+def _codes(values: Iterable[object]) -> str:
+    return ", ".join(f"`{value if isinstance(value, str) else shown(value)}`" for value in values)
+
+
+def _outcomes() -> str:
+    rows = [
+        list(map(_codes, ([row.outcome], row.ran, row.stages, row.reasons)))
+        for row in OUTCOME_TABLE
+    ]
+    return _table(["Outcome", "`ran`", "`stage`", "`reason.code`"], rows)
+
+
+def _rules(group: str) -> str:
+    return _table(["Rule", "What must hold"], [(f"`{r.id}`", r.sentence) for r in GROUPS[group]])
+
+
+def _commands() -> str:
+    context = click.Context(root)
+    commands = {name: root.get_command(context, name) for name in root.list_commands(context)}
+    rows = [
+        (f"`{name}`", command.get_short_help_str(200))
+        for name, command in commands.items()
+        if command
+    ]
+    return _table(["Command", "Does"], rows)
+
+
+def _functions() -> str:
+    exported = {name: getattr(execmatrix, name) for name in execmatrix.__all__}
+    rows = [
+        (f"`{name}`", (getdoc(value) or "").partition("\n")[0]) for name, value in exported.items()
+    ]
+    return _table(["Name", "Is"], rows)
+
+
+TABLES: dict[str, Callable[[], str]] = {
+    "outcomes": _outcomes,
+    "commands": _commands,
+    "api": _functions,
+    **{f"{group.removesuffix('s')}-rules": partial(_rules, group) for group in GROUPS},
+}
