@@ -1,0 +1,174 @@
+"""Talking GraphQL to GitHub: errors inside HTTP 200, rate limits and retries."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+import httpx
+import msgspec
+
+from execmatrix.consumers.pr.endpoint import Endpoint
+from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.limits import MIB
+from execmatrix.support.text import shorten
+from execmatrix.version import VERSION
+
+Shape = TypeVar("Shape")
+
+_ATTEMPTS = 4
+# GitHub itself gives up on a request after 10 seconds.
+_REQUEST_SECONDS = 15
+_MAX_ANSWER_BYTES = 128 * MIB
+
+
+class _Error(msgspec.Struct):
+    message: str = ""
+    type: str | None = None
+    path: list[str | int] | None = None
+
+
+class _Reply(msgspec.Struct):
+    data: dict[str, Any] | None = None
+    errors: list[_Error] | None = None
+    # Only in answers that are not GraphQL's.
+    message: str = ""
+
+
+class GitHubError(ExecmatrixError):
+    """GitHub gave no whole answer."""
+
+    def __init__(self, problem: str, errors: Sequence[_Error] = ()) -> None:
+        super().__init__(problem)
+        self._errors = errors
+
+    def only_withholds(self, field: str) -> bool:
+        """Whether all that went wrong is that the token may not read this field."""
+        return bool(self._errors) and all(
+            error.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES") or field in (error.path or ())
+            for error in self._errors
+        )
+
+
+class _Passing(GitHubError):
+    """Trouble that may pass. It is worth another attempt after `pause` seconds."""
+
+    def __init__(self, problem: str, pause: float) -> None:
+        super().__init__(problem)
+        self.pause = pause
+
+
+class Client:
+    """Sends requests one by one. It waits for no retry past `patience` seconds from now."""
+
+    def __init__(self, endpoint: Endpoint, patience: float) -> None:
+        self.endpoint = endpoint
+        self._deadline = time.monotonic() + patience
+        self._http = httpx.Client(
+            headers={
+                "Authorization": f"bearer {endpoint.token}",
+                "User-Agent": f"execmatrix/{VERSION}",
+            },
+            timeout=_REQUEST_SECONDS,
+            follow_redirects=False,
+            # Plain HTTP needs no certificates, and a proxy would see its token.
+            verify=endpoint.is_encrypted,
+            trust_env=endpoint.is_encrypted,
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def query(self, document: str, variables: Mapping[str, object]) -> dict[str, Any]:
+        attempt = 0
+        while True:
+            try:
+                return self._send(document, variables, attempt)
+            except _Passing as trouble:
+                attempt += 1
+                if attempt == _ATTEMPTS:
+                    raise GitHubError(f"{trouble}; gave up after {attempt} attempts") from None
+                if time.monotonic() + trouble.pause >= self._deadline:
+                    advice = f"try again in {trouble.pause:,.0f} s, or raise --timeout"
+                    raise GitHubError(f"{trouble}; {advice}") from None
+                time.sleep(trouble.pause)
+
+    def mutate(self, document: str, variables: Mapping[str, object]) -> dict[str, Any]:
+        """One attempt only: after a failure, the change may have been made all the same."""
+        return self._send(document, variables, 0)
+
+    def _send(self, document: str, variables: Mapping[str, object], attempt: int) -> dict[str, Any]:
+        backoff = 2.0**attempt
+        try:
+            response, body = self._post({"query": document, "variables": variables})
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cause = self.endpoint.redact(str(error)) or type(error).__name__
+            raise _Passing(f"no answer from {self.endpoint.host}: {cause}", backoff) from None
+        try:
+            reply = msgspec.json.decode(self.endpoint.redact(body.decode()), type=_Reply)
+        except (ValueError, RecursionError):
+            reply = _Reply(message="the answer is not GraphQL; check GITHUB_GRAPHQL_URL")
+        status, errors = response.status_code, reply.errors or []
+        if status == 200 and not errors and reply.data is not None:
+            return reply.data
+        said = "; ".join(dict.fromkeys(error.message for error in errors)) or reply.message
+        problem = f"GitHub answered HTTP {status}: {shorten(said or 'no data', 400)}"
+        if status in (200, 403, 429) and _is_rate_limit(response, errors, said):
+            pause = _stated_pause(response.headers)
+            if pause is None:
+                pause = backoff if status == 429 else 60 * backoff
+            raise _Passing(f"rate limit reached ({problem})", pause)
+        if status >= 500:
+            raise _Passing(f"GitHub answered HTTP {status}", backoff)
+        if 300 <= status < 400:
+            problem = f"GitHub answered HTTP {status}, a redirect, which is never followed"
+        elif status == 401:
+            problem += "; check the token in GH_TOKEN or GITHUB_TOKEN"
+        raise GitHubError(problem, errors)
+
+    def _post(self, request: object) -> tuple[httpx.Response, bytearray]:
+        body, cutoff = bytearray(), time.monotonic() + 2 * _REQUEST_SECONDS
+        with self._http.stream("POST", self.endpoint.url, json=request) as response:
+            for piece in response.iter_bytes():
+                body += piece
+                if len(body) > _MAX_ANSWER_BYTES or time.monotonic() > cutoff:
+                    raise GitHubError("GitHub's answer does not end")
+        return response, body
+
+
+def _is_rate_limit(response: httpx.Response, errors: Sequence[_Error], said: str) -> bool:
+    return (
+        response.status_code == 429
+        or "retry-after" in response.headers
+        or response.headers.get("x-ratelimit-remaining") == "0"
+        or any(error.type == "RATE_LIMITED" for error in errors)
+        or "rate limit" in said.lower()
+    )
+
+
+def _stated_pause(headers: httpx.Headers) -> float | None:
+    after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+    if after.isdecimal():
+        return float(after)
+    if reset.isdecimal() and headers.get("x-ratelimit-remaining") == "0":
+        # The reset is stated in whole seconds, and clocks differ.
+        return max(float(reset) - time.time(), 0) + 1
+    return None
+
+
+def pick(data: object, path: str, shape: type[Shape]) -> Shape | None:
+    """The value at a dotted path of an answer, or None if anything on the way is null."""
+    try:
+        for key in path.split("."):
+            if data is None:
+                return None
+            data = data[key]  # type: ignore[index]
+        return None if data is None else msgspec.convert(data, shape)
+    except (KeyError, TypeError, msgspec.ValidationError) as error:
+        raise GitHubError(f"GitHub's answer is malformed at {path}: {error}") from None
+
+
+def need(data: object, path: str, shape: type[Shape]) -> Shape:
+    value = pick(data, path, shape)
+    if value is None:
+        raise GitHubError(f"GitHub's answer lacks {path}")
+    return value

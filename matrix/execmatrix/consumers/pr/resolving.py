@@ -1,0 +1,138 @@
+"""Replying to a review thread and, only once the reply is visible, resolving it."""
+
+import time
+from typing import NamedTuple
+
+from execmatrix.consumers.pr.address import PullRequest, about_pull_request, ask, connect
+from execmatrix.consumers.pr.client import Client, GitHubError, need, pick
+from execmatrix.consumers.pr.paging import Answer, Page
+from execmatrix.consumers.pr.threads import CommentNode, read_comments
+from execmatrix.support.errors import ExecmatrixError
+
+_MAX_REPLY_CHARACTERS = 65_536
+_SECONDS_BETWEEN_MUTATIONS = 1
+
+_DRAFTS = about_pull_request("Drafts", "id reviews(states: [PENDING], first: 1) { nodes { id } }")
+_THREAD = """
+query Thread($id: ID!) { node(id: $id) { ... on PullRequestReviewThread {
+  isResolved viewerCanReply viewerCanResolve pullRequest { id }
+} } }"""
+# Two requests, because one would go on to resolve after its reply had failed.
+_REPLY = """
+mutation Reply($id: ID!, $body: String!) {
+  addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $id, body: $body}) {
+    comment { id state }
+  }
+}"""
+_RESOLVE = """
+mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }
+"""
+_DRAFT_ADVICE = "submit or delete your draft review, then run this again; nothing was resolved"
+
+
+class _Thread(Answer, frozen=True):
+    is_resolved: bool
+    viewer_can_reply: bool
+    viewer_can_resolve: bool
+
+
+class _Comment(CommentNode, frozen=True):
+    state: str
+    viewer_did_author: bool
+
+
+class Resolution(NamedTuple):
+    """A thread that now is resolved and holds the reply. `posted` is False if it already did."""
+
+    thread_id: str
+    comment_id: str
+    posted: bool
+
+
+def pr_resolve(
+    pull_request: str | None, thread_id: str, reply: str, *, timeout: float = 60
+) -> Resolution:
+    """Post the reply, confirm it, then resolve. Calling it again posts no second reply."""
+    _check_reply(reply)
+    with connect(pull_request, timeout) as (client, pull):
+        thread, has_draft = _read_thread(client, pull, thread_id)
+        if not thread.is_resolved and not thread.viewer_can_resolve:
+            raise GitHubError("this token may not resolve the thread; it needs `contents: write`")
+        comment_id = _find_reply(client, thread_id, reply)
+        posted = comment_id is None
+        if comment_id is None:
+            if not thread.viewer_can_reply:
+                raise GitHubError("this token may not reply; it needs `pull-requests: write`")
+            if has_draft:
+                raise GitHubError(f"the reply would be hidden in a draft: {_DRAFT_ADVICE}")
+            comment_id = _post_reply(client, thread_id, reply)
+        if not thread.is_resolved:
+            time.sleep(_SECONDS_BETWEEN_MUTATIONS if posted else 0)
+            _resolve(client, thread_id)
+        return Resolution(thread_id, comment_id, posted)
+
+
+def _check_reply(reply: str) -> None:
+    if not reply.strip():
+        raise ExecmatrixError("the reply is empty; say what was done, or why nothing was")
+    if len(reply) > _MAX_REPLY_CHARACTERS:
+        raise ExecmatrixError(f"the reply is longer than {_MAX_REPLY_CHARACTERS:,} characters")
+    try:
+        reply.encode()
+    except UnicodeEncodeError:
+        raise ExecmatrixError("the reply is not UTF-8 text") from None
+
+
+def _read_thread(client: Client, pull: PullRequest, thread_id: str) -> tuple[_Thread, bool]:
+    """The thread, and whether the viewer has a draft review on its pull request."""
+    of_pull = ask(client, pull, _DRAFTS)
+    data = client.query(_THREAD, {"id": thread_id})
+    # Any other kind of node answers with no field at all.
+    is_thread = pick(data, "node", dict)
+    if not is_thread or need(data, "node.pullRequest.id", str) != need(of_pull, "id", str):
+        raise GitHubError(f"{thread_id} is no review thread of {pull}; `pr threads` lists the ids")
+    return need(data, "node", _Thread), any(pick(of_pull, "reviews.nodes", list) or ())
+
+
+def _find_reply(client: Client, thread_id: str, reply: str) -> str | None:
+    """The id of the viewer's submitted reply with this text."""
+    text = _as_stored(reply)
+    comments = read_comments(client, thread_id, Page[_Comment], "state viewerDidAuthor")
+    # The first comment opens the thread; it answers nothing.
+    for comment in comments[1:]:
+        is_ours = comment.viewer_did_author and comment.state == "SUBMITTED"
+        if is_ours and _as_stored(comment.body) == text:
+            return comment.id
+    return None
+
+
+def _as_stored(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def _post_reply(client: Client, thread_id: str, reply: str) -> str:
+    try:
+        data = client.mutate(_REPLY, {"id": thread_id, "body": reply})
+        state = need(data, "addPullRequestReviewThreadReply.comment.state", str)
+        comment_id = need(data, "addPullRequestReviewThreadReply.comment.id", str)
+    except GitHubError as error:
+        if found := _find_reply(client, thread_id, reply):
+            return found
+        problem = (
+            "the reply is not confirmed, so nothing was resolved; it is safe to run this again"
+        )
+        raise GitHubError(f"{problem}: {error}") from None
+    if state != "SUBMITTED":
+        raise GitHubError(f"the reply is {state}, so nobody else sees it: {_DRAFT_ADVICE}")
+    return comment_id
+
+
+def _resolve(client: Client, thread_id: str) -> None:
+    try:
+        data = client.mutate(_RESOLVE, {"id": thread_id})
+        if not need(data, "resolveReviewThread.thread.isResolved", bool):
+            raise GitHubError("GitHub left it open")
+    except GitHubError as error:
+        if not need(client.query(_THREAD, {"id": thread_id}), "node.isResolved", bool):
+            problem = "the reply is posted, but the thread is not resolved; run this again"
+            raise GitHubError(f"{problem}: {error}") from None

@@ -1,0 +1,112 @@
+"""The rows that stand for a commit's checks, and which of them a later run has replaced."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from execmatrix.consumers.pr.reports import (
+    Check,
+    CheckRun,
+    Reports,
+    StatusContext,
+    Suite,
+    SuiteOrigin,
+)
+
+_FINAL_STATES = ("SUCCESS", "FAILURE", "ERROR")
+# Installed apps leave suites that never get a run; those stay queued or go stale.
+_APP_TROUBLE = ("FAILURE", "STARTUP_FAILURE", "ACTION_REQUIRED", "TIMED_OUT", "CANCELLED")
+
+
+@dataclass
+class Row:
+    """A check, or a suite that says something which its checks do not."""
+
+    node: Check | Suite
+    commit: str
+    name: str
+    # GitHub's word, and the field that held it.
+    field: str
+    word: str | None
+    url: str | None = None
+    suite: SuiteOrigin | None = None
+    marked_required: bool = False
+    superseded: bool = False
+
+    @property
+    def finished(self) -> bool:
+        return self.word in _FINAL_STATES if self.field == "state" else self.field == "conclusion"
+
+    @property
+    def app(self) -> int | None:
+        return self.suite.app.database_id if self.suite and self.suite.app else None
+
+    @property
+    def lane(self) -> Hashable:
+        """Equal for rows from one app, workflow and event; None where that cannot be told."""
+        run = self.suite.workflow_run if self.suite else None
+        if run is not None:
+            return self.commit, self.app, run.workflow, run.event
+        return None if self.app is None else (self.commit, self.app)
+
+    @property
+    def run(self) -> Hashable:
+        """Equal for rows of one workflow run."""
+        if self.suite and self.suite.workflow_run:
+            return self.suite.workflow_run.database_id or self.suite.id
+        return self.node.id
+
+    @property
+    def order(self) -> int | None:
+        if isinstance(self.node, CheckRun):
+            return self.node.database_id
+        return (
+            self.suite.workflow_run.database_id if self.suite and self.suite.workflow_run else None
+        )
+
+
+def rows_of(reports: Reports) -> list[Row]:
+    checks = [_row(check, reports.commit) for check in reports.checks]
+    suites = [_row(suite, reports.commit) for suite in reports.suites]
+    _mark_superseded(checks)
+    _mark_superseded(suites)
+    by_suite = defaultdict(list)
+    for row in checks:
+        by_suite[row.suite and row.suite.id].append(row)
+    return checks + [row for row in suites if _adds_news(row, by_suite[row.node.id])]
+
+
+def _row(node: Check | Suite, commit: str) -> Row:
+    if isinstance(node, StatusContext):
+        return Row(node, commit, node.context, "state", node.state, node.target_url,
+                   marked_required=node.is_required)  # fmt: skip
+    field, word = (
+        ("conclusion", node.conclusion) if node.status == "COMPLETED" else ("status", node.status)
+    )
+    if isinstance(node, CheckRun):
+        return Row(node, commit, node.name, field, word, node.details_url, node.check_suite,
+                   node.is_required)  # fmt: skip
+    run, app = node.workflow_run, node.app and node.app.database_id
+    name = f"workflow {run.workflow.name} ({run.event})" if run else f"check suite of app {app}"
+    return Row(node, commit, name, field, word, suite=node)
+
+
+def _mark_superseded(rows: Iterable[Row]) -> None:
+    rivals = defaultdict(list)
+    for row in rows:
+        if row.lane is not None:
+            rivals[row.lane, row.name].append(row)
+    for group in rivals.values():
+        if all(row.order is not None for row in group):
+            latest = max(group, key=lambda row: row.order or 0)
+            for row in group:
+                row.superseded = row.run != latest.run
+
+
+def _adds_news(suite: Row, runs: list[Row]) -> bool:
+    """Whether the suite is short of a success in a way that none of its runs shows."""
+    if suite.suite is None or suite.suite.workflow_run is None:
+        return not runs and suite.word in _APP_TROUBLE
+    if not suite.finished:
+        return all(run.finished for run in runs)
+    return suite.word != "SUCCESS" and all(run.word == "SUCCESS" for run in runs)

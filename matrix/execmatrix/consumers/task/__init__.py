@@ -1,0 +1,1 @@
+"""A ledger of tasks that only a real pass of their own validator completes."""

@@ -1,0 +1,105 @@
+"""One look at a ledger, or one write to it, in the model's terms."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from execmatrix.consumers.task import store
+from execmatrix.consumers.task.model import Declaration, Receipt, Task
+from execmatrix.consumers.task.store import Access, Rows, Shape, Table
+from execmatrix.support.errors import ExecmatrixError, InputError
+
+if TYPE_CHECKING:
+    from execmatrix.contract.records import Record
+
+
+def canonical_digest(value: object) -> str:
+    import rfc8785  # Readers do without.
+
+    return "sha256:" + hashlib.sha256(rfc8785.dumps(msgspec.to_builtins(value))).hexdigest()
+
+
+class Transaction:
+    def __init__(self, rows: Rows, path: Path) -> None:
+        self._rows = rows
+        self._path = path
+
+    def has_task(self, task_id: str) -> bool:
+        return self._rows.get("tasks", task_id) is not None
+
+    def task(self, task_id: str) -> Task:
+        task = self._get("tasks", task_id, Task, f"the task {task_id}")
+        if task is None:
+            raise ExecmatrixError(f"{self._path} has no task {task_id}; `task list` shows the ids")
+        if task.id != task_id:
+            raise self._damaged(f"the task {task_id} is stored under the wrong id")
+        return task
+
+    def tasks(self) -> list[Task]:
+        return list(map(self.task, self._rows.keys("tasks")))
+
+    def save(self, task: Task) -> None:
+        self._put("tasks", task.id, task)
+
+    def receipt(self, op: str) -> Receipt | None:
+        return self._get("receipts", op, Receipt, f"the receipt of {op}")
+
+    def keep_receipt(self, op: str, receipt: Receipt) -> None:
+        self._put("receipts", op, receipt)
+
+    def declaration(self, digest: str) -> Declaration:
+        try:
+            found = self._get("declarations", digest, Declaration, "")
+            if found is not None and canonical_digest(found) == digest:
+                return found
+        except (InputError, ValueError):
+            # What the decoder says could quote the command.
+            pass
+        raise self._damaged(f"the validator {digest} is missing or was altered")
+
+    def keep_declaration(self, declaration: Declaration) -> str:
+        digest = canonical_digest(declaration)
+        if self._rows.get("declarations", digest) is None:
+            self._put("declarations", digest, declaration)
+        else:
+            self.declaration(digest)
+        return digest
+
+    def records(self, task_id: str, attempt: int) -> "list[Record]":
+        from execmatrix.contract.validation import parse_records  # Few commands read records.
+
+        what = f"the records of attempt {attempt} at {task_id}"
+        content = self._rows.get("records", f"{task_id}/{attempt}")
+        if content is None:
+            raise self._damaged(f"{what} are missing")
+        return parse_records(content, f"{self._path}, {what}")
+
+    def keep_records(self, task_id: str, attempt: int, records: "Sequence[Record]") -> None:
+        self._put("records", f"{task_id}/{attempt}", records)
+
+    def _get(self, table: Table, key: str, shape: type[Shape], what: str) -> Shape | None:
+        content = self._rows.get(table, key)
+        return None if content is None else store.decode(content, shape, self._path, what)
+
+    def _put(self, table: Table, key: str, value: object) -> None:
+        self._rows.put(table, key, msgspec.json.encode(value))
+
+    def _damaged(self, problem: str) -> InputError:
+        return InputError(str(self._path), f"{problem}; restore the ledger from a copy")
+
+
+@contextmanager
+def transaction(path: Path, access: Access) -> Iterator[Transaction]:
+    kind = store.store_for(path)
+    if path.exists() and not path.is_file():
+        raise InputError(str(path), "is not a file")
+    if access == "create":
+        path.parent.mkdir(parents=True, exist_ok=True)
+    elif not path.exists():
+        raise store.no_ledger(path)
+    with kind.open_rows(path, access) as rows:
+        yield Transaction(rows, path)
