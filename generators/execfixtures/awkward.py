@@ -53,9 +53,10 @@ AWKWARD: dict[str, list[tuple[str, Json]]] = {
         ("pass", {"configuration": {"a": {"a": {"a": [1, True, "1", None, [], {}, {"a": 0.5}]}}}}),
     ],
     "unsorted-lists": [
-        ("pass", {"assumptions": ["weak fairness", "bounded"], "limitations": ["z", "a", "m"]}),
+        ("pass", {"assumptions": ["weak fairness", "bounded"], "limitations": ["z", "a", "z"]}),
         ("pass", {"inputDigests": {"b.c": "sha256:" + "1b" * 32, "a/b": "sha256:" + "2a" * 32}}),
     ],
+    "tag-as-revision": [("pass", {"subject.revision": "V2.0-RC1", "tool.source": "C:\\Tools"})],
     "origin-without-a-place": [("incomplete", {"origin.locator": None, "origin.value": None})],
     "unresolved-at-any-stage": [
         ("ambiguous-before-launch", {"stage": stage, "ran": ran})

@@ -13,6 +13,7 @@ from execfixtures.consumer.parts import (
     PAST_YEAR,
     add,
     among_passes,
+    assorted,
     claim,
     day_in,
     days_after,
@@ -78,13 +79,14 @@ for outcome in list(TYPICAL)[1:]:
     names = [name for name in NOT_PASSING if SITUATIONS[name].outcome == outcome]
     alone = [[{"situation": n, "required": r, "observed": r}] for n, r in product(names, _BOTH)]
     of_kind = [[{"situation": names[0], "kind": kind, "observed": False}] for kind in KINDS]
+    varied = [[traits] for name in names for traits in assorted(name)]
     beside_a_pass = [[{}, {"situation": names[0], "required": required}] for required in _BOTH]
     text = f"No {outcome} is evidence, alone or beside a pass, required or not."
     _case(
         f"evidence/{outcome}",
         "evidence-is-real-pass",
         text,
-        [*alone, *of_kind, *beside_a_pass, [{}]],
+        [*alone, *of_kind, *varied, *beside_a_pass, [{}]],
     )
 for artifact in NOT_REAL:
     _case(

@@ -10,6 +10,7 @@ from execfixtures.consumer.parts import (
     NAMES,
     add,
     among_passes,
+    assorted,
     attempts,
     for_revision,
 )
@@ -59,13 +60,25 @@ for turn, (name, (facts, observed)) in enumerate(product(NOT_PASSING, _FACTS.ite
     text = f"A required {SITUATIONS[name].outcome} / {SITUATIONS[name].reason} blocks."
     _blocks(f"{name}/{facts}", text, turn, situation=name, observed=observed)
 
+for turn, (name, artifact) in enumerate(product(NOT_PASSING, NOT_REAL)):
+    text = f"A record with the reason {SITUATIONS[name].reason} blocks although it is {artifact}."
+    _blocks(
+        f"{name}/{artifact}",
+        text,
+        turn,
+        situation=name,
+        artifact=artifact,
+        kind=nth(KINDS, turn),
+        observed=turn % 3 == 0,
+    )
+
 for turn, ((label, traits), kind) in enumerate(product(BLOCKERS.items(), KINDS)):
     text = f"A required {label} of the kind {kind} blocks."
     _blocks(f"kind/{kind}/{label}", text, turn, **traits, kind=kind, observed=turn % 2 == 0)
 
-for turn, (artifact, outcome) in enumerate(product(NOT_REAL, list(TYPICAL)[1:])):
-    text = f"A required {outcome} blocks although it is {artifact}."
-    _blocks(f"{artifact}/{outcome}", text, turn, situation=TYPICAL[outcome], artifact=artifact)
+for turn, (label, traits) in enumerate(BLOCKERS.items()):
+    text = f"A {label} blocks under a non-ASCII name too."
+    _blocks(f"name/non-ascii-{label}", text, turn, **traits, subject=f"größe/{turn}")
 
 for turn, (label, name) in enumerate(NAMES.items()):
     text = f"A subject with a {label} name blocks like any other."
@@ -159,6 +172,7 @@ def _optional(dice: Dice, all_traits: list[Json]) -> Scenario:
 
 for name in NOT_PASSING:
     all_traits = [{"situation": name, "observed": observed} for observed in _FACTS.values()]
+    all_traits += assorted(name)
     text = f"An optional {SITUATIONS[name].outcome} / {SITUATIONS[name].reason} does not block."
     add(f"optional/{name}", "optional-never-blocks", text, _optional, all_traits=all_traits)
 
@@ -244,6 +258,14 @@ for turn, (label, (present, absent)) in enumerate(_NEAR_MISSES.items()):
 def only_expected_missing(dice: Dice) -> Scenario:
     """The one expected subject has no record."""
     return scenario_for(among_passes(dice), expected=[subject_id(dice)])
+
+
+@CASES.case("expected/missing/last-of-many", rule="expected-is-present")
+def last_of_many_missing(dice: Dice) -> Scenario:
+    """Of 300 expected subjects, only the last has no record."""
+    expected = [subject_id(dice) for _ in range(300)]
+    records = [record(dice, subject=name, observed=False) for name in expected[:-1]]
+    return scenario_for(records, expected=expected)
 
 
 def _retried(dice: Dice, all_traits: tuple[Json, ...]) -> Scenario:

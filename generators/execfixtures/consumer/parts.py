@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from execfixtures.case import Cases, Json
 from execfixtures.dice import Dice
 from execfixtures.families import adder
-from execfixtures.records import ASSUMPTION, edited, record, subject_id, time_at
-from execfixtures.situations import NOT_REAL, TYPICAL
+from execfixtures.records import ASSUMPTION, edited, nth, record, subject_id, time_at
+from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, TYPICAL
 
 CASES = Cases("consumer")
 add = adder(CASES)
@@ -28,6 +28,20 @@ NAMES = {
     "long": "very/" * 120 + "long",
     "built-in": "constructor",
 }
+
+
+def assorted(situation: str) -> list[Json]:
+    """The traits of one record for each kind, among which the other traits take turns."""
+    return [
+        {
+            "situation": situation,
+            "subject": f"{nth(('größe', 'size', 'size'), turn // 2)}/{situation}/{kind}",
+            "kind": kind,
+            "artifact": nth(ARTIFACT_STATUSES, turn),
+            "observed": turn % 4 == 1,
+        }
+        for turn, kind in enumerate(KINDS)
+    ]
 
 
 def among_passes(dice: Dice, *records: Json, place: int = 1) -> list[Json]:

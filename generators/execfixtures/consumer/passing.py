@@ -5,7 +5,7 @@ from itertools import product
 from execfixtures.awkward import AWKWARD, awkward_records
 from execfixtures.case import Scenario
 from execfixtures.consumer.model import scenario_for
-from execfixtures.consumer.parts import CASES, add, among_passes
+from execfixtures.consumer.parts import CASES, add, among_passes, assorted
 from execfixtures.dice import Dice
 from execfixtures.records import any_record, nth, record, subject_id
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
@@ -29,6 +29,7 @@ def _every_sort(dice: Dice, outcome: str) -> Scenario:
         record(dice, names[0], kind=kind, required=required)
         for kind, required in product(KINDS, (True, False))
     )
+    records += (record(dice, **traits) for name in names for traits in assorted(name))
     return scenario_for(records)
 
 
