@@ -96,9 +96,10 @@ def plan(stated: StatedCheck) -> Check:
     version_command = _words(stated.version_command or ())
     if not version_command and tool_at is not None and profile.version is not None:
         version_command = [*command[: tool_at + 1], *profile.version]
+    kept = [word for word in command[arguments_at:] if word not in profile.drop]
     return Check(
         Subject(stated.name, stated.kind or profile.kind or "other", None),
-        [*command[:arguments_at], *added, *command[arguments_at:]],
+        [*command[:arguments_at], *added, *kept],
         stated.folder,
         stated.timeout,
         tool=None if tool_at is None else profile.tool or storable(Path(command[tool_at]).name),

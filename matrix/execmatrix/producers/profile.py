@@ -44,6 +44,7 @@ class Profile(Settings, frozen=True):
     kind: Kind | None = None
     version: tuple[str, ...] | None = None
     defaults: dict[str, str] = {}
+    drop: tuple[str, ...] = ()
     presets: Literal["pytest"] | None = None
     report: ReportRecipe | tuple[ReportRecipe, ...] = ()
     exit: dict[str, str] = {}

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from execmatrix.contract.meaning import NO_TOOL, Meaning
 from execmatrix.contract.records import Record, ResourceLimits, Subject, Tool
-from execmatrix.contract.vocabulary import Outcome
+from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Outcome
 from execmatrix.producers.check import Check
 from execmatrix.producers.process import Ending
 
@@ -70,10 +70,18 @@ class Recording:
             if (tool := tools.get(record.tool)) is None:
                 tool = tools[record.tool] = self._tool_of(record.tool)
             is_real = record.artifact_status == "real"
+            name, origin = record.subject.id, record.origin
+            # An adapter does not know the check's name, so it calls the whole after the tool.
+            is_whole = (
+                origin and not origin.locator and name == f"{record.tool.id or origin.format} run"
+            )
+            subject = Subject(
+                check.subject.id if is_whole else name, kind, revision or record.subject.revision
+            )
             yield replace(
                 record,
                 result_id=f"{prefix}-{position}",
-                subject=Subject(record.subject.id, kind, revision or record.subject.revision),
+                subject=subject,
                 required=record.required and check.required,
                 tool=tool,
                 input_digests=record.input_digests | self.input_digests,
@@ -93,5 +101,6 @@ class Recording:
 
     def sole_entry(self, record: Record) -> Record:
         """An entry that stands for the whole check, so that the process's facts are its own."""
-        facts = self._process_facts(record.limitations) if record.ran else {}
-        return replace(record, subject=self.check.subject, **facts)
+        facts = self._process_facts(record.limitations) if record.stage not in BEFORE_LAUNCH else {}
+        subject = replace(record.subject, id=self.check.subject.id)
+        return replace(record, subject=subject, **facts)

@@ -30,10 +30,15 @@ def read_promised(file: ReportFile, recording: Recording, exit_code: int) -> Spo
         first = list(islice(records, 2))
         if not first:
             raise InputError(name, "is empty")
-        if len(first) == 1 and (report.naming != "own" or first[0].reason.code == "no-checks"):
+        if len(first) == 1 and (report.naming != "own" or _is_whole(first[0], recording)):
             return Spool([recording.sole_entry(first[0])])
         records = chain(first, records)
         return Spool(records if report.naming == "own" else _renamed(records, recording))
+
+
+def _is_whole(record: Record, recording: Recording) -> bool:
+    has_no_place = record.origin is not None and record.origin.locator is None
+    return has_no_place and record.subject.id == recording.check.subject.id
 
 
 def _read(stream: BinaryIO, name: str, report: Report, exit_code: int) -> Iterator[Record]:
@@ -56,4 +61,5 @@ def _renamed(records: Iterator[Record], recording: Recording) -> Iterator[Record
     assert check.report
     for position, record in enumerate(records, 1):
         name = position if check.report.naming == "numbered" else record.subject.id
-        yield replace(record, subject=replace(record.subject, id=f"{check.subject.id}::{name}"))
+        subject = replace(record.subject, id=f"{check.subject.id}::{name}")
+        yield record if _is_whole(record, recording) else replace(record, subject=subject)

@@ -12,7 +12,7 @@ from execmatrix.contract.meaning import exactly
 from execmatrix.producers.check import Check, Machine
 from execmatrix.producers.process import Listener
 from execmatrix.producers.producing import Attempt
-from execmatrix.producers.recording import Recording
+from execmatrix.producers.recording import Recording, fresh_id
 from execmatrix.producers.results import Results
 from execmatrix.producers.spool import Spool
 from execmatrix.producers.stopping import Flag, wait_for_any
@@ -69,9 +69,11 @@ def run_jobs(jobs: Sequence[Job], machine: Machine, width: int, stop: Flag, into
 
 
 def _attempts(job: Job, machine: Machine, stop: Flag) -> Iterator[tuple[Spool, bool]]:
-    check = job.check
+    check, series = job.check, fresh_id()
     for number in range(1, check.attempts + 1):
-        configuration = {"attempt": number} if check.attempts > 1 else {}
+        configuration: dict[str, object] = {"attempt": number} if check.attempts > 1 else {}
+        if configuration and check.report:
+            configuration["series"] = series  # Each attempt's report has another digest.
         if stop.is_set:
             message = "the run was told to stop before this check's turn"
             yield (
