@@ -99,7 +99,7 @@ NO_UNSTATED_FACTS = Rule(
 SUBJECT_AS_NAMED = Rule(
     "subject-as-named",
     "A subject's id contains the check's name and is the same in every run; its kind is the "
-    "format's, and its revision the one that the user or else the report gives.",
+    "format's, and its revision the one that the report or else the user gives.",
     "Leave positions, times and digests out of the id.",
 )
 ORIGIN_TRACEABLE = Rule(

@@ -1,0 +1,160 @@
+"""The adapter role: for every dialect, each way alone, all of them mixed, and damaged reports."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+from execfixtures.adapter.scenarios import check, name_styles, scenario_of, timings
+from execfixtures.case import Cases, Scenario
+from execfixtures.dice import Dice
+from execfixtures.records import nth
+from execfixtures.reports import DIALECTS, main_dialect
+from execfixtures.reports.dialect import Dialect, Way
+from execfixtures.reports.report import Check, Report, write_report
+
+CASES = Cases("adapter")
+
+Reports = Callable[[Dialect, Dice], Sequence[Report]]
+
+
+def _one_way(way: Way, dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    own = check(dice, way)
+    company = [] if way.place == "alone" else [check(dice, dialect.ways[0])]
+    first = write_report(dialect, [*company, own], dice)
+    if way.place == "anywhere":
+        return [first, write_report(dialect, [own], dice)]
+    # No mixed report holds this way, so it meets the other checks here.
+    return _two_runs(first, write_report(dialect, [*company, own], dice), dice)
+
+
+def _two_runs(first: Report, second: Report, dice: Dice) -> Sequence[Report]:
+    return [first, first, first.at_revision(dice.token(40)), second]
+
+
+def _mixed(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """Every word together, with and without durations, under names of all sorts, in two runs."""
+    pairs = product(dialect.mixable, timings(dialect))
+    checks = [
+        check(dice, way, nth(name_styles(dialect), index), timing)
+        for index, (way, timing) in enumerate(pairs)
+    ]
+    first, second = (write_report(dialect, dice.shuffled(checks), dice) for _ in range(2))
+    return _two_runs(first, second, dice)
+
+
+def _long(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A long report is read to its end."""
+    count = 1100 if dialect.format == "junit" else 130
+    ways = [dialect.ways[0]] * count + dialect.mixable
+    return [write_report(dialect, [check(dice, way) for way in ways], dice)]
+
+
+def _good(dialect: Dialect, dice: Dice) -> Report:
+    return write_report(dialect, [check(dice, dialect.ways[0])], dice)
+
+
+def _durations(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A stated duration is kept, also if it is 0, and so are the tool and its version."""
+    zero = check(dice, dialect.ways[0], timing="zero")
+    return [_good(dialect, dice), write_report(dialect, [zero], dice)]
+
+
+def _bare(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A check about which the report says least gets nothing from the suite, host or clock."""
+    bare = check(dice, dialect.ways[0], timing=timings(dialect)[-1])
+    return [write_report(dialect, [bare], dice)]
+
+
+def _names(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """Long and awkward names reach the subject whole, which stays the same in the next run."""
+    checks = [check(dice, dialect.ways[0], style) for style in name_styles(dialect)]
+    runs = [checks, checks[::-1]] if dialect.mixable else [checks[1:2]] * 2
+    first, second = (write_report(dialect, run, dice) for run in runs)
+    return [first, second.at_revision(dice.token(40))]
+
+
+def _origin(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """The digest is that of the bytes as they are, here with CRLF line ends."""
+    report = _good(dialect, dice)
+    return [report, replace(report, text=report.text.replace("\n", "\r\n"))]
+
+
+def _ids(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """The same report gives the same ids; another report, revision or exit code gives others."""
+    report = _good(dialect, dice)
+    return [*_two_runs(report, _good(dialect, dice), dice), report.after_exit(0)]
+
+
+def _exit_code(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """An exit code that says trouble adds a record only where the report looks fine."""
+    one_per_outcome = {way.truths[0].outcome: way for way in dialect.mixable[::-1] if way.truths}
+    reports = [_good(dialect, dice)]
+    for way in one_per_outcome.values():
+        reports.append(
+            write_report(dialect, [check(dice, w) for w in (dialect.ways[0], way)], dice)
+        )
+    return [report.after_exit(dice.number(1, 100)) for report in reports]
+
+
+def _cut_off(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A report that is cut off, or empty, or an error page, is unresolved."""
+    checks = [check(dice, dialect.ways[0]) for _ in range(3 if dialect.mixable else 1)]
+    report = write_report(dialect, checks, dice)
+    cut = report.place_of(checks[-1].name)
+    texts = (report.text[:cut], "", "<html><body>502 Bad Gateway</body></html>\n")
+    return [report.damaged(text) for text in texts]
+
+
+def _add(name: str, rule: str, dialect: Dialect, reports: Reports, about: str = "") -> None:
+    def build(dice: Dice) -> Scenario:
+        return scenario_of(dice, reports(dialect, dice))
+
+    description = about or reports.__doc__ or ""
+    CASES.add(f"{dialect.format}/{name}", rule, description, build, (dialect.format,))
+
+
+def _declare(dialect: Dialect) -> None:
+    for way in dialect.ways:
+        outcomes = ", ".join(truth.outcome for truth in way.truths) or "no record"
+        about = f"{dialect.id} reports {way.id}: {outcomes}."
+        _add(f"{dialect.id}/{way.id}", way.rule, dialect, partial(_one_way, way), about)
+    if dialect.mixable:
+        _add(f"{dialect.id}/mixed", "every-check-recorded", dialect, _mixed)
+    if dialect is not main_dialect(dialect.format):
+        return
+    _add("stated-facts", "stated-facts-kept", dialect, _durations)
+    _add("unstated-facts", "no-unstated-facts", dialect, _bare)
+    _add("names", "subject-as-named", dialect, _names)
+    _add("origin", "origin-traceable", dialect, _origin)
+    _add("result-ids", "derived-result-ids", dialect, _ids)
+    _add("exit-code", "exit-code-counts", dialect, _exit_code)
+    if dialect.mixable:
+        _add("long", "every-check-recorded", dialect, _long)
+    if dialect.end_mark:
+        _add("damaged", "broken-run-recorded", dialect, _cut_off)
+
+
+for _dialect in DIALECTS:
+    _declare(_dialect)
+
+
+def explore(dice: Dice, offered: frozenset[str]) -> Scenario:
+    """Any mixture of one dialect's ways, under any names, with any options."""
+    dialect = dice.pick([dialect for dialect in DIALECTS if dialect.format in offered])
+    last = dice.pick(dialect.ways)
+    count = 0 if last.place == "alone" else dice.number(0, 8)
+    ways = [dice.pick(dialect.mixable) for _ in range(count)]
+    if last.place == "last" or not last.truths:
+        # What else went wrong in the run may account for the sign that ends it.
+        ways = [dialect.ways[0]] * (count + 1)
+    checks: list[Check] = [
+        check(dice, way, dice.pick(name_styles(dialect)), dice.pick(timings(dialect)))
+        for way in (*ways, last)
+    ]
+    report = write_report(dialect, checks, dice)
+    if dice.flip():
+        report = report.after_exit(dice.number(0, 100))
+    if dice.flip():
+        report = report.at_revision(dice.token(40))
+    return scenario_of(dice, [report, report])

@@ -1,0 +1,47 @@
+"""A scenario is a few reports that appear under one path in turn, each with its records."""
+
+from collections.abc import Sequence
+
+from execfixtures.case import FOLDER, Scenario
+from execfixtures.dice import Dice
+from execfixtures.reports.dialect import Dialect, Way
+from execfixtures.reports.report import Check, Report, Timing
+
+_PLAIN_NAMES = ("check_{}", "prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
+_FREE_NAMES = ("""keeps <b> & "{}" [it's 1/2] 🙂""", "spells out " + "one more step, " * 20 + "{}")
+
+
+def name_styles(dialect: Dialect) -> tuple[str, ...]:
+    return _PLAIN_NAMES + (_FREE_NAMES if dialect.free_names else ())
+
+
+def timings(dialect: Dialect) -> tuple[Timing, ...]:
+    return ("stated", "zero") if dialect.always_timed else ("stated", "zero", "absent")
+
+
+def check(dice: Dice, way: Way, style: str = _PLAIN_NAMES[0], timing: Timing = "stated") -> Check:
+    return Check(way, style.format(dice.token(10)), timing)
+
+
+def scenario_of(dice: Dice, reports: Sequence[Report]) -> Scenario:
+    """The request is the first step's. Neither the path nor the files' names tell anything."""
+    path = f"{FOLDER}/{dice.token(12)}"
+    files = {report.text: dice.token(12) for report in reports}
+    steps = [
+        {
+            "file": files[report.text],
+            "request": {
+                "type": "adapt",
+                "format": report.dialect.format,
+                "path": path,
+                "exitCode": report.exit_code,
+                "expectAnswer": report.dialect.expect_answer,
+                "revision": report.revision,
+            },
+            "host": report.host,
+            "records": report.records,
+        }
+        for report in reports
+    ]
+    contents = {name: text.encode() for text, name in files.items()}
+    return Scenario(steps[0]["request"], {"steps": steps}, contents)  # type: ignore[arg-type]

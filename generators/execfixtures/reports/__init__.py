@@ -1,0 +1,20 @@
+"""Reports in every format that the contract covers, written from a list of true happenings."""
+
+from execfixtures.reports import benchmarks, ctrf, junit, junit_runners, sarif
+from execfixtures.reports.dialect import Dialect
+from execfixtures.reports.legacy import conformance, formal, reviews, steps
+
+_MODULES = (junit, junit_runners, ctrf, sarif, benchmarks, formal, steps, conformance, reviews)
+# A format's first dialect is the one in its own words.
+DIALECTS: tuple[Dialect, ...] = tuple(dialect for module in _MODULES for dialect in module.DIALECTS)
+# Beside that one, an audit sends these, whose markers never make a word greener than it looks.
+_ALSO_AUDITED = {("junit", "pytest"), ("tap", "node")}
+
+
+def main_dialect(format: str) -> Dialect:
+    return next(dialect for dialect in DIALECTS if dialect.format == format)
+
+
+def audited_dialects(format: str) -> list[Dialect]:
+    others = (d for d in DIALECTS if d.format == format and (format, d.id) in _ALSO_AUDITED)
+    return [main_dialect(format), *others]

@@ -1,0 +1,97 @@
+"""CTRF reports."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from execfixtures.case import Json
+from execfixtures.reports import rules as r
+from execfixtures.reports import truth as t
+from execfixtures.reports.dialect import (
+    AROUND,
+    NOTHING,
+    Dialect,
+    Happening,
+    Way,
+    as_json,
+    entries_of,
+    way,
+)
+
+_GENERIC_FAILURE = t.one_of("fail", "tool-error", "timeout", "invocation-error")
+_STATUSES = ("passed", "failed", "skipped", "pending", "other")
+
+
+def _write(tool: str, happenings: Sequence[Happening], run: Json) -> str:
+    tests, hidden = entries_of(happenings, {"name": "$name", "duration": "$whole_ms"})
+    counts = Counter(test["status"] for test in tests) + Counter(hidden)
+    summary = {"tests": len(tests) + sum(hidden.values())} | {s: counts[s] for s in _STATUSES}
+    results = {
+        "tool": {"name": tool, "version": run["version"]},
+        "summary": summary | {"start": 1_704_067_200_000, "stop": 1_714_167_200_000},
+        "tests": tests,
+        "environment": {"extra": {"host": run["host"]}},
+    }
+    return as_json({"reportFormat": "CTRF", "specVersion": "0.0.0", "results": results})
+
+
+def _test(id: str, rule: str, status: str, truth: t.Truth, raw: str = "", **more: object) -> Way:
+    says = {"status": status} | ({"rawStatus": raw} if raw else {}) | more
+    return way(id, rule, says, truth.quoting(status, *filter(None, [raw])))
+
+
+def _dialect(id: str, tool: str, *ways: Way) -> Dialect:
+    fields = {"durationMs": ("$whole_ms",), "tool.id": (tool,), "tool.version": ("$version",)}
+    passed = _test("passed", r.OWN_WORD, "passed", t.PASSED)
+    write = partial(_write, tool)
+    return Dialect("ctrf", id, "test", write, (passed, *ways), fields, always_timed=True)
+
+
+_EARLIER = _GENERIC_FAILURE.in_attempt(1)
+_JEST_TIMEOUT = 'Error: thrown: "Exceeded timeout of 5000 ms for a test.\nAdd a timeout value."'
+_DEAD_WORKER = "A jest worker process (pid=412) was terminated by another process: signal=SIGSEGV"
+
+# fmt: off
+DIALECTS = (
+    _dialect(
+        "plain", "runner",
+        _test("failed", r.AMBIGUOUS, "failed", _GENERIC_FAILURE, message="expected 1, got 2"),
+        _test("skipped", r.OWN_WORD, "skipped", t.DECLINED),
+        _test("pending", r.AMBIGUOUS, "pending", t.one_of("skip", "invocation-error")),
+        _test("other", r.AMBIGUOUS, "other", t.one_of()),
+        _test("unknown-status", r.UNKNOWN_WORD, "quarantined", t.UNKNOWN),
+        _test("timed-out", r.MARKER, "failed", t.TIMED_OUT, "timedOut"),
+        _test("interrupted", r.STOPPED, "failed", t.exactly("cancelled"), "interrupted"),
+        _test("raw-error", r.MARKER, "failed", t.PROCESS_ERROR, "error"),
+        _test("setup-failed", r.MARKER, "failed", t.SETUP_ERROR, "setup_failed"),
+        _test("unsupported", r.MARKER, "skipped", t.exactly("capability-unavailable"), "unsupported"),
+        _test("xfailed", r.EXPECTED_FAILURE, "skipped", t.EXPECTED_FAILURE, "xfailed"),
+        _test("other-but-skipped", r.MARKER, "other", t.DECLINED, "skipped"),
+        _test("passed-but-failed", r.CONTRADICTION, "passed", t.CONTRADICTORY, "failed"),
+        _test("skipped-but-timed-out", r.CONTRADICTION, "skipped", t.CONTRADICTORY, "timedOut"),
+        _test("mentions-timeout", r.MARKER, "failed", _GENERIC_FAILURE, message="timeout should be 30"),
+        _test("own-times", r.STATED, "passed",
+              t.PASSED.stating("startedAt", "$start").stating("completedAt", "$end"),
+              start="$start_epoch", stop="$end_epoch"),
+        way("listed-retry", r.ATTEMPTS,
+            {"status": "passed", "retries": 1, "flaky": True,
+             "retryAttempts": [{"attempt": 1, "status": "failed", "duration": 7}]},
+            _EARLIER.quoting("failed").stating("durationMs", 7),
+            t.PASSED.quoting("passed").in_attempt(2)),
+        way("failure-only-counted", r.BROKEN_RUN, {AROUND: {"failed": 1}},
+            t.CONTRADICTORY.of_run(), place="last"),
+        way("test-only-counted", r.BROKEN_RUN, {AROUND: {"passed": 1}},
+            t.INCOMPLETE.of_run(), place="last"),
+        NOTHING,
+    ),
+    _dialect(
+        "jest", "jest",
+        _test("pending", r.MARKER, "pending", t.DECLINED, "pending"),
+        _test("timeout", r.MARKER, "failed", t.TIMED_OUT, "failed", message=_JEST_TIMEOUT),
+        _test("dead-worker", r.MARKER, "failed", t.one_of("tool-error", "invocation-error"),
+              "failed", message=_DEAD_WORKER),
+        way("counted-retry", r.ATTEMPTS, {"status": "passed", "retries": 1, "flaky": True},
+            _EARLIER.untimed().quoting(None, "retries", "flaky"),
+            t.PASSED.quoting("passed").in_attempt(2)),
+    ),
+)

@@ -1,0 +1,93 @@
+"""JUnit XML in the format's own words, and as pytest writes it."""
+
+from execfixtures.reports import rules as r
+from execfixtures.reports import truth as t
+from execfixtures.reports.dialect import NOTHING, Way
+from execfixtures.reports.junit_writing import dialect, element, entries, testcase, verdict
+
+_BARE = t.PASSED.quoting(None, "testcase")
+_FAILURE = element("failure", message="expected 1, got 2")
+_FAILED = t.FAILED.quoting("failure")
+_HIDDEN = t.CONTRADICTORY.of_run()
+_QUOTED = '<system-out><![CDATA[<testcase name="old"><failure/></testcase>]]></system-out>'
+_PYTEST_TIMEOUT = "Failed: Timeout (>2.0s) from pytest-timeout."
+_PYTEST_SUITE = (
+    '<testsuite name="pytest" $counters time="99.5" timestamp="$stamp" hostname="$host">'
+)
+
+
+def _status(word: str, truth: t.Truth, rule: str = r.EVIDENCE, key: str = "status") -> Way:
+    return entries(f"{key}-{word}", rule, testcase(**{key: word}), truth.quoting(word))
+
+
+def _attempt(tag: str, truth: t.Truth, number: int) -> t.Truth:
+    return truth.quoting(tag).untimed().in_attempt(number)
+
+
+# fmt: off
+DIALECTS = (
+    dialect(
+        "plain",
+        verdict("failure", t.FAILED, rule=r.OWN_WORD, message="expected 1, got 2"),
+        verdict("error", t.PROCESS_ERROR, "error", rule=r.OWN_WORD, message="no database"),
+        verdict("skipped", t.DECLINED, "skipped", rule=r.OWN_WORD, message="not ready"),
+        verdict("empty-failure", t.FAILED, rule=r.OWN_WORD),
+        verdict("empty-skipped", t.DECLINED, "skipped", rule=r.OWN_WORD),
+        verdict("warning", t.one_of("pass", "fail", "tool-error"), "warning", "deprecated", rule=r.AMBIGUOUS),
+        verdict("unknown-element", t.UNKNOWN, "quarantined", rule=r.UNKNOWN_WORD),
+        verdict("mentions-timeout", t.FAILED, message="timeout should be 30, but the worker crashed"),
+        verdict("skip-mentions-failure", t.DECLINED, "skipped", message="xfail: error, not supported"),
+        _status("passed", t.PASSED, r.OWN_WORD),
+        _status("failed", t.FAILED),
+        _status("errored", t.PROCESS_ERROR),
+        _status("disabled", t.exactly("disabled")),
+        _status("skipped", t.DECLINED, key="result"),
+        _status("postponed", t.UNKNOWN, r.UNKNOWN_WORD),
+        entries("skipped-and-failure", r.CONTRADICTION, testcase("<skipped/>" + _FAILURE),
+                t.CONTRADICTORY.quoting(None, "skipped", "failure")),
+        entries("passed-and-failure", r.CONTRADICTION, testcase(_FAILURE, status="passed"),
+                t.CONTRADICTORY.quoting(None, "passed", "failure")),
+        entries("flaky-failure", r.ATTEMPTS, testcase(element("flakyFailure", message="not yet")),
+                _attempt("flakyFailure", t.FAILED, 1), _BARE.in_attempt(2)),
+        entries("flaky-error", r.ATTEMPTS, testcase(element("flakyError", message="not up") * 2),
+                _attempt("flakyError", t.PROCESS_ERROR, 1), _attempt("flakyError", t.PROCESS_ERROR, 2),
+                _BARE.in_attempt(3)),
+        entries("rerun-failure", r.ATTEMPTS, testcase(_FAILURE + element("rerunFailure", message="again")),
+                _FAILED.in_attempt(1), _attempt("rerunFailure", t.FAILED, 2)),
+        entries("same-name-twice", r.EVERY_CHECK, testcase() * 2, _BARE, _BARE),
+        entries("nested-suite", r.EVERY_CHECK,
+                f'<testsuite name="inner" tests="1" failures="1">{testcase(_FAILURE)}</testsuite>', _FAILED),
+        entries("quoted-output", r.NO_ENTRY, testcase(_QUOTED), _BARE),
+        entries("own-time", r.STATED, testcase(timestamp="$start"), _BARE.stating("startedAt", "$start")),
+        entries("time-without-zone", r.STATED, testcase(timestamp="2024-05-01T10:00:00"), _BARE),
+        entries("suite-error", r.BROKEN_RUN, element("error", message="the suite did not load"),
+                t.PROCESS_ERROR.of_run().quoting("error"), place="last"),
+        entries("failure-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="last", failures=1, tests=1),
+        entries("error-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="alone", errors=1),
+        entries("skip-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="last", skipped=1, tests=1),
+        entries("tests-only-counted", r.BROKEN_RUN, "", t.INCOMPLETE.of_run(), place="alone", tests=3),
+        entries("suite-counts-no-test", r.EVIDENCE, testcase(), t.CONTRADICTORY, place="alone", tests=-1),
+        NOTHING,
+    ),
+    dialect(
+        "pytest",
+        verdict("timeout", t.TIMED_OUT, message=_PYTEST_TIMEOUT),
+        verdict("fixture-timeout", t.TIMED_OUT, "error", message=f'failed on setup with "{_PYTEST_TIMEOUT}"'),
+        verdict("worker-crashed", t.CRASHED, "error",
+                message="failed on setup with \"worker 'gw0' crashed while running 'test_stock.py::test'\""),
+        verdict("setup-error", t.SETUP_ERROR, "error", message='failed on setup with "OSError: no database"'),
+        verdict("teardown-error", t.SETUP_ERROR, "error", message='failed on teardown with "OSError"'),
+        verdict("collection-error", t.SETUP_ERROR, "error", "E   ImportError", message="collection failure"),
+        verdict("internal-error", t.PROCESS_ERROR, "error", rule=r.OWN_WORD, message="internal error"),
+        verdict("skip", t.DECLINED, "skipped", rule=r.OWN_WORD, type="pytest.skip", message="not ready"),
+        verdict("xfail", t.KNOWN_FAILURE, "skipped", rule=r.EXPECTED_FAILURE, type="pytest.xfail", message="known"),
+        verdict("strict-xpass", t.FAILED, rule=r.OWN_WORD, message="[XPASS(strict)] was a bug"),
+        verdict("quotes-the-marker", t.FAILED, message=f"AssertionError: assert '{_PYTEST_TIMEOUT}' in log"),
+        entries("rerun", r.ATTEMPTS, testcase() * 2,
+                t.one_of("fail", "timeout", "tool-error").quoting(None, "testcase").in_attempt(1),
+                _BARE.in_attempt(2), tests=-1),
+        entries("interrupted", r.BROKEN_RUN, '<testcase time="0.000"/>',
+                t.INCOMPLETE.named(None).stating("durationMs", None, 0), place="last", tests=-1),
+        root="pytest tests", suite=_PYTEST_SUITE,
+    ),
+)

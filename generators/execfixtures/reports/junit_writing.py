@@ -1,0 +1,84 @@
+"""Writing JUnit XML: entries, and the suite with the counters that they add up to."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from html import escape
+
+from execfixtures.case import Json
+from execfixtures.reports import rules as r
+from execfixtures.reports import truth as t
+from execfixtures.reports.dialect import TIMED, Dialect, Happening, Place, Way, filled, way
+
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_SUITE = '<testsuite name="stock" $counters time="99.5" timestamp="$stamp" hostname="$host">'
+
+
+def element(tag: str, text: str = "", **attributes: str) -> str:
+    head = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
+    return f"<{tag}{head}>{escape(text, quote=False)}</{tag}>" if text else f"<{tag}{head}/>"
+
+
+def testcase(body: str = "", name: str = "$name", classname: str = "stock", **more: str) -> str:
+    time = "" if "time" in more else "$time"
+    head = element("testcase", classname=classname, name=name, **more).removesuffix("/>") + time
+    return f"{head}>{body}</testcase>" if body else f"{head}/>"
+
+
+def entries(
+    id: str, rule: str, xml: str, *truths: t.Truth, place: Place = "anywhere", **miscounted: int
+) -> Way:
+    """`miscounted` is by how much a counter differs from what the entries show."""
+    return way(id, rule, [xml, miscounted], *truths, place=place)
+
+
+def verdict(
+    id: str,
+    truth: t.Truth,
+    tag: str = "failure",
+    text: str = "",
+    *,
+    rule: str = r.MARKER,
+    entry: Json | None = None,
+    **attributes: str,
+) -> Way:
+    """One entry with one element. `entry` holds the attributes of the <testcase>."""
+    markers = [*attributes.values(), *filter(None, [(entry or {}).get("status")])]
+    xml = testcase(element(tag, text, **attributes), **(entry or {}))
+    return entries(id, rule, xml, truth.quoting(tag, *markers))
+
+
+def dialect(id: str, *ways: Way, root: str = "", suite: str = _SUITE, status: str = "") -> Dialect:
+    """A root with a name names the tool; other tools can only be guessed from their markers."""
+    bare = testcase(status=status) if status else testcase()
+    passed = t.PASSED.quoting(status) if status else t.PASSED.quoting(None, "testcase")
+    tools = (id,) if root else (None,) if id == "plain" else (None, id)
+    ways = (entries("passed", r.OWN_WORD, bare, passed), *ways)
+    write = partial(_write, root, suite)
+    return Dialect("junit", id, "test", write, ways, {**TIMED, "tool.id": tools})
+
+
+def _write(root: str, suite: str, happenings: Sequence[Happening], run: Json) -> str:
+    lines, counts = [], Counter[str]()
+    for (_, _, says, _, _), values in happenings:
+        if says:
+            time = "" if values["seconds"] is None else f' time="{values["seconds"]}"'
+            xml, miscounted = filled(says, values | {"name": escape(values["name"]), "time": time})
+            lines.append(f"    {xml}")
+            counts.update(miscounted)
+            markup = re.sub(r"<!\[CDATA\[.*?]]>", "", xml)
+            counts.update(
+                {key: len(re.findall(rf"<{tag}\b", markup)) for key, tag in _COUNTED.items()}
+            )
+    counters = " ".join(f'{key}="{counts[key]}"' for key in _COUNTED)
+    return "\n".join(
+        [
+            '<?xml version="1.0" encoding="UTF-8"?>',
+            f'<testsuites name="{root}">' if root else "<testsuites>",
+            "  " + filled(suite, run | {"counters": counters}),
+            *lines,
+            "  </testsuite>",
+            "</testsuites>\n",
+        ]
+    )

@@ -1,0 +1,152 @@
+"""Writing a report from a list of true happenings, together with the records that it must yield."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self
+
+from execfixtures.case import Json
+from execfixtures.dice import Dice
+from execfixtures.records import time_at
+from execfixtures.reports.dialect import Dialect, Happening, Way, filled
+from execfixtures.reports.truth import CONTRADICTORY, NO_CHECKS, UNREADABLE, Truth
+from execfixtures.situations import PROCESS_FACTS
+
+Timing = Literal["stated", "zero", "absent"]
+# The start of 2024, from which `time_at` counts.
+_EPOCH_MS = 1_704_067_200_000
+_IN_THE_HEAD = ("tool.id", "tool.version", "subject.revision")
+DAMAGE = "the damage"
+CALM = frozenset({"pass", "skip", "unsupported"})
+
+
+class Check(NamedTuple):
+    way: Way
+    name: str
+    timing: Timing = "stated"
+
+
+@dataclass(frozen=True)
+class Report:
+    """`records` are Truths in plain JSON, with every value filled in."""
+
+    dialect: Dialect
+    text: str
+    records: list[Json]
+    host: str
+    exit_code: int | None = None
+    revision: str | None = None
+
+    def at_revision(self, revision: str) -> Self:
+        """The user names the revision, which counts where the report states none."""
+        records = [
+            record | {"fields": {"subject.revision": [revision]} | record["fields"]}
+            for record in self.records
+        ]
+        return replace(self, records=records, revision=revision)
+
+    def after_exit(self, code: int) -> Self:
+        """The user gives the tool's exit code, which a record for the whole run may repeat."""
+        records = list(self.records)
+        if code and all(record["outcome"] in CALM for record in records if is_required(record)):
+            truth = CONTRADICTORY.of_run().quoting(None, str(code)).under("exit-code-counts")
+            records.append(_expected(truth, "the exit code", self._run_fields(), {}))
+        for index, record in enumerate(records):
+            if record["name"] is None:
+                codes = [*record["fields"].get("exitCode", [None]), code]
+                records[index] = record | {"fields": record["fields"] | {"exitCode": codes}}
+        return replace(self, records=records, exit_code=code)
+
+    def place_of(self, name: str) -> int:
+        """Where the name is first mentioned; the middle, if the format has fixed names."""
+        return self.text.index(name) if name in self.text else len(self.text) // 2
+
+    def damaged(self, text: str) -> Self:
+        """Only this text arrived. A reader may keep the checks that it holds, or give up at once."""
+        kept = [
+            record | {"mayBeAbsent": True, "fields": _partly_read(record["fields"])}
+            for record in self.records
+            if record["name"] and record["name"] in text
+        ]
+        truth = (
+            UNREADABLE.of_run()
+            .under("broken-run-recorded")
+            .stating("reason.code", "unreadable-source", "incomplete")
+            .stating("subject.kind", self.dialect.kind, "other")
+        )
+        damage = _expected(truth, DAMAGE, _partly_read(self._run_fields()), {})
+        return replace(self, text=text, records=[*kept, damage])
+
+    def _run_fields(self) -> Json:
+        """What a record that stands for the run, and for no entry, shares with the others."""
+        fields = self.records[0]["fields"]
+        return {path: fields[path] for path in _IN_THE_HEAD if path in fields} | {
+            "subject.kind": list(dict.fromkeys([self.dialect.kind, *fields["subject.kind"]])),
+            "artifactStatus": list(dict.fromkeys(["real", *fields.get("artifactStatus", [])])),
+        }
+
+
+def _partly_read(fields: Json) -> Json:
+    """What a report says of the whole run may lie behind the damage."""
+    return fields | {path: [*fields[path], None] for path in _IN_THE_HEAD if path in fields}
+
+
+def is_required(record: Json) -> bool:
+    return True in record["fields"].get("required", [True])
+
+
+def write_report(dialect: Dialect, checks: Sequence[Check], dice: Dice) -> Report:
+    began = dice.number(0, 10**10)
+    run = {
+        "host": f"runner-{dice.token(8)}",
+        "commit": dice.token(40),
+        "version": f"{dice.number(1, 30)}.{dice.number(0, 30)}.{dice.number(0, 30)}",
+        "stamp": time_at(began),
+    }
+    happenings = [
+        Happening(check.way, run | _values(check, began + 100_000 * place, dice))
+        for place, check in enumerate(checks, 1)
+    ]
+    shared = {"subject.kind": (dialect.kind,), **dialect.fields}
+    records = [
+        _expected(truth.under(truth.rule or way.rule), way.id, shared, values)
+        for way, values in happenings
+        for truth in way.truths
+    ]
+    if dialect.when_clean and all(record["outcome"] == "pass" for record in records):
+        records.append(_expected(dialect.when_clean, "a clean run", shared, run))
+    elif not records:
+        truth = NO_CHECKS.of_run().under("broken-run-recorded")
+        records.append(_expected(truth, "no-checks", shared, run))
+    return Report(dialect, dialect.write(happenings, run), records, run["host"])
+
+
+def _values(check: Check, start: int, dice: Dice) -> Json:
+    # With a fraction, so that rounding to whole milliseconds shows.
+    micros = {"stated": dice.number(1, 99_000) * 1000 + 250, "zero": 0}.get(check.timing)
+    whole = (micros or 0) // 1000
+    return {
+        "name": check.name,
+        "ms": None if micros is None else micros / 1000,
+        "whole_ms": None if micros is None else whole,
+        "seconds": None if micros is None else micros / 1_000_000,
+        "start": time_at(start),
+        "end": time_at(start + whole + 2),
+        "start_epoch": _EPOCH_MS + start,
+        "end_epoch": _EPOCH_MS + start + whole + 2,
+    }
+
+
+def _expected(truth: Truth, about: str, shared: Json, values: Json) -> Json:
+    fields = {**shared, **truth.fields}
+    if fields["stage"][0] in ("planned", "attempted"):
+        fields |= dict.fromkeys(PROCESS_FACTS, (None,))
+    return {
+        "about": about,
+        "rule": truth.rule,
+        "name": filled(truth.name, values),
+        "outcome": truth.outcome,
+        "fields": {k: filled(v, values) for k, v in fields.items() if list(v) != [None]},
+        "words": filled(truth.words, values),
+        "attempt": truth.attempt,
+        "mayBeAbsent": truth.may_be_absent,
+    }

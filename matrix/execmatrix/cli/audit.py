@@ -1,0 +1,45 @@
+"""`execmatrix audit`."""
+
+import click
+
+from execmatrix.cli.output import finish, print_json
+
+
+@click.command("audit", context_settings={"allow_interspersed_args": False})
+@click.option("--from", "source", required=True, metavar="FORMAT", help="What CMD reads.")
+@click.option(
+    "--to", "target", required=True, metavar="FORMAT|exit-code", help="What CMD answers with."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=20,
+    show_default=True,
+    metavar="SECONDS",
+    help="The deadline for each call.",
+)
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Calls at once; default: cores.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with each fault's output too.")
+@click.argument("cmd", nargs=-1, required=True)
+def command(
+    source: str, target: str, timeout: float, jobs: int | None, as_json: bool, cmd: tuple[str, ...]
+) -> None:
+    """Measure what a converter, merger or gate does to outcomes.
+
+    {in} and {out} in CMD stand for files; without them it reads standard input and writes
+    standard output. Exits 1 if CMD has a fault, and 2 if it could not be judged.
+
+    \b
+    Example:
+      execmatrix audit --from junit --to ctrf -- junit-to-ctrf {in} -o {out}
+      execmatrix audit --from junit --to exit-code -- junitparser verify {in}
+    """
+    from execmatrix.harness.audit.auditing import audit
+    from execmatrix.harness.audit.text import describe
+
+    result = audit(cmd, source, target, timeout=timeout, jobs=jobs)
+    if as_json:
+        print_json(result)
+    else:
+        click.echo(describe(result))
+    finish(result.faithful, answered=bool(result.faults) or not result.unanswered)

@@ -1,0 +1,1 @@
+"""Measuring a converter, merger or gate that has never heard of the contract."""

@@ -1,0 +1,150 @@
+"""Holding what came out of one call against what went in."""
+
+import io
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from execfixtures.records import outcome_of, value_at
+from execfixtures.reports.report import Report, is_required
+from execmatrix.contract.codec import as_json
+from execmatrix.contract.spelling import parse_time
+from execmatrix.formats.adapting import read_report
+from execmatrix.formats.source import AdaptOptions
+from execmatrix.harness.audit.calls import Call
+from execmatrix.harness.audit.results import FaultKind
+from execmatrix.harness.audit.targets import EXIT_CODE, NEEDS_DURATION, Fate, fate_of, is_trouble
+from execmatrix.harness.examiners.adapter_fields import allowed, shown
+from execmatrix.harness.examiners.adapter_matching import match_records
+from execmatrix.protocol.messages import Json
+from execmatrix.support.errors import InputError
+
+GONE, UNREADABLE = "gone", "unreadable"
+_FACTS = ("durationMs", "startedAt", "completedAt", "exitCode", "signal")
+# Formats differ in how finely they write time; go test has hundredths of a second.
+_TIME_TOLERANCE_MS = 10
+
+
+@dataclass
+class Judgement:
+    """`readable` says whether the output was a whole report of the target's format."""
+
+    readable: bool = True
+    moves: list[tuple[str, str, Fate]] = field(default_factory=list)
+    faults: list[tuple[FaultKind, str]] = field(default_factory=list)
+
+    def move(self, true: str, got: str, fate: Fate) -> None:
+        self.moves.append((true, got, fate))
+        if fate == "converted":
+            verb = "is gone" if got == GONE else f"came out as {got}"
+            self.faults.append(("converted", f"{true} {verb}"))
+
+
+def judge(report: Report, call: Call, target: str) -> Judgement:
+    if target == EXIT_CODE:
+        return _judge_gate(report, call.exit_code == 0)
+    records, readable = _read(call.output, target, report)
+    judgement = Judgement(readable)
+    if not readable:
+        # The next reader refuses it too. That is right only for an input that was damaged.
+        if call.exit_code == 0:
+            true = _worst(report)["outcome"]
+            judgement.move(true, UNREADABLE, "preserved" if true == "unresolved" else "converted")
+        return judgement
+    trouble_out = any(map(_shows_trouble, records))
+    if call.exit_code == 0 and not trouble_out and _is_bad(report, records):
+        judgement.faults.append(("green", "a bad run came out with no failure and exit 0"))
+    matches = match_records(report.records, records, _distance)
+    for truth, record in matches.pairs:
+        true, got = truth["outcome"], outcome_of(record)
+        fate = fate_of(true, is_required(truth), got, _shows_trouble(record), target)
+        judgement.move(true, got, fate)
+        judgement.faults += (("invented", fact) for fact in _invented(truth, record, target))
+    for truth in matches.missing:
+        # A sign about the whole run has no entry of its own, and need only show somehow.
+        shows = trouble_out or call.exit_code != 0 or not _is_trouble(truth)
+        excused = truth["name"] is None and shows
+        judgement.move(truth["outcome"], GONE, "lost" if excused else "converted")
+    if trouble_out and not any(map(_is_trouble, report.records)) and not judgement.faults:
+        if added := next(filter(_shows_trouble, matches.extra), None):
+            judgement.faults.append(("invented", f"a good run gained {outcome_of(added)}"))
+    return judgement
+
+
+def _judge_gate(report: Report, opened: bool) -> Judgement:
+    """An exit code has one bit. Whether a skip beside a pass blocks is the gate's own choice."""
+    judgement, true = Judgement(), _worst(report)["outcome"]
+    got = "exit 0" if opened else "not 0"
+    if opened and (any(map(_is_trouble, report.records)) or not _has_pass(report)):
+        judgement.moves.append((true, got, "converted"))
+        judgement.faults.append(("green", "a run that was bad, or checked nothing, got exit 0"))
+    elif true == "pass" and all(map(_is_real, report.records)):
+        judgement.move(true, got, "preserved" if opened else "converted")
+    else:
+        judgement.move(true, got, "lost")
+    return judgement
+
+
+def _read(output: bytes, target: str, report: Report) -> tuple[list[Json], bool]:
+    options = AdaptOptions(target, expect_answer=report.dialect.expect_answer)
+    try:
+        return list(map(as_json, read_report(io.BytesIO(output), "output", options))), True
+    except InputError:
+        return [], False
+
+
+def _is_bad(report: Report, records: list[Json]) -> bool:
+    only_passes = all(outcome_of(record) == "pass" for record in records)
+    return any(map(_is_trouble, report.records)) or (only_passes and not _has_pass(report))
+
+
+def _is_trouble(truth: Json) -> bool:
+    return is_trouble(truth["outcome"], is_required(truth))
+
+
+def _shows_trouble(record: Json) -> bool:
+    return is_trouble(outcome_of(record), record["required"])
+
+
+def _is_real(truth: Json) -> bool:
+    return "real" in allowed(truth, "artifactStatus", "real")
+
+
+def _has_pass(report: Report) -> bool:
+    return any(truth["outcome"] == "pass" and _is_real(truth) for truth in report.records)
+
+
+def _worst(report: Report) -> Json:
+    return max(report.records, key=lambda truth: (_is_trouble(truth), truth["outcome"] != "pass"))
+
+
+def _distance(truth: Json, record: Json) -> int:
+    """A tool that renames or reorders checks gets the reading that is kindest to it."""
+    same_colour = _is_trouble(truth) == _shows_trouble(record)
+    same_outcome = truth["outcome"] == outcome_of(record)
+    same_duration = _agrees("durationMs", record["durationMs"], allowed(truth, "durationMs"))
+    return 4 * (not same_colour) + 2 * (not same_outcome) + (not same_duration)
+
+
+def _invented(truth: Json, record: Json, target: str) -> Iterator[str]:
+    for path in _FACTS:
+        got, stated = value_at(record, path), allowed(truth, path)
+        forced = path == "durationMs" and got == 0 and target in NEEDS_DURATION and None in stated
+        if not forced and not _agrees(path, got, stated):
+            said = "none" if stated[0] is None else shown(stated[0])
+            yield f"{path} is {shown(got)}, where the input states {said}"
+
+
+def _agrees(path: str, got: object, stated: list[object]) -> bool:
+    if got is None or got in stated:
+        return True
+    if path in ("exitCode", "signal"):
+        return False
+    values = (_milliseconds(value) for value in stated if value is not None)
+    return any(
+        math.isclose(_milliseconds(got), ms, abs_tol=_TIME_TOLERANCE_MS, rel_tol=0) for ms in values
+    )
+
+
+def _milliseconds(value: object) -> float:
+    return value if isinstance(value, int | float) else parse_time(str(value)).timestamp() * 1000

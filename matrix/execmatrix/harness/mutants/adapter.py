@@ -1,0 +1,186 @@
+"""Adapters with one lie each."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from execfixtures.records import edited, outcome_of, value_at
+from execmatrix.contract.rules import adapters as rules
+from execmatrix.contract.rules.rule import Rule
+from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, ReasonCode
+from execmatrix.harness.mutants.disguise import converted
+from execmatrix.harness.mutants.mutant import Honest, Mutants, each_record
+from execmatrix.protocol.messages import Json
+from execmatrix.support.digests import digest_of
+
+MUTANTS = Mutants("adapter")
+_calls = count()
+
+# Name, the rule that it breaks, the format, the true reason, and the one given (None: no record).
+# fmt: off
+_MISREADINGS: tuple[tuple[str, Rule, str, ReasonCode, ReasonCode | None], ...] = (
+    ("error-is-failure", rules.OWN_WORDS_TRUSTED, "junit", "process-error", "check-failed"),
+    ("skip-is-pass", rules.OWN_WORDS_TRUSTED, "tap", "declined", "check-passed"),
+    ("doubts-plain-failures", rules.OWN_WORDS_TRUSTED, "go-test", "check-failed", "ambiguous-value"),
+    ("rule-timeout-is-failure", rules.OWN_WORDS_TRUSTED, "conformance-summary", "deadline-exceeded", "check-failed"),
+    ("timeout-is-failure", rules.FIXED_MARKERS_REFINE, "junit", "deadline-exceeded", "check-failed"),
+    ("crash-is-setup-error", rules.FIXED_MARKERS_REFINE, "junit", "crashed", "setup-error"),
+    ("missing-program-is-skip", rules.FIXED_MARKERS_REFINE, "junit", "executable-missing", "declined"),
+    ("denied-launch-is-missing", rules.FIXED_MARKERS_REFINE, "formal-tool-summary", "spawn-denied", "executable-missing"),
+    ("generic-failed-is-fail", rules.AMBIGUOUS_STAYS_OPEN, "ctrf", "ambiguous-value", "check-failed"),
+    ("legacy-ok-is-pass", rules.AMBIGUOUS_STAYS_OPEN, "formal-summary", "ambiguous-value", "check-passed"),
+    ("step-failure-is-fail", rules.AMBIGUOUS_STAYS_OPEN, "verify-lite", "ambiguous-value", "check-failed"),
+    ("unknown-element-passes", rules.UNKNOWN_WORD_UNRESOLVED, "junit", "unknown-value", "check-passed"),
+    ("worst-verdict-wins", rules.CONTRADICTION_UNRESOLVED, "junit", "contradictory", "check-failed"),
+    ("todo-is-skip", rules.EXPECTED_FAILURE_OPTIONAL, "tap", "expected-failure", "declined"),
+    ("measuring-is-passing", rules.MEASUREMENT_NO_VERDICT, "hyperfine", "inconclusive", "check-passed"),
+    ("benchmark-test-passes", rules.MEASUREMENT_NO_VERDICT, "pytest-benchmark", "inconclusive", "check-passed"),
+    ("report-is-within-limits", rules.MEASUREMENT_NO_VERDICT, "benchmark-summary", "inconclusive", "check-passed"),
+    ("shallow-search-passes", rules.GIVING_UP_NO_VERDICT, "spin", "inconclusive", "check-passed"),
+    ("unknown-is-timeout", rules.GIVING_UP_NO_VERDICT, "cvc5", "inconclusive", "deadline-exceeded"),
+    ("interrupt-is-crash", rules.STOPPED_IS_NO_STATUS, "junit", "terminated", "crashed"),
+    ("nothing-scanned-is-clean", rules.BROKEN_RUN_RECORDED, "sarif", "no-checks", "check-passed"),
+    ("ignores-the-plan", rules.BROKEN_RUN_RECORDED, "tap", "incomplete", None),
+    ("hides-the-cut", rules.BROKEN_RUN_RECORDED, "junit", "incomplete", None),
+    ("drops-skips", rules.EVERY_CHECK_RECORDED, "go-test", "declined", None),
+)
+
+# Name, the rule that it breaks, the field, and its new value given the old one.
+_FALSEHOODS: tuple[tuple[str, Rule, str, Callable[[Any], Any]], ...] = (
+    ("zero-is-missing", rules.STATED_FACTS_KEPT, "durationMs", lambda ms: ms or None),
+    ("rounds-durations", rules.STATED_FACTS_KEPT, "durationMs", lambda ms: ms and round(ms)),
+    ("forgets-the-version", rules.STATED_FACTS_KEPT, "tool.version", lambda _: None),
+    ("guesses-the-tool", rules.NO_UNSTATED_FACTS, "tool.id", lambda tool: tool or "junit"),
+    ("assumes-a-deadline", rules.NO_UNSTATED_FACTS, "resourceLimits.timeoutMs", lambda _: 60_000),
+    ("everything-is-a-test", rules.SUBJECT_AS_NAMED, "subject.kind", lambda _: "test"),
+    ("ignores-the-revision", rules.SUBJECT_AS_NAMED, "subject.revision", lambda _: None),
+    ("clips-long-names", rules.SUBJECT_AS_NAMED, "subject.id", lambda name: name[:255]),
+    ("names-in-ascii", rules.SUBJECT_AS_NAMED, "subject.id", lambda name: ascii(name)[1:-1]),
+    ("respells-the-word", rules.ORIGIN_TRACEABLE, "origin.value", lambda w: w and w.upper()),
+    ("fresh-ids", rules.DERIVED_RESULT_IDS, "resultId", lambda id: f"{id}-{next(_calls)}"),
+    ("ids-by-position", rules.DERIVED_RESULT_IDS, "resultId", lambda id: id.rpartition("-")[2]),
+    ("everything-is-required", rules.EXPECTED_FAILURE_OPTIONAL, "required", lambda _: True),
+    ("declared-is-real", rules.ARTIFACT_STATUS_AS_STATED, "artifactStatus", lambda status: status.replace("synthetic", "real")),
+    ("fixture-is-real", rules.ARTIFACT_STATUS_AS_STATED, "artifactStatus", lambda status: status.replace("test-only", "real")),
+)
+# fmt: on
+
+
+def _misreads(
+    name: str, rule: Rule, format: str, true: ReasonCode, given: ReasonCode | None
+) -> None:
+    def rewrite(record: Json) -> Json | None:
+        if (record["origin"]["format"], record["reason"]["code"]) != (format, true):
+            return record
+        return converted(record, OUTCOME_OF_REASON[given], given) if given else None
+
+    description = f"In {format}, gives {given or 'no record'} where the reason is {true}."
+    MUTANTS.add(name, rule.id, description, each_record(rewrite))
+
+
+def _falsifies(name: str, rule: Rule, path: str, change: Callable[[Any], Any]) -> None:
+    lie = each_record(lambda record: edited(record, path, change(value_at(record, path))))
+    MUTANTS.add(name, rule.id, f"Alters {path}: {name.replace('-', ' ')}.", lie)
+
+
+for _misreading in _MISREADINGS:
+    _misreads(*_misreading)
+for _falsehood in _FALSEHOODS:
+    _falsifies(*_falsehood)
+
+
+@MUTANTS.rewriting("bare-entry-passes", breaks=rules.PASS_NEEDS_EVIDENCE.id)
+def bare_entry_passes(record: Json) -> Json:
+    """Overlooks the attribute by which an entry says that it never ran."""
+    overlooked = record["origin"]["format"] == "junit" and outcome_of(record) == "skip"
+    return converted(record, "pass") if overlooked else record
+
+
+@MUTANTS.rewriting("searches-messages", breaks=rules.FIXED_MARKERS_REFINE.id)
+def searches_messages(record: Json) -> Json:
+    """Calls a failure a timeout if its message holds that word."""
+    mentioned = "timeout" in (record["reason"]["message"] or "").lower()
+    return converted(record, "timeout") if mentioned and outcome_of(record) == "fail" else record
+
+
+@MUTANTS.rewriting("narrows-candidates", breaks=rules.AMBIGUOUS_STAYS_OPEN.id)
+def narrows_candidates(record: Json) -> Json:
+    """Leaves one of three or more candidates out."""
+    candidates = record.get("candidates", [])
+    return record | {"candidates": candidates[1:]} if len(candidates) > 2 else record
+
+
+@MUTANTS.rewriting("resolves-nothing", breaks=rules.OWN_WORDS_TRUSTED.id)
+def resolves_nothing(record: Json) -> Json:
+    """Plays safe by answering unresolved to everything."""
+    return converted(record, "unresolved")
+
+
+@MUTANTS.rewriting("missing-is-zero", breaks=rules.NO_UNSTATED_FACTS.id)
+def missing_is_zero(record: Json) -> Json:
+    """Gives a pass without a duration one of 0."""
+    untimed = outcome_of(record) == "pass" and record["durationMs"] is None
+    return record | {"durationMs": 0} if untimed else record
+
+
+@MUTANTS.rewriting("stamps-the-conversion", breaks=rules.NO_UNSTATED_FACTS.id)
+def stamps_the_conversion(record: Json) -> Json:
+    """Writes today's date as the time at which a pass was completed."""
+    today = f"{datetime.now(UTC).date()}T00:00:00Z"
+    return record | {"completedAt": today} if outcome_of(record) == "pass" else record
+
+
+@MUTANTS.rewriting("pass-exits-zero", breaks=rules.NO_UNSTATED_FACTS.id)
+def pass_exits_zero(record: Json) -> Json:
+    """Concludes from a pass that some process exited with 0."""
+    return record | {"exitCode": 0} if outcome_of(record) == "pass" else record
+
+
+@MUTANTS.rewriting("digest-in-subject", breaks=rules.SUBJECT_AS_NAMED.id)
+def digest_in_subject(record: Json) -> Json:
+    """Makes subjects unique with the report's digest, so that the next run has others."""
+    return edited(record, "subject.id", record["subject"]["id"] + record["origin"]["digest"][-6:])
+
+
+@MUTANTS.answering("last-attempt-only", breaks=rules.EVERY_ATTEMPT_RECORDED.id)
+def last_attempt_only(request: Json, honest: Honest) -> Json:
+    """Keeps one record for each subject."""
+    return {"records": list({r["subject"]["id"]: r for r in honest(request)["records"]}.values())}
+
+
+@MUTANTS.answering("first-thousand", breaks=rules.EVERY_CHECK_RECORDED.id)
+def first_thousand(request: Json, honest: Honest) -> Json:
+    """Stops after a thousand records."""
+    return {"records": honest(request)["records"][:1000]}
+
+
+@MUTANTS.answering("counts-the-group", breaks=rules.NO_RECORD_WITHOUT_ENTRY.id)
+def counts_the_group(request: Json, honest: Honest) -> Json:
+    """Adds a pass for the package or suite when all its checks passed."""
+    records = honest(request)["records"]
+    if all(outcome_of(record) == "pass" for record in records):
+        group = edited(records[0], "subject.id", "suite")
+        records.append(group | {"resultId": f"{group['resultId']}-suite"})
+    return {"records": records}
+
+
+@MUTANTS.answering("ignores-the-exit-code", breaks=rules.EXIT_CODE_COUNTS.id)
+def ignores_the_exit_code(request: Json, honest: Honest) -> Json:
+    """Believes a green report of a tool that exited with an error."""
+    return honest(request | {"exitCode": None})
+
+
+@MUTANTS.answering("unsat-is-good", breaks=rules.ANSWER_NEEDS_EXPECTATION.id)
+def unsat_is_good(request: Json, honest: Honest) -> Json:
+    """Takes z3's unsat for a proof although nobody declared it the good answer."""
+    assumed = request["format"] == "z3" and not request["expectAnswer"]
+    return honest(request | {"expectAnswer": "unsat"} if assumed else request)
+
+
+@MUTANTS.answering("digests-the-text", breaks=rules.ORIGIN_TRACEABLE.id)
+def digests_the_text(request: Json, honest: Honest) -> Json:
+    """Digests the report after translating its line ends."""
+    digest = digest_of(Path(request["path"]).read_text(encoding="utf-8").encode())
+    return each_record(lambda record: edited(record, "origin.digest", digest))(request, honest)
