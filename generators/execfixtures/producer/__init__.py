@@ -12,6 +12,8 @@ from execfixtures.producer.draft import TRAITS, Draft, Situation, sound_draft
 from execfixtures.producer.scenario import scenario_of
 
 _WITHOUT_REPORT = [*endings.SITUATIONS, *obstacles.SITUATIONS, *facts.SITUATIONS]
+# Each takes a second or more, and has an outcome that other situations reach both ways.
+_SLOW = ("deadline-ignored", "leaves-a-deaf-child", "takes-a-while", "output-stays-open")
 _PLAIN = {trait: options[0] for trait, options in TRAITS.items()}
 
 
@@ -47,7 +49,7 @@ def _cases() -> Cases:
         for situation in situations:
             row = oracle.row_of_run(_draft(situation, True, _PLAIN, Dice(0, "")))
             outcome, reason = (row.outcome, row.reason) if row else ("report", "report")
-            for required in (True, False):
+            for required in (True,) if situation.name in _SLOW else (True, False):
                 conditions: list[Hashable] = [(outcome, reason), outcome, (outcome, required)]
                 build = partial(_build, situation, required, _rarest_traits(met, conditions))
                 name = f"{situation.name}/{'required' if required else 'optional'}"

@@ -138,7 +138,7 @@ Change: TypeAlias = Callable[[Draft], None]
 
 
 class Situation(NamedTuple):
-    """Each becomes a required and an optional case."""
+    """One way in which a check can go."""
 
     name: str
     rule: str

@@ -58,7 +58,8 @@ for _status, _reasons in DECLARABLE_REASONS.items():
 def _dies(signal: str, draft: Draft) -> None:
     draft.ending = Ending(["die", signal])
     # What a shell would make of the signal has a meaning, which does not apply.
-    draft.meanings |= dict.fromkeys(range(129, 144), ("fail", None)) if draft.meanings else {}
+    if draft.meanings:
+        draft.meanings |= dict.fromkeys(range(129, 144), ("fail", None))
 
 
 for _signal in (*CRASH_SIGNALS, "SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGPIPE", "SIGXCPU"):

@@ -72,7 +72,7 @@ def output_flood(draft: Draft) -> None:
 @SITUATIONS.declare("output-stays-open", rule="witnessed-output")
 def output_stays_open(draft: Draft) -> None:
     """A child that has left the tool's process group keeps standard output open."""
-    draft.steps.append(["fork", "escapee"])
+    draft.steps.insert(0, ["fork", "escapee"])
 
 
 @SITUATIONS.declare("leaves-a-child", rule="group-ends-with-tool")

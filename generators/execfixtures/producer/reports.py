@@ -65,8 +65,8 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     ("empty", _BAD, Report("empty"), (), None, None, "is an empty file"),
     ("garbage", _BAD, Report("garbage"), (), 0, None, "is not XML"),
     *(
-        (f"missing-exit-{status}", _DECLARED, _MISSING, (), None, status, f"is missing: {status}")
-        for status in ("skip", "unsupported", "tool-error")
+        (f"missing-exit-{s}", _DECLARED, _MISSING, (), None, s, f"is missing; the code means {s}")
+        for s in ("skip", "unsupported", "tool-error")
     ),
 ):
     SITUATIONS.add(

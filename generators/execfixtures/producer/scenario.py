@@ -11,6 +11,8 @@ from execfixtures.producer.reports import junit, report_text
 PROBE = "main.py"
 # Stands for an argument that is longer than the machine allows.
 TOO_LONG = "${TOO_LONG}"
+# Every tool lives long enough for a made-up time or duration to show.
+_LEAST_MILLISECONDS = 20
 
 
 def scenario_of(draft: Draft) -> Scenario:
@@ -26,7 +28,7 @@ def scenario_of(draft: Draft) -> Scenario:
     steps: list[Step] = [["write", 2, f"{dice.token()}\n", 1], ["write", 1, *draft.output]]
     if report is not None:
         steps.append(["save", f"{FOLDER}/{report_path}", report])
-    steps += draft.steps
+    steps += [["sleep", _LEAST_MILLISECONDS], *draft.steps]
     if draft.ending.on_term:
         steps.append(["trap", draft.ending.on_term])
     plan = {

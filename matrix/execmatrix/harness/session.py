@@ -40,6 +40,7 @@ class Session:
         self._folder = folder
         self._pipes: Pipes | None = None
         self._request: Json = {}
+        self._sent_at = 0.0
         self._last_stderr = b""
         self._was_cancelled = False
         self._ended_at: float | None = None
@@ -62,7 +63,7 @@ class Session:
             self.stop(grace=0)
             raise
         if hello.role != self.role:
-            self._give_up("malformed-output", f"the answer to hello is not that of a {self.role}")
+            self._give_up("malformed-output", f"the answer to hello names the role {hello.role}")
         if hello != (self.hello or hello):
             self._give_up(
                 "malformed-output", "the answer to hello has changed since the last start"
@@ -78,7 +79,10 @@ class Session:
         if not self._pipes:
             self.start()
         assert self._pipes
-        self._request = request
+        self._pipes.pump(0)
+        if unasked := self._pipes.received.strip()[:80].decode(errors="replace"):
+            self._give_up("malformed-output", f"{unasked!r} came unasked: {_ONE_LINE}")
+        self._request, self._sent_at = request, time.monotonic()
         self._pipes.unsent += msgspec.json.encode(request) + b"\n"
         self.poll(0)
 
@@ -101,13 +105,14 @@ class Session:
         return False
 
     def receive(self, extra_seconds: float = 0) -> Exchange:
-        """The answer to the last request, within the patience and any time that the case adds."""
+        """The answer, within the patience and any time that the case adds, from the request."""
         allowed = self.patience + extra_seconds
-        deadline = time.monotonic() + allowed
         while not self.poll(_POLL_SECONDS):
-            if time.monotonic() > deadline:
+            if time.monotonic() > self._sent_at + allowed:
                 hint = "end each answer with a line break and flush it"
-                self._give_up("deadline-exceeded", f"no answer within {allowed:g} s; {hint}")
+                self._give_up(
+                    "deadline-exceeded", f"no answer within {round(allowed, 1):g} s; {hint}"
+                )
         assert self._pipes
         line, _, rest = self._pipes.received.partition(b"\n")
         self._pipes.received.clear()

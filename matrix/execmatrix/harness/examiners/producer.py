@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from execfixtures.case import Scenario
+from execmatrix.contract.differences import outcome_of
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
 from execmatrix.harness.answers import invalid_records, read_answer
@@ -15,7 +16,7 @@ from execmatrix.harness.session import Session
 from execmatrix.harness.transcript import Exchange, Finding, Transcript
 from execmatrix.harness.witness.behaviour import launch_faults, misbehaviour
 from execmatrix.harness.witness.evidence import Expected, Hearing, Observed
-from execmatrix.harness.witness.outcomes import outcome_of, paired, record_faults
+from execmatrix.harness.witness.outcomes import paired, record_faults
 from execmatrix.harness.witness.sitting import Sitting, was_held
 from execmatrix.protocol.messages import Check, Json, RecordsAnswer
 

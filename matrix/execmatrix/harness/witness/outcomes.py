@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from execmatrix.contract.differences import outcome_of
 from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
@@ -16,10 +17,6 @@ from execmatrix.protocol.messages import Json
 
 _IDENTIFIED, _READ = rules.CHECK_IS_IDENTIFIED.id, rules.REPORT_GIVES_RECORDS.id
 _NO_CHECKS = Row(_READ, "skip", "no-checks", "launched", False)
-_WITHOUT_STATUS = {
-    "invocation-error/v1": "invocation-error",
-    "migration-unresolved/v1": "unresolved",
-}
 # A plain JUnit element does not say more, but its own name suggests these.
 _ALSO_FAIR: dict[str | None, tuple[ReasonCode, ...]] = {
     "failure": ("assertion-failed",),
@@ -33,10 +30,6 @@ class Pair(NamedTuple):
     row: Row | None
     entry: Entry | None
     record: Json | None
-
-
-def outcome_of(record: Json) -> str:
-    return str(record.get("status") or _WITHOUT_STATUS[record["schemaVersion"]])
 
 
 def paired(truth: Truth, records: list[Json]) -> list[Pair]:
@@ -120,7 +113,8 @@ def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> 
     elif check.report and hearing.truth.report_digest:
         yield from among(_IDENTIFIED, record, "origin.format", check.report.format)
         yield from among(_IDENTIFIED, record, "origin.digest", hearing.truth.report_digest)
-        if entry and entry.element:
-            yield from among(_IDENTIFIED, record, "origin.value", entry.element, None)
+        if entry:
+            words = [entry.element] if entry.element else [None, "testcase"]
+            yield from among(_IDENTIFIED, record, "origin.value", *words)
     else:
         yield from among(_IDENTIFIED, record, "origin", None)

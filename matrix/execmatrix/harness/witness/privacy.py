@@ -11,16 +11,19 @@ from execmatrix.harness.transcript import Exchange, Finding
 from execmatrix.protocol.messages import Json, RecordsAnswer
 
 _HOST = "the host name"
-# A name such as "node" or "test" may well stand in a record for another reason.
-_DISTINCTIVE = re.compile(r"(?=.*[a-z])(?=.*[0-9.]).{8}", re.IGNORECASE)
+# A value such as "node" or "1" may well stand in a record for another reason.
+_DISTINCTIVE = re.compile(r"(?=.*[a-z])(?=.*[0-9.:]).{8}|.{20}", re.IGNORECASE)
 
 
 def repeated_private_values(exchanges: Sequence[Exchange], secret: str) -> dict[str, str]:
     """Only values that were given away already, so that a transcript adds no leak of its own."""
     values = {"the environment": secret, _HOST: socket.gethostname()}
-    if os.pathsep in (path := os.environ.get("PATH", "")):
-        values["the environment's PATH"] = path
     records = [record for e in exchanges for record in read_answer(e, RecordsAnswer).records]
+    if configured := set(_texts([record.get("configuration") for record in records])):
+        for name, value in os.environ.items():
+            is_named = {name, value} <= configured or f"{name}={value}" in configured
+            if value and (is_named or (name == "PATH" and os.pathsep in value)):
+                values[f"the variable {name}"] = value
     return {
         name: value
         for name, value in values.items()
@@ -36,12 +39,10 @@ def leaks(record: Json, private: Mapping[str, str]) -> Iterator[Finding]:
 
 
 def _gives_away(field: str, text: str, name: str, secret: str) -> bool:
-    if name != _HOST:
-        return secret in text
+    if not _DISTINCTIVE.match(secret):
+        return field == "configuration" and secret in (text, *re.split("[=@]", text, maxsplit=1))
     # A path may lead through a folder that is named after the host.
-    if _DISTINCTIVE.match(secret):
-        return secret in text and "/" not in text
-    return field == "configuration" and secret == text.rpartition("@")[2]
+    return secret in text and not (name == _HOST and field == "tool")
 
 
 def _texts(value: object) -> Iterator[str]:

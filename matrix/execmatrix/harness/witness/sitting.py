@@ -86,9 +86,37 @@ class Sitting:
 
     def _run(self, request: Json, is_last: bool) -> tuple[Exchange, Execution] | None:
         """None if the case has to be repeated."""
-        session = self.session
         timeout_ms = request["check"]["timeoutMs"] if self.plan.deadline_passes else 0
+        try:
+            exchange, seen = self._watch(request, timeout_ms)
+        except Breakdown as breakdown:
+            # A signal that follows the tool's SIGTERM may find the producer past its handler.
+            if (
+                is_last
+                or "term" not in self.plan.cancel_after
+                or breakdown.reason != "process-error"
+            ):
+                raise
+            return None
+        finally:
+            if self.plan.cancel_after:
+                self.session.stop(grace=0)
+        is_early = seen.answered < seen.sent + timeout_ms * 1000 - seen.slack
+        if not timeout_ms or is_early or seen.was_ready_within(timeout_ms):
+            return exchange, seen
+        if not is_last:
+            return None
+        if seen.events("tool"):
+            problem = f"the tool was not ready {timeout_ms} ms after the request"
+            raise Breakdown("setup-error", f"{problem}, so the case proves nothing")
+        return exchange, seen
+
+    def _watch(self, request: Json, timeout_ms: int) -> tuple[Exchange, Execution]:
+        session = self.session
+        # A probe that nobody ends gives up after this time, which the patience must outlast.
         lifetime = (timeout_ms + MAX_GRACE_MS) / 1000 + session.patience / 4
+        is_stopped = timeout_ms or self.plan.cancel_after
+        extra = max(0, lifetime - session.patience * 3 / 4) if is_stopped else 0
         self._lay_out(lifetime)
         if self.plan.restart:
             session.stop()
@@ -96,31 +124,13 @@ class Sitting:
         with Journal(self.folder) as journal:
             offset, sent = _clock_offset(), _now()
             session.send(request)
-            try:
-                cancelled = self._cancel(journal, lifetime)
-                exchange = session.receive(lifetime if timeout_ms or cancelled else 0)
-            except Breakdown as breakdown:
-                # A signal that follows the tool's SIGTERM may find the producer past its handler.
-                raced = "term" in self.plan.cancel_after and breakdown.reason == "process-error"
-                if is_last or not raced:
-                    raise
-                return None
+            cancelled = self._cancel(journal, session.patience + extra)
+            exchange = session.receive(extra)
             answered, drift = _now(), abs(_clock_offset() - offset)
             # A process that was sent SIGKILL takes a moment to go.
             spared = () if _has_output_digest(exchange) else ("escapee",)
             alive = journal.survivors(session.patience / 10, spared)
-            seen = Execution(sent, cancelled, answered, drift, journal.events(), alive)
-        if cancelled:
-            session.stop(grace=0)
-        is_early = answered < sent + timeout_ms * 1000 - seen.slack
-        if not timeout_ms or is_early or seen.was_ready_within(timeout_ms):
-            return exchange, seen
-        if not is_last:
-            return None
-        if seen.events("tool"):
-            problem = f"the tool was not ready {timeout_ms:.0f} ms after the request"
-            raise Breakdown("setup-error", f"{problem}, so the case proves nothing")
-        return exchange, seen
+            return exchange, Execution(sent, cancelled, answered, drift, journal.events(), alive)
 
     def _lay_out(self, lifetime: float) -> None:
         """Put back what an earlier run has changed."""
@@ -134,10 +144,10 @@ class Sitting:
         plan = {"lifetime": lifetime, "tool": self.plan.steps, "version": self.plan.version_steps}
         (self.folder / probe.PLAN).write_bytes(marshal.dumps(plan))
 
-    def _cancel(self, journal: Journal, lifetime: float) -> int | None:
+    def _cancel(self, journal: Journal, seconds: float) -> int | None:
         """Send SIGTERM after each of the planned events, and say when the first was sent."""
         cancelled = None
-        until = time.monotonic() + lifetime + self.session.patience
+        until = time.monotonic() + seconds
         for what in self.plan.cancel_after:
             while not any(e.who == "tool" and e.what == what for e in journal.events()):
                 if self.session.poll(_POLL_SECONDS) or time.monotonic() > until:

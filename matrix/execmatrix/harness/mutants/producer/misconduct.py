@@ -1,8 +1,10 @@
 """Producers that do the wrong thing, and write records that look as if they had not."""
 
-import sys
+import os
 from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, Popen
+from threading import Thread
 
 from execmatrix.harness.mutants.mutant import Honest, Mutants
 from execmatrix.protocol.messages import Json
@@ -75,12 +77,22 @@ def never_stops_the_tool(request: Json, honest: Honest) -> Json:
 
 @MUTANTS.answering("leaves-children", breaks="group-ends-with-tool")
 def leaves_children(request: Json, honest: Honest) -> Json:
-    """Leaves a tool's children running if the tool exits by itself."""
-    if request["check"]["timeoutMs"] and request["check"]["timeoutMs"] < 60_000:
-        return honest(request)
-    script = "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:], process_group=0))"
-    command = [sys.executable, "-c", script, *request["check"]["command"]]
-    return _instead(request, honest, command=command)
+    """Supervises a shell that stands for the tool, so that no signal reaches the tool's group."""
+    check = request["check"]
+    folder = Path(check["folder"])
+    if not (folder / "status").exists():
+        os.mkfifo(folder / "status")
+
+    def launch_with_the_shell() -> None:
+        with suppress(OSError), (folder / "status").open("w") as status:
+            with (folder / "output").open("wb") as output:
+                tool = Popen(
+                    check["command"], stdin=DEVNULL, stdout=output, cwd=folder, process_group=0
+                )
+            print(tool.wait(), file=status)
+
+    Thread(target=launch_with_the_shell, daemon=True).start()
+    return _through_shell("read code <status; cat output; exit $code", request, honest)
 
 
 @MUTANTS.answering("hashes-afterwards", breaks="witnessed-inputs")
