@@ -1,15 +1,15 @@
 """How an export carries the exact record, and when a reader may trust what is carried."""
 
 import re
-from collections.abc import Callable
-from typing import Literal, TypeVar
+from collections.abc import Callable, Iterable
+from typing import BinaryIO, Literal, TypeVar
 
 from execmatrix.contract.codec import ENCODER
 from execmatrix.contract.meaning import CONTRADICTORY
 from execmatrix.contract.records import Record, Unresolved
-from execmatrix.contract.validation import parse_records
 from execmatrix.formats.source import Source
 from execmatrix.support.errors import InputError
+from execmatrix.support.limits import MIB
 
 Entry = TypeVar("Entry")
 Appearance = Literal["passed", "failed", "skipped", "expected-failure", "broken"]
@@ -43,12 +43,24 @@ def caption(record: Record) -> str:
     return f"{words}: {record.reason.message}" if record.reason.message else words
 
 
-def pack(value: Record | str) -> str:
+def pack(record: Record) -> str:
     """One line of JSON that XML and YAML can hold."""
-    text = ENCODER.encode(value).decode()
+    text = ENCODER.encode(record).decode()
     if text.isascii() and "\x7f" not in text:
         return text
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def spooled(head: Callable[[], str], entries: Iterable[str], stream: BinaryIO) -> None:
+    """Write the entries after a head that counts them, so that a cut-off export shows."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryFile(buffering=MIB) as spool:
+        spool.writelines(map(str.encode, entries))
+        stream.write(head().encode())
+        spool.seek(0)
+        shutil.copyfileobj(spool, stream, MIB)
 
 
 def carried_record(
@@ -63,6 +75,8 @@ def carried_record(
 
     Otherwise somebody changed one of the two, and the entry called `name` is contradictory.
     """
+    from execmatrix.contract.validation import parse_records
+
     source.carries_records = True
     try:
         (record,) = parse_records(packed.encode() if isinstance(packed, str) else packed, name)

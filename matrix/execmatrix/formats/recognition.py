@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from typing import BinaryIO
 
+from execmatrix.formats.signs import COLOUR
 from execmatrix.formats.source import EmptyInput
 from execmatrix.support.errors import InputError
 
@@ -11,7 +12,8 @@ from execmatrix.support.errors import InputError
 RECORDS = "records"
 HEAD_BYTES = 256 * 1024
 
-COLOUR = r"\x1b\[[0-9;?]*+[A-Za-z]"
+# Where XML begins, after any banner.
+XML_START = rb"<(?:\?xml\s|!--|!DOCTYPE|(?i:(?:\w++:)?testsuite))|\A<"
 _RECORD_VERSION = rb'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-un)'
 _ROOT = (
     rb"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+<(?:[\w.-]++:)?([\w.-]++)"
@@ -21,6 +23,7 @@ _FIRST_SIGN = (
     rb"(?m)^(?:%b|[ \t])*+(?:(?P<xml><\?xml|<testsuite)|(?P<go>%b)"
     rb"|(?i:TAP version \d|1\.\.\d++\s*+(?:#|$|\x1b)|bail out!)|(?:not )?ok(?:%b)*+(?: \d++(?![.\w])| - |\r?$)|not ok )"
 ) % (COLOUR.encode(), _GO_EVENT, COLOUR.encode())
+_NPM_BANNERS = (b"> ", b"$ ", b"yarn run ")
 # Test reports that we cannot read. Passing over one of them could hide a failure.
 _OTHER_REPORTS = {
     b"TestRun": "TRX",
@@ -58,11 +61,13 @@ def recognise(stream: BinaryIO, name: str) -> str:
     if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE, b"<\0", b"\0<")):
         # XML is the one format that may be UTF-16; its markup is ASCII.
         head = head.replace(b"\0", b"").lstrip(BOM_UTF16_LE).lstrip()
-        if not head.startswith(b"<"):
+        if not head.startswith((b"<", b"{")):
             raise Unknown(name, "is UTF-16 text; save it as UTF-8")
     if head.startswith(b"<"):
         return _xml_format(head, name)
-    if head.startswith((b"{", b"[")) and (format := _json_format(stream, head, name)):
+    if head.startswith((b"{", b"[", *_NPM_BANNERS)) and (
+        format := _json_format(stream, head, name)
+    ):
         return format
     sign = re.search(_FIRST_SIGN, head)
     if sign is None:
@@ -88,7 +93,7 @@ def _json_format(stream: BinaryIO, head: bytes, name: str) -> str | None:
 
     if re.match(_GO_EVENT, head) and b'"Action"' in head.partition(b"\n")[0][:200]:
         return "go-test"
-    format = recognise_json(stream)
+    format = recognise_json(stream, name)
     stream.seek(0)
     if format:
         return format

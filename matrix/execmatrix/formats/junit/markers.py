@@ -1,0 +1,178 @@
+"""The fixed markers with which each tool refines <failure>, <error> and <skipped>."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from execmatrix.contract.meaning import UNKNOWN_WORD, Meaning, exactly, one_of
+from execmatrix.formats import signs
+from execmatrix.formats.signs import (
+    BROKE,
+    CANCELLED,
+    CRASH_SIGNAL,
+    CRASHED,
+    SETUP_BROKE,
+    TERMINATED,
+    TIMED_OUT,
+)
+
+_BAD = ("failure", "error")
+_FAILURE, _ERROR, _SKIPPED = ("failure",), ("error",), ("skipped",)
+
+
+class Marker(NamedTuple):
+    """Each pattern must match at the start of its field.
+
+    The fields are the element's `type`, `message` and `text`, its entry's `name`, `classname`,
+    `status` and `time`, and `same`, which is "yes" if name and classname are equal.
+    """
+
+    tool: str
+    elements: tuple[str, ...]
+    shown: str
+    meaning: Meaning
+    patterns: Mapping[str, str]
+
+
+def _line(pattern: str) -> str:
+    return rf"(?m:(?:.*+\n)*?{pattern})"
+
+
+_PYTEST_TIMEOUT = r"Failed: Timeout (?:\(>[\d.]++s\) from pytest-timeout\.|>[\d.]++s)"
+_IN_FIXTURE = 'failed on (?:setup|teardown) with "'
+_JEST_SUITE = "Test suite failed to run$"
+_JEST_WORKER = (
+    r"\s*+(?:● Test suite failed to run\s*+)?A jest worker process \(pid=\d++\) was terminated by "
+    "another process: signal="
+)
+_NODE_FILE = {"message": "test failed$", "type": "testCodeFailure$"}
+_NODE_EXIT = r"(?s).*?\bcause: 'test failed',\s++exitCode: "
+_BATS_STACK = (
+    r"(?:\((?:in test file|from function) .*+\n(?: (?:in test file|from function) .*+\n)*+)?"
+)
+_GO = {"message": "Failed$"}
+_GO_MAIN = {"name": "TestMain$", "classname": "$"}
+_CTEST_FAIL, _CTEST_NOT_RUN = {"status": "fail$"}, {"status": "notrun$"}
+_NEXTEST_ABORT = {"type": "test abort$"}
+
+# The first that fits counts. A file that names its tool is held against that tool's rows only.
+MARKERS = tuple(Marker(*row) for row in (
+    ("pytest", _BAD, "message `Failed: Timeout (>Ns) from pytest-timeout.`, also of a fixture",
+     TIMED_OUT, {"message": f'(?:{_IN_FIXTURE})?{_PYTEST_TIMEOUT}"?$'}),
+    ("pytest", _BAD, "message `worker 'gwN' crashed while running`", CRASHED,
+     {"message": rf"(?:{_IN_FIXTURE})?worker 'gw\d++' crashed while running '"}),
+    ("pytest", _ERROR, "message `failed on setup with`, `failed on teardown with` or "
+     "`collection failure`", SETUP_BROKE,
+     {"message": "failed on (?:setup|teardown) with|collection failure$"}),
+    ("pytest", _SKIPPED, "type `pytest.xfail`", signs.EXPECTED_FAILURE, {"type": r"pytest\.xfail$"}),
+
+    ("jest", _FAILURE, 'text `Error: thrown: "Exceeded timeout of N ms for a test` or `hook`',
+     TIMED_OUT, {"text": r'(?:Error: )?thrown: "Exceeded timeout of \d++ ?ms for a (?:test|hook)'}),
+    ("jest", _BAD, "class `Test suite failed to run`, a worker ended by a crash signal", CRASHED,
+     {"classname": _JEST_SUITE, "text": _JEST_WORKER + CRASH_SIGNAL}),
+    ("jest", _BAD, "class `Test suite failed to run`, a worker ended by another signal", TERMINATED,
+     {"classname": _JEST_SUITE, "text": _JEST_WORKER + "SIG"}),
+    ("jest", _BAD, "class `Test suite failed to run`", SETUP_BROKE, {"classname": _JEST_SUITE}),
+    ("jest", _FAILURE, "name `Test execution failure: could be caused by test hooks like`",
+     SETUP_BROKE, {"name": " ?Test execution failure: could be caused by test hooks like"}),
+
+    ("vitest", _FAILURE, "message `Test timed out in Nms.` or `Hook timed out in Nms.`", TIMED_OUT,
+     {"message": signs.VITEST_TIMEOUT}),
+    ("vitest", _FAILURE, "name and class are both the test file", SETUP_BROKE,
+     {"same": "yes", "status": "$", "name": r".*\.[cm]?[jt]sx?$"}),
+
+    ("mocha", _FAILURE, "text `Timeout of Nms exceeded.`", TIMED_OUT,
+     {"text": "(?:Error: )?" + signs.MOCHA_TIMEOUT}),
+    ("mocha", _FAILURE, 'name `"before all" hook`, and the other three hooks', SETUP_BROKE,
+     {"name": signs.MOCHA_HOOK}),
+
+    ("node", _FAILURE, "type `testTimeoutFailure`", TIMED_OUT, {"type": "testTimeoutFailure$"}),
+    ("node", _FAILURE, "type `hookFailed`", SETUP_BROKE, {"type": "hookFailed$"}),
+    ("node", _FAILURE, "type `cancelledByParent`, time 0", signs.CANCELLED_EARLY,
+     {"type": "cancelledByParent$", "time": "[0.,]++$"}),
+    ("node", _FAILURE, "type `cancelledByParent` or `testAborted`", CANCELLED,
+     {"type": "(?:cancelledByParent|testAborted)$"}),
+    ("node", _FAILURE, "message `test failed`, text `signal:` with a crash signal", CRASHED,
+     _NODE_FILE | {"text": rf"{_NODE_EXIT}null,\s++signal: '{CRASH_SIGNAL}'"}),
+    ("node", _FAILURE, "message `test failed`, text `signal:` with another signal", TERMINATED,
+     _NODE_FILE | {"text": rf"{_NODE_EXIT}null,\s++signal: 'SIG"}),
+    ("node", _FAILURE, "message `test failed`, text `exitCode: N`", BROKE,
+     _NODE_FILE | {"text": rf"{_NODE_EXIT}\d"}),
+    ("node", _SKIPPED, "type `todo`", signs.TO_DO, {"type": "todo$"}),
+
+    *(("gotestsum", _FAILURE, f"message `Failed`, a line `{start.strip()}`", meaning,
+       _GO | {"text": _line(start)}) for start, meaning in signs.GO_MARKERS),
+    ("gotestsum", _FAILURE, "name `TestMain`, no class, `[build failed]` or `[setup failed]`",
+     SETUP_BROKE, _GO_MAIN | {"text": _line(r"FAIL\s++\S++ \[(?:build|setup) failed\]")}),
+    ("gotestsum", _FAILURE, "name `TestMain`, no class", BROKE, _GO | _GO_MAIN),
+
+    ("ctest", _FAILURE, "status `fail`, message `Timeout`", TIMED_OUT,
+     _CTEST_FAIL | {"message": "Timeout$"}),
+    ("ctest", _FAILURE, "status `fail`, message `SEGFAULT`, `Subprocess aborted`, `ILLEGAL`, "
+     "`NUMERICAL` or `Bus error`", CRASHED,
+     _CTEST_FAIL | {"message": "(?:SEGFAULT|Subprocess aborted|ILLEGAL|NUMERICAL|Bus error)$"}),
+    ("ctest", _FAILURE, "status `fail`, message `Subprocess killed`, `Subprocess terminated` or "
+     "`INTERRUPT`", TERMINATED,
+     _CTEST_FAIL | {"message": "(?:Subprocess (?:killed|terminated)|INTERRUPT)$"}),
+    ("ctest", _FAILURE, "status `fail` or `notrun`, message `BAD_COMMAND`", exactly("spawn-failed"),
+     {"status": "(?:fail|notrun)$", "message": "BAD_COMMAND$"}),
+    ("ctest", _SKIPPED, "status `notrun`, message `Unable to find executable`",
+     exactly("executable-missing"), _CTEST_NOT_RUN | {"message": "Unable to find executable$"}),
+    ("ctest", _SKIPPED, "status `notrun`, message `Required Files Missing`",
+     exactly("input-missing"), _CTEST_NOT_RUN | {"message": "Required Files Missing$"}),
+    ("ctest", _SKIPPED, "status `notrun`, message `Fixture dependency failed`",
+     exactly("not-reached"), _CTEST_NOT_RUN | {"message": "Fixture dependency failed$"}),
+    ("ctest", _SKIPPED, "status `notrun`, name equal to class, another message than `SKIP_...`",
+     one_of("invocation-error", "skip"),
+     _CTEST_NOT_RUN | {"same": "yes", "message": "(?!SKIP_|Disabled$)."}),
+
+    ("bats", _FAILURE, "the failed command's line ends `failed due to timeout`", TIMED_OUT,
+     {"type": "failure$", "text": rf"{_BATS_STACK} *+`.*' failed due to timeout(?m:$)"}),
+    ("bats", _FAILURE, "a line `Received SIGINT, aborting ...`", CANCELLED,
+     {"type": "failure$", "text": _line(signs.BATS_INTERRUPT + "$")}),
+    ("bats", _FAILURE, "text ``(from function `setup'``, or another setup or teardown function",
+     SETUP_BROKE, {"text": signs.BATS_SETUP}),
+
+    ("surefire", _BAD, "type `org.junit.runners.model.TestTimedOutException`", TIMED_OUT,
+     {"type": r"org\.junit\.runners\.model\.TestTimedOutException$"}),
+    ("surefire", _BAD, "type `java.util.concurrent.TimeoutException`, message "
+     "`name() timed out after`", TIMED_OUT,
+     {"type": r"java\.util\.concurrent\.TimeoutException$",
+      "message": r"[\w$]++\([^)]*+\) timed out after \d"}),
+    ("surefire", _ERROR, "a Java exception in an entry named for its class", SETUP_BROKE,
+     {"same": "yes", "type": r"\w++\.[\w.$]++$"}),
+
+    ("phpunit", _BAD, "type `PHPUnit\\Framework\\RiskyTestError`, `Execution aborted after N second`",
+     TIMED_OUT, {"type": r"PHPUnit\\Framework\\Risky",
+                 "text": r"(?:.*+\n)?Execution aborted after \d++ second"}),
+
+    ("cargo-nextest", _BAD, "type `test timeout`", TIMED_OUT, {"type": "test timeout$"}),
+    ("cargo-nextest", _BAD, "type `test abort`, a signal that is no crash signal", TERMINATED,
+     _NEXTEST_ABORT | {"message": rf"process aborted with signal \d++ \((?!{CRASH_SIGNAL})"}),
+    ("cargo-nextest", _BAD, "type `test abort`", CRASHED, _NEXTEST_ABORT),
+
+    ("execmatrix", _ERROR + _SKIPPED, "type `execmatrix.OUTCOME`, where the carried record is gone",
+     UNKNOWN_WORD, {"type": r"execmatrix\.(?!(?:skip|tool-error)$)"}),
+))  # fmt: skip
+
+
+def refined(tool: str | None, element: str, fields: Mapping[str, str]) -> Meaning | None:
+    for meaning, conditions in _rows(tool, element):
+        for field, pattern in conditions:
+            if not pattern.match(fields[field]):
+                break
+        else:
+            return meaning
+    return None
+
+
+@cache
+def _rows(
+    tool: str | None, element: str
+) -> list[tuple[Meaning, list[tuple[str, re.Pattern[str]]]]]:
+    return [
+        (marker.meaning, [(field, re.compile(text)) for field, text in marker.patterns.items()])
+        for marker in MARKERS
+        if element in marker.elements and tool in (None, marker.tool)
+    ]

@@ -1,0 +1,205 @@
+"""From the pieces of a JUnit file to records."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from execmatrix.contract.meaning import INCOMPLETE, NO_TOOL, PASSED
+from execmatrix.contract.records import Record, Tool
+from execmatrix.contract.spelling import TIME
+from execmatrix.contract.vocabulary import BEFORE_LAUNCH
+from execmatrix.formats.backlog import Backlog, Entry, attempt, records_of
+from execmatrix.formats.carry import CARRIER
+from execmatrix.formats.junit.retries import in_context
+from execmatrix.formats.junit.suite import Suite
+from execmatrix.formats.junit.verdicts import SILENT, Verdict, verdict_of, verdicts
+from execmatrix.formats.junit.words import WORDS
+from execmatrix.formats.junit.xml_stream import CLOSED, COMMENT, OPENED, pieces, plain_tag
+from execmatrix.formats.signs import (
+    BATS_SHORTFALL,
+    EXPECTED_FAILURE,
+    FAILED,
+    SETUP_BROKE,
+    milliseconds,
+)
+from execmatrix.formats.source import MAX_MESSAGE_LENGTH, NAMELESS, Format, Source
+from execmatrix.support.errors import InputError
+from execmatrix.support.text import shorten
+
+_TOOL_OF_NAME = {
+    "pytest tests": "pytest",
+    "pytest": "pytest",
+    "jest tests": "jest",
+    "vitest tests": "vitest",
+    "Mocha Tests": "mocha",
+    "nextest-run": "cargo-nextest",
+}
+_TELLING_ATTRIBUTES = frozenset(("status", "result", "timestamp"))
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._suites: list[Suite] = []
+        self._backlog = Backlog()
+        self._position = 0
+
+    def read(self) -> Iterator[Record]:
+        try:
+            for tag, elements in pieces(self._source):
+                if tag == "testcase":
+                    self._backlog.add(self._cases(elements))
+                elif tag == OPENED:
+                    yield from self._flush()
+                    self._open(elements[0])
+                elif tag == CLOSED:
+                    yield from self._flush()
+                    yield from self._close()
+                else:
+                    self._other(tag, elements)
+        except InputError:
+            yield from self._flush()
+            raise
+
+    def _flush(self) -> Iterator[Record]:
+        if not self._backlog.size:
+            return iter(())
+        backlog, self._backlog = self._backlog, Backlog()
+        return records_of(in_context(backlog, self._suites[-1]), self._source)
+
+    def _open(self, element: Element) -> None:
+        outer = self._suites[-1] if self._suites else Suite({}, "", None)
+        name = element.get("name", "")
+        named = _TOOL_OF_NAME.get(name) if not outer.path else None
+        is_group = name and not named and plain_tag(element.tag) == "testsuite"
+        path = f"{outer.path}{name}::" if is_group else outer.path
+        self._suites.append(Suite(element.attrib, path, named or outer.tool))
+        self._name_tool()
+
+    def _close(self) -> Iterator[Record]:
+        suite = self._suites[-1]
+        for meaning, message in suite.discrepancies():
+            yield self._source.record(self._run_name(), meaning, message=message)
+        self._suites.pop()
+        if self._suites:
+            self._suites[-1].absorb(suite)
+            self._name_tool()
+
+    def _name_tool(self) -> None:
+        tool = self._suites[-1].tool
+        self._source.tool = Tool(tool, None, None) if tool else NO_TOOL
+
+    def _run_name(self) -> str:
+        suite = self._suites[-1]
+        return suite.path.removesuffix("::") or f"{suite.tool or 'junit'} run"
+
+    def _other(self, tag: str, elements: list[Element]) -> None:
+        suite = self._suites[-1]
+        for element in elements:
+            if tag == "properties":
+                suite.is_gotestsum |= any(each.get("name") == "go.version" for each in element)
+            elif tag == COMMENT:
+                if total := re.fullmatch(r" (fail|cancelled) (\d++) ", element.text or ""):
+                    suite.attributes[f"node-{total[1]}"] = total[2]
+            elif tag not in SILENT:
+                meaning, word, message, _ = verdict_of(element, tag, Element(""), suite.tool)
+                suite.entries += 1
+                suite.troubles += tag != "skipped"
+                suite.skips += (suite.stated("skipped") or 1) * (tag == "skipped")
+                self._backlog.add([(self._run_name(), meaning, word, None, None, message, None)])
+
+    def _cases(self, cases: list[Element]) -> list[Entry]:
+        suite = self._suites[-1]
+        # node:test gives every test the class "test"; for pytest that is a module's name.
+        no_class = "" if suite.tool == "pytest" else "test"
+        says_no_more = _TELLING_ATTRIBUTES.isdisjoint
+        is_vitest = suite.tool == "vitest"
+        entries: list[Entry] = []
+        plain = 0
+        for position, case in enumerate(cases, self._position + 1):
+            attributes = case.attrib
+            name, classname = attributes.get("name", ""), attributes.get("classname")
+            if not classname or classname == no_class:
+                subject = suite.path + name if name else self._run_name()
+            elif classname == name:
+                subject = name.strip() if suite.tool == "jest" else name
+            else:
+                subject = f"{classname}::{name or NAMELESS}"
+            locator = f"testcase {position}"
+            if len(case) or not says_no_more(attributes) or not name or name.isspace():
+                entries += self._telling_case(case, subject, locator)
+            else:
+                duration = milliseconds(attributes.get("time"))
+                entries.append((subject, PASSED, None, locator, duration, None, None))
+                plain += 1
+            if is_vitest:
+                _follow_groups(entries, suite)
+        self._position += len(cases)
+        suite.entries += len(cases)
+        suite.passes += plain
+        return entries
+
+    def _telling_case(self, case: Element, subject: str, locator: str) -> Iterator[Entry]:
+        suite = self._suites[-1]
+        troubles = skips = 0
+        packed = shortfall = None
+        for child in case:
+            tag = plain_tag(child.tag)
+            troubles += tag.endswith(("failure", "error"))
+            skips += tag == "skipped"
+            if tag == "properties":
+                packed = next(
+                    (p.get("value", "") for p in child if p.get("name") == CARRIER), packed
+                )
+            elif "bats warning" in (child.text or "") and not suite.tool:
+                shortfall = re.search(f"(?m)^{BATS_SHORTFALL}$", child.text or "")
+        if packed is None:
+            attempts = verdicts(case, suite.tool)
+            for number, verdict in enumerate(attempts, 1):
+                yield _entry(
+                    subject, locator, verdict, attempt(number) if len(attempts) > 1 else {}
+                )
+            meaning = attempts[-1].meaning
+            suite.passes += meaning is PASSED
+            suite.expected_failures += troubles * (meaning is EXPECTED_FAILURE)
+            if not troubles and not skips:  # An attribute may have said it.
+                troubles = meaning.outcome not in ("pass", "skip") and meaning is not INCOMPLETE
+                skips = meaning.outcome == "skip"
+        else:
+            from execmatrix.formats.junit.carried import record_in
+
+            carried = {"carried": record_in(case, packed, self._source, locator)}
+            yield subject, INCOMPLETE, None, None, None, None, carried
+        suite.troubles += troubles
+        suite.skips += skips
+        if shortfall:
+            yield self._run_name(), INCOMPLETE, None, locator, None, shortfall[0], None
+
+
+def _entry(subject: str, locator: str, verdict: Verdict, facts: dict[str, Any]) -> Entry:
+    meaning, word, message, timed = verdict
+    start = timed.get("timestamp")
+    if (
+        start
+        and TIME.fullmatch(start)
+        and start[:4] != "1970"
+        and meaning.stage not in BEFORE_LAUNCH
+    ):
+        facts["started_at"] = start
+    message = message and shorten(message, MAX_MESSAGE_LENGTH)
+    return subject, meaning, word, locator, milliseconds(timed.get("time")), message, facts or None
+
+
+def _follow_groups(entries: list[Entry], suite: Suite) -> None:
+    """Vitest writes a broken beforeAll as a failure of the group, after its skipped tests."""
+    name, meaning = entries[-1][:2]
+    if meaning is FAILED and suite.all_skipped.get(name):
+        entries[-1] = (name, SETUP_BROKE, *entries[-1][2:])
+    while name := name.rpartition(" > ")[0]:
+        suite.all_skipped[name] = meaning.outcome == "skip" and suite.all_skipped.get(name, True)
+        if not suite.all_skipped[name]:
+            break
+
+
+FORMAT = Format("junit", "JUnit XML", "test", lambda source: _Reader(source).read(), WORDS)

@@ -1,0 +1,77 @@
+"""One open <testsuite>: what its counters state, against what its entries show."""
+
+from collections.abc import Iterator, Mapping
+
+from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, Meaning, one_of
+
+HIDDEN_TO_DO = one_of("pass", "skip")
+# Tools that write one entry for a test, however often they ran it.
+_NO_ENTRY_PER_ATTEMPT = ("jest", "vitest", "mocha", "cargo-nextest")
+
+
+class Suite:
+    """`path` is the names of the suites from the outermost to this one, each followed by `::`."""
+
+    def __init__(self, attributes: Mapping[str, str], path: str, tool: str | None) -> None:
+        self.attributes = dict(attributes)
+        self.path = path
+        self.tool = tool
+        self.is_gotestsum = False
+        self.entries = self.passes = self.troubles = self.skips = self.expected_failures = 0
+        # By the name of each of Vitest's groups: whether all its tests were skipped.
+        self.all_skipped: dict[str, bool] = {}
+
+    def stated(self, counter: str) -> int | None:
+        text = self.attributes.get(counter, "").strip()
+        return int(text) if text.isdecimal() and len(text) < 20 else None
+
+    def _total(self, *counters: str) -> int:
+        return sum(self.stated(counter) or 0 for counter in counters)
+
+    @property
+    def counts_no_pass(self) -> bool:
+        tests = self.stated("tests")
+        # Without their call phase, pytest's tests are counted only if they skip or break.
+        if self.tool == "pytest" and not self.stated("failures"):
+            return tests is not None and tests <= self._total("skipped", "errors")
+        return tests == 0
+
+    def may_hold_retries(self, entries: int) -> bool:
+        if self.tool == "pytest" or self.is_gotestsum:
+            return True
+        return self.tool not in _NO_ENTRY_PER_ATTEMPT and entries > (
+            self.stated("tests") or entries
+        )
+
+    def discrepancies(self) -> Iterator[tuple[Meaning, str]]:
+        """What only the counters show. It then counts as shown, so no outer suite repeats it."""
+        troubles = self._total("failures", "errors")
+        # node:test's totals also count each test that fails because its subtests do.
+        if self.troubles == self.expected_failures and self._total("node-fail", "node-cancelled"):
+            troubles = max(troubles, self.troubles + 1)
+        skips = max(self._total("skipped", "skips"), self._total("disabled"))
+        tests = self.stated("tests")
+        if troubles > self.troubles:
+            yield CONTRADICTORY, "the counters show a failure or error that no entry shows"
+        elif skips > self.skips:
+            yield CONTRADICTORY, "the counters show a skipped test that no entry shows"
+        elif tests and not self.entries:
+            yield INCOMPLETE, "the suite counts tests, but holds no entry"
+        elif self.tool == "vitest" and self.path and not self.entries:
+            yield INCOMPLETE, "the file has no entry, as when its worker crashed"
+        elif self.tool == "jest" and self.path and self._uncounted_passes(tests):
+            yield HIDDEN_TO_DO, "a bare entry is not counted, so it is a to-do that never ran"
+        else:
+            return
+        self.entries = max(self.entries, 1)
+        self.troubles = max(self.troubles, troubles)
+        self.skips = max(self.skips, skips)
+
+    def _uncounted_passes(self, tests: int | None) -> bool:
+        return bool(tests) and self.passes > (tests or 0) - self._total("failures", "skipped")
+
+    def absorb(self, inner: "Suite") -> None:
+        self.entries += inner.entries
+        self.troubles += inner.troubles
+        self.skips += inner.skips
+        self.expected_failures += inner.expected_failures

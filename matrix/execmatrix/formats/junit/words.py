@@ -1,0 +1,50 @@
+"""The published table for JUnit XML, put together from the tables that the reader uses."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, UNKNOWN_WORD
+from execmatrix.formats.junit.markers import MARKERS
+from execmatrix.formats.junit.retries import RETRIED
+from execmatrix.formats.junit.suite import HIDDEN_TO_DO
+from execmatrix.formats.junit.verdicts import ELEMENTS, NEUTRAL_WORDS, STATUS_WORDS
+from execmatrix.formats.signs import BROKE, EXPECTED_FAILURE, FAILED, SETUP_BROKE
+from execmatrix.formats.source import Word
+
+
+def _naive(element: str) -> Literal["pass", "fail", "skip"]:
+    return "skip" if element == "skipped" else "pass" if element == "warning" else "fail"
+
+
+def _quoted(words: tuple[str, ...]) -> str:
+    return ", ".join(f"`{word}`" for word in words if word)
+
+
+def _words() -> Iterator[Word]:
+    yield Word(f"a bare `<testcase>`, also with status {_quoted(NEUTRAL_WORDS)}", PASSED, "pass")
+    for element, meaning in ELEMENTS.items():
+        yield Word(f"`<{element}>`, in an entry or a suite", meaning, _naive(element))
+    yield Word("`<flakyFailure>`, `<rerunFailure>`: one attempt each", FAILED, "pass")
+    yield Word("`<flakyError>`, `<rerunError>`: one attempt each", BROKE, "pass")
+    for meaning, words in STATUS_WORDS.items():
+        yield Word(f"attribute `status` or `result`: {_quoted(words)}", meaning, "pass")
+    yield Word("any other element, `status` or `result`", UNKNOWN_WORD, "pass")
+    yield Word("two different verdicts in one entry", CONTRADICTORY, "fail")
+    yield Word("an entry with no name and no verdict", INCOMPLETE, "pass")
+    yield Word('a bare entry in a suite with `tests="0"`', CONTRADICTORY, "pass")
+    yield Word("a failure, error or skip that only a counter shows", CONTRADICTORY, "pass")
+    yield Word("a suite that counts tests and holds no entry", INCOMPLETE, "pass")
+    yield Word("an uncounted bare entry whose name comes again: one attempt", RETRIED, "pass")
+    for marker in MARKERS:
+        elements = " or ".join(f"`<{element}>`" for element in marker.elements)
+        naive = _naive(marker.elements[0])
+        yield Word(f"{marker.tool}: {elements}, {marker.shown}", marker.meaning, naive)
+    yield Word("pytest: a bare entry while the counters leave no pass", CONTRADICTORY, "pass")
+    yield Word('node: `<skipped type="todo">` with `<failure>`', EXPECTED_FAILURE, "fail")
+    yield Word("vitest: `<failure>` of a group whose tests are all skipped", SETUP_BROKE, "fail")
+    yield Word("vitest: a file's suite with no entry", INCOMPLETE, "pass")
+    yield Word("jest: more bare entries than counted; one more record", HIDDEN_TO_DO, "pass")
+    yield Word("bats: `bats warning: Executed N instead of`; one more record", INCOMPLETE, "pass")
+
+
+WORDS = tuple(_words())

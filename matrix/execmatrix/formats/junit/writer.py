@@ -1,0 +1,88 @@
+"""Records as JUnit XML."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import BinaryIO, NamedTuple
+
+from execmatrix.contract.records import Record
+from execmatrix.formats.carry import CARRIER, appearance, caption, pack, spooled
+
+LOSSES = (
+    "timeout, tool-error, invocation-error, unresolved and a pass that is not real all show as "
+    "<error>; unsupported and expected failures show as <skipped>",
+    "whether a check is required, and all facts but its duration, are only in the carried record",
+)
+
+_ELEMENTS = {
+    "failed": "failure",
+    "broken": "error",
+    "skipped": "skipped",
+    "expected-failure": "skipped",
+}
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_REFERENCES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
+    space: f"&#{ord(space)};" for space in "\t\n\r"
+}
+
+
+class Case(NamedTuple):
+    """A <testcase> as its ordinary readers see it; `verdicts` holds element, type and message."""
+
+    classname: str
+    name: str
+    time: str | None
+    verdicts: list[tuple[str, str, str]]
+
+
+def case_of(record: Record) -> Case:
+    element = _ELEMENTS.get(appearance(record))
+    kind = f"{CARRIER}.{record.outcome}"
+    return Case(
+        record.subject.kind,
+        _xml_text(record.subject.id),
+        None if record.duration_ms is None else f"{record.duration_ms / 1000:.6f}",
+        [(element, kind, _xml_text(caption(record)))] if element else [],
+    )
+
+
+def write(records: Iterable[Record], stream: BinaryIO) -> None:
+    counts: Counter[str] = Counter()
+
+    def entry(record: Record) -> str:
+        case = case_of(record)
+        counts["tests"] += 1
+        time = f' time="{case.time}"' if case.time else ""
+        verdict = ""
+        for element, kind, message in case.verdicts:
+            counts[element] += 1
+            verdict = f'<{element} type="{kind}" message="{_escaped(message)}"/>'
+        # JSON is full of double quotes, so single ones keep it short and readable.
+        packed = _escaped(pack(record), "&<>").replace("'", "&apos;")
+        return (
+            f'<testcase classname="{case.classname}" name="{_escaped(case.name)}"{time}>'
+            f"<properties><property name=\"{CARRIER}\" value='{packed}'/></properties>"
+            f"{verdict}</testcase>\n"
+        )
+
+    def head() -> str:
+        counters = (
+            f'name="{CARRIER}" tests="{counts["tests"]}" failures="{counts["failure"]}" '
+            f'errors="{counts["error"]}" skipped="{counts["skipped"]}"'
+        )
+        declaration = '<?xml version="1.0" encoding="UTF-8"?>'
+        return f"{declaration}\n<testsuites {counters}>\n<testsuite {counters}>\n"
+
+    spooled(head, map(entry, records), stream)
+    stream.write(b"</testsuite>\n</testsuites>\n")
+
+
+def _xml_text(text: str) -> str:
+    return text if text.isprintable() else _NOT_IN_XML.sub(lambda m: ascii(m[0])[1:-1], text)
+
+
+def _escaped(text: str, characters: Iterable[str] = _REFERENCES) -> str:
+    for character in characters:
+        if character in text:
+            text = text.replace(character, _REFERENCES[character])
+    return text

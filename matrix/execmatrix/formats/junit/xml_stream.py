@@ -1,0 +1,173 @@
+"""The elements of a large XML file as they become complete, within the limits.
+
+The tree is built in C and emptied after each block, which is twice as fast as parser callbacks.
+"""
+
+import os
+import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
+from typing import BinaryIO, TypeAlias
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
+from xml.parsers import expat
+
+from execmatrix.formats.recognition import HEAD_BYTES, XML_START
+from execmatrix.formats.source import Source
+from execmatrix.support.errors import InputError
+from execmatrix.support.limits import MAX_ENTRY_BYTES, MAX_NESTING, MIB
+
+OPENED, CLOSED, COMMENT = "<", ">", "!"
+# OPENED or CLOSED with one suite, or a tag with a run of complete elements in the open suite.
+Piece: TypeAlias = tuple[str, list[Element]]
+
+_SUITES = ("testsuites", "testsuite")
+_BLOCK_BYTES = 64 * 1024
+_MAX_TAGS_IN_ENTRY = 500_000
+# XML cannot hold the escape character, but tools write it all the same.
+_ESCAPES = (b"\x1b", b"&#27;", b"&#x1b;", b"&#x1B;")
+_COLOUR = rb"(?:%b)(?:\[[0-9;?]*+[A-Za-z])?" % b"|".join(_ESCAPES)
+_COLOUR_BYTES = 64
+_ENDS_EARLY = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_PARTIAL_CHAR,
+        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+    )
+}
+
+
+@lru_cache(256)
+def plain_tag(tag: object) -> str:
+    """A tag without its namespace, in lower case."""
+    return tag.rpartition("}")[2].lower() if isinstance(tag, str) else COMMENT
+
+
+def pieces(source: Source) -> Iterator[Piece]:
+    """Raises InputError after all that is complete, with the suites around the damage open."""
+    builder = TreeBuilder(insert_comments=True)
+    document = builder.start("document", {})
+    walk = _Walk(source)
+    try:
+        for _ in _parse(source, builder, walk):
+            yield from walk.take(document, 0, complete=False)
+    except InputError:
+        # This lands in the innermost open element, and so shows that all before it is complete.
+        builder.start("damage", {})
+        yield from walk.take(document, 0, complete=False)
+        raise
+    yield from walk.take(document, 0, complete=True)
+
+
+class _Walk:
+    def __init__(self, source: Source) -> None:
+        self.pending_bytes = self.pending_tags = 0
+        self._source = source
+        self._open: list[Element] = []
+
+    def take(self, parent: Element, depth: int, complete: bool) -> Iterator[Piece]:
+        children = parent[:]
+        last = children.pop() if children and not complete else None
+        del parent[: len(children)]
+        for spelled, run in groupby(children, attrgetter("tag")):
+            self.pending_bytes = self.pending_tags = 0
+            if (tag := plain_tag(spelled)) in _SUITES:
+                for suite in run:
+                    yield from self._suite(suite, depth, complete=True)
+            elif depth:
+                yield tag, list(run)
+            elif tag != COMMENT:
+                raise self._source.damaged(f"is not JUnit XML: its root is <{tag[:80]}>")
+        if last is not None and plain_tag(last.tag) in _SUITES:
+            yield from self._suite(last, depth, complete=False)
+
+    def _suite(self, suite: Element, depth: int, complete: bool) -> Iterator[Piece]:
+        if depth == len(self._open):
+            if depth == MAX_NESTING:
+                raise self._source.damaged(f"is nested deeper than the limit of {MAX_NESTING}")
+            self._open.append(suite)
+            yield OPENED, [suite]
+        yield from self.take(suite, depth + 1, complete)
+        if complete:
+            yield CLOSED, [self._open.pop()]
+
+
+def _parse(source: Source, builder: TreeBuilder, walk: _Walk) -> Iterator[None]:
+    """Feeds the builder, pausing after each block."""
+    stream = source.stream
+    head = stream.read(HEAD_BYTES)
+    is_utf16 = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:2]
+    is_marked_utf8 = head.startswith(BOM_UTF8)
+    start = None if is_utf16 else re.search(XML_START, head)
+    banner = head[: start.start()] if start else b""
+    stream.seek(len(banner))
+    # A byte order mark outranks the declaration, which editors and shells leave as it was.
+    encoding = "utf-16" if is_utf16 else "utf-8" if is_marked_utf8 else None
+    parser = XMLParser(target=builder, encoding=encoding)
+    prolog = _Prolog(source, encoding)
+    try:
+        # Larger blocks within a large entry keep the parser from scanning it again and again.
+        while block := stream.read(max(_BLOCK_BYTES, walk.pending_bytes // 4)):
+            if not is_utf16:
+                block = _without_colour(block, stream)
+            prolog.check(block)
+            walk.pending_bytes += len(block)
+            walk.pending_tags += block.count(b"<") if walk.pending_bytes > MIB else 0
+            if walk.pending_bytes > MAX_ENTRY_BYTES or walk.pending_tags > _MAX_TAGS_IN_ENTRY:
+                limit = f"{MAX_ENTRY_BYTES // MIB} MiB or {_MAX_TAGS_IN_ENTRY:,} tags"
+                raise source.damaged(f"has an entry past the limit of {limit}")
+            parser.feed(block)
+            yield None
+        parser.close()
+    except ParseError as error:
+        line = error.position[0] + banner.count(b"\n")
+        if error.code in _ENDS_EARLY:
+            raise source.cut_off("is cut off: the XML ends before its last tag", line) from None
+        problem = f"is not well-formed XML: {expat.ErrorString(error.code)}"
+        raise source.damaged(problem, line) from None
+    except (LookupError, ValueError) as error:
+        raise source.damaged(f"declares an encoding that cannot be read: {error}", 1) from None
+
+
+def _without_colour(block: bytes, stream: BinaryIO) -> bytes:
+    # What may be the start of a colour code is left for the next block.
+    if len(block) >= _BLOCK_BYTES and (
+        start := re.search(rb"[\x1b&][^\x1b&]*+\Z", block[-_COLOUR_BYTES:])
+    ):
+        left = _COLOUR_BYTES - start.start()
+        block = block[:-left]
+        stream.seek(-left, os.SEEK_CUR)
+    if b"\x1b" in block or (b"&" in block and any(escape in block for escape in _ESCAPES)):
+        return re.sub(_COLOUR, b"", block)
+    return block
+
+
+class _Prolog:
+    """Refuses entity definitions before the real parser can expand them."""
+
+    def __init__(self, source: Source, encoding: str | None) -> None:
+        self._source = source
+        self._parser = expat.ParserCreate(encoding)
+        self._parser.StartDoctypeDeclHandler = self._doctype
+        self._parser.StartElementHandler = self._root
+        self._over = False
+
+    def check(self, block: bytes) -> None:
+        if not self._over:
+            # The real parser will meet the same error, and report it.
+            with suppress(expat.ExpatError, StopIteration):
+                self._parser.Parse(block)
+
+    def _doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
+        if subset:
+            problem = "has a DOCTYPE with definitions, such as entities, which are not read"
+            raise self._source.damaged(problem, self._parser.CurrentLineNumber)
+
+    def _root(self, tag: str, attributes: object) -> None:
+        self._over = True
+        raise StopIteration

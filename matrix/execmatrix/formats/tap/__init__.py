@@ -1,0 +1,1 @@
+"""The Test Anything Protocol, versions 12 to 14."""

@@ -1,0 +1,96 @@
+"""One level of a TAP stream: its plan against its test lines, and its subtests' results."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from execmatrix.contract.meaning import (
+    CONTRADICTORY,
+    INCOMPLETE,
+    NO_CHECKS,
+    PASSED,
+    Meaning,
+    one_of,
+)
+from execmatrix.formats.backlog import Backlog, Entry
+from execmatrix.formats.signs import EXPECTED_FAILURE, FAILED
+from execmatrix.formats.tap.point import Point, read_point
+
+GROUP_BROKE = one_of("fail", "timeout", "tool-error")
+_STEP = 2000
+
+
+class Level:
+    """`opener` is the parent's line where that comes first, before a brace."""
+
+    def __init__(self, indent: int, opener: Point | None = None) -> None:
+        self.indent = indent
+        self.opener = opener
+        self.entries: list[Entry] = []
+        self._earlier: Backlog | None = None
+        self.restart()
+
+    def restart(self) -> None:
+        self.count = 0
+        # Each plan, with the count of test lines before it and its comment.
+        self.plans: list[tuple[int, int, str]] = []
+        self._turns: set[int] = set()
+        self._numbers: set[int] = set()
+
+    def note_number(self, number: int) -> None:
+        """For a test line whose number is not its turn."""
+        self._turns.add(self.count)
+        self._numbers.add(number)
+
+    def extend(self, entries: Iterator[Entry]) -> None:
+        while step := list(islice(entries, _STEP)):
+            self.entries += step
+            if len(self.entries) > _STEP:
+                self.set_aside()
+
+    def set_aside(self) -> None:
+        """Subtests wait for their parent's name, however many they are."""
+        self._earlier = self._earlier or Backlog()
+        self._earlier.add(self.entries)
+        self.entries = []
+
+    def take_entries(self) -> Iterator[Entry]:
+        entries = chain(self._earlier or (), self.entries)
+        self._earlier, self.entries = None, []
+        return entries
+
+    def plan_problem(self) -> tuple[Meaning, str] | None:
+        if not self.plans:
+            return INCOMPLETE, "there is no plan, so the run may have ended early"
+        planned, before, comment = self.plans[0]
+        if len(self.plans) > 1:
+            return CONTRADICTORY, "there is more than one plan"
+        if self.count != planned:
+            meaning = INCOMPLETE if self.count < planned else CONTRADICTORY
+            return meaning, f"the plan is {planned}, but the number of test lines is {self.count}"
+        if before not in (0, planned):
+            return CONTRADICTORY, "the plan stands between test lines"
+        if self._turns != self._numbers:
+            return CONTRADICTORY, "the test numbers repeat, or are outside the plan"
+        return None if planned else (NO_CHECKS, comment or "the plan is 1..0")
+
+    def under(
+        self, name: str, parent: Point | None, problem: tuple[Meaning, str] | None
+    ) -> Iterator[Entry]:
+        """The subtests by their full names, then what only their plan or their parent shows."""
+        said = read_point(parent) if parent else None
+        own = said[1] if said else PASSED
+        explained = problem is not None
+        for child, meaning, word, locator, duration, message, facts in self.take_entries():
+            if meaning.outcome not in ("pass", "skip") and meaning.required:
+                explained = True
+                meaning = EXPECTED_FAILURE if own is EXPECTED_FAILURE else meaning
+            yield f"{name}::{child}", meaning, word, locator, duration, message, facts
+        if problem:
+            yield name, problem[0], None, None, None, problem[1], None
+        if parent is None or said is None or own is PASSED:
+            return
+        if own is FAILED and (parent.fields or {}).get("failureType") != "testCodeFailure":
+            if explained:
+                return
+            own = GROUP_BROKE
+        yield name, own, said[2], f"line {parent.line}", said[3], said[4], None

@@ -1,0 +1,144 @@
+"""The tree of a TAP stream's tests, built line by line, and the entries that come of it."""
+
+from collections.abc import Iterator
+
+from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, PASSED, Meaning
+from execmatrix.formats.backlog import Entry
+from execmatrix.formats.carry import CARRIER
+from execmatrix.formats.signs import SKIPPED
+from execmatrix.formats.source import Source
+from execmatrix.formats.tap.level import Level
+from execmatrix.formats.tap.point import Point, read_point
+from execmatrix.support.limits import MAX_NESTING
+
+_RUN = "tap run"
+
+
+class Tree:
+    """`point` is the last test line, which its diagnostics may still follow."""
+
+    def __init__(self, source: Source) -> None:
+        self.point: Point | None = None
+        # The name in the last `# Subtest:` comment at each indent.
+        self.headings: dict[int, str] = {}
+        self.shows_failure = self.shows_skip = False
+        # A record explains why the stream ends, so unmet plans need none.
+        self.stopped = False
+        self._source = source
+        self._levels = [Level(0)]
+        self._subtests: Level | None = None
+
+    def take_entries(self) -> Iterator[Entry]:
+        for level in self._levels[1:]:
+            level.set_aside()
+        return self._levels[0].take_entries()
+
+    def test_line(self, indent: int, ok: bool, number: str, text: str, line: int) -> None:
+        level, subtests = self._levels[-1], None
+        if indent == level.indent:
+            self._settle()
+        else:
+            subtests, level = self._move_to(indent, line)
+        level.count += 1
+        if number and int(number) != level.count:
+            level.note_number(int(number))
+        self.point = Point(indent, ok, level.count, text, line)
+        self._subtests = subtests
+
+    def plan(self, indent: int, planned: int, comment: str, line: int) -> None:
+        level = self._leave_for(indent, line)
+        level.plans.append((planned, level.count, comment))
+
+    def close_brace(self, indent: int) -> None:
+        closed = not any(each.opener and each.opener.indent == indent for each in self._levels)
+        while not closed:
+            self._settle()
+            level = self._levels.pop()
+            closed = level.opener is not None and level.opener.indent == indent
+            self._adopt(level, level.opener, closed)
+
+    def stop(self, meaning: Meaning, message: str, word: str | None = None) -> None:
+        self._settle()
+        if not self.stopped:
+            self.stopped = True
+            self._levels[0].entries.append((_RUN, meaning, word, None, None, message, None))
+
+    def end(self) -> None:
+        """Ends one stream. Another may follow in the same file."""
+        top = self._leave_for(0, 0)
+        if problem := top.plan_problem():
+            self.stop(*problem)
+        top.restart()
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._levels[0].count or self._levels[0].plans or self._levels[1:])
+
+    def _leave_for(self, indent: int, line: int) -> Level:
+        orphans, level = self._move_to(indent, line)
+        if orphans:
+            self._adopt(orphans, None)
+        return level
+
+    def _move_to(self, indent: int, line: int) -> tuple[Level | None, Level]:
+        """The subtests that end at a line with this indent, and that line's own level."""
+        point, opener = self.point, None
+        if point and point.indent < indent and point.text.endswith("{") and not self._subtests:
+            opener, self.point = point, None
+            point.text = point.text.removesuffix("{").rstrip()
+        self._settle()
+        ended = None
+        while self._levels[-1].indent > indent:
+            if ended:
+                self._adopt(ended, None)
+            ended = self._levels.pop()
+            if ended.opener:
+                self._adopt(ended, ended.opener, closed=False)
+                ended = None
+        if self._levels[-1].indent < indent:
+            if len(self._levels) > MAX_NESTING:
+                raise self._source.damaged(
+                    f"is nested deeper than the limit of {MAX_NESTING}", line
+                )
+            self._levels.append(Level(indent, opener))
+        return ended, self._levels[-1]
+
+    def _settle(self) -> None:
+        """Nothing more belongs to the last test line."""
+        point, self.point = self.point, None
+        if point is None:
+            return
+        if self._subtests:
+            subtests, self._subtests = self._subtests, None
+            self._adopt(subtests, point)
+            return
+        name, meaning, word, duration, message = read_point(point)
+        locator, facts = f"line {point.line}", None
+        if meaning is not PASSED:
+            self.shows_failure |= not point.ok
+            self.shows_skip |= meaning is SKIPPED
+        if fields := point.fields:
+            if CARRIER in fields:
+                from execmatrix.formats.tap.writer import record_in
+
+                facts = {"carried": record_in(point, name, self._source, locator)}
+            elif meaning is PASSED and fields.get("type") == "suite":
+                return  # An empty group of node:test.
+        name = name or f"test {point.number}"
+        self._levels[-1].entries.append((name, meaning, word, locator, duration, message, facts))
+
+    def _adopt(self, subtests: Level, parent: Point | None, closed: bool = True) -> None:
+        level = self._levels[-1]
+        name, meaning = "", None
+        if parent:
+            name, meaning, *_ = read_point(parent)
+            self.shows_failure |= not parent.ok
+            self.shows_skip |= meaning is SKIPPED
+        heading = self.headings.pop(subtests.indent - 4, "") or self.headings.get(subtests.indent)
+        name = name or heading or f"test {level.count + (parent is None)}"
+        problem = subtests.plan_problem()
+        if parent is None or not closed:
+            problem = INCOMPLETE, "these subtests have no end"
+        if self.stopped or (problem and problem[0] is NO_CHECKS and meaning is not PASSED):
+            problem = None
+        level.extend(subtests.under(name, parent, problem))
