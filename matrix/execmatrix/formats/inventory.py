@@ -15,7 +15,7 @@ _EVERYWHERE = {"every format": RUN_WORDS, "every JSON format": SHAPES.words}
 
 
 class Row(NamedTuple):
-    """`candidates` is empty unless the outcome is unresolved; `risk` is None if `naive` is right."""
+    """Only an unresolved outcome has `candidates`. `risk` is None if `naive` is right."""
 
     format: str
     word: str
@@ -49,13 +49,9 @@ def render(rows: Iterable[Row], markdown: bool = False) -> str:
     from tabulate import tabulate
 
     by_format: dict[str, list[list[str]]] = {}
-    for row in rows:
-        cells = _cells(row)
-        if markdown:
-            # As code, a word such as <failure> stays text.
-            cells[0] = f"`` {row.word} ``" if "`" in row.word else f"`{row.word}`"
-            cells[0] = cells[0].replace("|", r"\|")
-        by_format.setdefault(row.format, []).append(cells)
+    for row in _merged(rows):
+        word = _as_code(row.word) if markdown else row.word
+        by_format.setdefault(row.format, []).append([word, *_cells(row)])
     headers = ["Word or sign", "Outcome / reason", "stage", "ran", "Naive", "Risk"]
     sections = []
     for format, table in by_format.items():
@@ -70,6 +66,21 @@ def render(rows: Iterable[Row], markdown: bool = False) -> str:
     return "\n\n".join(sections)
 
 
+def _merged(rows: Iterable[Row]) -> Iterator[Row]:
+    """One row for the signs beside which a word means the same."""
+    signs: dict[tuple[Row, bool], list[str]] = {}
+    for row in rows:
+        word, _, sign = row.word.partition(" (") if row.word.endswith(")") else (row.word, "", "")
+        signs.setdefault((row._replace(word=word), bool(sign)), []).append(sign[:-1])
+    for (row, has_signs), alike in signs.items():
+        yield row._replace(word=f"{row.word} ({'; '.join(alike)})") if has_signs else row
+
+
+def _as_code(word: str) -> str:
+    """So that a word such as <failure> stays text."""
+    return (f"`` {word} ``" if "`" in word else f"`{word}`").replace("|", r"\|")
+
+
 def _cells(row: Row) -> list[str]:
     outcome = f"{row.outcome} / {row.reason}"
     if row.candidates:
@@ -80,4 +91,4 @@ def _cells(row: Row) -> list[str]:
     if row.assumptions:
         outcome += f"; assumes {', '.join(row.assumptions)}"
     ran = "null" if row.ran is None else str(row.ran).lower()
-    return [row.word, outcome, row.stage or "null", ran, row.naive, row.risk or "none"]
+    return [outcome, row.stage or "null", ran, row.naive, row.risk or "none"]

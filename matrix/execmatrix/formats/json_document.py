@@ -21,7 +21,6 @@ _BY_VERSION = {
 _BY_KEYS = (
     ("ctrf", "reportFormat"),
     ("ctrf", "results.tests"),
-    ("sarif", "runs", "version"),
     ("sarif", "runs.tool"),
     ("sarif", "runs.results"),
     ("pytest-benchmark", "benchmarks", "machine_info"),
@@ -34,7 +33,8 @@ _BY_KEYS = (
     ("formal-tool-summary", "ran", "status", "timestamp"),
     ("formal-tool-summary", "present.smt"),
     ("formal-tool-summary", "present", "timestamp"),
-    ("security-summary", "audits"),
+    ("security-summary", "audits", "summary"),
+    ("security-summary", "audits", "timestamp"),
     ("hyperfine", "results.command"),
 )
 # A byte order mark, and the lines with which a package manager announces a script.
@@ -81,6 +81,8 @@ def _format_of(root: Any, name: str) -> str | None:
         return _BY_VERSION[family]
     if "resultId" in root:
         return None
+    if "runs" in root and str(root.get("version")).startswith("2.1"):
+        return "sarif"
     if root == {"results": []}:
         return "hyperfine"
     return next((row[0] for row in _BY_KEYS if all(_has(root, path) for path in row[1:])), None)

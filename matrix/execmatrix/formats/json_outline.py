@@ -79,6 +79,8 @@ class Outline:
                 raise self._error("has text after the end of its JSON document")
         except InputError as error:
             self.damage = error
+        except RecursionError:
+            self.damage = self._error(_TOO_DEEP)
 
     def _value(self, key: str, depth: int, keep: Callable[[Any], None]) -> None:
         """Hand the next value to `keep`; a large one before it is filled, so a cut loses little."""
@@ -154,10 +156,8 @@ class Outline:
     def _end_if_short(self) -> int | None:
         try:
             return _PLAIN.raw_decode(self._text, self._at)[1]
-        except ValueError:
+        except (ValueError, RecursionError):
             return None
-        except RecursionError:
-            raise self._error(_TOO_DEEP) from None
 
     def _end_of_value(self) -> int:
         while True:
@@ -169,8 +169,6 @@ class Outline:
                     raise self._syntax_error(error.msg.removesuffix(" at").lower(), stop) from None
             except ValueError:
                 raise self._error("holds a number that is out of range") from None
-            except RecursionError:
-                raise self._error(_TOO_DEEP) from None
             if (size := len(self._text) - self._at) > MAX_ENTRY_BYTES:
                 raise self._error(f"has an entry over the limit of {MAX_ENTRY_BYTES // MIB} MiB")
             self._fill(min(4 * size, MAX_ENTRY_BYTES + 1))
@@ -180,14 +178,14 @@ class Outline:
         if self._loaded > _MAX_LOADED_BYTES:
             limit = f"the limit of {_MAX_LOADED_BYTES // MIB} MiB"
             raise self._error(f"holds more than {limit} beside its list of checks")
+        start, self._at = self._at, end
+        data = self._text[start:end].encode("latin-1")
         try:
-            value = parse(self._text[self._at : end].encode("latin-1"))
+            return parse(data)
         except UnicodeDecodeError as error:
-            raise self._error("is not UTF-8 text", self._at + error.start) from None
-        except RecursionError:
-            raise self._error(_TOO_DEEP) from None
-        self._at = end
-        return value
+            # Reading on lets the file be recognised, and so not be passed over in a folder.
+            self.damage = self.damage or self._error("is not UTF-8 text", start + error.start)
+            return parse(data.decode(errors="replace").encode())
 
     def _next(self) -> str:
         """The next character that is no space, with a piece's worth of text behind it."""

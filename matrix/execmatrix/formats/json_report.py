@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, count
 from typing import Any, TypeVar
 
 import msgspec
@@ -46,6 +47,7 @@ class JsonReport:
         self._stream, start = content_of(source.stream)
         outline = Outline(self._stream, source.name, start, lists.__contains__)
         self.root, self.damage = outline.root, outline.damage
+        self.misshapen_entries = 0
 
     def part(self, value: Any, shape: type[T]) -> T:
         """A part without which nothing can be read."""
@@ -84,19 +86,24 @@ class JsonReport:
         if not isinstance(values, list):
             what = "is written twice" if isinstance(values, Repeated) else "is not a list"
             raise self.damage or self.source.damaged(f"{pointer} {what}")
-        batches: Iterable[list[T | Misshapen]]
+        batches: Iterable[list[Any]]
         if isinstance(values, Pieces):
             batches = (self._piece(piece, shape, only_excuses) for piece in values)
         else:
             batches = [[shaped(value, shape) for value in values]]
-        index = 0
-        for batch in batches:
-            for entry in batch:
-                if isinstance(entry, Misshapen):
-                    yield self.misshapen(entry, f"{pointer}/{index}")
-                else:
-                    yield from read(entry, f"{pointer}/{index}")
-                index += 1
+
+        def read_any(entry: Any, locator: str) -> Iterable[Record]:
+            if isinstance(entry, Misshapen):
+                return [self.misshapen(entry, locator)]
+            return read(entry, locator)
+
+        def records(batch: list[Any]) -> Iterator[Record]:
+            # Iterators that run in C, since this is the inner loop of a large report.
+            reader: ReadEntry[Any] = read if set(map(type, batch)) == {shape} else read_any
+            return chain.from_iterable(map(reader, batch, locators))
+
+        locators = map(f"{pointer}/%d".__mod__, count())
+        return chain.from_iterable(map(records, batches))
 
     def members(
         self,
@@ -116,6 +123,7 @@ class JsonReport:
                 yield from read(name, entry, locator)
 
     def misshapen(self, entry: Misshapen, locator: str, name: str | None = None) -> Record:
+        self.misshapen_entries += 1
         if name is None:
             keys = entry.value if isinstance(entry.value, dict) else {}
             name = next(filter(None, (text(keys.get(key)) for key in _NAME_KEYS)), "")
@@ -127,14 +135,14 @@ class JsonReport:
         return self.source.record(name, meaning, locator=locator, message=entry.problem)
 
     def unshown(
-        self, meaning: Meaning, counts: Mapping[str, tuple[float, int]]
-    ) -> Iterator[Record]:
-        """A record if a total is above the number of entries that show it: label to both."""
+        self, meaning: Meaning, counts: Mapping[str, tuple[float | None, int]]
+    ) -> list[Record]:
+        """One record if any total is above what the entries show. `counts` holds both, by label."""
         for label, (stated, shown) in counts.items():
-            if stated > shown:
+            if stated is not None and stated > shown:
                 message = f"the totals count {stated:g} {label}, but the entries show {shown}"
-                yield self.source.run_record(meaning, message)
-                return
+                return [self.source.run_record(meaning, message)]
+        return []
 
     def _piece(
         self, piece: range, shape: type[T], only_excuses: tuple[bytes, ...]

@@ -11,7 +11,7 @@ from execmatrix.formats.sarif_words import GLOSSARY
 from execmatrix.formats.source import Format, Source
 
 # The only keys that can make a result anything but a finding.
-_EXCUSES = (b'"kind"', b'"suppressions"', b'"baselineState"')
+_EXCUSES = (b'"kind', b"suppressions", b"baselineState")
 _FINDING = GLOSSARY.meaning("fail")
 _SUPPRESSION_STATUSES = {None, "accepted", "underReview", "rejected"}
 
@@ -72,10 +72,10 @@ def read(source: Source) -> Iterator[Record]:
         report.name_revision(None if at(history, 1) else at(history, 0, "revisionId"))
         results = _Results(source, at(driver, "rules"))
         if (entries := at(value, "results")) is not None:
-            pointer = f"/runs/{index}/results"
-            for record in report.entries(entries, pointer, _Result, results.read, _EXCUSES):
-                results.outcomes.add(record.outcome)
-                yield record
+            pointer, before = f"/runs/{index}/results", report.misshapen_entries
+            yield from report.entries(entries, pointer, _Result, results.read, _EXCUSES)
+            if report.misshapen_entries > before:
+                results.outcomes.add("unresolved")
         if report.damage:
             continue
         if isinstance(run, Misshapen):
@@ -107,6 +107,7 @@ class _Results:
             meaning = GLOSSARY.meaning("fail" if kind is None else kind, _sign_of(result))
         if rule == "invalid-syntax" and meaning is _FINDING:
             meaning = GLOSSARY.meaning("fail", f"{self.tool}'s rule {rule}")
+        self.outcomes.add(meaning.outcome)
         # No line number in the id: it would change whenever the code above it does.
         name = f"{self.tool} {rule}" if rule else self.tool
         message = result.message.text if type(result.message) is _Message else result.message

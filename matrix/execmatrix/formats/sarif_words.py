@@ -10,8 +10,8 @@ from execmatrix.contract.meaning import (
     one_of,
 )
 from execmatrix.formats.glossary import Glossary, Term
+from execmatrix.formats.signs import BROKE, SKIPPED
 
-_BROKEN = exactly("process-error")
 _UNDECIDED = one_of("pass", "fail", reason="inconclusive")
 # Only a result of the kind `fail` may have a level, so one that has says two things.
 _LEVEL = {"level error or warning": CONTRADICTORY}
@@ -19,24 +19,24 @@ _LEVEL = {"level error or warning": CONTRADICTORY}
 GLOSSARY = Glossary(
     Term("fail", "fail", exactly("findings-reported"), {
         "a suppression with an unknown status": UNKNOWN_WORD,
-        "ruff's rule invalid-syntax": _BROKEN,
+        "ruff's rule invalid-syntax": BROKE,
     }),
     Term("pass", "pass", PASSED, _LEVEL),
-    Term("notApplicable", "pass", exactly("declined"), _LEVEL),
+    Term("notApplicable", "pass", SKIPPED, _LEVEL),
     Term("informational", "pass", None, _LEVEL),
     Term("open", "pass", _UNDECIDED),
     Term("review", "pass", _UNDECIDED),
     Term("executionSuccessful", "pass", None, {
-        "false": _BROKEN,
+        "false": BROKE,
         "absent": INCOMPLETE,
         "true, with exitSignalName": CONTRADICTORY,
         "with processStartFailureMessage": exactly("spawn-failed"),
     }),
     Term("notification", "pass", None, {
-        "error": _BROKEN,
+        "error": BROKE,
         "warning, and no finding": INCOMPLETE,
-        "semgrep's Syntax error": _BROKEN,
-        "ESLint's File ignored": exactly("declined"),
+        "semgrep's Syntax error": BROKE,
+        "ESLint's File ignored": SKIPPED,
     }),
     Term("results", "pass", None, {
         "none but passed, informational, suppressed or gone": PASSED,

@@ -9,21 +9,20 @@ from execmatrix.contract.records import Record
 from execmatrix.formats.glossary import Glossary, Term
 from execmatrix.formats.json_report import JsonReport, Shape, at, number
 from execmatrix.formats.legacy.conformance_traces import COUNTS, PIPELINE, trace_records
+from execmatrix.formats.signs import BROKE, SKIPPED, TIMED_OUT
 from execmatrix.formats.source import Format, Source
 
-_BROKEN = exactly("process-error")
-_TIMEOUT = exactly("deadline-exceeded")
 _INVALID_RULE = "Rule validation error:"
 _TOO_SLOW = "Rule execution failed: Operation timeout"
 _UNSHOWN = "show trouble that no entry shows"
 
 RULES = Glossary(
     Term("pass", "pass", PASSED, {"with a violation": CONTRADICTORY}),
-    Term("fail", "fail", exactly("check-failed"), {_INVALID_RULE: _BROKEN, _TOO_SLOW: _TIMEOUT}),
-    Term("skip", "skip", exactly("declined")),
-    Term("timeout", "fail", _TIMEOUT),
+    Term("fail", "fail", exactly("check-failed"), {_INVALID_RULE: BROKE, _TOO_SLOW: TIMED_OUT}),
+    Term("skip", "skip", SKIPPED),
+    Term("timeout", "fail", TIMED_OUT),
     # A report gives this word, and no environment, to a file that would not parse.
-    Term("error", "fail", _BROKEN, {_TOO_SLOW: _TIMEOUT, "environment unknown": UNREADABLE}),
+    Term("error", "fail", BROKE, {_TOO_SLOW: TIMED_OUT, "environment unknown": UNREADABLE}),
 )
 TOTALS = Glossary(Term("totals", "pass", None, {_UNSHOWN: CONTRADICTORY}))
 

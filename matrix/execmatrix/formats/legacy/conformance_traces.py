@@ -9,12 +9,12 @@ from execmatrix.contract.meaning import CONTRADICTORY, NO_CHECKS, PASSED, exactl
 from execmatrix.contract.records import Record
 from execmatrix.formats.glossary import Glossary, Term
 from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, shaped, text
+from execmatrix.formats.signs import BROKE
 from execmatrix.formats.source import Source
 
 Count = Annotated[int, Meta(ge=0)]
 _VIOLATED = exactly("check-failed")
 _NO_INPUT = exactly("input-missing")
-_BROKEN = exactly("process-error")
 
 COUNTS = Glossary(
     Term("trace summary", "pass", None, {
@@ -35,8 +35,8 @@ PIPELINE = Glossary(
     Term("invalid", "fail", _VIOLATED),
     Term("no_events", "skip", NO_CHECKS),
     Term("missing_input", "skip", _NO_INPUT),
-    Term("projection_failed", "fail", _BROKEN),
-    Term("error", "fail", None, {"trace.status": _BROKEN}),
+    Term("projection_failed", "fail", BROKE),
+    Term("error", "fail", None, {"trace.status": BROKE}),
     Term("validation_failed", "fail", one_of("fail", "tool-error")),
 )
 

@@ -13,7 +13,7 @@ from execmatrix.formats.source import Format, Source
 STEPS = Glossary(
     Term("pass", "pass", PASSED),
     Term("fail", "fail", one_of("fail", "tool-error", "timeout"), {
-        "expectedStatus fail": one_of(reason="expected-failure"),
+        "expectedStatus fail": one_of("fail", "tool-error", "timeout", reason="expected-failure"),
     }),
     Term("warn", "pass", one_of("pass", "fail")),
     Term("not-run", "skip", one_of("skip", "unsupported", "invocation-error")),
