@@ -55,7 +55,7 @@ class Dialect:
     write: Callable[[Sequence[Happening], Json], str]
     ways: Sequence[Way]
     fields: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    expect_answer: str | None = None
+    expect_answer: Literal["sat", "unsat"] | None = None
     end_mark: bool = True
     # Whether the tool ever leaves a check's duration out.
     always_timed: bool = False
@@ -96,7 +96,8 @@ def filled(template: Any, values: Json) -> Any:
 
 def entries_of(happenings: Sequence[Happening], usual: Json) -> tuple[list[Json], Json]:
     """A JSON report's entries, each laid over the usual keys, and what stands around them."""
-    entries, around = [], {}
+    entries = []
+    around: Json = {}
     for happening in happenings:
         said = happening.said or {}
         around |= said.pop(AROUND, {})

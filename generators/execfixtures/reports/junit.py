@@ -3,7 +3,7 @@
 from execfixtures.reports import rules as r
 from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import NOTHING, Way
-from execfixtures.reports.junit_writing import dialect, element, entries, testcase, verdict
+from execfixtures.reports.junit_writing import case, dialect, element, entries, verdict
 
 _BARE = t.PASSED.quoting(None, "testcase")
 _FAILURE = element("failure", message="expected 1, got 2")
@@ -17,7 +17,7 @@ _PYTEST_SUITE = (
 
 
 def _status(word: str, truth: t.Truth, rule: str = r.EVIDENCE, key: str = "status") -> Way:
-    return entries(f"{key}-{word}", rule, testcase(**{key: word}), truth.quoting(word))
+    return entries(f"{key}-{word}", rule, case(**{key: word}), truth.quoting(word))
 
 
 def _attempt(tag: str, truth: t.Truth, number: int) -> t.Truth:
@@ -43,30 +43,30 @@ DIALECTS = (
         _status("disabled", t.exactly("disabled")),
         _status("skipped", t.DECLINED, key="result"),
         _status("postponed", t.UNKNOWN, r.UNKNOWN_WORD),
-        entries("skipped-and-failure", r.CONTRADICTION, testcase("<skipped/>" + _FAILURE),
+        entries("skipped-and-failure", r.CONTRADICTION, case("<skipped/>" + _FAILURE),
                 t.CONTRADICTORY.quoting(None, "skipped", "failure")),
-        entries("passed-and-failure", r.CONTRADICTION, testcase(_FAILURE, status="passed"),
+        entries("passed-and-failure", r.CONTRADICTION, case(_FAILURE, status="passed"),
                 t.CONTRADICTORY.quoting(None, "passed", "failure")),
-        entries("flaky-failure", r.ATTEMPTS, testcase(element("flakyFailure", message="not yet")),
+        entries("flaky-failure", r.ATTEMPTS, case(element("flakyFailure", message="not yet")),
                 _attempt("flakyFailure", t.FAILED, 1), _BARE.in_attempt(2)),
-        entries("flaky-error", r.ATTEMPTS, testcase(element("flakyError", message="not up") * 2),
+        entries("flaky-error", r.ATTEMPTS, case(element("flakyError", message="not up") * 2),
                 _attempt("flakyError", t.PROCESS_ERROR, 1), _attempt("flakyError", t.PROCESS_ERROR, 2),
                 _BARE.in_attempt(3)),
-        entries("rerun-failure", r.ATTEMPTS, testcase(_FAILURE + element("rerunFailure", message="again")),
+        entries("rerun-failure", r.ATTEMPTS, case(_FAILURE + element("rerunFailure", message="again")),
                 _FAILED.in_attempt(1), _attempt("rerunFailure", t.FAILED, 2)),
-        entries("same-name-twice", r.EVERY_CHECK, testcase() * 2, _BARE, _BARE),
+        entries("same-name-twice", r.EVERY_CHECK, case() * 2, _BARE, _BARE),
         entries("nested-suite", r.EVERY_CHECK,
-                f'<testsuite name="inner" tests="1" failures="1">{testcase(_FAILURE)}</testsuite>', _FAILED),
-        entries("quoted-output", r.NO_ENTRY, testcase(_QUOTED), _BARE),
-        entries("own-time", r.STATED, testcase(timestamp="$start"), _BARE.stating("startedAt", "$start")),
-        entries("time-without-zone", r.STATED, testcase(timestamp="2024-05-01T10:00:00"), _BARE),
+                f'<testsuite name="inner" tests="1" failures="1">{case(_FAILURE)}</testsuite>', _FAILED),
+        entries("quoted-output", r.NO_ENTRY, case(_QUOTED), _BARE),
+        entries("own-time", r.STATED, case(timestamp="$start"), _BARE.stating("startedAt", "$start")),
+        entries("time-without-zone", r.STATED, case(timestamp="2024-05-01T10:00:00"), _BARE),
         entries("suite-error", r.BROKEN_RUN, element("error", message="the suite did not load"),
                 t.PROCESS_ERROR.of_run().quoting("error"), place="last"),
         entries("failure-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="last", failures=1, tests=1),
         entries("error-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="alone", errors=1),
         entries("skip-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="last", skipped=1, tests=1),
         entries("tests-only-counted", r.BROKEN_RUN, "", t.INCOMPLETE.of_run(), place="alone", tests=3),
-        entries("suite-counts-no-test", r.EVIDENCE, testcase(), t.CONTRADICTORY, place="alone", tests=-1),
+        entries("suite-counts-no-test", r.EVIDENCE, case(), t.CONTRADICTORY, place="alone", tests=-1),
         NOTHING,
     ),
     dialect(
@@ -83,7 +83,7 @@ DIALECTS = (
         verdict("xfail", t.KNOWN_FAILURE, "skipped", rule=r.EXPECTED_FAILURE, type="pytest.xfail", message="known"),
         verdict("strict-xpass", t.FAILED, rule=r.OWN_WORD, message="[XPASS(strict)] was a bug"),
         verdict("quotes-the-marker", t.FAILED, message=f"AssertionError: assert '{_PYTEST_TIMEOUT}' in log"),
-        entries("rerun", r.ATTEMPTS, testcase() * 2,
+        entries("rerun", r.ATTEMPTS, case() * 2,
                 t.one_of("fail", "timeout", "tool-error").quoting(None, "testcase").in_attempt(1),
                 _BARE.in_attempt(2), tests=-1),
         entries("interrupted", r.BROKEN_RUN, '<testcase time="0.000"/>',

@@ -3,7 +3,7 @@
 from execfixtures.reports import rules as r
 from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import Way
-from execfixtures.reports.junit_writing import dialect, element, entries, testcase, verdict
+from execfixtures.reports.junit_writing import case, dialect, element, entries, verdict
 
 MOCHA_TIMEOUT = 'Timeout of 2000ms exceeded. For async tests and hooks, ensure "done()" is called.'
 VITEST_TIMEOUT = "Test timed out in 5000ms."
@@ -54,7 +54,7 @@ DIALECTS = (
         verdict("worker-killed", _signalled(t.TERMINATED, "SIGKILL"), "error", _JEST_WORKER + "SIGKILL",
                 rule=r.STOPPED, entry=_JEST_SUITE),
         _last(verdict("after-all", t.SETUP_ERROR.named(_AFTER_ALL), text="Error: no", entry={"name": _AFTER_ALL})),
-        entries("uncounted-to-do", r.EVIDENCE, testcase(), t.PASSED.quoting(None, "testcase"),
+        entries("uncounted-to-do", r.EVIDENCE, case(), t.PASSED.quoting(None, "testcase"),
                 t.one_of("pass", "skip").of_run(), place="last", tests=-1),
         root="jest tests",
     ),
@@ -65,7 +65,7 @@ DIALECTS = (
         verdict("import-error", t.SETUP_ERROR, message="Cannot find module",
                 entry={"name": "$name.test.js", "classname": "$name.test.js"}),
         entries("before-all", r.MARKER,
-                testcase("<skipped/>", "$name > query") + testcase(element("failure", message="not up")),
+                case("<skipped/>", "$name > query") + case(element("failure", message="not up")),
                 t.DECLINED.quoting("skipped").named("$name > query"), t.SETUP_ERROR.quoting("failure")),
         root="vitest tests",
     ),
@@ -87,7 +87,7 @@ DIALECTS = (
         _node_file("import-error", t.PROCESS_ERROR.stating("exitCode", None, 1), "exitCode: 1, signal: null"),
         verdict("to-do", t.TO_DO, "skipped", rule=r.EXPECTED_FAILURE, type="todo"),
         entries("failing-to-do", r.EXPECTED_FAILURE,
-                testcase(element("skipped", type="todo") + element("failure", type="testCodeFailure")),
+                case(element("skipped", type="todo") + element("failure", type="testCodeFailure")),
                 t.KNOWN_FAILURE.quoting("skipped", "failure", "todo")),
     ),
     dialect(
@@ -100,7 +100,7 @@ DIALECTS = (
         _last(verdict("build-error", t.SETUP_ERROR.named("TestMain"), text="FAIL\texample.com/stock [build failed]\n",
                       entry=_GO_MAIN, message="Failed")),
         _last(verdict("test-main", t.PROCESS_ERROR.named("TestMain"), text="FAIL\n", entry=_GO_MAIN, message="Failed")),
-        entries("rerun", r.ATTEMPTS, testcase(element("failure", message="Failed")) + testcase(),
+        entries("rerun", r.ATTEMPTS, case(element("failure", message="Failed")) + case(),
                 t.FAILED.quoting("failure").in_attempt(1), t.PASSED.quoting(None, "testcase").in_attempt(2)),
         suite=_GO_SUITE,
     ),
@@ -125,7 +125,7 @@ DIALECTS = (
         verdict("interrupted", t.CANCELLED, text=_BATS_LINE + "Received SIGINT, aborting ...", rule=r.STOPPED, type="failure"),
         verdict("setup-error", t.SETUP_ERROR, text="(from function `setup' in test file stock.bats, line 1)", type="failure"),
         entries("test-killed", r.BROKEN_RUN,
-                testcase(element("system-out", "bats warning: Executed 2 instead of expected 3 tests")),
+                case(element("system-out", "bats warning: Executed 2 instead of expected 3 tests")),
                 t.PASSED.quoting(None, "testcase"), t.INCOMPLETE.of_run(), place="last"),
     ),
     dialect(

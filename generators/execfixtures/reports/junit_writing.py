@@ -20,7 +20,7 @@ def element(tag: str, text: str = "", **attributes: str) -> str:
     return f"<{tag}{head}>{escape(text, quote=False)}</{tag}>" if text else f"<{tag}{head}/>"
 
 
-def testcase(body: str = "", name: str = "$name", classname: str = "stock", **more: str) -> str:
+def case(body: str = "", name: str = "$name", classname: str = "stock", **more: str) -> str:
     time = "" if "time" in more else "$time"
     head = element("testcase", classname=classname, name=name, **more).removesuffix("/>") + time
     return f"{head}>{body}</testcase>" if body else f"{head}/>"
@@ -45,13 +45,13 @@ def verdict(
 ) -> Way:
     """One entry with one element. `entry` holds the attributes of the <testcase>."""
     markers = [*attributes.values(), *filter(None, [(entry or {}).get("status")])]
-    xml = testcase(element(tag, text, **attributes), **(entry or {}))
+    xml = case(element(tag, text, **attributes), **(entry or {}))
     return entries(id, rule, xml, truth.quoting(tag, *markers))
 
 
 def dialect(id: str, *ways: Way, root: str = "", suite: str = _SUITE, status: str = "") -> Dialect:
     """A root with a name names the tool; other tools can only be guessed from their markers."""
-    bare = testcase(status=status) if status else testcase()
+    bare = case(status=status) if status else case()
     passed = t.PASSED.quoting(status) if status else t.PASSED.quoting(None, "testcase")
     tools = (id,) if root else (None,) if id == "plain" else (None, id)
     ways = (entries("passed", r.OWN_WORD, bare, passed), *ways)
@@ -65,7 +65,7 @@ def _write(root: str, suite: str, happenings: Sequence[Happening], run: Json) ->
         if says:
             time = "" if values["seconds"] is None else f' time="{values["seconds"]}"'
             xml, miscounted = filled(says, values | {"name": escape(values["name"]), "time": time})
-            lines.append(f"    {xml}")
+            lines += [f"    {xml}"] if xml else []
             counts.update(miscounted)
             markup = re.sub(r"<!\[CDATA\[.*?]]>", "", xml)
             counts.update(

@@ -33,6 +33,8 @@ class Report:
     text: str
     records: list[Json]
     host: str
+    # What the report says that each check took, also where no record can hold it.
+    durations: list[float]
     exit_code: int | None = None
     revision: str | None = None
 
@@ -55,6 +57,10 @@ class Report:
                 codes = [*record["fields"].get("exitCode", [None]), code]
                 records[index] = record | {"fields": record["fields"] | {"exitCode": codes}}
         return replace(self, records=records, exit_code=code)
+
+    @property
+    def is_damaged(self) -> bool:
+        return any(record["about"] == DAMAGE for record in self.records)
 
     def place_of(self, name: str) -> int:
         """Where the name is first mentioned; the middle, if the format has fixed names."""
@@ -117,7 +123,8 @@ def write_report(dialect: Dialect, checks: Sequence[Check], dice: Dice) -> Repor
     elif not records:
         truth = NO_CHECKS.of_run().under("broken-run-recorded")
         records.append(_expected(truth, "no-checks", shared, run))
-    return Report(dialect, dialect.write(happenings, run), records, run["host"])
+    durations = [values["ms"] for _, values in happenings if values["ms"] is not None]
+    return Report(dialect, dialect.write(happenings, run), records, run["host"], durations)
 
 
 def _values(check: Check, start: int, dice: Dice) -> Json:

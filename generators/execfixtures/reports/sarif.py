@@ -38,7 +38,7 @@ def _write(tool: str, happenings: Sequence[Happening], run: Json) -> str:
 
 
 def _result(id: str, rule: str, truth: t.Truth, **says: object) -> Way:
-    words = [str(says[key]) for key in ("kind", "level") if key in says]
+    words: list[str | None] = [str(says[key]) for key in ("kind", "level") if key in says]
     return way(id, rule, says, truth.quoting(*words or [None]))
 
 

@@ -11,29 +11,32 @@ from execmatrix.formats.table import load_format
 from execmatrix.harness.audit.calls import Call, Caller
 from execmatrix.harness.audit.judging import Judgement, judge
 from execmatrix.harness.audit.probes import Probe, probes_for
-from execmatrix.harness.audit.results import Audit, Cell, Fault
+from execmatrix.harness.audit.results import FAULT_KINDS, Audit, Cell, Fault, FaultKind
 from execmatrix.harness.audit.targets import EXIT_CODE
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.text import shorten
 
 _OUTPUT_KEPT = 4000
-_SEVERITY = ("green", "converted", "invented")
 
 
 class _Trial(NamedTuple):
-    """Without a judgement, the command gave no answer."""
+    """Without a judgement, the command hung or was killed."""
 
     report: Report
     call: Call
     judgement: Judgement | None
 
     @property
+    def faults(self) -> dict[FaultKind, str]:
+        return self.judgement.faults if self.judgement else {}
+
+    @property
     def worked(self) -> bool:
-        return self.call.exit_code == 0 and bool(self.judgement and self.judgement.readable)
+        return self.call.exit_code == 0 and bool(self.judgement and self.judgement.answered)
 
     @property
     def refused(self) -> bool:
-        return bool(self.judgement and not self.judgement.readable and self.call.exit_code)
+        return bool(self.judgement and not self.judgement.answered and self.call.exit_code)
 
 
 def audit(
@@ -59,8 +62,7 @@ def audit(
 
     def examine(probe: Probe) -> tuple[_Trial, list[Fault]]:
         trial = attempt(probe.report)
-        suspect = trial.judgement and trial.judgement.faults
-        smaller = attempt(probe.smaller) if suspect and probe.smaller else None
+        smaller = attempt(probe.smaller) if trial.faults and probe.smaller else None
         return trial, list(_faults(probe, trial, smaller))
 
     probes = list(probes_for(source))
@@ -86,26 +88,19 @@ def audit(
         target=target,
         probes=len(probes),
         grid=[Cell(*move, count) for move, count in sorted(moves.items())],
-        faults=sorted(faults, key=lambda fault: (_SEVERITY.index(fault.kind), len(fault.input))),
+        faults=sorted(faults, key=lambda fault: (FAULT_KINDS.index(fault.kind), len(fault.input))),
         refused=[name for name, trial in trials.items() if trial.refused],
         unanswered=[name for name, trial in trials.items() if not trial.judgement],
     )
 
 
 def _faults(probe: Probe, trial: _Trial, smaller: _Trial | None) -> Iterator[Fault]:
-    """The first fault of each kind, on the smaller input if that shows the kind too."""
-    for kind in _SEVERITY:
-        showing = [
-            (shown_by, fault)
-            for shown_by in (trial, smaller)
-            if shown_by and shown_by.judgement
-            for fault in [next((f for f in shown_by.judgement.faults if f[0] == kind), None)]
-            if fault
-        ]
-        if showing and showing[0][0] is trial:
-            (report, call, _), fault = showing[-1]
-            output = shorten(call.output.decode(errors="replace"), _OUTPUT_KEPT)
-            yield Fault(fault[0], probe.id, fault[1], report.text, output, call.exit_code)
+    """One fault of each kind, on the smaller input if that shows it too."""
+    for kind in trial.faults:
+        showing = smaller if smaller and kind in smaller.faults else trial
+        report, call, _ = showing
+        output = shorten(call.output.decode(errors="replace"), _OUTPUT_KEPT)
+        yield Fault(kind, probe.id, showing.faults[kind], report.text, output, call.exit_code)
 
 
 def _never_worked(program: str, target: str, first: Call) -> str:

@@ -20,6 +20,7 @@ from execmatrix.protocol.messages import Json
 from execmatrix.support.errors import InputError
 
 GONE, UNREADABLE = "gone", "unreadable"
+_BECAME = {GONE: "is gone", UNREADABLE: "got exit 0, but no readable report"}
 _FACTS = ("durationMs", "startedAt", "completedAt", "exitCode", "signal")
 # Formats differ in how finely they write time; go test has hundredths of a second.
 _TIME_TOLERANCE_MS = 10
@@ -27,48 +28,63 @@ _TIME_TOLERANCE_MS = 10
 
 @dataclass
 class Judgement:
-    """`readable` says whether the output was a whole report of the target's format."""
+    """`answered` is false if the command left no report to judge, or refused a damaged one."""
 
-    readable: bool = True
+    answered: bool = True
     moves: list[tuple[str, str, Fate]] = field(default_factory=list)
-    faults: list[tuple[FaultKind, str]] = field(default_factory=list)
+    faults: dict[FaultKind, str] = field(default_factory=dict)
 
     def move(self, true: str, got: str, fate: Fate) -> None:
         self.moves.append((true, got, fate))
         if fate == "converted":
-            verb = "is gone" if got == GONE else f"came out as {got}"
-            self.faults.append(("converted", f"{true} {verb}"))
+            self.faults.setdefault("converted", f"{true} {_BECAME.get(got, f'came out as {got}')}")
 
 
 def judge(report: Report, call: Call, target: str) -> Judgement:
     if target == EXIT_CODE:
         return _judge_gate(report, call.exit_code == 0)
-    records, readable = _read(call.output, target, report)
-    judgement = Judgement(readable)
-    if not readable:
-        # The next reader refuses it too. That is right only for an input that was damaged.
-        if call.exit_code == 0:
-            true = _worst(report)["outcome"]
-            judgement.move(true, UNREADABLE, "preserved" if true == "unresolved" else "converted")
+    records = _read(call.output, target, report)
+    if call.exit_code != 0 and (records is None or report.is_damaged):
+        return Judgement(answered=False)
+    if records is None:
+        # The next reader refuses it, which is all that a damaged or unclear input deserves.
+        judgement, true = Judgement(answered=False), _worst(report)["outcome"]
+        fate: Fate = "preserved" if report.is_damaged else "lost"
+        judgement.move(true, UNREADABLE, fate if true == "unresolved" else "converted")
         return judgement
-    trouble_out = any(map(_shows_trouble, records))
-    if call.exit_code == 0 and not trouble_out and _is_bad(report, records):
-        judgement.faults.append(("green", "a bad run came out with no failure and exit 0"))
+    return _judge_report(report, records, call.exit_code == 0, target)
+
+
+def _judge_report(report: Report, records: list[Json], exited_zero: bool, target: str) -> Judgement:
+    judgement = Judgement()
+    looks_green = exited_zero and not any(map(_shows_trouble, records))
+    if looks_green and _is_bad(report, records):
+        judgement.faults["green"] = f"{_described(report)} came out with no failure and exit 0"
     matches = match_records(report.records, records, _distance)
     for truth, record in matches.pairs:
         true, got = truth["outcome"], outcome_of(record)
         fate = fate_of(true, is_required(truth), got, _shows_trouble(record), target)
-        judgement.move(true, got, fate)
-        judgement.faults += (("invented", fact) for fact in _invented(truth, record, target))
+        # A clean scan has no entry, so a report without one is a fair translation.
+        is_clean_scan = (truth["name"], true, got) == (None, "pass", "skip")
+        judgement.move(true, got, "lost" if is_clean_scan else fate)
+        if fact := next(_invented(truth, record, report, target), None):
+            judgement.faults.setdefault("invented", fact)
     for truth in matches.missing:
         # A sign about the whole run has no entry of its own, and need only show somehow.
-        shows = trouble_out or call.exit_code != 0 or not _is_trouble(truth)
-        excused = truth["name"] is None and shows
+        excused = truth["name"] is None and not (looks_green and _is_trouble(truth))
         judgement.move(truth["outcome"], GONE, "lost" if excused else "converted")
-    if trouble_out and not any(map(_is_trouble, report.records)) and not judgement.faults:
-        if added := next(filter(_shows_trouble, matches.extra), None):
-            judgement.faults.append(("invented", f"a good run gained {outcome_of(added)}"))
+    added = next(filter(_shows_trouble, matches.extra), None)
+    if added and not judgement.faults and not any(map(_is_trouble, report.records)):
+        judgement.faults["invented"] = f"a run without trouble gained {outcome_of(added)}"
     return judgement
+
+
+def _described(report: Report) -> str:
+    worst = _worst(report)
+    reason = "damaged" if report.is_damaged else allowed(worst, "reason.code")[0]
+    return f"a run with {worst['outcome']} ({reason})" + (
+        "" if _has_pass(report) else " and no pass"
+    )
 
 
 def _judge_gate(report: Report, opened: bool) -> Judgement:
@@ -77,7 +93,7 @@ def _judge_gate(report: Report, opened: bool) -> Judgement:
     got = "exit 0" if opened else "not 0"
     if opened and (any(map(_is_trouble, report.records)) or not _has_pass(report)):
         judgement.moves.append((true, got, "converted"))
-        judgement.faults.append(("green", "a run that was bad, or checked nothing, got exit 0"))
+        judgement.faults["green"] = f"{_described(report)} got exit 0"
     elif true == "pass" and all(map(_is_real, report.records)):
         judgement.move(true, got, "preserved" if opened else "converted")
     else:
@@ -85,12 +101,12 @@ def _judge_gate(report: Report, opened: bool) -> Judgement:
     return judgement
 
 
-def _read(output: bytes, target: str, report: Report) -> tuple[list[Json], bool]:
+def _read(output: bytes, target: str, report: Report) -> list[Json] | None:
     options = AdaptOptions(target, expect_answer=report.dialect.expect_answer)
     try:
-        return list(map(as_json, read_report(io.BytesIO(output), "output", options))), True
+        return list(map(as_json, read_report(io.BytesIO(output), "output", options)))
     except InputError:
-        return [], False
+        return None
 
 
 def _is_bad(report: Report, records: list[Json]) -> bool:
@@ -126,11 +142,12 @@ def _distance(truth: Json, record: Json) -> int:
     return 4 * (not same_colour) + 2 * (not same_outcome) + (not same_duration)
 
 
-def _invented(truth: Json, record: Json, target: str) -> Iterator[str]:
+def _invented(truth: Json, record: Json, report: Report, target: str) -> Iterator[str]:
     for path in _FACTS:
         got, stated = value_at(record, path), allowed(truth, path)
         forced = path == "durationMs" and got == 0 and target in NEEDS_DURATION and None in stated
-        if not forced and not _agrees(path, got, stated):
+        elsewhere = report.durations if path == "durationMs" else []
+        if not forced and not _agrees(path, got, [*stated, *elsewhere]):
             said = "none" if stated[0] is None else shown(stated[0])
             yield f"{path} is {shown(got)}, where the input states {said}"
 

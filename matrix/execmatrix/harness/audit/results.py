@@ -1,12 +1,14 @@
 """What an audit found. `--json` prints exactly this."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
 from execmatrix.harness.audit.targets import Fate
 
 FaultKind = Literal["green", "converted", "invented"]
+# The worst first.
+FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
 
 
 class Cell(Struct, frozen=True, rename="camel"):

@@ -2,17 +2,17 @@
 
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tabulate import tabulate
 
 from execmatrix.contract.vocabulary import OUTCOMES
-from execmatrix.harness.audit.results import Audit, Fault
+from execmatrix.harness.audit.results import Audit, Fault, FaultKind
 from execmatrix.support.text import plural, printable
 
 _MARKS = {"preserved": "", "lost": "~", "converted": "!"}
 _LEGEND = "n preserved   n~ lost: the target cannot say it   n! converted although it could"
-_HEADINGS = {
+_HEADINGS: Mapping[FaultKind, str] = {
     "green": "Bad runs that came out green",
     "converted": "Outcomes that were converted",
     "invented": "Invented facts",
@@ -70,7 +70,7 @@ def _faults(audit: Audit) -> Iterator[str]:
 def _verdict(audit: Audit) -> str:
     if audit.faults:
         counts = Counter(fault.kind for fault in audit.faults)
-        details = ", ".join(f"{counts[kind]} {kind}" for kind in _HEADINGS if counts[kind])  # type: ignore[index]
+        details = ", ".join(f"{counts[kind]} {kind}" for kind in _HEADINGS if counts[kind])
         return f"{plural(len(audit.faults), 'fault')}: {details}"
     return (
         "No verdict: some calls gave no answer" if audit.unanswered else "Faithful: no fault found"

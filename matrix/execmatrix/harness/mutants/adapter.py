@@ -81,7 +81,7 @@ def _misreads(
 
 
 def _falsifies(name: str, rule: Rule, path: str, change: Callable[[Any], Any]) -> None:
-    lie = each_record(lambda record: edited(record, path, change(value_at(record, path))))
+    lie = each_record(lambda record: edited(record, {path: change(value_at(record, path))}))
     MUTANTS.add(name, rule.id, f"Alters {path}: {name.replace('-', ' ')}.", lie)
 
 
@@ -141,7 +141,8 @@ def pass_exits_zero(record: Json) -> Json:
 @MUTANTS.rewriting("digest-in-subject", breaks=rules.SUBJECT_AS_NAMED.id)
 def digest_in_subject(record: Json) -> Json:
     """Makes subjects unique with the report's digest, so that the next run has others."""
-    return edited(record, "subject.id", record["subject"]["id"] + record["origin"]["digest"][-6:])
+    unique = record["subject"]["id"] + record["origin"]["digest"][-6:]
+    return edited(record, {"subject.id": unique})
 
 
 @MUTANTS.answering("last-attempt-only", breaks=rules.EVERY_ATTEMPT_RECORDED.id)
@@ -161,8 +162,8 @@ def counts_the_group(request: Json, honest: Honest) -> Json:
     """Adds a pass for the package or suite when all its checks passed."""
     records = honest(request)["records"]
     if all(outcome_of(record) == "pass" for record in records):
-        group = edited(records[0], "subject.id", "suite")
-        records.append(group | {"resultId": f"{group['resultId']}-suite"})
+        group = {"subject.id": "suite", "resultId": records[0]["resultId"] + "-suite"}
+        records.append(edited(records[0], group))
     return {"records": records}
 
 
@@ -183,4 +184,4 @@ def unsat_is_good(request: Json, honest: Honest) -> Json:
 def digests_the_text(request: Json, honest: Honest) -> Json:
     """Digests the report after translating its line ends."""
     digest = digest_of(Path(request["path"]).read_text(encoding="utf-8").encode())
-    return each_record(lambda record: edited(record, "origin.digest", digest))(request, honest)
+    return each_record(lambda record: edited(record, {"origin.digest": digest}))(request, honest)
