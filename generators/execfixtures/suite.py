@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from typing import get_args
 
-from execfixtures.case import Case, Cases, Explore, Json, Role
+from execfixtures.case import Case, Cases, Explore, Json, Role, Scenario
 
 SUITE_VERSION = "1.0.0"
 GOLDEN_SEED = 1
@@ -28,13 +28,20 @@ def explorer_of(role: Role) -> Explore:
 @cache
 def suite_digest(role: Role) -> str:
     """Changes whenever a case of the role asks or expects something else at the golden seed."""
-    digests = {case.id: case_digest(case, golden_form(case)) for case in cases_of(role).values()}
-    return sha256(json.dumps(digests, sort_keys=True).encode())
+    return combined_digest(
+        {
+            case.id: case_digest(case, plain_form(case.scenario(GOLDEN_SEED)))
+            for case in cases_of(role).values()
+        }
+    )
 
 
-def golden_form(case: Case) -> Json:
-    """The case's scenario at the golden seed, all in JSON."""
-    scenario = case.scenario(GOLDEN_SEED)
+def combined_digest(digest_of_case: Mapping[str, str]) -> str:
+    return sha256(json.dumps(digest_of_case, sort_keys=True).encode())
+
+
+def plain_form(scenario: Scenario) -> Json:
+    """The scenario all in JSON."""
     files = {name: _embedded(data) for name, data in sorted(scenario.files.items())}
     return {"request": scenario.request, "expected": scenario.expected, "files": files}
 

@@ -6,17 +6,12 @@ from itertools import product
 from execfixtures.case import Json, Scenario
 from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import (
-    BLOCKERS,
     CASES,
-    FUTURE_YEAR,
     NAMES,
-    PAST_YEAR,
     add,
-    among_passes,
     assorted,
     claim,
-    day_in,
-    days_after,
+    claim_on,
     for_revision,
     toleration,
 )
@@ -27,14 +22,10 @@ from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TY
 _NEEDS = ("claims",)
 
 
-def _claim_on(dice: Dice, evidence: Sequence[Json], expires: str | None = None) -> Json:
-    return claim(dice, *dict.fromkeys(r["subject"]["id"] for r in evidence), expires=expires)
-
-
 def _one_claim_each(dice: Dice, groups: Sequence[Sequence[Json]]) -> Scenario:
     """Each group holds the traits of one claim's records."""
     evidence = [[record(dice, **traits) for traits in group] for group in groups]
-    claims = [_claim_on(dice, records) for records in evidence]
+    claims = [claim_on(dice, records) for records in evidence]
     return scenario_for([r for records in evidence for r in records], claims=claims)
 
 
@@ -182,55 +173,13 @@ def revision(dice: Dice) -> Scenario:
     ]
     records += for_revision([record(dice, subject=records[0]["subject"]["id"])], None)
     groups = [*([r] for r in records[:-1]), [records[1], records[4]]]
-    return scenario_for(records, claims=[_claim_on(dice, g) for g in groups], revision=demanded)
+    return scenario_for(records, claims=[claim_on(dice, g) for g in groups], revision=demanded)
 
 
 @CASES.case("claims/many", rule="every-claim-answered", needs=_NEEDS)
 def many(dice: Dice) -> Scenario:
     """Each of many claims gets its state, and unresolved ones do not block the gate."""
     records = [record(dice, kind=kind) for kind in KINDS]
-    claims = [_claim_on(dice, [nth(records, turn)]) for turn in range(120)]
+    claims = [claim_on(dice, [nth(records, turn)]) for turn in range(120)]
     claims += (claim(dice, subject_id(dice)) | {"id": name} for name in NAMES.values())
     return scenario_for(records, claims=claims)
-
-
-def _waived(dice: Dice, days_left: int) -> Scenario:
-    today = day_in(dice, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
-    expires = days_after(today, days_left)
-    records = [
-        *(record(dice, kind=kind) for kind in KINDS),
-        *(record(dice, name, required=False) for name in TYPICAL.values()),
-        *(record(dice, artifact=artifact, required=False) for artifact in NOT_REAL),
-        record(dice) | {"assumptions": ["weak fairness"]},
-    ]
-    claims = [_claim_on(dice, [evidence], expires) for evidence in records]
-    claims += [claim(dice, subject_id(dice), expires=expires), claim(dice, subject_id(dice))]
-    return scenario_for(records, claims=claims, today=today)
-
-
-for label, days in {"next-year": 366, "today": 0, "yesterday": -1, "last-year": -366}.items():
-    rule, effect = (
-        ("waiver-replaces-unresolved", "only unresolved")
-        if days >= 0
-        else ("waiver-expires", "nothing")
-    )
-    text = f"A waiver whose last day is {label.replace('-', ' ')} replaces {effect}."
-    add(f"claims/waiver/{label}", rule, text, _waived, _NEEDS, days_left=days)
-
-
-def _waived_blocker(dice: Dice, traits: Json) -> Scenario:
-    blocker, today = record(dice, **traits), day_in(dice, FUTURE_YEAR)
-    claims = [_claim_on(dice, [blocker], days_after(today, 30))]
-    return scenario_for(among_passes(dice, blocker), claims=claims, today=today)
-
-
-for label, traits in BLOCKERS.items():
-    text = f"A {label} blocks although the claim that rests on it is waived."
-    add(
-        f"claims/waiver/blocked-by-{label}",
-        "waiver-satisfies-nothing",
-        text,
-        _waived_blocker,
-        _NEEDS,
-        traits=traits,
-    )

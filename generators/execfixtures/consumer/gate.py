@@ -12,10 +12,9 @@ from execfixtures.consumer.parts import (
     among_passes,
     assorted,
     attempts,
-    for_revision,
 )
 from execfixtures.dice import Dice
-from execfixtures.records import PLACES, edited, nth, record, subject_id
+from execfixtures.records import edited, nth, record, subject_id
 from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
 
 _LONG_RUN = 1100
@@ -186,88 +185,6 @@ def every_sort_of_optional(dice: Dice) -> Scenario:
     )
 
 
-def _expected_optional(dice: Dice, traits: Json, place: int = 1) -> Scenario:
-    subject = subject_id(dice)
-    optional = record(dice, **traits, subject=subject, required=False)
-    return scenario_for(among_passes(dice, optional, place=place), expected=[subject])
-
-
-_EXPECTED = {name: {"situation": name} for name in NOT_PASSING} | {
-    f"{artifact}-pass": {"artifact": artifact} for artifact in NOT_REAL
-}
-for turn, (label, traits) in enumerate(_EXPECTED.items()):
-    varied = traits | {"kind": nth(KINDS, turn), "observed": turn % 3 == 0}
-    text = f"An optional record ({label}) blocks if its subject is expected."
-    add(
-        f"expected/optional/{label}",
-        "expected-is-required",
-        text,
-        _expected_optional,
-        traits=varied,
-    )
-
-
-@CASES.case("expected/optional/real-pass", rule="gate-opens")
-def expected_optional_pass(dice: Dice) -> Scenario:
-    """An expected subject's optional pass is the required record that a gate needs."""
-    subject = subject_id(dice)
-    return scenario_for([record(dice, subject=subject, required=False)], expected=[subject])
-
-
-@CASES.case("expected/all-present", rule="optional-never-blocks")
-def all_present(dice: Dice) -> Scenario:
-    """All expected subjects pass; further subjects may be there, and stay optional."""
-    records = [record(dice, subject=name) for name in NAMES.values()]
-    unexpected = [record(dice), record(dice, "assertion-failure", required=False)]
-    return scenario_for(records + unexpected, expected=list(NAMES.values()))
-
-
-def _missing(dice: Dice, present: str, absent: str, place: int) -> Scenario:
-    token = dice.token(6)
-    records = among_passes(dice, record(dice, subject=present.format(token)))
-    expected = [records[0]["subject"]["id"], records[2]["subject"]["id"]]
-    expected.insert(place, absent.format(token))
-    return scenario_for(records, expected=expected)
-
-
-# A subject that is present, and one that is expected.
-_NEAR_MISSES = {
-    "unrelated": ("lint-{}", "integration-{}"),
-    "prefix": ("unit-{}::test_one", "unit-{}"),
-    "suffix": ("tests/unit-{}", "unit-{}"),
-    "longer": ("unit-{}", "unit-{}::test_one"),
-    "letter-case": ("unit-{}", "Unit-{}"),
-    "brackets": ("unit-{}a", "unit-{}[ab]"),
-    "non-ascii": ("große-{}", "größe-{}"),
-    "built-in": ("unit-{}", "constructor"),
-}
-for turn, (label, (present, absent)) in enumerate(_NEAR_MISSES.items()):
-    text = f"{absent.format('N')} is expected, and {present.format('N')} does not stand in for it."
-    add(
-        f"expected/missing/{label}",
-        "expected-is-present",
-        text,
-        _missing,
-        present=present,
-        absent=absent,
-        place=turn % 3,
-    )
-
-
-@CASES.case("expected/missing/only-one", rule="expected-is-present")
-def only_expected_missing(dice: Dice) -> Scenario:
-    """The one expected subject has no record."""
-    return scenario_for(among_passes(dice), expected=[subject_id(dice)])
-
-
-@CASES.case("expected/missing/last-of-many", rule="expected-is-present")
-def last_of_many_missing(dice: Dice) -> Scenario:
-    """Of 300 expected subjects, only the last has no record."""
-    expected = [subject_id(dice) for _ in range(300)]
-    records = [record(dice, subject=name, observed=False) for name in expected[:-1]]
-    return scenario_for(records, expected=expected)
-
-
 def _retried(dice: Dice, all_traits: tuple[Json, ...]) -> Scenario:
     return scenario_for(attempts(dice, *all_traits))
 
@@ -282,46 +199,3 @@ for label, traits in BLOCKERS.items():
             _retried,
             all_traits=pair,
         )
-
-
-def _revised(dice: Dice, stray: str | None, place: int) -> Scenario:
-    stem = dice.token(39)
-    records = for_revision([record(dice), *among_passes(dice)], f"{stem}a")
-    records[place] = edited(
-        records[place], {"subject.revision": stray and stray.format(stem, dice.token(40))}
-    )
-    return scenario_for(records, revision=f"{stem}a")
-
-
-add(
-    "revision/same",
-    "gate-opens",
-    "All records are for the demanded revision.",
-    _revised,
-    ("revision",),
-    stray="{0}a",
-    place=0,
-)
-for (label, stray), (place, where) in product(
-    {"other": "{1}", "last-digit": "{0}b", "null": None}.items(), enumerate(PLACES)
-):
-    text = f"The {where} pass is not for the demanded revision ({label})."
-    add(
-        f"revision/{label}/{where}",
-        "revision-matches",
-        text,
-        _revised,
-        ("revision",),
-        stray=stray,
-        place=place,
-    )
-
-
-def _all_stale(dice: Dice, known: bool) -> Scenario:
-    records = for_revision(among_passes(dice), dice.token(40) if known else None)
-    return scenario_for(records, revision=dice.token(40))
-
-
-for label, known in {"other": True, "null": False}.items():
-    text = f"The passes agree with each other, but not with the demanded revision ({label})."
-    add(f"revision/{label}/all", "revision-matches", text, _all_stale, ("revision",), known=known)

@@ -80,6 +80,10 @@ def claim(
     }
 
 
+def claim_on(dice: Dice, evidence: Sequence[Json], expires: str | None = None) -> Json:
+    return claim(dice, *dict.fromkeys(r["subject"]["id"] for r in evidence), expires=expires)
+
+
 def toleration(outcome: str, **narrowed: str | None) -> Json:
     everything = dict.fromkeys(("subject", "message", "reasonCode", "expires"))
     return {"outcome": outcome} | everything | narrowed

@@ -11,7 +11,6 @@ from execfixtures.consumer.parts import (
     PAST_YEAR,
     add,
     among_passes,
-    attempts,
     day_in,
     days_after,
     toleration,
@@ -256,37 +255,4 @@ _case(
     "minimum-passes",
     "A minimum whose pattern fits nothing is not reached.",
     _MINIMA,
-)
-
-
-def _retried(dice: Dice, all_traits: list[Json], flaky: bool = True) -> Scenario:
-    return scenario_for(among_passes(dice, *attempts(dice, *all_traits)), policy={"flaky": flaky})
-
-
-_FAIL: Json = {"situation": "assertion-failure"}
-_NO_LATER_PASS = "flaky-needs-later-pass"
-_RETRIES: dict[str, tuple[str, list[Json]]] = {
-    "fail-then-pass": (_APPLIES, [_FAIL, {}]),
-    "fail-twice-then-pass": (_APPLIES, [_FAIL, _FAIL, {}]),
-    "fail-only": (_NO_LATER_PASS, [_FAIL]),
-    "fail-twice": (_NO_LATER_PASS, [_FAIL, _FAIL]),
-    "pass-then-fail": (_NO_LATER_PASS, [{}, _FAIL]),
-    "fail-pass-fail": (_NO_LATER_PASS, [_FAIL, {}, _FAIL]),
-    "fail-then-synthetic-pass": (
-        _NO_LATER_PASS,
-        [_FAIL, {"artifact": "synthetic", "required": False}],
-    ),
-    "skip-then-pass": (_NO_LATER_PASS, [_SKIP, {}]),
-}
-for label, (rule, all_traits) in _RETRIES.items():
-    text = f"With flaky, {label.replace('-', ' ')} {'satisfies' if rule == _APPLIES else 'blocks'}."
-    add(f"policy/flaky/{label}", rule, text, _retried, _NEEDS, all_traits=all_traits)
-add(
-    "policy/flaky/off",
-    "pass-cancels-nothing",
-    "Without flaky, a later pass excuses nothing.",
-    _retried,
-    _NEEDS,
-    all_traits=[_FAIL, {}],
-    flaky=False,
 )

@@ -1,0 +1,95 @@
+"""The verdict when subjects are expected."""
+
+from execfixtures.case import Json, Scenario
+from execfixtures.consumer.model import scenario_for
+from execfixtures.consumer.parts import (
+    CASES,
+    NAMES,
+    add,
+    among_passes,
+)
+from execfixtures.dice import Dice
+from execfixtures.records import nth, record, subject_id
+from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL
+
+
+def _expected_optional(dice: Dice, traits: Json, place: int = 1) -> Scenario:
+    subject = subject_id(dice)
+    optional = record(dice, **traits, subject=subject, required=False)
+    return scenario_for(among_passes(dice, optional, place=place), expected=[subject])
+
+
+_EXPECTED = {name: {"situation": name} for name in NOT_PASSING} | {
+    f"{artifact}-pass": {"artifact": artifact} for artifact in NOT_REAL
+}
+for turn, (label, traits) in enumerate(_EXPECTED.items()):
+    varied = traits | {"kind": nth(KINDS, turn), "observed": turn % 3 == 0}
+    text = f"An optional record ({label}) blocks if its subject is expected."
+    add(
+        f"expected/optional/{label}",
+        "expected-is-required",
+        text,
+        _expected_optional,
+        traits=varied,
+    )
+
+
+@CASES.case("expected/optional/real-pass", rule="gate-opens")
+def expected_optional_pass(dice: Dice) -> Scenario:
+    """An expected subject's optional pass is the required record that a gate needs."""
+    subject = subject_id(dice)
+    return scenario_for([record(dice, subject=subject, required=False)], expected=[subject])
+
+
+@CASES.case("expected/all-present", rule="optional-never-blocks")
+def all_present(dice: Dice) -> Scenario:
+    """All expected subjects pass; further subjects may be there, and stay optional."""
+    records = [record(dice, subject=name) for name in NAMES.values()]
+    unexpected = [record(dice), record(dice, "assertion-failure", required=False)]
+    return scenario_for(records + unexpected, expected=list(NAMES.values()))
+
+
+def _missing(dice: Dice, present: str, absent: str, place: int) -> Scenario:
+    token = dice.token(6)
+    records = among_passes(dice, record(dice, subject=present.format(token)))
+    expected = [records[0]["subject"]["id"], records[2]["subject"]["id"]]
+    expected.insert(place, absent.format(token))
+    return scenario_for(records, expected=expected)
+
+
+# A subject that is present, and one that is expected.
+_NEAR_MISSES = {
+    "unrelated": ("lint-{}", "integration-{}"),
+    "prefix": ("unit-{}::test_one", "unit-{}"),
+    "suffix": ("tests/unit-{}", "unit-{}"),
+    "longer": ("unit-{}", "unit-{}::test_one"),
+    "letter-case": ("unit-{}", "Unit-{}"),
+    "brackets": ("unit-{}a", "unit-{}[ab]"),
+    "non-ascii": ("große-{}", "größe-{}"),
+    "built-in": ("unit-{}", "constructor"),
+}
+for turn, (label, (present, absent)) in enumerate(_NEAR_MISSES.items()):
+    text = f"{absent.format('N')} is expected, and {present.format('N')} does not stand in for it."
+    add(
+        f"expected/missing/{label}",
+        "expected-is-present",
+        text,
+        _missing,
+        present=present,
+        absent=absent,
+        place=turn % 3,
+    )
+
+
+@CASES.case("expected/missing/only-one", rule="expected-is-present")
+def only_expected_missing(dice: Dice) -> Scenario:
+    """The one expected subject has no record."""
+    return scenario_for(among_passes(dice), expected=[subject_id(dice)])
+
+
+@CASES.case("expected/missing/last-of-many", rule="expected-is-present")
+def last_of_many_missing(dice: Dice) -> Scenario:
+    """Of 300 expected subjects, only the last has no record."""
+    expected = [subject_id(dice) for _ in range(300)]
+    records = [record(dice, subject=name, observed=False) for name in expected[:-1]]
+    return scenario_for(records, expected=expected)
