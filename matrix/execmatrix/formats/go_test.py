@@ -1,0 +1,192 @@
+"""The events of `go test -json`."""
+
+import re
+from collections.abc import Iterator
+
+import msgspec
+
+from execmatrix.contract.meaning import (
+    INCOMPLETE,
+    NO_CHECKS,
+    PASSED,
+    UNKNOWN_WORD,
+    Meaning,
+    one_of,
+)
+from execmatrix.contract.records import Record
+from execmatrix.formats.lines import line_blocks
+from execmatrix.formats.signs import BROKE, FAILED, GO_MARKERS, SETUP_BROKE, SKIPPED, milliseconds
+from execmatrix.formats.source import Format, Source, Word
+
+_MEASURED = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
+_VERDICTS = {"pass": PASSED, "fail": FAILED, "skip": SKIPPED, "bench": _MEASURED}
+_PROGRESS = ("start", "run", "pause", "cont", "output", "attr", "artifacts")
+_MARKER_STARTS = tuple(start for start, _ in GO_MARKERS)
+_NOT_BUILT = re.compile(r"FAIL\s++(\S++) \[(?:build|setup) failed\]")
+
+WORDS = (
+    Word("a test's `pass`", PASSED, "pass"),
+    Word("a test's `fail`", FAILED, "fail"),
+    Word("a test's `skip`", SKIPPED, "skip"),
+    Word("a benchmark that ran", _MEASURED, "pass"),
+    Word("any other action", UNKNOWN_WORD, "pass"),
+    *(
+        Word(
+            f"a line `{start.strip()}`, in a failed or unfinished test or package", meaning, "fail"
+        )
+        for start, meaning in GO_MARKERS
+    ),
+    Word("a test or package with no closing event", INCOMPLETE, "pass"),
+    Word("`build-fail`, `FailedBuild`, `[build failed]`, `[setup failed]`", SETUP_BROKE, "pass"),
+    Word("a package's `fail` that no test explains", BROKE, "pass"),
+    Word("no test in any package, as with `[no tests to run]`", NO_CHECKS, "pass"),
+)
+
+
+class _Event(msgspec.Struct, rename="pascal", gc=False):
+    action: str
+    package: str = ""
+    test: str = ""
+    output: str = ""
+    elapsed: float | None = None
+    import_path: str = ""
+    failed_build: str = ""
+
+
+class _Output(msgspec.Struct, gc=False):
+    """What we keep of the output of a test or package."""
+
+    first_line: str | None = None
+    marker: tuple[Meaning, str] | None = None
+
+    def add(self, line: str) -> None:
+        if line.startswith(_MARKER_STARTS):
+            meaning = next(meaning for start, meaning in GO_MARKERS if line.startswith(start))
+            self.marker = self.marker or (meaning, line.strip())
+        elif not self.first_line and not line.lstrip().startswith(("=== ", "--- ", "# ", "PASS\n")):
+            self.first_line = line.strip()
+
+
+class _Package:
+    def __init__(self) -> None:
+        self.output = _Output()
+        self.running: dict[str, _Output] = {}
+        self.shows_trouble = False
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._packages: dict[str, _Package] = {}
+        self._builds: dict[str, _Output] = {}
+        # Builds that failed, and whether a package's record says so.
+        self._failed_builds: dict[str, bool] = {}
+
+    def read(self) -> Iterator[Record]:
+        source, decode = self._source, msgspec.json.Decoder(_Event).decode
+        number, events, damage = 0, 0, None
+        for lines, ended in line_blocks(source):
+            for line in lines:
+                number += 1
+                try:
+                    event = decode(line)
+                except (msgspec.DecodeError, RecursionError) as error:
+                    if not_built := _NOT_BUILT.match(line):  # Before Go 1.24 this is plain text.
+                        self._failed_builds.setdefault(not_built[1], False)
+                    elif not ended and line.lstrip().startswith("{"):
+                        damage = damage or source.cut_off("is cut off inside an event", number)
+                    elif line.lstrip().startswith("{") or '"Action":' in line:
+                        damage = damage or source.damaged(f"holds a damaged event: {error}", number)
+                    continue
+                events += 1
+                if event.action == "output" and event.output.startswith(("=== ", "--- ")):
+                    continue
+                yield from self._event(event, f"line {number}")
+        for name, package in self._packages.items():
+            yield from (
+                self._unfinished(name, package)
+                if package.running
+                else [
+                    source.record(
+                        name or "go-test run",
+                        INCOMPLETE,
+                        message="the package has no closing event",
+                    )
+                ]
+            )
+        for build, is_recorded in self._failed_builds.items():
+            if not is_recorded:
+                yield self._not_built(build.partition(" ")[0], build, "build-fail", None)
+        if damage or not (events or self._failed_builds):
+            raise damage or source.damaged("holds no event of `go test -json`")
+
+    def _event(self, event: _Event, locator: str) -> Iterator[Record]:
+        action, test = event.action, event.test
+        if action == "build-output":
+            self._builds.setdefault(event.import_path, _Output()).add(event.output)
+            return
+        if action == "build-fail":
+            self._failed_builds.setdefault(event.import_path, False)
+            return
+        package = self._packages.get(event.package)
+        if package is None:
+            package = self._packages[event.package] = _Package()
+        if action == "run":
+            package.running[test] = _Output()
+        elif action == "output":
+            package.running.get(test, package.output).add(event.output)
+            if not test and _NOT_BUILT.match(event.output):
+                package.output.marker = SETUP_BROKE, event.output.strip()
+        elif action in _PROGRESS:
+            pass
+        elif test or action not in _VERDICTS:
+            yield self._test_ended(event, package, locator)
+        else:
+            yield from self._package_ended(event, self._packages.pop(event.package), locator)
+
+    def _test_ended(self, event: _Event, package: _Package, locator: str) -> Record:
+        output = package.running.pop(event.test, None) or _Output()
+        meaning, message = _VERDICTS.get(event.action, UNKNOWN_WORD), output.first_line
+        if meaning is FAILED:
+            meaning, message = output.marker or (meaning, message)
+            package.shows_trouble = True
+        duration = milliseconds(None if event.elapsed is None else repr(event.elapsed))
+        name, message = _subject(event.package, event.test), None if meaning is PASSED else message
+        return self._source.record(name, meaning, event.action, locator, duration, message)
+
+    def _package_ended(self, event: _Event, package: _Package, locator: str) -> Iterator[Record]:
+        yield from self._unfinished(event.package, package, passed=event.action == "pass")
+        if event.action != "fail":
+            return
+        if event.failed_build:
+            self._failed_builds[event.failed_build] = True
+            yield self._not_built(event.package, event.failed_build, event.action, locator)
+        elif not package.running and (package.output.marker or not package.shows_trouble):
+            meaning, message = package.output.marker or (
+                BROKE,
+                "the package failed, but no test did",
+            )
+            name = event.package or "go-test run"
+            yield self._source.record(name, meaning, event.action, locator, message=message)
+
+    def _unfinished(self, name: str, package: _Package, passed: bool = False) -> Iterator[Record]:
+        # What ends the program ends all its tests, but is printed under only one of them.
+        outputs = (*package.running.values(), package.output)
+        cause = next((output.marker for output in outputs if output.marker), None)
+        for test in package.running:
+            meaning, message = cause or (INCOMPLETE, "the test has no closing event")
+            if passed and test.startswith("Benchmark"):
+                meaning, message = _MEASURED, "a measurement without a threshold"
+            yield self._source.record(_subject(name, test), meaning, message=message)
+
+    def _not_built(self, name: str, build: str, word: str, locator: str | None) -> Record:
+        cause = self._builds.get(build, _Output()).first_line
+        message = f"the build failed: {cause}" if cause else "the build failed"
+        return self._source.record(name, SETUP_BROKE, word, locator, message=message)
+
+
+def _subject(package: str, test: str) -> str:
+    return f"{package}::{test}" if package and test else package or test
+
+
+FORMAT = Format("go-test", "go test -json", "test", lambda source: _Reader(source).read(), WORDS)

@@ -1,0 +1,52 @@
+"""What the readers of solvers' and model checkers' output share."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
+from typing import NamedTuple, TypeAlias
+
+from execmatrix.contract.meaning import Meaning, one_of
+from execmatrix.contract.records import Record, Tool
+from execmatrix.formats.lines import clean_lines, line_blocks
+from execmatrix.formats.source import Format, Source, Word
+from execmatrix.formats.table import FORMATS
+
+INCONCLUSIVE = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
+
+
+class Finding(NamedTuple):
+    """One answer, or one sign of trouble."""
+
+    name: str
+    meaning: Meaning
+    word: str | None
+    message: str | None
+    version: str | None = None
+
+
+# Takes the lines and the expected answer. The last line is what follows the last line end.
+Finder: TypeAlias = Callable[[Iterable[str], str | None], Iterator[Finding]]
+
+
+def read_text(tool: str, text: str, expect_answer: str | None = None) -> list[Finding]:
+    """The findings in a piece of the output of `z3`, `cvc5` or `spin`; none if it is blank."""
+    find: Finder = import_module(f"{__package__}.{FORMATS[tool]}").find
+    return list(find(clean_lines(text), expect_answer)) if text.strip() else []
+
+
+def solver_format(name: str, title: str, find: Finder, words: Sequence[Word]) -> Format:
+    def read(source: Source) -> Iterator[Record]:
+        for finding in find(_lines(source), source.options.expect_answer):
+            source.tool = Tool(name, finding.version, None)
+            yield source.record(
+                finding.name, finding.meaning, finding.word, message=finding.message
+            )
+
+    return Format(name, title, "model-check", read, words, may_be_empty=True)
+
+
+def _lines(source: Source) -> Iterator[str]:
+    ended = True
+    for lines, ended in line_blocks(source):  # noqa: B007
+        yield from lines
+    if ended:
+        yield ""
