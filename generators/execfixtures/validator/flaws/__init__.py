@@ -3,6 +3,6 @@
 from execfixtures.validator.flaws import facts, outcomes, shape, spelling
 from execfixtures.validator.flaws.flaw import Flaw
 
-FLAWS = [flaw for module in (shape, outcomes, facts, spelling) for flaw in module.flaws()]
+FLAWS = [*shape.flaws(), *outcomes.flaws(), *facts.flaws(), *spelling.flaws()]
 
 __all__ = ["FLAWS", "Flaw"]
