@@ -101,9 +101,12 @@ def _cut_off(dialect: Dialect, dice: Dice) -> Sequence[Report]:
     """A report that is cut off, or empty, or an error page, is unresolved."""
     checks = [check(dice, dialect.ways[0]) for _ in range(3 if dialect.mixable else 1)]
     report = write_report(dialect, checks, dice)
-    cut = report.place_of(checks[-1].name)
-    texts = (report.text[:cut], "", "<html><body>502 Bad Gateway</body></html>\n")
-    return [report.damaged(text) for text in texts]
+    texts = (
+        report.before_line_of(checks[-1].name),
+        "",
+        "<html><body>502 Bad Gateway</body></html>\n",
+    )
+    return [report.damaged(text) for text in (texts if dialect.end_mark else [""])]
 
 
 def _add(name: str, rule: str, dialect: Dialect, reports: Reports, about: str = "") -> None:
@@ -131,8 +134,7 @@ def _declare(dialect: Dialect) -> None:
     _add("exit-code", "exit-code-counts", dialect, _exit_code)
     if dialect.mixable:
         _add("long", "every-check-recorded", dialect, _long)
-    if dialect.end_mark:
-        _add("damaged", "broken-run-recorded", dialect, _cut_off)
+    _add("damaged", "broken-run-recorded", dialect, _cut_off)
 
 
 for _dialect in DIALECTS:

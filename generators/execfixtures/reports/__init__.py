@@ -1,10 +1,20 @@
 """Reports in every format that the contract covers, written from a list of true happenings."""
 
-from execfixtures.reports import benchmarks, ctrf, junit, junit_runners, sarif
+from execfixtures.reports import (
+    benchmarks,
+    ctrf,
+    go_test,
+    junit,
+    junit_runners,
+    sarif,
+    solvers,
+    tap,
+)
 from execfixtures.reports.dialect import Dialect
-from execfixtures.reports.legacy import conformance, formal, reviews, steps
+from execfixtures.reports.legacy import conformance, formal, formal_tools, reviews, steps
 
-_MODULES = (junit, junit_runners, ctrf, sarif, benchmarks, formal, steps, conformance, reviews)
+_MODULES = (junit, junit_runners, tap, go_test, ctrf, sarif, benchmarks, solvers,
+            formal, formal_tools, steps, conformance, reviews)  # fmt: skip
 # A format's first dialect is the one in its own words.
 DIALECTS: tuple[Dialect, ...] = tuple(dialect for module in _MODULES for dialect in module.DIALECTS)
 # Beside that one, an audit sends these, whose markers never make a word greener than it looks.

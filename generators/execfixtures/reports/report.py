@@ -66,6 +66,9 @@ class Report:
         """Where the name is first mentioned; the middle, if the format has fixed names."""
         return self.text.index(name) if name in self.text else len(self.text) // 2
 
+    def before_line_of(self, name: str) -> str:
+        return self.text[: self.text.rfind("\n", 0, self.place_of(name)) + 1]
+
     def damaged(self, text: str) -> Self:
         """Only this text arrived. A reader may keep the checks that it holds, or give up at once."""
         kept = [

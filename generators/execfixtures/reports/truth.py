@@ -39,6 +39,10 @@ class Truth:
     def under(self, rule: str) -> Self:
         return replace(self, rule=rule)
 
+    def at_most(self) -> Self:
+        """A record that honest readers may also leave out, such as one for a group."""
+        return replace(self, may_be_absent=True)
+
     def untimed(self) -> Self:
         return self.stating("durationMs", None)
 
@@ -83,10 +87,9 @@ UNKNOWN = one_of(reason="unknown-value")
 CONTRADICTORY = one_of(reason="contradictory")
 INCOMPLETE = one_of(reason="incomplete")
 UNREADABLE = one_of(reason="unreadable-source")
-EXPECTED_FAILURE = one_of(reason="expected-failure")
 UNDECIDED = one_of("pass", "fail", reason="inconclusive")
-# In JUnit and TAP the entry shows that the check did not pass, or that it showed no failure.
-KNOWN_FAILURE = one_of("fail", "skip", "timeout", "tool-error", reason="expected-failure")
+EXPECTED_FAILURE = one_of("fail", "skip", "timeout", "tool-error", reason="expected-failure")
+# A to-do that shows no failure passed against expectation, or never ran.
 TO_DO = one_of("pass", "skip", reason="expected-failure")
 TERMINATED = exactly("terminated")
 CANCELLED = exactly("cancelled")

@@ -55,7 +55,8 @@ DIALECTS = (
     _dialect(
         "security", "security-finding/v1", "findings", {"id": "$name", "title": "Unchecked owner"},
         *_words("status"),
-        way("from-a-fixture", r.ARTIFACT, {"status": "confirmed", "provenance": {"origin": "fixture"}},
+        way("from-a-fixture", r.ARTIFACT,
+            {"status": "confirmed", "provenance": {"origin": "fixture"}},
             _FINDING.quoting("confirmed").stating("artifactStatus", "test-only")),
     ),
     _dialect(

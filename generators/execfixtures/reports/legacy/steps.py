@@ -62,6 +62,7 @@ def _traceability(rule: str, status: str, truth: t.Truth) -> Way:
     return way(f"traceability-{status}", rule, says, truth, place="last")
 
 
+_NOT_PASSED = ("fail", "tool-error", "timeout")
 _SUCCESS = t.PASSED.stating("assumptions", [EXIT_ZERO])
 
 # fmt: off
@@ -69,24 +70,29 @@ DIALECTS = (
     Dialect("loop-summary", "v1", "other", _loop, always_timed=True,
             fields={"artifactStatus": ("synthetic",)}, ways=(
         _iteration("pass", r.ARTIFACT, "pass", t.PASSED),
-        _iteration("fail", r.AMBIGUOUS, "fail", t.one_of("fail", "tool-error", "timeout")),
-        _iteration("fail-as-expected", r.EXPECTED_FAILURE, "fail", t.EXPECTED_FAILURE, "fail"),
+        _iteration("fail", r.AMBIGUOUS, "fail", t.one_of(*_NOT_PASSED)),
+        _iteration("fail-as-expected", r.EXPECTED_FAILURE, "fail",
+                   t.one_of(*_NOT_PASSED, reason="expected-failure"), "fail"),
         _iteration("warn", r.AMBIGUOUS, "warn", t.one_of("pass", "fail")),
-        _iteration("not-run", r.AMBIGUOUS, "not-run", t.one_of("skip", "unsupported", "invocation-error")),
+        _iteration("not-run", r.AMBIGUOUS, "not-run",
+                   t.one_of("skip", "unsupported", "invocation-error")),
         _iteration("unknown-status", r.UNKNOWN_WORD, "waived", t.UNKNOWN),
-        *map(_stop, ("blocked", "max-iterations", "validation-failed", "unsafe-action", "human-required")),
+        *map(_stop,
+             ("blocked", "max-iterations", "validation-failed", "unsafe-action", "human-required")),
         NOTHING,
     )),
     Dialect("verify-lite", "v1", "other", _verify_lite, always_timed=True, fields=AT_COMMIT, ways=(
         _step("success", r.OWN_WORD, "success", _SUCCESS),
         _step("failure", r.AMBIGUOUS, "failure", FAILED),
         _step("skipped", r.OWN_WORD, "skipped", t.exactly("disabled"), "skipped (preinstalled)"),
-        _step("not-reached", r.MARKER, "skipped", t.exactly("not-reached"), "skipped-after-validation-failure"),
+        _step("not-reached", r.MARKER, "skipped", t.exactly("not-reached"),
+              "skipped-after-validation-failure"),
         _step("pending", r.AMBIGUOUS, "pending", t.INCOMPLETE),
         _step("unknown", r.AMBIGUOUS, "unknown", t.INCOMPLETE),
         _step("unknown-status", r.UNKNOWN_WORD, "cached", t.UNKNOWN),
         way("retried", r.ATTEMPTS, {"status": "success", "retried": True},
-            FAILED.quoting(None, "retried").in_attempt(1), _SUCCESS.quoting("success").in_attempt(2)),
+            FAILED.quoting(None, "retried").in_attempt(1),
+            _SUCCESS.quoting("success").in_attempt(2)),
         _unearned("mutationQuick", t.one_of("pass", "skip", "timeout")),
         _unearned("conformanceReport", t.one_of("pass", "skip")),
         _traceability(r.AMBIGUOUS, "success", t.UNDECIDED),

@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from execfixtures.records import outcome_of, value_at
-from execfixtures.reports.report import Report, is_required
+from execfixtures.reports.report import Report
 from execmatrix.contract.codec import as_json
 from execmatrix.contract.spelling import parse_time
 from execmatrix.formats.adapting import read_report
 from execmatrix.formats.source import AdaptOptions
 from execmatrix.harness.audit.calls import Call
 from execmatrix.harness.audit.results import FaultKind
-from execmatrix.harness.audit.targets import EXIT_CODE, NEEDS_DURATION, Fate, fate_of, is_trouble
+from execmatrix.harness.audit.targets import (
+    EXIT_CODE,
+    NEEDS_DURATION,
+    Fate,
+    fate_of,
+    is_trouble,
+    shows_trouble,
+)
 from execmatrix.harness.examiners.adapter_fields import allowed, shown
 from execmatrix.harness.examiners.adapter_matching import match_records
 from execmatrix.protocol.messages import Json
@@ -57,24 +64,23 @@ def judge(report: Report, call: Call, target: str) -> Judgement:
 
 def _judge_report(report: Report, records: list[Json], exited_zero: bool, target: str) -> Judgement:
     judgement = Judgement()
-    looks_green = exited_zero and not any(map(_shows_trouble, records))
+    looks_green = exited_zero and not any(map(shows_trouble, records))
     if looks_green and _is_bad(report, records):
         judgement.faults["green"] = f"{_described(report)} came out with no failure and exit 0"
-    matches = match_records(report.records, records, _distance)
+    # A group's own record is optional, and then free to stand in for the subtests that it sums up.
+    truths = [truth for truth in report.records if report.is_damaged or not truth["mayBeAbsent"]]
+    matches = match_records(truths, records, _distance)
     for truth, record in matches.pairs:
-        true, got = truth["outcome"], outcome_of(record)
-        fate = fate_of(true, is_required(truth), got, _shows_trouble(record), target)
-        # A clean scan has no entry, so a report without one is a fair translation.
-        is_clean_scan = (truth["name"], true, got) == (None, "pass", "skip")
-        judgement.move(true, got, "lost" if is_clean_scan else fate)
+        fate = fate_of(truth, record, report.dialect.format, target)
+        judgement.move(truth["outcome"], outcome_of(record), fate)
         if fact := next(_invented(truth, record, report, target), None):
             judgement.faults.setdefault("invented", fact)
     for truth in matches.missing:
         # A sign about the whole run has no entry of its own, and need only show somehow.
-        excused = truth["name"] is None and not (looks_green and _is_trouble(truth))
+        excused = truth["name"] is None and not (looks_green and is_trouble(truth))
         judgement.move(truth["outcome"], GONE, "lost" if excused else "converted")
-    added = next(filter(_shows_trouble, matches.extra), None)
-    if added and not judgement.faults and not any(map(_is_trouble, report.records)):
+    added = next(filter(shows_trouble, matches.extra), None)
+    if added and not judgement.faults and not any(map(is_trouble, report.records)):
         judgement.faults["invented"] = f"a run without trouble gained {outcome_of(added)}"
     return judgement
 
@@ -91,7 +97,7 @@ def _judge_gate(report: Report, opened: bool) -> Judgement:
     """An exit code has one bit. Whether a skip beside a pass blocks is the gate's own choice."""
     judgement, true = Judgement(), _worst(report)["outcome"]
     got = "exit 0" if opened else "not 0"
-    if opened and (any(map(_is_trouble, report.records)) or not _has_pass(report)):
+    if opened and (any(map(is_trouble, report.records)) or not _has_pass(report)):
         judgement.moves.append((true, got, "converted"))
         judgement.faults["green"] = f"{_described(report)} got exit 0"
     elif true == "pass" and all(map(_is_real, report.records)):
@@ -111,15 +117,7 @@ def _read(output: bytes, target: str, report: Report) -> list[Json] | None:
 
 def _is_bad(report: Report, records: list[Json]) -> bool:
     only_passes = all(outcome_of(record) == "pass" for record in records)
-    return any(map(_is_trouble, report.records)) or (only_passes and not _has_pass(report))
-
-
-def _is_trouble(truth: Json) -> bool:
-    return is_trouble(truth["outcome"], is_required(truth))
-
-
-def _shows_trouble(record: Json) -> bool:
-    return is_trouble(outcome_of(record), record["required"])
+    return any(map(is_trouble, report.records)) or (only_passes and not _has_pass(report))
 
 
 def _is_real(truth: Json) -> bool:
@@ -131,12 +129,12 @@ def _has_pass(report: Report) -> bool:
 
 
 def _worst(report: Report) -> Json:
-    return max(report.records, key=lambda truth: (_is_trouble(truth), truth["outcome"] != "pass"))
+    return max(report.records, key=lambda truth: (is_trouble(truth), truth["outcome"] != "pass"))
 
 
 def _distance(truth: Json, record: Json) -> int:
     """A tool that renames or reorders checks gets the reading that is kindest to it."""
-    same_colour = _is_trouble(truth) == _shows_trouble(record)
+    same_colour = is_trouble(truth) == shows_trouble(record)
     same_outcome = truth["outcome"] == outcome_of(record)
     same_duration = _agrees("durationMs", record["durationMs"], allowed(truth, "durationMs"))
     return 4 * (not same_colour) + 2 * (not same_outcome) + (not same_duration)

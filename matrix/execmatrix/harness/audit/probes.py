@@ -50,10 +50,8 @@ def _cut_off(dialect: Dialect) -> Iterator[Probe]:
     """The cut falls before the entry that would have shown the trouble."""
     worst = next((way for way in dialect.mixable if _outcomes(way) != ["pass"]), dialect.ways[0])
     report = _report(dialect, worst, beside=bool(dialect.mixable))
-    inside = report.place_of(FOCUS)
-    between = report.text.rfind("\n", 0, inside) + 1
-    for name, cut in (("cut-inside-an-entry", inside), ("cut-at-a-line-end", between)):
-        yield Probe(name, report.damaged(report.text[:cut]))
+    yield Probe("cut-inside-an-entry", report.damaged(report.text[: report.place_of(FOCUS)]))
+    yield Probe("cut-at-a-line-end", report.damaged(report.before_line_of(FOCUS)))
 
 
 def _report(dialect: Dialect, way: Way, beside: bool = False, timing: Timing = "stated") -> Report:

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from execfixtures.reports.report import CALM
+from execfixtures.records import outcome_of
+from execfixtures.reports.report import CALM, is_required
+from execmatrix.contract.rules.adapters import FIXED_MARKERS_REFINE
 from execmatrix.formats.table import load_format
+from execmatrix.protocol.messages import Json
 
 EXIT_CODE = "exit-code"
 Fate = Literal["preserved", "lost", "converted"]
 
-# A format's own words. Nobody is asked to imitate another tool's marker for, say, a timeout.
+# A format's own words. Nobody is asked to know or imitate a tool's marker for, say, a timeout.
 _OWN_WORDS: Mapping[str, frozenset[str]] = {
-    EXIT_CODE: frozenset({"pass"}),
     "junit": frozenset({"pass", "fail", "skip", "tool-error"}),
     "tap": frozenset({"pass", "fail", "skip"}),
     "go-test": frozenset({"pass", "fail", "skip"}),
@@ -22,21 +24,31 @@ _OWN_WORDS: Mapping[str, frozenset[str]] = {
 NEEDS_DURATION = frozenset({"ctrf", "go-test"})
 
 
-def sayable(target: str) -> frozenset[str]:
-    if target in _OWN_WORDS:
-        return _OWN_WORDS[target]
-    return frozenset(word.meaning.outcome for word in load_format(target).words) - {"unresolved"}
-
-
-def is_trouble(outcome: str, required: bool) -> bool:
+def is_trouble(truth: Json) -> bool:
     """Whether the readers of an ordinary report would show it in red."""
-    return required and outcome not in CALM
+    return is_required(truth) and truth["outcome"] not in CALM
 
 
-def fate_of(true: str, required: bool, got: str, shows_trouble: bool, target: str) -> Fate:
+def shows_trouble(record: Json) -> bool:
+    return record["required"] and outcome_of(record) not in CALM
+
+
+def fate_of(truth: Json, record: Json, source: str, target: str) -> Fate:
     """Every format can say that a check did not pass, and that there was trouble."""
-    if got == "pass" != true or (is_trouble(true, required) and not shows_trouble):
+    true, got = truth["outcome"], outcome_of(record)
+    if got == "pass" != true or (is_trouble(truth) and not shows_trouble(record)):
         return "converted"
     if got == true:
         return "preserved"
-    return "converted" if true in sayable(target) else "lost"
+    # A clean scan has no entry, so a report without one is a fair translation.
+    if (truth["name"], true, got) == (None, "pass", "skip"):
+        return "lost"
+    by_marker = truth["rule"] == FIXED_MARKERS_REFINE.id and is_trouble(truth)
+    could_say = source == target or (true in _sayable(target) and not by_marker)
+    return "converted" if could_say else "lost"
+
+
+def _sayable(target: str) -> frozenset[str]:
+    if target in _OWN_WORDS:
+        return _OWN_WORDS[target]
+    return frozenset(word.meaning.outcome for word in load_format(target).words) - {"unresolved"}

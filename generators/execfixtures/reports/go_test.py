@@ -1,0 +1,93 @@
+"""The event stream of `go test -json`."""
+
+import json
+from collections.abc import Sequence
+
+from execfixtures.case import Json
+from execfixtures.reports import rules as r
+from execfixtures.reports import truth as t
+from execfixtures.reports.dialect import TIMED, Dialect, Happening, Place, Way, way
+
+_PACKAGE = "example.com/stock"
+_RUN = {"Time": "$start", "Action": "run", "Test": "$name"}
+# Among a way's events, this one stands for a stream that ends before the package does.
+_CUT: Json = {}
+
+
+def _write(happenings: Sequence[Happening], run: Json) -> str:
+    events = [event for happening in happenings for event in happening.said]
+    if not any(map(_ends_package, events)):
+        failed = any(event["Action"] == "fail" for event in events)
+        events.append({"Action": "fail" if failed else "pass", "Elapsed": 99.5})
+    usual = {"Time": run["stamp"], "Action": "start", "Package": _PACKAGE}
+    lines = [usual, *(e if "ImportPath" in e else usual | e for e in events if e != _CUT)]
+    return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+
+
+def _ends_package(event: Json) -> bool:
+    return event.keys() <= {"Action", "FailedBuild"}
+
+
+def _output(text: str, test: str | None = "$name") -> Json:
+    return {"Action": "output", "Output": f"{text}\n"} | ({"Test": test} if test else {})
+
+
+def _timed(truth: t.Truth) -> t.Truth:
+    """The times of a test's events may be taken for its own."""
+    return truth.stating("startedAt", None, "$start").stating("completedAt", None, "$end")
+
+
+def _test(id: str, rule: str, action: str, truth: t.Truth, *output: str) -> Way:
+    end = {"Time": "$end", "Action": action, "Test": "$name", "Elapsed": "$seconds"}
+    return way(id, rule, [_RUN, *map(_output, output), end], _timed(truth).quoting(action))
+
+
+def _unfinished(id: str, rule: str, truth: t.Truth, *events: Json) -> Way:
+    truth = _timed(truth).untimed().quoting(None, "run", "fail")
+    return way(id, rule, [_RUN, *events], truth, place="last")
+
+
+def _package(id: str, truth: t.Truth, *events: Json, place: Place = "last") -> Way:
+    truth = truth.of_run().stating("durationMs", None, 99_500).quoting(None, "fail", "build-fail")
+    return way(id, r.BROKEN_RUN, list(events), truth, place=place)
+
+
+_FAIL = {"Action": "fail"}
+_BUILD = f"{_PACKAGE} [{_PACKAGE}.test]"
+_OTHER = {"Package": "example.com/empty"}
+
+# fmt: off
+DIALECTS = (
+    Dialect("go-test", "plain", "test", _write, fields={**TIMED, "tool.id": (None, "go")}, ways=(
+        _test("pass", r.OWN_WORD, "pass", t.PASSED),
+        _test("fail", r.OWN_WORD, "fail", t.FAILED, "    a_test.go:9: expected 1, got 2"),
+        _test("skip", r.OWN_WORD, "skip", t.DECLINED, "    a_test.go:9: not ready"),
+        _test("unknown-action", r.UNKNOWN_WORD, "quarantine", t.UNKNOWN),
+        _test("logs-a-timeout", r.MARKER, "fail", t.FAILED,
+              "    a_test.go:9: panic: test timed out after 1s"),
+        _test("prints-a-failure", r.NO_ENTRY, "pass", t.PASSED, "--- FAIL: TestOld (0.00s)"),
+        _test("panic", r.MARKER, "fail", t.CRASHED, "panic: runtime error: index out of range"),
+        way("package-without-tests", r.NO_ENTRY,
+            [_OTHER | {"Action": "start"},
+             _OTHER | _output("?   \texample.com/empty\t[no test files]", None),
+             _OTHER | {"Action": "skip"}]),
+        _unfinished("timeout", r.MARKER,
+                    t.TIMED_OUT.stating("resourceLimits.timeoutMs", None, 1000),
+                    _output("panic: test timed out after 1s"), _FAIL),
+        _unfinished("fatal-error", r.MARKER, t.CRASHED, _output("fatal error: stack overflow"),
+                    _FAIL),
+        _unfinished("killed", r.STOPPED, t.TERMINATED.stating("signal", None, "SIGKILL"),
+                    _output("signal: killed"), _FAIL),
+        _unfinished("exits-mid-test", r.BROKEN_RUN, t.INCOMPLETE, _FAIL),
+        _package("package-never-ends", t.INCOMPLETE, _CUT),
+        _package("test-main-fails", t.PROCESS_ERROR, _FAIL),
+        _package("build-error", t.SETUP_ERROR,
+                 {"ImportPath": _BUILD, "Action": "build-output",
+                  "Output": "a.go:3:9: undefined: x\n"},
+                 {"ImportPath": _BUILD, "Action": "build-fail"}, _FAIL | {"FailedBuild": _BUILD},
+                 place="alone"),
+        _package("no-tests-to-run", t.NO_CHECKS,
+                 _output(f"ok  \t{_PACKAGE}\t0.002s [no tests to run]", None),
+                 place="alone"),
+    )),
+)

@@ -1,0 +1,169 @@
+"""TAP streams: the protocol's own words, and those of node:test, Vitest, Mocha and bats."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from execfixtures.case import Json
+from execfixtures.reports import rules as r
+from execfixtures.reports import truth as t
+from execfixtures.reports.dialect import TIMED, Dialect, Happening, Place, Way, filled, way
+from execfixtures.reports.junit_runners import MOCHA_TIMEOUT, VITEST_TIMEOUT
+
+_OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
+_PASSED, _FAILED = t.PASSED.quoting("ok"), t.FAILED.quoting("not ok")
+_CHILD = "$name inner"
+
+
+def _write(head: str, plan_first: bool, happenings: Sequence[Happening], run: Json) -> str:
+    lines, count, unmet = [], 0, 0
+    for (_, _, (text, missing), _, _), values in happenings:
+        lines += filled(text, values | {"n": count + 1}).splitlines()
+        count += len(re.findall("^(?:not )?ok", text, re.MULTILINE))
+        unmet = missing
+    plan = [] if unmet is None else [f"1..{count + unmet}"]
+    body = [*plan, *lines] if plan_first else [*lines, *plan]
+    return head + "".join(f"{line}\n" for line in body)
+
+
+def _lines(
+    id: str,
+    rule: str,
+    text: str,
+    *truths: t.Truth,
+    place: Place = "anywhere",
+    unmet: int | None = 0,
+) -> Way:
+    """`unmet` is how many more tests the plan promises than there are; None leaves it out."""
+    return way(id, rule, [text, unmet], *truths, place=place)
+
+
+def _sign(id: str, text: str, truth: t.Truth, place: Place = "last", unmet: int | None = 0) -> Way:
+    return _lines(id, r.BROKEN_RUN, text, truth.of_run(), place=place, unmet=unmet)
+
+
+def _marked(id: str, text: str, truth: t.Truth, *markers: str, rule: str = r.MARKER) -> Way:
+    return _lines(id, rule, text, truth.quoting("not ok", *markers))
+
+
+def _node(line: str, **keys: str) -> str:
+    block = "".join(f"  {key}: {value}\n" for key, value in ({"duration_ms": "$ms"} | keys).items())
+    return f"# Subtest: $name\n{line}\n  ---\n{block}  ..."
+
+
+def _node_failure(id: str, truth: t.Truth, kind: str, rule: str = r.MARKER, **keys: str) -> Way:
+    return _marked(id, _node(_NOT_OK, failureType=f"'{kind}'", **keys), truth, kind, rule=rule)
+
+
+def _node_file(id: str, truth: t.Truth, code: str, signal: str, rule: str = r.MARKER) -> Way:
+    keys = {"exitCode": code, "signal": signal, "error": "'test failed'"}
+    return _node_failure(id, truth, "testCodeFailure", rule, **keys)
+
+
+def _vitest(name: str, message: str) -> str:
+    error = f'    error:\n        name: "Error"\n        message: "{message}"'
+    return f"not ok $n - {name} # time=${{ms}}ms\n    ---\n{error}\n    ..."
+
+
+def _group(child: str, parent: str) -> str:
+    return f"# Subtest: $name\n    {child} 1 - {_CHILD}\n    1..1\n{parent}"
+
+
+def _dialect(
+    id: str, passed: str, *ways: Way, head: str = "TAP version 13\n", plan_first: bool = True
+) -> Dialect:
+    fields = {
+        **(TIMED if "ms" in passed else {}),
+        "tool.id": (None,) if id == "plain" else (None, id),
+    }
+    ways = (_lines("ok", r.OWN_WORD, passed, _PASSED), *ways)
+    write = partial(_write, head, plan_first)
+    return Dialect("tap", id, "test", write, ways, fields, always_timed=True)
+
+
+# fmt: off
+DIALECTS = (
+    _dialect(
+        "plain", _OK,
+        _lines("not-ok", r.OWN_WORD, _NOT_OK, _FAILED),
+        _lines("skip", r.OWN_WORD, _OK + " # SKIP not ready", t.DECLINED.quoting("ok", "SKIP")),
+        _lines("lower-case-skip", r.EVIDENCE, _OK + " # skip", t.DECLINED.quoting("ok", "skip")),
+        _lines("failing-to-do", r.EXPECTED_FAILURE, _NOT_OK + " # TODO later",
+               t.EXPECTED_FAILURE.quoting("not ok", "TODO")),
+        _lines("passing-to-do", r.EXPECTED_FAILURE, _OK + " # TODO later",
+               t.TO_DO.quoting("ok", "TODO")),
+        _lines("failing-skip", r.CONTRADICTION, _NOT_OK + " # SKIP",
+               t.CONTRADICTORY.quoting("not ok", "SKIP")),
+        _lines("escaped-directive", r.MARKER, _NOT_OK + r" \# TODO", _FAILED),
+        _lines("mentions-timeout", r.MARKER, _NOT_OK + "\n# timeout should be 30", _FAILED),
+        _lines("quoted-in-yaml", r.NO_ENTRY,
+               _OK + "\n  ---\n  output: |\n    not ok 1 - old\n    Bail out!\n  ...", _PASSED),
+        _lines("subtest", r.EVERY_CHECK, _group("ok", _OK), _PASSED.named(_CHILD),
+               _PASSED.at_most()),
+        _lines("failing-subtest", r.EVERY_CHECK, _group("not ok", _NOT_OK), _FAILED.named(_CHILD),
+               _FAILED.at_most()),
+        _lines("failure-under-ok-parent", r.EVIDENCE, _group("not ok", _OK), _FAILED.named(_CHILD),
+               t.CONTRADICTORY.quoting(None, "ok").at_most()),
+        _lines("group-broke", r.AMBIGUOUS, _group("ok", _NOT_OK), _PASSED.named(_CHILD),
+               t.one_of("fail", "timeout", "tool-error").quoting("not ok")),
+        _sign("bail-out", "Bail out! no database", t.PROCESS_ERROR.quoting("Bail out!"), unmet=1),
+        _sign("bail-out-after-the-plan", "Bail out!", t.PROCESS_ERROR.quoting("Bail out!")),
+        _sign("unmet-plan", "", t.INCOMPLETE, unmet=2),
+        _sign("no-plan", "", t.INCOMPLETE, unmet=None),
+        _lines("more-than-planned", r.BROKEN_RUN, _OK, _PASSED, t.CONTRADICTORY.of_run(),
+               place="last", unmet=-1),
+        _sign("no-checks", "", t.NO_CHECKS, "alone"),
+        _sign("skip-all", "1..0 # SKIP no database", t.NO_CHECKS.quoting(None, "SKIP"), "alone",
+              None),
+    ),
+    _dialect(
+        "node", _node(_OK),
+        _node_failure("failure", t.FAILED, "testCodeFailure", r.OWN_WORD,
+                      error="'timeout should be 30'"),
+        _node_failure("timeout", t.TIMED_OUT, "testTimeoutFailure"),
+        _node_failure("hook-error", t.SETUP_ERROR, "hookFailed"),
+        _node_failure("never-started", t.exactly("cancelled", "planned"), "cancelledByParent",
+                      r.STOPPED, duration_ms="0"),
+        _node_failure("aborted", t.CANCELLED, "testAborted", r.STOPPED),
+        _node_file("crash", t.CRASHED.stating("signal", None, "SIGSEGV"), "~", "'SIGSEGV'"),
+        _node_file("killed", t.TERMINATED.stating("signal", None, "SIGKILL"), "~", "'SIGKILL'",
+                   r.STOPPED),
+        _node_file("import-error", t.PROCESS_ERROR.stating("exitCode", None, 1), "1", "~"),
+        _sign("failure-only-counted", "# tests 2\n# fail 1", t.CONTRADICTORY),
+        plan_first=False,
+    ),
+    _dialect(
+        "vitest", _OK + " # time=${ms}ms",
+        _marked("timeout", _vitest("$name", VITEST_TIMEOUT), t.TIMED_OUT),
+        _lines("braced-subtests", r.EVERY_CHECK,
+               f"not ok $n - $name # time=1ms {{\n    1..1\n    not ok 1 - {_CHILD} # time=${{ms}}ms\n}}",
+               _FAILED.named(_CHILD), _FAILED.stating("durationMs", 1).at_most()),
+        _lines("import-error", r.MARKER, _vitest("stock.test.js", "Cannot find module"),
+               t.SETUP_ERROR.named("stock.test.js").quoting("not ok"), place="last"),
+    ),
+    _dialect(
+        "mocha", "ok $n $name",
+        _marked("timeout", f"not ok $n $name\n  {MOCHA_TIMEOUT}", t.TIMED_OUT),
+        _marked("hook-error", 'not ok $n "before all" hook for "$name"\n  not up', t.SETUP_ERROR),
+        head="", plan_first=False,
+    ),
+    _dialect(
+        "bats", "ok $n $name",
+        _marked("timeout", "not ok $n $name # timeout after 1s",
+                t.TIMED_OUT.stating("resourceLimits.timeoutMs", None, 1000), "timeout"),
+        _marked("interrupted", "not ok $n $name\n# Received SIGINT, aborting ...", t.CANCELLED,
+                rule=r.STOPPED),
+        _marked("setup-error",
+                "not ok $n $name\n# (from function `setup' in test file a.bats, line 1)",
+                t.SETUP_ERROR),
+        _lines("setup-file", r.MARKER, "not ok $n setup_file failed",
+               t.SETUP_ERROR.named("setup_file").quoting("not ok"), place="last"),
+        head="",
+    ),
+    _dialect(
+        "perl", _OK,
+        _sign("died", "# Looks like your test exited with 255 just after 1.",
+              t.PROCESS_ERROR.stating("exitCode", None, 255)),
+        head="",
+    ),
+)
