@@ -43,9 +43,10 @@ def install_node_packages(session: nox.Session) -> None:
 def gated_pytest(session: nox.Session, *options: str) -> None:
     """Run pytest under our own gate, so that a skipped or vanished report is not green."""
     folder = f"reports/{session.name}"
+    report = f"{folder}/junit.xml"
     session.run(
-        "execmatrix", "run", "-o", f"{folder}/results.jsonl", "--report", f"{folder}/junit.xml", "--",
-        "pytest", f"--junitxml={folder}/junit.xml", "-n", "auto", "-q", *options, *session.posargs,
+        "execmatrix", "run", "-o", f"{folder}/results.jsonl", "--report", report, "--",
+        "pytest", f"--junitxml={report}", "-n", "auto", "-q", *options, *session.posargs,
     )  # fmt: skip
 
 

@@ -22,6 +22,7 @@ AJV = shlex.join(
 )
 _SEARCHED = [Path(sys.executable).parent, ROOT / "tests/node/node_modules/.bin"]
 _ENVIRONMENT = os.environ | {"PATH": os.pathsep.join([*map(str, _SEARCHED), os.environ["PATH"]])}
+_CLAIMS = '[[claim]]\nid = "all"\nevidence = ["checks/*"]\nassumptions = ["exit-zero-means-pass"]'
 
 
 class Work(NamedTuple):
@@ -39,13 +40,35 @@ def _python(code: str) -> str:
 
 
 WORK = (
-    Work("validate, adapted records", "execmatrix validate adapted.jsonl", 0, "Ajv", f"{AJV} adapted.jsonl"),
-    Work("validate, process records", "execmatrix validate run.jsonl", 0, "Ajv", f"{AJV} run.jsonl"),
-    Work("adapt JUnit", "execmatrix adapt r.xml", 0, "junit-to-ctrf", "junit-to-ctrf r.xml -o c.json"),
-    Work("adapt JUnit, all failing", "execmatrix adapt f.xml", 0, "junit-to-ctrf", "junit-to-ctrf f.xml -o c.json"),
+    Work(
+        "validate, adapted records",
+        "execmatrix validate adapted.jsonl",
+        0,
+        "Ajv",
+        f"{AJV} adapted.jsonl",
+    ),
+    Work(
+        "validate, process records", "execmatrix validate run.jsonl", 0, "Ajv", f"{AJV} run.jsonl"
+    ),
+    Work(
+        "adapt JUnit", "execmatrix adapt r.xml", 0, "junit-to-ctrf", "junit-to-ctrf r.xml -o c.json"
+    ),
+    Work(
+        "adapt JUnit, all failing",
+        "execmatrix adapt f.xml",
+        0,
+        "junit-to-ctrf",
+        "junit-to-ctrf f.xml -o c.json",
+    ),
     Work("gate JUnit", "execmatrix gate r.xml", 1, "junitparser", "junitparser verify r.xml"),
     Work("adapt TAP", "execmatrix adapt r.tap", 0, "tap-junit", "tap-junit -o . -n t.xml <r.tap"),
-    Work("adapt SARIF", "execmatrix adapt r.sarif", 0, "sarif-junit", "sarif-junit -i r.sarif -o s.xml"),
+    Work(
+        "adapt SARIF",
+        "execmatrix adapt r.sarif",
+        0,
+        "sarif-junit",
+        "sarif-junit -i r.sarif -o s.xml",
+    ),
     Work("validate one record", "execmatrix validate one.json", 0, "Ajv", f"{AJV} one.json"),
     Work("run -- true", "execmatrix run -- true", 0, "Ajv", f"{AJV} one.json"),
     Work("gate, adapted records", "execmatrix gate adapted.jsonl", 1),
@@ -58,9 +81,9 @@ WORK = (
     Work("compare", "execmatrix compare run.jsonl run.jsonl"),
     Work("export to JUnit", "execmatrix export --to junit adapted.jsonl"),
     Work("API: validate", _python("assert not execmatrix.validate('adapted.jsonl')")),
-    Work("API: adapt into gate", _python("assert execmatrix.gate(execmatrix.adapt('r.xml')).counts")),
+    Work("API: adapt into gate", _python("execmatrix.gate(execmatrix.adapt('r.xml'))")),
     Work("protocol: validate", "execmatrix serve <request.jsonl"),
-)  # fmt: skip
+)
 
 
 class Timing(NamedTuple):
@@ -78,7 +101,7 @@ def prepare(folder: Path, count: int) -> None:
         "f.xml": workloads.junit_all_failing(count),
         "r.tap": workloads.tap(count),
         "r.sarif": workloads.sarif(count),
-        "claims.toml": iter(['[[claim]]\nid = "all"\nevidence = ["checks/*"]\n', 'assumptions = ["exit-zero-means-pass"]\n']),
+        "claims.toml": iter([_CLAIMS]),
         "request.jsonl": iter(['{"type": "validate", "path": "adapted.jsonl"}\n']),
     } | {f"small/{n}.xml": workloads.junit(10, f"test_{n}") for n in range(1000)}  # fmt: skip
     for name, pieces in files.items():

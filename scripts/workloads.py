@@ -20,7 +20,7 @@ def junit(count: int, name: str = "test_case", fault: str | None = None) -> Iter
     failures = count if fault else sum(_word(n) == "fail" for n in range(count))
     skips = 0 if fault else sum(_word(n) == "skip" for n in range(count))
     yield '<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests">'
-    yield f'<testsuite name="pytest" errors="0" failures="{failures}" skipped="{skips}" tests="{count}">'
+    yield f'<testsuite name="pytest" failures="{failures}" skipped="{skips}" tests="{count}">'
     for n in range(count):
         inside = {
             "pass": "",

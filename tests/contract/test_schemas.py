@@ -120,7 +120,8 @@ def test_ajv_takes_the_schemas_in_strict_mode(tmp_path):
 @settings(max_examples=500)
 @given(
     st.from_regex(
-        r"\A20[0-9]{2}-[01][0-9]-[0-3][0-9][Tt ][0-2][0-9]:[0-6]0:[0-6]0([.,]1)?(Z|z|[+-][02][04]:?[069]0)\Z"
+        r"\A20[0-9]{2}-[01][0-9]-[0-3][0-9][Tt ]"
+        r"[0-2][0-9]:[0-6]0:[0-6]0([.,]1)?(Z|z|[+-][02][04]:?[069]0)\Z"
     )
 )
 def test_the_quick_proof_accepts_only_what_the_pattern_does(time):

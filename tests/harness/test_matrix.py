@@ -39,7 +39,8 @@ def converting(was, now):
     return [
         *PROXY,
         "from execmatrix.harness.mutants.disguise import converted\n"
-        f"answer['records'] = [converted(r, '{now}') if r.get('status') == '{was}' else r for r in answer['records']]",
+        f"answer['records'] = [converted(r, '{now}') if r.get('status') == '{was}' else r"
+        " for r in answer['records']]",
     ]
 
 

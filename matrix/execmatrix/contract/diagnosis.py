@@ -34,6 +34,8 @@ def diagnose(value: object) -> tuple[Record | None, list[Fault]]:
     if not isinstance(version, str) or version not in RECORD_TYPES:
         found = f"is {shown(version)}" if "schemaVersion" in value else "is missing"
         return None, [Fault("schemaVersion", found, rules.KNOWN_SCHEMA)]
+    if isinstance(code := fields.get("exitCode"), float) and code.is_integer():
+        fields["exitCode"] = int(code)  # To JSON Schema, 1e30 is an integer.
     faults: list[Fault] = []
     try:
         record = msgspec.convert(fields, RECORD_TYPES[version])
