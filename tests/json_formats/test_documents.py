@@ -170,6 +170,17 @@ class TestEntries:
             read(json.dumps(document, ensure_ascii=False).encode("latin-1"))
 
 
+def test_runs_of_every_size_are_read_in_order():
+    sizes = [1] * 600 + [2000, 0, 300, 2000]
+    runs = [sarif(*[finding()] * size, tool=f"t{n}")["runs"][0] for n, size in enumerate(sizes)]
+    runs[-1]["tool"]["driver"]["rules"] = [{"id": f"R{n}", "name": "x" * 99} for n in range(3000)]
+    runs[-1]["results"].append({"ruleIndex": 2999})
+    records = read({"runs": runs, "version": "2.1.0"})
+    expected = [f"t{n}" for n, run in enumerate(runs) for _ in run["results"] or "a"]
+    assert [record.tool.id for record in records] == expected
+    assert records[-1].subject.id == "t603 R2999"
+
+
 def test_a_repeated_key_hides_no_broken_run():
     text = json.dumps(sarif(invocations=[{"executionSuccessful": False, "x": 0}]))
     assert says(text.replace('"x": 0', '"executionSuccessful": true')) == ["contradictory"]

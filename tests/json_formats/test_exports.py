@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from execmatrix.contract.records import ResourceLimits
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
 from helpers import make_record, save_records
 from json_formats.documents import COMMIT, exported, read, said
@@ -34,7 +35,12 @@ def test_reading_an_export_gives_the_same_records(to, records):
 
 @both
 def test_export_adapt_compare(to, cli, tmp_path):
-    timed = {"duration_ms": 1.5, "exit_code": 0, "started_at": "2031-05-06T07:08:09+02:00"}
+    timed = {
+        "duration_ms": 1.5,
+        "resource_limits": ResourceLimits(60),
+        "exit_code": 0,
+        "started_at": "2031-05-06T07:08:09+02:00",
+    }
     records = [
         make_record(**timed, configuration={"n": 1e300}),
         *map(make_record, OUTCOME_OF_REASON),

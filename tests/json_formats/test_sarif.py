@@ -76,6 +76,7 @@ def test_results(keys, expected):
             [BROKEN],
         ),
         ({"tool": "ruff", "results": [finding("invalid-syntax")]}, [BROKEN]),
+        ({"tool": "ruff", "results": [finding("E902"), finding("F401")]}, [BROKEN, FOUND]),
         ({"tool": "ESLint"}, ["no-checks"]),
         ({"tool": "ESLint", "artifacts": [{}]}, [CLEAN]),
         ({"tool": "Bandit", "properties": {"metrics": {"_totals": {"loc": 0}}}}, ["no-checks"]),

@@ -7,7 +7,7 @@ from execmatrix.consumers.preview import describe, preview
 from execmatrix.formats.inventory import inventory
 from execmatrix.formats.table import FORMATS, load_format
 from helpers import ROOT
-from json_formats.documents import TROUBLED, ctrf, finding, formal, loop, read, sarif
+from json_formats.documents import TROUBLED, ctrf, finding, formal, loop, read, sarif, trace
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_the_inventory_names_each_risk(cli):
         (formal({"name": "smt", "status": "failed", "code": 1}), "red", "blocked", []),
         (loop("pass"), "green", "blocked", ["step-pass"]),
         (loop("pass", result="blocked"), "red", "blocked", ["step-pass"]),
-        (TROUBLED["trace"], "red", "blocked", []),
+        (trace(schemaErrors=1), "green", "blocked", ["conformance:t.json"]),
         (sarif(finding(level="error")), "red", "blocked", []),
         (TROUBLED["broken-sarif"], "green", "blocked", ["scan run"]),
         (ctrf(), "green", "blocked", ["runner run"]),

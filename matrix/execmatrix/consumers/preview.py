@@ -81,6 +81,8 @@ def _entry(record: Record) -> Entry:
     origin, outcome, reason = record.origin, record.outcome, record.reason.code
     word = origin.value if origin else None
     naive = _naive(origin.format if origin else "", word, outcome, reason)
+    if word is None and "attempt" in record.configuration and outcome != "pass":
+        naive = "pass"  # An attempt that the report only counts.
     candidates = record.candidates if isinstance(record, Unresolved) else ()
     blocks = record.required and (outcome, record.artifact_status) != ("pass", "real")
     return Entry(
@@ -91,13 +93,12 @@ def _entry(record: Record) -> Entry:
 
 @cache
 def _naive(format: str, word: str | None, outcome: Outcome, reason: ReasonCode) -> str:
-    """From the row that fits best. What no row describes, an old reader never saw."""
-    fits = [
-        ((row.text.partition(" (")[0] == word, row.meaning.reason == reason), row.naive)
-        for row in (load_format(format).words if format in FORMATS else ())
-    ]
-    fit, naive = max(fits, key=lambda pair: pair[0], default=((), ""))
-    return naive if any(fit) else outcome if outcome in ("fail", "skip") else "pass"
+    """The kindest reading among the rows that fit best. What no row describes was never seen."""
+    rows = load_format(format).words if format in FORMATS else ()
+    by_word = [row for row in rows if row.text.partition(" (")[0] == word]
+    fitting = [row for row in by_word or rows if row.meaning.reason == reason] or by_word
+    readings = {row.naive for row in fitting} or {outcome}
+    return next((naive for naive in ("pass", "skip", "fail") if naive in readings), "pass")
 
 
 def describe(preview: Preview) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,7 +17,6 @@ from execmatrix.formats.source import Format, Source
 
 # A count alone must not be able to stand for millions of records.
 _MOST_UNLISTED_ATTEMPTS = 100
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class _Summary(Shape, frozen=True):
@@ -114,16 +113,16 @@ def _subject_id(entry: Entry) -> str:
     return f"{place} > {entry.name}"
 
 
-def _times(attempt: Attempt) -> dict[str, str]:
+def _times(attempt: Attempt) -> dict[str, str | None]:
+    start, stop = _time(attempt.start), _time(attempt.stop)
+    return {} if start and stop and stop < start else {"started_at": start, "completed_at": stop}
+
+
+def _time(stated: Any) -> str | None:
     # Some writers give 0, or seconds; either would be a day in 1970.
-    stated = {"started_at": number(attempt.start), "completed_at": number(attempt.stop)}
-    times = {field: time for field, time in stated.items() if time and 1e11 < time < 1e14}
-    if list(times.values()) != sorted(times.values()):
-        return {}
-    return {
-        field: (_EPOCH + timedelta(milliseconds=time)).isoformat(timespec="milliseconds")
-        for field, time in times.items()
-    }
+    if type(stated) not in (int, float) or not 1e11 < stated < 1e14:
+        return None
+    return datetime.fromtimestamp(stated / 1000, UTC).isoformat("T", "milliseconds")
 
 
 FORMAT = Format("ctrf", "CTRF", "test", lambda source: _Reader(source).read(), GLOSSARY.words)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
-from execmatrix.formats.json_outline import PIECE_BYTES, Outline, Pieces
+from execmatrix.formats.json_outline import PIECE_BYTES, Outline
 from execmatrix.formats.recognition import Unrelated
 
 _BY_VERSION = {
@@ -63,7 +63,7 @@ def recognise_json(stream: BinaryIO, name: str = "the file") -> str | None:
     format = _format_of(outline.root, name)
     # What starts like one of the two formats that grow large is read once less.
     if format not in ("ctrf", "sarif") and outline.damage and stream.read(1):
-        whole = Outline(stream, name, start, lambda key: key != "runs").root
+        whole = Outline(stream, name, start, lambda _: True, "runs").root
         if isinstance(whole, dict):
             listed = {k: v for k, v in (outline.root or {}).items() if isinstance(v, list)}
             format = _format_of(whole | listed, name)
@@ -90,7 +90,7 @@ def _format_of(root: Any, name: str) -> str | None:
 
 def _has(value: Any, path: str) -> bool:
     for key in path.split("."):
-        if isinstance(value, list) and value and not isinstance(value, Pieces):
+        if isinstance(value, list) and value:
             value = value[0]
         if not isinstance(value, Mapping) or key not in value:
             return False

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import msgspec
@@ -13,11 +14,12 @@ from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_ENTRY_BYTES, MAX_NESTING, MIB
 
 PIECE_BYTES = 64 * 1024
+_GUESSES = 16
 _MAX_LOADED_BYTES = 2 * MAX_ENTRY_BYTES
 _TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"
 
 _SPACE = re.compile(r"[ \t\r\n]*+")
-_OPENING = re.compile(r'\{[ \t\r\n]*+"[^"]*+"')
+_OPENING = re.compile(r'\{[ \t\r\n]*+"[^"]*+"|.')
 _SURROGATES = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}")
 _REST_OF_A_TOKEN = re.compile(r"[-+.\w]{0,9}\s*+")
 _PLAIN = json.JSONDecoder()
@@ -28,8 +30,8 @@ class Repeated:
     """In place of the values of a key that is written twice. No reader's shape accepts it."""
 
 
-class Pieces(list[range]):
-    """In place of an array: the stretches of the file that hold its items, each one whole."""
+class Pieces(list[Any]):
+    """In place of an array: each range of the file that holds some whole items, or a long item."""
 
 
 def _add(members: dict[str, Any], key: str, value: Any) -> None:
@@ -61,16 +63,23 @@ def parse(data: bytes) -> Any:
 class Outline:
     """`root` is as much of the value at `start` as could be read; `damage` says why not more.
 
-    A long or unfinished array becomes Pieces if `stays_in_file` says so of its key.
+    A long or unfinished array becomes Pieces if `stays_in_file` says so of its key, or if its key
+    is `holder`. The long items of the latter hold such arrays in turn, so they are outlined too.
     """
 
     def __init__(
-        self, stream: BinaryIO, name: str, start: int, stays_in_file: Callable[[str], bool]
+        self,
+        stream: BinaryIO,
+        name: str,
+        start: int,
+        stays_in_file: Callable[[str], bool],
+        holder: str | None = None,
     ) -> None:
         self._stream, self._name, self._stays_in_file = stream, name, stays_in_file
+        self._holder = holder
         # A window on the file. As Latin-1, a character's index is also its byte's.
         self._text, self._base, self._at, self._at_end = "", start, 0, False
-        self._loaded = 0
+        self._loaded = self._next_guess = 0
         self.root: Any = None
         self.damage: InputError | None = None
         try:
@@ -95,14 +104,14 @@ class Outline:
             members: dict[str, Any] = {}
             keep(members)
             self._each("}", lambda: self._member(members, depth))
-        elif self._stays_in_file(key):
+        elif key == self._holder or self._stays_in_file(key):
             pieces = Pieces()
             keep(pieces)
-            self._each("]", lambda: self._skip_items(pieces))
+            self._each("]", lambda: self._skip_items(pieces, key == self._holder, depth))
         else:
             items: list[Any] = []
             keep(items)
-            self._each("]", lambda: self._value("", depth + 1, items.append))
+            self._each("]", lambda: self._load_items(items, depth))
 
     def _each(self, closer: str, step: Callable[[], None]) -> None:
         self._at += 1
@@ -126,31 +135,36 @@ class Outline:
 
         self._value(key, depth + 1, keep)
 
-    def _skip_items(self, pieces: Pieces) -> None:
-        self._next()
-        start = self._base + self._at
-        # A guess that failed is not tried again until a piece's worth of items has gone by.
-        growing = pieces and len(pieces[-1]) < PIECE_BYTES // 4
-        self._at = (not growing and self._end_of_many()) or self._end_of_value()
-        if growing:
+    def _load_items(self, items: list[Any], depth: int) -> None:
+        if end := self._end_of_many():
+            items += self._load(end, b"[%b]")
+        else:
+            self._value("", depth + 1, items.append)
+
+    def _skip_items(self, pieces: Pieces, is_holder: bool, depth: int) -> None:
+        end = self._end_of_many() or (self._end_if_short() if is_holder else self._end_of_value())
+        if end is None:
+            self._value("", depth + 1, pieces.append)
+            return
+        start, self._at = self._base + self._at, end
+        if pieces and isinstance(pieces[-1], range) and len(pieces[-1]) < PIECE_BYTES // 2:
             start = pieces.pop().start
-        pieces.append(range(start, self._base + self._at))
+        pieces.append(range(start, self._base + end))
 
     def _end_of_many(self) -> int | None:
         """Guess that items begin alike and cut before a late one; a right cut leaves valid JSON."""
-        text, at = self._text, self._at
-        opening = _OPENING.match(text, at)
-        end = at + PIECE_BYTES
-        for _ in range(4):
-            if not opening or (end := text.rfind(opening[0], at + 1, end)) < 0:
+        self._next()
+        text, at, end = self._text, self._at, self._at + PIECE_BYTES
+        if self._base + at < self._next_guess or not (opening := _OPENING.match(text, at)):
+            return None
+        for _ in range(_GUESSES):
+            end = text.rfind(opening[0], at + 1, end)
+            if (comma := text.rfind(",", at + 1, max(end, 0))) < 0:
                 break
-            comma = text.rfind(",", at, end)
-            if comma > 0 and text[comma + 1 : end].strip() == "":
-                try:
-                    _SYNTAX.decode(b"[%b]" % text[at:comma].encode("latin-1"))
-                except (msgspec.DecodeError, RecursionError):
-                    continue
+            with suppress(msgspec.DecodeError, RecursionError):
+                _SYNTAX.decode(b"[%b]" % text[at:comma].encode("latin-1"))
                 return comma
+        self._next_guess = self._base + at + PIECE_BYTES // 4
         return None
 
     def _end_if_short(self) -> int | None:
@@ -173,13 +187,13 @@ class Outline:
                 raise self._error(f"has an entry over the limit of {MAX_ENTRY_BYTES // MIB} MiB")
             self._fill(min(4 * size, MAX_ENTRY_BYTES + 1))
 
-    def _load(self, end: int) -> Any:
+    def _load(self, end: int, form: bytes = b"%b") -> Any:
         self._loaded += end - self._at
         if self._loaded > _MAX_LOADED_BYTES:
             limit = f"the limit of {_MAX_LOADED_BYTES // MIB} MiB"
             raise self._error(f"holds more than {limit} beside its list of checks")
         start, self._at = self._at, end
-        data = self._text[start:end].encode("latin-1")
+        data = form % self._text[start:end].encode("latin-1")
         try:
             return parse(data)
         except UnicodeDecodeError as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, count
 from typing import Any, TypeVar
 
@@ -27,7 +28,6 @@ SHAPES = Glossary(
     Term("an entry that gives one key two values", "pass", CONTRADICTORY),
 )
 _NAME_KEYS = ("fullname", "name", "ruleId", "findingId", "id", "command", "file")
-_ESCAPED_LETTER = re.compile(rb"\\u00[4-7]")
 
 
 class Shape(msgspec.Struct, frozen=True, gc=False, rename="camel"):
@@ -40,12 +40,12 @@ class Misshapen(msgspec.Struct):
 
 
 class JsonReport:
-    """The arrays under the keys `lists` are the ones that `entries` will be asked for."""
+    """The arrays under the keys `lists` and `holder` may be read only by `entries` or `values`."""
 
-    def __init__(self, source: Source, *lists: str) -> None:
+    def __init__(self, source: Source, *lists: str, holder: str | None = None) -> None:
         self.source = source
         self._stream, start = content_of(source.stream)
-        outline = Outline(self._stream, source.name, start, lists.__contains__)
+        outline = Outline(self._stream, source.name, start, lists.__contains__, holder)
         self.root, self.damage = outline.root, outline.damage
         self.misshapen_entries = 0
 
@@ -76,19 +76,19 @@ class JsonReport:
         pointer: str,
         shape: type[T],
         read: ReadEntry[T],
-        only_excuses: tuple[bytes, ...] = (),
+        is_plain: Callable[[bytes, list[T]], bool] | None = None,
     ) -> Iterator[Record]:
         """The records of an array's entries.
 
-        If an entry without any key in `only_excuses` is a failure, most need no search for
-        repeated keys.
+        `is_plain` may prove from their text that no repeated key hides a verdict in some entries,
+        which saves the search for one.
         """
         if not isinstance(values, list):
             what = "is written twice" if isinstance(values, Repeated) else "is not a list"
             raise self.damage or self.source.damaged(f"{pointer} {what}")
         batches: Iterable[list[Any]]
         if isinstance(values, Pieces):
-            batches = (self._piece(piece, shape, only_excuses) for piece in values)
+            batches = (self._piece(piece, shape, is_plain) for piece in values)
         else:
             batches = [[shaped(value, shape) for value in values]]
 
@@ -144,20 +144,27 @@ class JsonReport:
                 return [self.source.run_record(meaning, message)]
         return []
 
+    def values(self, array: Any) -> Iterator[Any]:
+        """The items of an array as plain JSON; none if it is something else."""
+        for item in array if isinstance(array, list) else ():
+            if isinstance(item, range):
+                yield from self._piece(item, object, None)
+            else:
+                yield item
+
     def _piece(
-        self, piece: range, shape: type[T], only_excuses: tuple[bytes, ...]
-    ) -> list[T | Misshapen]:
+        self, piece: range, shape: Any, is_plain: Callable[[bytes, list[Any]], bool] | None
+    ) -> list[Any]:
         self._stream.seek(piece.start)
         data = b"[%b]" % self._stream.read(len(piece))
-        many: type[list[T | Misshapen]] = list[shape]  # type: ignore[valid-type]
-        try:
-            if only_excuses and not _may_hold(data, only_excuses):
-                return msgspec.json.decode(data, type=many)
+        many: type[list[Any]] = list[shape]
+        with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            entries: list[Any] = msgspec.json.decode(data, type=many) if is_plain else []
+            if is_plain and is_plain(data, entries):
+                return entries
             values = msgspec.json.decode(data)
             if keys_are_unique(data, msgspec.json.encode(values)):
-                return msgspec.convert(values, many)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            pass
+                return entries or msgspec.convert(values, many)
         try:
             return [shaped(value, shape) for value in parse(data)]
         except (ValueError, RecursionError) as error:
@@ -165,10 +172,6 @@ class JsonReport:
             problem = "is not UTF-8 text" if not_text else "has an entry past the limits of JSON"
             line = LineCounter(self._stream).line_at(piece.start + getattr(error, "start", 0))
             raise self.source.damaged(problem, line) from None
-
-
-def _may_hold(data: bytes, keys: tuple[bytes, ...]) -> bool:
-    return any(key in data for key in keys) or bool(b"\\" in data and _ESCAPED_LETTER.search(data))
 
 
 def shaped(value: Any, shape: type[T]) -> T | Misshapen:

@@ -1,7 +1,9 @@
 """SARIF 2.1.0: a record for each result, and one for a run that was clean, empty or broken."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from execmatrix.contract.records import Record
@@ -10,8 +12,7 @@ from execmatrix.formats.sarif_run import Run, run_records
 from execmatrix.formats.sarif_words import GLOSSARY
 from execmatrix.formats.source import Format, Source
 
-# The only keys that can make a result anything but a finding.
-_EXCUSES = (b'"kind', b"suppressions", b"baselineState")
+_ESCAPED_LETTER = re.compile(rb"\\u00[4-7]")
 _FINDING = GLOSSARY.meaning("fail")
 _SUPPRESSION_STATUSES = {None, "accepted", "underReview", "rejected"}
 
@@ -60,20 +61,20 @@ class _Log(Shape, frozen=True):
 
 
 def read(source: Source) -> Iterator[Record]:
-    report = JsonReport(source, "results", "artifacts")
+    report = JsonReport(source, "results", "artifacts", "rules", holder="runs")
     log = report.part(report.root, _Log)
     if not report.damage and not str(log.version).startswith("2.1"):
         raise source.damaged(f"is not SARIF 2.1.0: its version is {text(log.version) or 'missing'}")
-    for index, value in enumerate(log.runs or ()):
+    for index, value in enumerate(report.values(log.runs)):
         run = shaped(value, Run)
         driver = at(value, "tool", "driver")
         report.name_tool(at(driver, "name"), at(driver, "version") or at(driver, "semanticVersion"))
         history = at(value, "versionControlProvenance")
         report.name_revision(None if at(history, 1) else at(history, 0, "revisionId"))
-        results = _Results(source, at(driver, "rules"))
+        results = _Results(report, at(driver, "rules"))
         if (entries := at(value, "results")) is not None:
             pointer, before = f"/runs/{index}/results", report.misshapen_entries
-            yield from report.entries(entries, pointer, _Result, results.read, _EXCUSES)
+            yield from report.entries(entries, pointer, _Result, results.read, _are_findings)
             if report.misshapen_entries > before:
                 results.outcomes.add("unresolved")
         if report.damage:
@@ -91,22 +92,22 @@ def read(source: Source) -> Iterator[Record]:
 class _Results:
     """Reads one run's results, and keeps what the verdict on the run needs to know of them."""
 
-    def __init__(self, source: Source, rules: Any) -> None:
-        self.source = source
+    def __init__(self, report: JsonReport, rules: Any) -> None:
+        self.report, self.source = report, report.source
         self.rules = rules
-        self.tool = source.tool.id or "sarif"
+        self.tool = self.source.tool.id or "sarif"
         self.outcomes: set[str] = set()
         self.left_out: Counter[str] = Counter()
 
     def read(self, result: _Result, locator: str) -> tuple[Record, ...]:
         rule, kind, meaning = result.rule_id or self.rule_of(result), result.kind, _FINDING
-        if kind is not None or result.suppressions or result.baseline_state:
+        if (kind is not None and kind != "fail") or result.suppressions or result.baseline_state:
             if why := _why_no_check(result):
                 self.left_out[why] += 1
                 return ()
             meaning = GLOSSARY.meaning("fail" if kind is None else kind, _sign_of(result))
-        if rule == "invalid-syntax" and meaning is _FINDING:
-            meaning = GLOSSARY.meaning("fail", f"{self.tool}'s rule {rule}")
+        if self.tool == "ruff" and meaning is _FINDING:
+            meaning = GLOSSARY.meaning("fail", f"ruff's rule {rule}")
         self.outcomes.add(meaning.outcome)
         # No line number in the id: it would change whenever the code above it does.
         name = f"{self.tool} {rule}" if rule else self.tool
@@ -123,7 +124,19 @@ class _Results:
     def rule_of(self, result: _Result) -> str | None:
         index = result.rule_index if result.rule is None else at(result.rule, "index")
         listed = type(index) is int and index >= 0 and at(result.rule, "toolComponent") is None
-        return text(at(result.rule, "id") or (at(self.rules, index, "id") if listed else None))
+        return text(at(result.rule, "id") or (at(self.rule_ids, index) if listed else None))
+
+    @cached_property
+    def rule_ids(self) -> list[Any]:
+        return [at(rule, "id") for rule in self.report.values(self.rules)]
+
+
+def _are_findings(data: bytes, results: list[_Result]) -> bool:
+    """Whether the text holds nothing that could make one of its results anything else."""
+    if b"suppressions" in data or b"baselineState" in data or _ESCAPED_LETTER.search(data):
+        return False
+    kinds = data.count(b'"kind')
+    return not kinds or kinds == [result.kind for result in results].count("fail")
 
 
 def _why_no_check(result: _Result) -> str | None:

@@ -19,7 +19,9 @@ _LEVEL = {"level error or warning": CONTRADICTORY}
 GLOSSARY = Glossary(
     Term("fail", "fail", exactly("findings-reported"), {
         "a suppression with an unknown status": UNKNOWN_WORD,
+        # ruff lists a file that it could not parse, or read, among its findings.
         "ruff's rule invalid-syntax": BROKE,
+        "ruff's rule E902": BROKE,
     }),
     Term("pass", "pass", PASSED, _LEVEL),
     Term("notApplicable", "pass", SKIPPED, _LEVEL),

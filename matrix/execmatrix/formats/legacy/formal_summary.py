@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from execmatrix.contract.meaning import CONTRADICTORY, Meaning, one_of
 from execmatrix.contract.records import Record
 from execmatrix.formats.carry import carried_record
@@ -60,7 +62,8 @@ def read(source: Source) -> Iterator[Record]:
     def result(entry: Result, locator: str) -> Iterator[Record]:
         statuses[entry.status] += 1
         if entry.reason and entry.reason.startswith("{"):
-            yield carried_record(source, entry.reason, entry, result_of, entry.name, locator)
+            bare = replace(entry, reason=None)
+            yield carried_record(source, entry.reason, bare, result_of, entry.name, locator)
         else:
             yield _legacy_record(source, entry, locator)
 

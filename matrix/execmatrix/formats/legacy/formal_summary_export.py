@@ -41,7 +41,7 @@ class Result(Shape, frozen=True):
     reason: str | None = None
 
 
-def result_of(record: Record) -> Result:
+def result_of(record: Record, reason: str | None = None) -> Result:
     name = record.subject.id
     passed = record.outcome == "pass" and record.artifact_status == "real"
     return Result(
@@ -49,7 +49,7 @@ def result_of(record: Record) -> Result:
         "ok" if passed else _STATUSES.get(record.outcome, "unknown"),
         record.exit_code,
         record.duration_ms,
-        reason=pack(record),
+        reason=reason,
     )
 
 
@@ -65,7 +65,7 @@ def write(records: Iterable[Record], stream: BinaryIO) -> None:
     revisions: set[str | None] = set()
 
     def counted(record: Record) -> Result:
-        result = result_of(record)
+        result = result_of(record, pack(record))
         statuses[result.status] += 1
         revisions.add(record.subject.revision)
         return result

@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, Meaning, exactly, one_of
+from msgspec.structs import replace
+
+from execmatrix.contract.meaning import (
+    CONTRADICTORY,
+    INCOMPLETE,
+    NO_CHECKS,
+    PASSED,
+    Meaning,
+    exactly,
+    one_of,
+)
 from execmatrix.contract.records import Record
 from execmatrix.formats.glossary import Glossary, Term
 from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, shaped
@@ -28,6 +38,7 @@ GLOSSARY = Glossary(
         "lean, no sorry": exactly("check-passed", assumptions=words.CLEAN_EXIT.assumptions[:1]),
         "cspx:assertions, resultStatus pass": PASSED,
         "cspx:assertions, resultStatus fail": CONTRADICTORY,
+        "smt, no output": NO_CHECKS,
         _CUT: INCOMPLETE,
     }),
     Term("failed", "fail", words.FAILED, {
@@ -91,7 +102,8 @@ def read(source: Source) -> Iterator[Record]:
             facts = words.believed(source, runner, runner, meaning, None, None)
             yield source.record(runner, meaning, message="the bundle has no summary of it", **facts)
         elif runner == "conformance":
-            yield from trace_records(report, value, "/conformance")
+            for record in trace_records(report, value, "/conformance"):
+                yield replace(record, subject=replace(record.subject, kind="conformance"))
         else:
             yield from _tool_records(report, runner, value, f"/{runner}")
 
@@ -158,6 +170,8 @@ def _evidence(runner: str, summary: _Summary, code: int | None, is_cut: bool) ->
     signs = [f"{runner}, a code other than 0", "a code other than 0"] if code else []
     if runner == "lean" and output is not None and "sorry" not in output:
         signs.append(_CUT if is_cut else "lean, no sorry")
+    if runner == "smt" and output is not None and not output.strip():
+        signs.append("smt, no output")
     if runner == "csp":
         signs.append(f"{summary.backend}, resultStatus {summary.result_status}")
     return signs
