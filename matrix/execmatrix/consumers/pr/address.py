@@ -76,7 +76,7 @@ def parse_reference(text: str, endpoint: Endpoint) -> PullRequest:
 def parse_remote(url: str, endpoint: Endpoint) -> tuple[str, str] | None:
     """The owner and name of a git remote that the endpoint serves."""
     match = _REMOTE.fullmatch(url)
-    if match is None:
+    if match is None or ":" not in url:
         return None
     # An SSH alias is commonly a bare word, or the real host with a suffix: github.com-work.
     host = match["host"]

@@ -60,6 +60,9 @@ class Claim(Stored):
     expires_at: Instant | None
     released_at: Instant | None
 
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
 
 class ValidatorChange(Stored):
     """One link of the chain that leads to the current validator."""

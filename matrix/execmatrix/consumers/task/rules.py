@@ -81,7 +81,7 @@ class Step:
         task = self.ledger.task(self.request.task)
         _check_open(task)
         if held := task.claim:
-            if not self._has_expired(held):
+            if not held.has_expired(self.now):
                 until = f" until {_moment(held.expires_at)}" if held.expires_at else ""
                 problem = f"{task.id} is already claimed by {held.actor}{until}"
                 raise Refusal("already-claimed", problem)
@@ -137,7 +137,7 @@ class Step:
         claim = self._own_claim(task)
         if claim.released_at:
             raise Refusal("released-claim", f"the claim {claim.op} was released; claim it again")
-        if self._has_expired(claim):
+        if claim.has_expired(self.now):
             problem = f"the lease of {claim.op} expired at {_moment(claim.expires_at)}"
             raise Refusal("expired-claim", f"{problem}; claim the task again")
         return claim
@@ -184,9 +184,6 @@ class Step:
             problem = f"the claim {op} {ended}, and a later one by {claims[-1].actor} replaced it"
             raise Refusal("replaced-claim", problem)
         return claim
-
-    def _has_expired(self, claim: Claim) -> bool:
-        return claim.expires_at is not None and claim.expires_at <= self.now
 
 
 @contextmanager

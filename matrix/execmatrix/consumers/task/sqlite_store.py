@@ -23,9 +23,8 @@ class _Rows:
         return None if row is None else row[0] or b""
 
     def put(self, table: Table, key: str, value: bytes) -> None:
-        if table == "declarations":
-            # The file may have been copied or checked out since it was made.
-            self._path.chmod(store.OWNER_ONLY)
+        # The file may have been copied or checked out since it was made.
+        self._path.chmod(store.OWNER_ONLY)
         change = f"INSERT INTO {table} VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = ?"
         self._database.execute(change, (key, *[value.decode()] * 2))
 

@@ -1,7 +1,8 @@
-"""Views of tasks and answers. None depends on the time of reading."""
+"""Views of tasks and answers. Only the list depends on the time of reading."""
 
 import shlex
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import asdict
@@ -25,13 +26,13 @@ def describe_task(task: Task) -> str:
 
 
 def describe_tasks(tasks: Sequence[Task]) -> str:
-    width = max((len(task.id) for task in tasks), default=0)
-    return "\n".join(
-        printable(
-            f"{task.id:{width}}  {task.state}  revision {task.revision}  {_holder(task.claim)}"
-        )
+    now, width = datetime.now(UTC), max((len(task.id) for task in tasks), default=0)
+    lines = (
+        f"{task.id:{width}}  {task.state}  revision {task.revision}  {_holder(task.claim)}"
+        + (", expired" if task.claim and task.claim.has_expired(now) else "")
         for task in tasks
     )
+    return "\n".join(map(printable, lines))
 
 
 def describe_validator(validator: Validator) -> str:
