@@ -72,7 +72,9 @@ def command(
     from execmatrix.consumers.verdict_text import describe
     from execmatrix.contract.writing import stream_records
     from execmatrix.producers.process import STDERR, STDOUT
-    from execmatrix.producers.running import one_check, opened_run
+    from execmatrix.producers.runner import opened_run
+    from execmatrix.producers.stating import load_checks, one_check
+    from execmatrix.producers.stopping import interrupt_on_signals
 
     if bool(words) == bool(checks):
         raise click.UsageError("give either a command after --, or --checks FILE")
@@ -80,13 +82,14 @@ def command(
         raise click.UsageError("with --checks, each check's options belong in that file")
     output = None if output in ("-", "/dev/stdout") else output
     with opened_run(output, STDOUT if output else STDERR) as runner:
-        runner.keep_apart(policy)
-        with runner.preparing():
+        with runner.preparing(policy, checks):
             rules = load_policy(policy, allow)
-        stated = runner.load(checks) if checks else one_check(words, options)
+            stated = load_checks(checks) if checks else one_check(words, options)
         results = runner.run(stated, revision, jobs, stdin=not checks)
         if not output:
             runner.relay.drain(1, runner.stop)
+            if not runner.stop.is_set:
+                interrupt_on_signals()
             stream_records(results, sys.stdout.buffer)
         verdict = gate(results, policy=rules)
         text = describe(verdict, [output] if output else [], policy)

@@ -9,13 +9,13 @@ from execmatrix.support.patterns import matches
 # Programs that start the tool which they are given, in an environment of their own.
 _LAUNCHERS = (
     "python* -m", "pypy* -m", "coverage run -m", "uv run", "uvx", "pipx run", "poetry run",
-    "pipenv run", "pdm run", "hatch run", "pixi run", "npx", "npm exec", "pnpm exec", "yarn",
+    "pipenv run", "pdm run", "hatch run", "pixi run", "npx", "npm exec --", "pnpm exec", "yarn",
     "env", "nice", "nohup", "xvfb-run",
 )  # fmt: skip
 # Their options that take a value, which may be the name of a tool.
 _VALUED = frozenset((
     "--with", "--from", "--extra", "--group", "--package", "-p", "--python", "--project",
-    "--directory", "--spec", "-n", "-u", "-e",
+    "--directory", "--spec", "--no", "-n", "-u", "-e",
 ))  # fmt: skip
 _ASSIGNMENT = re.compile(r"\w+=")
 

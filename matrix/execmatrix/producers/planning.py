@@ -1,99 +1,33 @@
 """From a check as a user states it to one that can be run, with the help of a profile."""
 
 import os
-import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from msgspec import Meta
 from msgspec.structs import replace
 
-from execmatrix.contract.meaning import Meaning
 from execmatrix.contract.records import Subject
-from execmatrix.contract.vocabulary import ArtifactStatus, Kind
-from execmatrix.producers.check import Answer, Check, Report, declared
+from execmatrix.producers.check import Check, Report, declared
 from execmatrix.producers.commands import option_value
 from execmatrix.producers.profile import (
-    Attempts,
     Match,
-    Phrase,
     ReportRecipe,
-    Settings,
     choose_profile,
     recipes_of,
 )
-from execmatrix.producers.programs import program_name, storable
+from execmatrix.producers.programs import storable
+from execmatrix.producers.stating import StatedCheck, words_of
 from execmatrix.support.errors import ExecmatrixError
 
 _VERSION_SECONDS = 30
-_SHELL_SYNTAX = re.compile(r"[|&;<>$`\n]")
-Positive = Annotated[float, Meta(gt=0, le=1e9)]
-ExitCode = Annotated[int, Meta(ge=0, le=255)]
-ExitCodes = ExitCode | tuple[ExitCode, ...]
-Command = Annotated[tuple[str, ...], Meta(min_length=1)] | Phrase
-
-
-class StatedCheck(Settings, frozen=True):
-    """A table of the checks file, or the options of `run`."""
-
-    command: Command
-    id: Phrase | None = None
-    kind: Kind | None = None
-    folder: Phrase = os.curdir
-    timeout: Positive | None = None
-    profile: Phrase | None = None
-    report: Phrase | None = None
-    format: Phrase | None = None
-    expect_answer: Answer | None = None
-    threshold_ms: Positive | None = None
-    attempts: Attempts | None = None
-    pass_exit: ExitCodes = ()
-    fail_exit: ExitCodes = ()
-    error_exit: ExitCodes = ()
-    skip_exit: ExitCodes = ()
-    version_command: Command | None = None
-    inputs: tuple[Phrase, ...] = ()
-    needs: tuple[Phrase, ...] = ()
-    needs_network: bool = False
-    enabled: bool = True
-    required: bool = True
-    artifact_status: ArtifactStatus = "real"
-
-    def __post_init__(self) -> None:
-        _words(self.command)
-        _words(self.version_command or ())
-        self.exits()
-
-    def exits(self) -> dict[int, Meaning]:
-        exits: dict[int, Meaning] = {}
-        stated = self.pass_exit, self.fail_exit, self.error_exit, self.skip_exit
-        for status, codes in zip(("pass", "fail", "tool-error", "skip"), stated, strict=True):
-            for code in [codes] if isinstance(codes, int) else codes:
-                if (first := exits.setdefault(code, declared(status)).outcome) != status:
-                    raise ValueError(f"exit code {code} is declared as {first} and as {status}")
-        return exits
-
-    @property
-    def name(self) -> str:
-        return storable(self.id) if self.id else program_name(_words(self.command)[0], self.folder)
-
-
-def _words(command: Sequence[str] | str) -> list[str]:
-    if not isinstance(command, str):
-        return list(command)
-    if _SHELL_SYNTAX.search(command):
-        raise ValueError('no shell reads a command: write a list, such as ["sh", "-c", "a && b"]')
-    return shlex.split(command)
 
 
 def plan(stated: StatedCheck) -> Check:
     """The check, as yet without a revision."""
-    command = _words(stated.command)
+    command = words_of(stated.command)
     match = profile, tool_at, arguments_at = choose_profile(command, stated.profile)
     report, added = _report_of(stated, match, command[arguments_at if tool_at is not None else 0 :])
-    version_command = _words(stated.version_command or ())
+    version_command = words_of(stated.version_command or ())
     if not version_command and tool_at is not None and profile.version is not None:
         version_command = [*command[: tool_at + 1], *profile.version]
     kept = [word for word in command[arguments_at:] if word not in profile.drop]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS, Meaning, exactly, one_of
 from execmatrix.contract.records import Record, Tool
+from execmatrix.contract.rules.producers import CRASH_SIGNALS
 from execmatrix.contract.spelling import observed
 from execmatrix.producers.check import FRESH_REPORT, Check, Machine
 from execmatrix.producers.process import STDERR, Ending, LaunchError, Listener, supervise
@@ -21,7 +22,6 @@ from execmatrix.support.errors import InputError
 if TYPE_CHECKING:
     from execmatrix.producers.report_files import ReportFile
 
-_CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
 _EXIT_ZERO = exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))
 _UNDECLARED = one_of("fail", "tool-error", stage="launched", ran=True)
 _CONTRADICTORY = one_of(reason="contradictory", stage="launched", ran=True)
@@ -82,6 +82,11 @@ class Attempt:
             if file:
                 return self._reported(file, ending.exit_code)
             return self._only(*self._exited(ending.exit_code))
+
+    @property
+    def has_overrun(self) -> bool:
+        ending = self._recording.ending
+        return ending is not None and ending.cut_by == "deadline"
 
     def _only(self, meaning: Meaning, message: str | None) -> Spool:
         return Spool([self._recording.whole(meaning, message and storable(message))])
@@ -144,7 +149,7 @@ class Attempt:
             return exactly("deadline-exceeded"), f"still running after {self._check.timeout:g} s"
         if ending.cut_by == "stop":
             return exactly("cancelled"), "told to stop while the tool was running"
-        if ending.signal in _CRASHES:
+        if ending.signal in CRASH_SIGNALS:
             marker = self._marker()
             if marker and marker[0].outcome not in UNTROUBLED:
                 return marker

@@ -20,6 +20,10 @@ def fresh_id() -> str:
     return os.urandom(12).hex()
 
 
+def _joined(own: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(own + added)) if own else added
+
+
 class Recording:
     """Gathers facts as they are observed, and puts each only on records that it is true of."""
 
@@ -89,14 +93,14 @@ class Recording:
                 resource_limits=record.resource_limits
                 if record.resource_limits.timeout_ms
                 else limits,
-                limitations=record.limitations + self.limitations,
+                limitations=_joined(record.limitations, self.limitations),
                 artifact_status=check.artifact_status if is_real else record.artifact_status,
             )
 
     def _tool_of(self, named: Tool) -> Tool:
-        """What we launched may be a wrapper around the tool that the report names."""
-        if named.id is None or (self.tool.version and not named.version):
-            return self.tool
+        """Unless a profile knows it, what we launched may be a wrapper around the named tool."""
+        if self.check.tool or named.id is None or (self.tool.version and not named.version):
+            return replace(self.tool, version=self.tool.version or named.version)
         return named
 
     def sole_entry(self, record: Record) -> Record:

@@ -30,7 +30,9 @@ def read_promised(file: ReportFile, recording: Recording, exit_code: int) -> Spo
         first = list(islice(records, 2))
         if not first:
             raise InputError(name, "is empty")
-        if len(first) == 1 and (report.naming != "own" or _is_whole(first[0], recording)):
+        # A pass before a bad exit is only the part of the check that was reached.
+        is_all = len(first) == 1 and (exit_code == 0 or first[0].outcome != "pass")
+        if is_all and (report.naming != "own" or _is_whole(first[0], recording)):
             return Spool([recording.sole_entry(first[0])])
         records = chain(first, records)
         return Spool(records if report.naming == "own" else _renamed(records, recording))

@@ -28,6 +28,8 @@ class Results:
             for index, subject in enumerate(subjects)
         }
         self._lock = threading.Lock()
+        self._has_news = True
+        self.has_overrun = False
 
     def __iter__(self) -> Iterator[Record]:
         return chain.from_iterable(self._spools())
@@ -37,6 +39,7 @@ class Results:
             self._attempts[index].append(records)
             if is_last:
                 del self._unfinished[index]
+            self._has_news = bool(self._unfinished)
 
     def _spools(self) -> list[Spool]:
         with self._lock:
@@ -53,7 +56,9 @@ class Results:
 
     def show_progress(self) -> None:
         # A pipe or a device cannot take back what it was given.
-        if self._output and (Path(self._output).is_file() or not Path(self._output).exists()):
+        path = Path(self._output) if self._output else None
+        if self._has_news and path and (path.is_file() or not path.exists()):
+            self._has_news = False
             self.save()
 
     def save(self) -> None:

@@ -47,18 +47,19 @@ def wait_for_any(*flags: Flag, until: float) -> None:
 @contextmanager
 def stop_on_signals() -> Iterator[Flag]:
     """A flag that SIGINT, SIGTERM and SIGHUP set. Only the main thread can catch them."""
-    if os.name != "posix":
+    if not hasattr(os, "killpg"):
         raise ExecmatrixError(
             "checks cannot be supervised on this platform, which has no process groups; "
             "run the tool yourself and give its report and exit code to `execmatrix adapt`"
         )
+    # If a standard stream is closed, one of our own pipes would take its number and its data.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(spare)
     stop = Flag()
     wanted: dict[int, Any] = {}
     if threading.current_thread() is threading.main_thread():
-        numbers = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
-            numbers.append(signal.SIGHUP)
-        wanted = dict.fromkeys(numbers, lambda *_: stop.set())
+        wanted = dict.fromkeys(_stop_signals(), lambda *_: stop.set())
     if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
         # The system would throw exit codes away, and Python would call each of them 0.
         wanted[signal.SIGCHLD] = signal.SIG_DFL
@@ -68,3 +69,14 @@ def stop_on_signals() -> Iterator[Flag]:
     finally:
         for number, handler in earlier.items():
             signal.signal(number, signal.SIG_DFL if handler is None else handler)
+
+
+def interrupt_on_signals() -> None:
+    """Within `stop_on_signals`, for when no tool is left and a write may wait for ever."""
+    for number in _stop_signals():
+        signal.signal(number, signal.default_int_handler)
+
+
+def _stop_signals() -> list[int]:
+    is_under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([] if is_under_nohup else [signal.SIGHUP])]

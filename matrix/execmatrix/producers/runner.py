@@ -1,0 +1,106 @@
+"""One run from end to end: its results file, its revision, its checks and their output."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from execmatrix.contract.records import Subject
+from execmatrix.contract.spelling import observed
+from execmatrix.producers.check import Check, Machine
+from execmatrix.producers.piping import PipedInput, echoed
+from execmatrix.producers.planning import plan
+from execmatrix.producers.programs import storable
+from execmatrix.producers.provenance import Checkout, checkout_of
+from execmatrix.producers.relay import Relay
+from execmatrix.producers.results import Results
+from execmatrix.producers.scheduling import Job, run_jobs
+from execmatrix.producers.stating import Checks
+from execmatrix.producers.stopping import Flag, stop_on_signals
+from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.files import StrPath
+
+# Beyond the deadline's length, a reader has this long to catch up with a tool that was on time.
+_READER_SECONDS = 10
+_READER_SECONDS_AFTER_TIMEOUT = 1
+
+
+class Runner:
+    """Made by `opened_run`. The tools' standard output goes to `stdout_to`, if there is one."""
+
+    def __init__(self, output: StrPath | None, stdout_to: int | None, stop: Flag) -> None:
+        self.relay = Relay()
+        self.stop = stop
+        self.reader_seconds = math.inf
+        self._output = output
+        self._stdout_to = stdout_to
+
+    @contextmanager
+    def preparing(self, *settings_files: StrPath | None) -> Iterator[None]:
+        """If the run cannot even start, an earlier run's file must not stand in for it."""
+        self._keep_apart(*settings_files)
+        try:
+            yield
+        except ExecmatrixError:
+            Results([Subject("execmatrix run", "other", None)], self._output).begin()
+            raise
+
+    def _keep_apart(self, *paths: StrPath | None) -> None:
+        for path in filter(None, paths):
+            if self._output and os.path.realpath(path) == os.path.realpath(self._output):
+                raise ExecmatrixError(f"{path} is needed by the run, so it cannot be its output")
+
+    def run(
+        self, stated: Checks, revision: str | None, jobs: int | None = None, stdin: bool = False
+    ) -> Results:
+        with self.preparing():
+            if revision is not None and observed(revision) is None:
+                raise ExecmatrixError(f"the revision {revision!r} is a placeholder")
+            checks = [plan(check) for check in stated.check]
+        for check in checks:
+            report = (
+                check.report.path if check.report and check.report.format != "records" else None
+            )
+            self._keep_apart(
+                *(Path(check.folder, file) for file in (*check.inputs, report) if file)
+            )
+        results = Results([check.subject for check in checks], self._output)
+        results.begin()
+        checkouts = {
+            folder: Checkout(storable(revision)) if revision else checkout_of(folder, self.stop)
+            for folder in {check.folder for check in checks}
+        }
+        width = jobs or max(2, os.cpu_count() or 1)
+        is_shared = min(width, len(checks)) > 1
+        work = [self._job(check, checkouts[check.folder], is_shared, stdin) for check in checks]
+        machine = Machine(stated.available(), stated.network == "allowed")
+        run_jobs(work, machine, width, self.stop, results)
+        self.reader_seconds = (
+            _READER_SECONDS_AFTER_TIMEOUT
+            if results.has_overrun
+            else max(check.timeout or math.inf for check in checks) + _READER_SECONDS
+        )
+        return results
+
+    def _job(self, check: Check, checkout: Checkout, is_shared: bool, stdin: bool) -> Job:
+        subject = replace(check.subject, revision=checkout.revision)
+        job = Job(check._replace(subject=subject, limitations=checkout.limitations))
+        if self._stdout_to:
+            label = subject.id if is_shared else None
+            job = job._replace(echo=partial(echoed, self.relay, self._stdout_to, label))
+        return job._replace(stdin=PipedInput(check.attempts).opened) if stdin else job
+
+
+@contextmanager
+def opened_run(output: StrPath | None, stdout_to: int | None) -> Iterator[Runner]:
+    """Signals are caught from here until the tools' output has been passed on."""
+    with stop_on_signals() as stop:
+        runner = Runner(output, stdout_to, stop)
+        try:
+            yield runner
+        finally:
+            runner.relay.drain(runner.reader_seconds, stop)

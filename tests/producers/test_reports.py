@@ -1,0 +1,114 @@
+"""Promised reports: fresh or stale, whole or damaged, and what their records may say."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from execmatrix.support.errors import ExecmatrixError
+from helpers import make_record, save_records
+
+GREEN = '<testsuite><testcase name="a" time="0.25"/><testcase name="b"/></testsuite>'
+RED = '<testsuite><testcase name="a"><failure/></testcase></testsuite>'
+TAP = "1..1\nok 1 - a\n"
+
+
+def reasons(records):
+    return [record.reason.code for record in records]
+
+
+@pytest.mark.parametrize(
+    ("report", "code", "options", "expected"),
+    [
+        (GREEN, 0, {}, ["check-passed"] * 2),
+        (RED, 0, {}, ["check-failed"]),
+        (RED, 1, {}, ["check-failed"]),
+        (RED, 1, {"required": False}, ["check-failed"]),
+        (GREEN, 1, {}, ["check-passed", "check-passed", "contradictory"]),
+        (GREEN, 1, {"error_exit": [1]}, ["check-passed", "check-passed", "process-error"]),
+        (GREEN, 1, {"pass_exit": [1]}, ["check-passed"] * 2),
+        ("<testsuite/>", 5, {"skip_exit": [5]}, ["no-checks"]),
+        (GREEN[:-5], 0, {}, ["malformed-output"]),
+        ("", 0, {}, ["malformed-output"]),
+        (None, 0, {}, ["malformed-output"]),
+        (None, 1, {"fail_exit": [1]}, ["malformed-output"]),
+        (None, 2, {"error_exit": [2]}, ["process-error"]),
+        (None, 5, {"skip_exit": [5]}, ["declined"]),
+    ],
+)
+def test_report_and_exit_code_together(run, report, code, options, expected):
+    if report is not None:
+        Path("made").write_text(report)
+    assert reasons(run(f"cp made r; exit {code}", report="r", **options)) == expected
+
+
+@pytest.mark.parametrize("script", ["true", "touch r", "chmod 600 r", "cat r", "mv r s; mv s r"])
+@pytest.mark.parametrize("age", [-86400, 0, 86400])
+def test_a_stale_report_is_refused_and_kept(run, script, age):
+    Path("r").write_text(GREEN)
+    written = Path("r").stat().st_mtime_ns - age * 10**9
+    os.utime("r", ns=(written, written))
+    (record,) = run(script, report="r")
+    assert "left from an earlier run" in record.reason.message
+    assert Path("r").read_text() == GREEN
+    assert script == "touch r" or Path("r").stat().st_mtime_ns == written
+
+
+def test_a_report_that_was_only_added_to_is_stale(run):
+    Path("r").write_text("ok 1 - old\n")
+    assert reasons(run("printf 'ok 2 - new\\n1..2\\n' >> r", report="r")) == ["malformed-output"]
+
+
+@pytest.mark.parametrize(
+    "script", ["cp made r; cat r", "rm r; cp made r", "cp -p made r", "cp -p made s; mv s r"]
+)
+def test_the_same_bytes_written_again_are_new_records(run, script):
+    for name in ("made", "r"):
+        Path(name).write_text(TAP)
+    os.utime("made", (1000, 2000))
+    records = [record for _ in range(3) for record in run(script, report="r")]
+    assert reasons(records) == ["check-passed"] * 3
+    assert len({record.result_id for record in records}) == 3
+
+
+def test_a_pipe_in_the_reports_place_is_not_waited_for(run):
+    assert reasons(run("mkfifo r", report="r")) == ["malformed-output"]
+
+
+def test_entries_carry_the_checks_facts_but_not_the_processs(run):
+    Path("made").write_text(GREEN)
+    options = {"kind": "proof", "revision": "abc", "required": False, "timeout": 90}
+    first, second = run(
+        ["cp", "made", "r"], report="r", artifact_status="test-only", inputs=["made"], **options
+    )
+    assert (first.subject.id, first.subject.kind, first.subject.revision) == ("a", "proof", "abc")
+    assert (first.required, first.artifact_status) == (False, "test-only")
+    assert first.input_digests == {"made": first.origin.digest}
+    assert (first.duration_ms, second.duration_ms) == (250, None)
+    assert (first.started_at, first.exit_code, first.output_digest) == (None, None, None)
+
+
+def test_a_report_of_records_is_never_raised_to_real(run):
+    save_records("made", make_record(artifact_status="synthetic"))
+    assert run("cp made r", report="r")[0].artifact_status == "synthetic"
+
+
+def test_a_format_alone_reads_standard_output(run):
+    assert reasons(run(f"printf '{TAP}'; echo not ok >&2", format="tap")) == ["check-passed"]
+
+
+def test_a_large_report_keeps_its_order_and_damage_at_its_end_counts(run, saved):
+    cases = "".join(f'<testcase name="t{number}"/>' for number in range(3000))
+    Path("made").write_text(f"<testsuite>{cases}</testsuite>")
+    records = run("cp made r", report="r", output="out.jsonl")
+    assert [record.subject.id for record in records] == [f"t{number}" for number in range(3000)]
+    assert saved() == records
+    assert reasons(run("head -c -5 made > r", report="r")) == ["malformed-output"]
+
+
+@pytest.mark.parametrize("options", [{"report": "r"}, {"inputs": ["./r"]}])
+def test_records_are_not_written_over_a_file_that_the_run_needs(run, options):
+    Path("r").write_text(GREEN)
+    with pytest.raises(ExecmatrixError, match="cannot be its output"):
+        run(["true"], output="r", **options)
+    assert Path("r").read_text() == GREEN
