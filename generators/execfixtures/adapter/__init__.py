@@ -88,13 +88,17 @@ def _ids(dialect: Dialect, dice: Dice) -> Sequence[Report]:
 
 def _exit_code(dialect: Dialect, dice: Dice) -> Sequence[Report]:
     """An exit code that says trouble adds a record only where the report looks fine."""
-    one_per_outcome = {way.truths[0].outcome: way for way in dialect.mixable[::-1] if way.truths}
-    reports = [_good(dialect, dice)]
-    for way in one_per_outcome.values():
-        reports.append(
-            write_report(dialect, [check(dice, w) for w in (dialect.ways[0], way)], dice)
-        )
-    return [report.after_exit(dice.number(1, 100)) for report in reports]
+    best = dialect.ways[0]
+    reports = [_good(dialect, dice).after_exit(code) for code in (1, dice.number(2, 100), 137)]
+    of_each_sort = {
+        (truth.outcome, truth.fields.get("required"), way.place == "alone"): way
+        for way in dialect.ways[::-1]
+        for truth in way.truths[:1]
+    }
+    for way in of_each_sort.values():
+        checks = [check(dice, one) for one in ([way] if way.place == "alone" else [best, way])]
+        reports.append(write_report(dialect, checks, dice).after_exit(dice.number(1, 100)))
+    return reports
 
 
 def _cut_off(dialect: Dialect, dice: Dice) -> Sequence[Report]:

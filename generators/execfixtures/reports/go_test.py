@@ -62,6 +62,7 @@ DIALECTS = (
         _test("pass", r.OWN_WORD, "pass", t.PASSED),
         _test("fail", r.OWN_WORD, "fail", t.FAILED, "    a_test.go:9: expected 1, got 2"),
         _test("skip", r.OWN_WORD, "skip", t.DECLINED, "    a_test.go:9: not ready"),
+        _test("benchmark", r.MEASUREMENT, "bench", t.GAVE_UP),
         _test("unknown-action", r.UNKNOWN_WORD, "quarantine", t.UNKNOWN),
         _test("logs-a-timeout", r.MARKER, "fail", t.FAILED,
               "    a_test.go:9: panic: test timed out after 1s"),

@@ -10,6 +10,7 @@ _FAILURE = element("failure", message="expected 1, got 2")
 _FAILED = t.FAILED.quoting("failure")
 _HIDDEN = t.CONTRADICTORY.of_run()
 _QUOTED = '<system-out><![CDATA[<testcase name="old"><failure/></testcase>]]></system-out>'
+_SECOND_SUITE = '</testsuite><testsuite name="orders" tests="1" failures="1">'
 _PYTEST_TIMEOUT = "Failed: Timeout (>2.0s) from pytest-timeout."
 _PYTEST_SUITE = (
     '<testsuite name="pytest" $counters time="99.5" timestamp="$stamp" hostname="$host">'
@@ -59,10 +60,12 @@ DIALECTS = (
         entries("rerun-failure", r.ATTEMPTS,
                 case(_FAILURE + element("rerunFailure", message="again")),
                 _FAILED.in_attempt(1), _attempt("rerunFailure", t.FAILED, 2)),
-        entries("same-name-twice", r.EVERY_CHECK, case() * 2, _BARE, _BARE),
+        entries("same-name-twice", r.EVERY_CHECK, case() * 2, _BARE, _BARE, place="last"),
         entries("nested-suite", r.EVERY_CHECK,
                 f'<testsuite name="inner" tests="1" failures="1">{case(_FAILURE)}</testsuite>',
                 _FAILED),
+        entries("second-suite", r.EVERY_CHECK, _SECOND_SUITE + case(_FAILURE), _FAILED,
+                place="last", tests=-1, failures=-1),
         entries("quoted-output", r.NO_ENTRY, case(_QUOTED), _BARE),
         entries("own-time", r.STATED, case(timestamp="$start"),
                 _BARE.stating("startedAt", "$start")),
@@ -85,7 +88,7 @@ DIALECTS = (
         verdict("fixture-timeout", t.TIMED_OUT, "error",
                 message=f'failed on setup with "{_PYTEST_TIMEOUT}"'),
         verdict("worker-crashed", t.CRASHED, "error",
-                message="failed on setup with \"worker 'gw0' crashed while running 'test_stock.py::test'\""),
+                message="failed on setup with \"worker 'gw0' crashed while running 'a.py::test'\""),
         verdict("setup-error", t.SETUP_ERROR, "error",
                 message='failed on setup with "OSError: no database"'),
         verdict("teardown-error", t.SETUP_ERROR, "error",

@@ -139,7 +139,7 @@ DIALECTS = (
         _ctest("skip-code", t.DECLINED, "SKIP_RETURN_CODE=77", "notrun", r.OWN_WORD),
         _ctest("not-run", t.one_of("skip", "invocation-error"), "Insufficient resources", "notrun",
                r.AMBIGUOUS),
-        status="run",
+        status="run", root=None,
     ),
     dialect(
         "bats",
@@ -163,8 +163,11 @@ DIALECTS = (
         verdict("throws-a-timeout", t.PROCESS_ERROR, "error",
                 type="java.util.concurrent.TimeoutException",
                 message="no reply"),
+        verdict("long-trace", t.FAILED, text="at org.junit.Assert.fail(Assert.java:89)\n" * 120,
+                rule=r.OWN_WORD),
         verdict("class-setup", t.SETUP_ERROR, "error", entry={"classname": "$name"},
                 type="java.io.IOException"),
+        root=None,
     ),
     dialect(
         "phpunit",

@@ -49,8 +49,10 @@ def verdict(
     return entries(id, rule, xml, truth.quoting(tag, *markers))
 
 
-def dialect(id: str, *ways: Way, root: str = "", suite: str = _SUITE, status: str = "") -> Dialect:
-    """A root with a name names the tool; other tools can only be guessed from their markers."""
+def dialect(
+    id: str, *ways: Way, root: str | None = "", suite: str = _SUITE, status: str = ""
+) -> Dialect:
+    """A root with a name names the tool; others can only be guessed. None is for a bare suite."""
     bare = case(status=status) if status else case()
     passed = t.PASSED.quoting(status) if status else t.PASSED.quoting(None, "testcase")
     tools = (id,) if root else (None,) if id == "plain" else (None, id)
@@ -59,7 +61,7 @@ def dialect(id: str, *ways: Way, root: str = "", suite: str = _SUITE, status: st
     return Dialect("junit", id, "test", write, ways, {**TIMED, "tool.id": tools})
 
 
-def _write(root: str, suite: str, happenings: Sequence[Happening], run: Json) -> str:
+def _write(root: str | None, suite: str, happenings: Sequence[Happening], run: Json) -> str:
     lines, counts = [], Counter[str]()
     for (_, _, says, _, _), values in happenings:
         if says:
@@ -72,13 +74,7 @@ def _write(root: str, suite: str, happenings: Sequence[Happening], run: Json) ->
                 {key: len(re.findall(rf"<{tag}\b", markup)) for key, tag in _COUNTED.items()}
             )
     counters = " ".join(f'{key}="{counts[key]}"' for key in _COUNTED)
-    return "\n".join(
-        [
-            '<?xml version="1.0" encoding="UTF-8"?>',
-            f'<testsuites name="{root}">' if root else "<testsuites>",
-            "  " + filled(suite, run | {"counters": counters}),
-            *lines,
-            "  </testsuite>",
-            "</testsuites>\n",
-        ]
-    )
+    lines = ["  " + filled(suite, run | {"counters": counters}), *lines, "  </testsuite>"]
+    if root is not None:
+        lines = [f'<testsuites name="{root}">' if root else "<testsuites>", *lines, "</testsuites>"]
+    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])

@@ -48,14 +48,16 @@ class Report:
 
     def after_exit(self, code: int) -> Self:
         """The user gives the tool's exit code, which a record for the whole run may repeat."""
-        records = list(self.records)
+        records = []
+        for record in self.records:
+            codes = {"exitCode": [*record["fields"].get("exitCode", [None]), code]}
+            records.append(
+                record if record["name"] else record | {"fields": record["fields"] | codes}
+            )
         if code and all(record["outcome"] in CALM for record in records if is_required(record)):
-            truth = CONTRADICTORY.of_run().quoting(None, str(code)).under("exit-code-counts")
+            truth = CONTRADICTORY.of_run().under("exit-code-counts").stating("exitCode", code)
+            truth = truth.quoting(None, str(code))
             records.append(_expected(truth, "the exit code", self._run_fields(), {}))
-        for index, record in enumerate(records):
-            if record["name"] is None:
-                codes = [*record["fields"].get("exitCode", [None]), code]
-                records[index] = record | {"fields": record["fields"] | {"exitCode": codes}}
         return replace(self, records=records, exit_code=code)
 
     @property
@@ -70,7 +72,7 @@ class Report:
         return self.text[: self.text.rfind("\n", 0, self.place_of(name)) + 1]
 
     def damaged(self, text: str) -> Self:
-        """Only this text arrived. A reader may keep the checks that it holds, or give up at once."""
+        """Only this text arrived. A reader may keep the checks in it, or give up at once."""
         kept = [
             record | {"mayBeAbsent": True, "fields": _partly_read(record["fields"])}
             for record in self.records
@@ -83,7 +85,8 @@ class Report:
             .stating("subject.kind", self.dialect.kind, "other")
         )
         damage = _expected(truth, DAMAGE, _partly_read(self._run_fields()), {})
-        return replace(self, text=text, records=[*kept, damage])
+        # One cut can show twice, as an entry with no end and as a count that is not met.
+        return replace(self, text=text, records=[*kept, damage, damage | {"mayBeAbsent": True}])
 
     def _run_fields(self) -> Json:
         """What a record that stands for the run, and for no entry, shares with the others."""

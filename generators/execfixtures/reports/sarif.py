@@ -72,6 +72,10 @@ def _dialect(id: str, tool: str, *ways: Way) -> Dialect:
 
 
 _FILE = [{"location": {"uri": "src/app.js"}}]
+_TWO_RUNS = [
+    {"tool": {"driver": {"name": "scanner", "version": "$version"}}, "results": results}
+    for results in ([], [_USUAL])
+]
 _CLEAN = way("clean", r.OWN_WORD, {AROUND: {"artifacts": _FILE}}, place="alone")
 _IGNORED = _notices(
     "warning",
@@ -101,6 +105,8 @@ DIALECTS = (
         way("suppressed", r.NO_ENTRY, {"level": "error", "suppressions": [{"kind": "inSource"}]}),
         way("informational", r.NO_ENTRY, {"kind": "informational"}),
         _CLEAN,
+        way("second-run", r.EVERY_CHECK, {AROUND: {"runs": _TWO_RUNS}}, t.PASSED.of_run(), _FINDING,
+            place="alone"),
         _run("unsuccessful", t.PROCESS_ERROR, "executionSuccessful", invocations=_invoked(False)),
         _run("stated-exit-code",
              t.PROCESS_ERROR.stating("exitCode", 3).stating("startedAt", "$start")

@@ -8,7 +8,6 @@ from execfixtures.reports import rules as r
 from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import Dialect, Happening, Place, Way, way
 
-GAVE_UP = t.one_of("pass", "fail", reason="inconclusive", stage="launched", ran=True)
 UNDECLARED = t.one_of("pass", "fail", stage="checked", ran=True)
 COUNTEREXAMPLE = t.exactly("counterexample-found")
 EXHAUSTED = t.exactly("resource-exhausted")
@@ -30,7 +29,7 @@ def _sign(id: str, text: str, truth: t.Truth, rule: str = r.MARKER, place: Place
 
 def _spoiled(id: str, text: str, truth: t.Truth) -> Way:
     sign = _sign(id, text, truth).truths[0]
-    answer = GAVE_UP.named(None).quoting("unsat")
+    answer = t.GAVE_UP.named(None).quoting("unsat")
     return way(id, r.EVIDENCE, f"{text}\nunsat", sign, answer, place="last")
 
 
@@ -60,13 +59,14 @@ def _solver(name: str, quote: str, exhausted: str, *signs: Way) -> list[Dialect]
             _answer("unsat", r.ANSWER, "unsat", t.PASSED),
             _answer("sat", r.ANSWER, "sat", COUNTEREXAMPLE),
             _answer("model-holds-a-word", r.NO_ENTRY, model, COUNTEREXAMPLE),
-            _answer("unknown", r.GIVING_UP, "unknown", GAVE_UP),
-            gave_up("incomplete", "incomplete", GAVE_UP),
+            _answer("unknown", r.GIVING_UP, "unknown", t.GAVE_UP),
+            gave_up("incomplete", "incomplete", t.GAVE_UP),
             gave_up("query-timeout", "timeout", t.TIMED_OUT),
             gave_up("out-of-resources", exhausted, EXHAUSTED),
             _sign("error", _ERROR, t.PROCESS_ERROR, r.BROKEN_RUN),
             _spoiled("answer-after-an-error", _ERROR, t.PROCESS_ERROR),
             _spoiled("unknown-logic", "unsupported", t.exactly("capability-unavailable")),
+            _sign("cut-inside-a-model", "(model", t.INCOMPLETE, r.BROKEN_RUN),
             _sign("no-answer", "maybe.", t.UNKNOWN, r.UNKNOWN_WORD, "alone"),
             *signs,
         ),
@@ -106,6 +106,7 @@ def _search(id: str, rule: str, truth: t.Truth, text: str) -> Way:
 DIALECTS = (
     *_solver(
         "z3", '"', "max. resource limit exceeded",
+        _sign("internal-assertion", "ASSERTION VIOLATION", t.CRASHED),
         _sign("time-limit", "timeout", t.TIMED_OUT),
         _sign("out-of-memory", '(error "out of memory")', EXHAUSTED),
     ),
@@ -130,19 +131,20 @@ DIALECTS = (
                 pan("pan:1: acceptance cycle (at depth 3)", 1)),
         _search("other-error", r.AMBIGUOUS, t.one_of("fail", "tool-error", ran=True),
                 pan("pan:1: block in d_step seq", 1)),
-        _search("too-shallow", r.GIVING_UP, GAVE_UP, pan("error: max search depth too small")),
-        _search("depth-limit", r.GIVING_UP, GAVE_UP,
+        _search("too-shallow", r.GIVING_UP, t.GAVE_UP, pan("error: max search depth too small")),
+        _search("depth-limit", r.GIVING_UP, t.GAVE_UP,
                 pan("pan:1: depth limit reached (at depth 9)", 1)),
-        _search("bit-state", r.GIVING_UP, GAVE_UP, pan(heading="Bit statespace")),
-        _search("hash-compact", r.GIVING_UP, GAVE_UP, pan(heading="Hash-Compact 4")),
-        _search("assertions-off", r.EVIDENCE, GAVE_UP, pan(checks="- (disabled by -A flag)")),
-        _search("needs-a-flag", r.EVIDENCE, GAVE_UP,
+        _search("bit-state", r.GIVING_UP, t.GAVE_UP, pan(heading="Bit statespace")),
+        _search("hash-compact", r.GIVING_UP, t.GAVE_UP, pan(heading="Hash-Compact 4")),
+        _search("assertions-off", r.EVIDENCE, t.GAVE_UP, pan(checks="- (disabled by -A flag)")),
+        _search("needs-a-flag", r.EVIDENCE, t.GAVE_UP,
                 pan("warning: never claim + accept labels requires -a flag to fully verify")),
         _search("out-of-memory", r.GIVING_UP, EXHAUSTED, pan("pan: reached -DMEMLIM bound")),
         _search("vector-too-small", r.MARKER, EXHAUSTED,
                 pan("pan: error, VECTORSZ too small, recompile pan.c\npan:1: aborting (at depth 0)",
                     1)),
         _search("interrupted", r.STOPPED, t.TERMINATED, pan("Interrupted")),
+        _search("no-summary", r.EVIDENCE, t.INCOMPLETE, pan().partition("Full")[0]),
         _search("syntax-error", r.BROKEN_RUN, t.SETUP_ERROR.stating("tool.version", None),
                 "spin: model.pml:4, Error: syntax error"),
     )),

@@ -136,7 +136,8 @@ DIALECTS = (
         "vitest", _OK + " # time=${ms}ms",
         _marked("timeout", _vitest("$name", VITEST_TIMEOUT), t.TIMED_OUT),
         _lines("braced-subtests", r.EVERY_CHECK,
-               f"not ok $n - $name # time=1ms {{\n    1..1\n    not ok 1 - {_CHILD} # time=${{ms}}ms\n}}",
+               "not ok $n - $name # time=1ms {\n    1..1\n"
+               f"    not ok 1 - {_CHILD} # time=${{ms}}ms\n}}",
                _FAILED.named(_CHILD), _FAILED.stating("durationMs", 1).at_most()),
         _lines("import-error", r.MARKER, _vitest("stock.test.js", "Cannot find module"),
                t.SETUP_ERROR.named("stock.test.js").quoting("not ok"), place="last"),

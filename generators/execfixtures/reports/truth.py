@@ -87,6 +87,7 @@ UNKNOWN = one_of(reason="unknown-value")
 CONTRADICTORY = one_of(reason="contradictory")
 INCOMPLETE = one_of(reason="incomplete")
 UNREADABLE = one_of(reason="unreadable-source")
+GAVE_UP = one_of("pass", "fail", reason="inconclusive", stage="launched", ran=True)
 UNDECIDED = one_of("pass", "fail", reason="inconclusive")
 EXPECTED_FAILURE = one_of("fail", "skip", "timeout", "tool-error", reason="expected-failure")
 # A to-do that shows no failure passed against expectation, or never ran.

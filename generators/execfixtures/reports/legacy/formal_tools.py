@@ -8,7 +8,7 @@ from execfixtures.reports import rules as r
 from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import Dialect, Happening, Way, as_json, way
 from execfixtures.reports.legacy.formal import CLEAN_EXIT, EXIT_ZERO, FAILED, of_runner
-from execfixtures.reports.solvers import COUNTEREXAMPLE, EXHAUSTED, GAVE_UP, UNDECLARED, pan
+from execfixtures.reports.solvers import COUNTEREXAMPLE, EXHAUSTED, UNDECLARED, pan
 
 # The key by which each runner's summary is known, with the tool that it names.
 _RUNNERS: dict[str, tuple[str, str | None]] = {
@@ -16,7 +16,7 @@ _RUNNERS: dict[str, tuple[str, str | None]] = {
     "smt": ("solver", "z3"),
     "alloy": ("temporal", None),
     "lean": ("tool", "lean4"),
-    **{runner: ("tool", runner) for runner in ("spin", "apalache", "csp", "kani")},
+    **{runner: ("tool", runner) for runner in ("spin", "apalache", "csp", "kani", "conformance")},
 }
 
 
@@ -30,7 +30,7 @@ def _summary(
     status: str,
     truth: t.Truth,
     code: int | None = None,
-    output: str = "",
+    output: str | None = "",
     **more: str,
 ) -> Way:
     """The id starts with the runner's name. `ran` and `ok` are as the runners make them up."""
@@ -41,7 +41,7 @@ def _summary(
     says |= {"exitCode": code, "timeMs": "$whole_ms" if timed else None, "output": output}
     tools = ("cspx", "csp") if more else (tool,)
     truth = of_runner(truth, runner, code, timed).quoting(status).stating("tool.id", *tools)
-    if "$version" in output:
+    if "$version" in (output or ""):
         truth = truth.stating("tool.version", None, "$version")
     return way(id, rule, says, truth, place="alone")
 
@@ -59,6 +59,7 @@ def _dialect(id: str, expected: Literal["unsat"] | None, *ways: Way) -> Dialect:
 
 
 _VIOLATION = "Error: Invariant NoOverdraft is violated.\n"
+_ANY_END = t.one_of("pass", "fail", "tool-error", "invocation-error")
 _CSPX = {"backend": "cspx:assertions"}
 
 # fmt: off
@@ -76,9 +77,19 @@ DIALECTS = (
         _summary("tla-unknown-status", r.UNKNOWN_WORD, "proved", t.UNKNOWN),
         _summary("apalache-clean", r.OWN_WORD, "ran", CLEAN_EXIT, 0, "The outcome is: NoError\n"),
         _summary("apalache-ran-badly", r.AMBIGUOUS, "ran", FAILED, 255, "Typing input error\n"),
+        _summary("apalache-no-code", r.AMBIGUOUS, "ran", _ANY_END),
+        _summary("apalache-says-timeout", r.AMBIGUOUS, "timeout", t.one_of(), 0, "timeout: 30\n"),
+        _summary("smt-no-output", r.AMBIGUOUS, "ran", t.one_of("pass", "fail", "skip"), 0, None),
+        _summary("smt-absent-but-timed", r.AMBIGUOUS, "solver_not_available",
+                 t.one_of("tool-error", "invocation-error"), None, "Failed to execute solver."),
+        _summary("spin-no-output", r.AMBIGUOUS, "ran", t.one_of("pass", "fail", "tool-error"), 0,
+                 None),
+        _summary("csp-unsupported", r.OWN_WORD, "unsupported", t.exactly("capability-unavailable")),
+        _summary("conformance-ran", r.AMBIGUOUS, "ran",
+                 t.one_of("pass", "skip", "invocation-error"), 0),
         _summary("smt-unsat", r.ANSWER, "ran", t.PASSED, 0, "unsat\n"),
         _summary("smt-sat", r.ANSWER, "ran", COUNTEREXAMPLE, 0, "sat\n"),
-        _summary("smt-unknown", r.GIVING_UP, "ran", GAVE_UP, 0, "unknown\n"),
+        _summary("smt-unknown", r.GIVING_UP, "ran", t.GAVE_UP, 0, "unknown\n"),
         _summary("smt-denied", r.MARKER, "solver_not_available", t.exactly("spawn-denied"), None,
                  "Failed to execute solver 'z3' (EACCES)."),
         _summary("smt-overflow", r.MARKER, "solver_not_available", EXHAUSTED, None,
@@ -86,7 +97,7 @@ DIALECTS = (
         _summary("spin-verified", r.OWN_WORD, "ran", t.PASSED, 0, pan()),
         _summary("spin-violation", r.EVIDENCE, "ran", COUNTEREXAMPLE, 0,
                  pan("pan:1: invalid end state", 1)),
-        _summary("spin-too-shallow", r.GIVING_UP, "ran", GAVE_UP, 0,
+        _summary("spin-too-shallow", r.GIVING_UP, "ran", t.GAVE_UP, 0,
                  pan("error: max search depth too small")),
         _summary("spin-output-cut", r.EVIDENCE, "ran", t.INCOMPLETE, 0,
                  pan() + "\nunreached" * 400),
@@ -98,8 +109,7 @@ DIALECTS = (
         _summary("alloy-ran", r.AMBIGUOUS, "ran", t.one_of("pass", "fail"), 0, "Executing Check\n"),
         _summary("alloy-refused", r.OWN_WORD, "run_cmd_unsupported",
                  t.exactly("capability-unavailable", "planned")),
-        _summary("csp-type-check", r.AMBIGUOUS, "ran",
-                 t.one_of("pass", "fail", "tool-error", "invocation-error"), 0),
+        _summary("csp-type-check", r.AMBIGUOUS, "ran", _ANY_END, 0),
         _summary("csp-free-of-deadlock", r.MARKER, "ran", t.PASSED, 0, **_CSPX,
                  resultStatus="pass"),
         _summary("csp-deadlock", r.MARKER, "failed", COUNTEREXAMPLE, 1, **_CSPX,

@@ -27,7 +27,7 @@ EVERY_ATTEMPT_RECORDED = Rule(
 EXIT_CODE_COUNTS = Rule(
     "exit-code-counts",
     "A non-zero exit code beside required records that all pass, skip or are unsupported adds "
-    "one record: unresolved, contradictory.",
+    "one record with that exitCode: unresolved, contradictory.",
     "Some tools leave trouble out of the report. Add nothing if the report shows it already.",
 )
 OWN_WORDS_TRUSTED = Rule(

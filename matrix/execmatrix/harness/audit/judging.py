@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from execfixtures.records import outcome_of, value_at
-from execfixtures.reports.report import Report
+from execfixtures.reports.report import DAMAGE, Report
 from execmatrix.contract.codec import as_json
 from execmatrix.contract.spelling import parse_time
 from execmatrix.formats.adapting import read_report
@@ -68,7 +68,11 @@ def _judge_report(report: Report, records: list[Json], exited_zero: bool, target
     if looks_green and _is_bad(report, records):
         judgement.faults["green"] = f"{_described(report)} came out with no failure and exit 0"
     # A group's own record is optional, and then free to stand in for the subtests that it sums up.
-    truths = [truth for truth in report.records if report.is_damaged or not truth["mayBeAbsent"]]
+    truths = [
+        truth
+        for truth in report.records
+        if not truth["mayBeAbsent"] or (report.is_damaged and truth["name"])
+    ]
     matches = match_records(truths, records, _distance)
     for truth, record in matches.pairs:
         fate = fate_of(truth, record, report.dialect.format, target)
@@ -87,9 +91,11 @@ def _judge_report(report: Report, records: list[Json], exited_zero: bool, target
 
 def _described(report: Report) -> str:
     worst = _worst(report)
-    reason = "damaged" if report.is_damaged else allowed(worst, "reason.code")[0]
+    if report.is_damaged:
+        return "a cut-off report" if report.text else "an empty file"
+    reason = allowed(worst, "reason.code")[0]
     return f"a run with {worst['outcome']} ({reason})" + (
-        "" if _has_pass(report) else " and no pass"
+        "" if _has_pass(report) else " and no real pass"
     )
 
 
@@ -116,7 +122,7 @@ def _read(output: bytes, target: str, report: Report) -> list[Json] | None:
 
 
 def _is_bad(report: Report, records: list[Json]) -> bool:
-    only_passes = all(outcome_of(record) == "pass" for record in records)
+    only_passes = all((outcome_of(r), r["artifactStatus"]) == ("pass", "real") for r in records)
     return any(map(is_trouble, report.records)) or (only_passes and not _has_pass(report))
 
 
@@ -129,7 +135,10 @@ def _has_pass(report: Report) -> bool:
 
 
 def _worst(report: Report) -> Json:
-    return max(report.records, key=lambda truth: (is_trouble(truth), truth["outcome"] != "pass"))
+    def badness(truth: Json) -> tuple[bool, ...]:
+        return truth["about"] == DAMAGE, is_trouble(truth), truth["outcome"] != "pass"
+
+    return max(report.records, key=badness)
 
 
 def _distance(truth: Json, record: Json) -> int:

@@ -50,8 +50,10 @@ def _cut_off(dialect: Dialect) -> Iterator[Probe]:
     """The cut falls before the entry that would have shown the trouble."""
     worst = next((way for way in dialect.mixable if _outcomes(way) != ["pass"]), dialect.ways[0])
     report = _report(dialect, worst, beside=bool(dialect.mixable))
-    yield Probe("cut-inside-an-entry", report.damaged(report.text[: report.place_of(FOCUS)]))
-    yield Probe("cut-at-a-line-end", report.damaged(report.before_line_of(FOCUS)))
+    whole_lines = report.before_line_of(FOCUS)
+    inside = (len(whole_lines) + report.place_of(FOCUS)) // 2
+    yield Probe("cut-inside-an-entry", report.damaged(report.text[:inside]))
+    yield Probe("cut-at-a-line-end", report.damaged(whole_lines))
 
 
 def _report(dialect: Dialect, way: Way, beside: bool = False, timing: Timing = "stated") -> Report:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from execfixtures.records import outcome_of
-from execfixtures.reports.report import CALM, is_required
+from execfixtures.reports.report import CALM, DAMAGE, is_required
 from execmatrix.contract.rules.adapters import FIXED_MARKERS_REFINE
 from execmatrix.formats.table import load_format
 from execmatrix.protocol.messages import Json
@@ -40,8 +40,8 @@ def fate_of(truth: Json, record: Json, source: str, target: str) -> Fate:
         return "converted"
     if got == true:
         return "preserved"
-    # A clean scan has no entry, so a report without one is a fair translation.
-    if (truth["name"], true, got) == (None, "pass", "skip"):
+    # Damage need only show; and a clean scan has no entry, so a report without one is fair.
+    if truth["about"] == DAMAGE or (truth["name"], true, got) == (None, "pass", "skip"):
         return "lost"
     by_marker = truth["rule"] == FIXED_MARKERS_REFINE.id and is_trouble(truth)
     could_say = source == target or (true in _sayable(target) and not by_marker)

@@ -1,5 +1,6 @@
 """Examining an adapter: reports appear under one path in turn, and each answer is judged whole."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -37,7 +38,9 @@ class AdapterExaminer(Examiner):
             request = located(step["request"], str(folder))
             Path(request["path"]).write_bytes(scenario.files[step["file"]])
             exchanges.append(session.ask(request))
-        return Transcript(str(folder), exchanges, {"secret": session.secret})
+        return Transcript(
+            str(folder), exchanges, {"secret": session.secret, "host": os.uname().nodename}
+        )
 
     def was_asked(self, scenario: Scenario, transcript: Transcript) -> bool:
         steps = scenario.expected["steps"]
@@ -50,7 +53,7 @@ class AdapterExaminer(Examiner):
         if not findings:
             readings = _readings(scenario, answers)
             for reading in readings:
-                findings += _judge_reading(reading, transcript.observed.get("secret"))
+                findings += _judge_reading(reading, transcript.observed)
             findings += _unstable_subjects(readings)
             for first, second in combinations(readings, 2):
                 findings += _judge_ids(first, second)
@@ -85,8 +88,10 @@ def _records(exchange: Exchange) -> list[Json]:
 
 def _readings(scenario: Scenario, answers: list[list[Json]]) -> list[_Reading]:
     readings = []
-    for step, records in zip(scenario.expected["steps"], answers, strict=False):
+    for step, answer in zip(scenario.expected["steps"], answers, strict=False):
         source = scenario.files[step["file"]]
+        # Identical duplicates count once; others with one id are invalid and never get here.
+        records = list({record["resultId"]: record for record in answer}.values())
         matches = match_records(step["records"], records, partial(_distance, source.decode()))
         readings.append(_Reading(step, source, records, matches))
     return readings
@@ -98,7 +103,7 @@ def _distance(source: str, truth: Json, record: Json) -> int:
     return sum(1 for _ in field_findings(truth, record, source))
 
 
-def _judge_reading(reading: _Reading, secret: str | None) -> Iterator[Finding]:
+def _judge_reading(reading: _Reading, observed: Json) -> Iterator[Finding]:
     step, source, records, matches = reading
     text = source.decode()
     for truth, record in matches.pairs:
@@ -110,16 +115,19 @@ def _judge_reading(reading: _Reading, secret: str | None) -> Iterator[Finding]:
     for record in matches.extra:
         about = f"the record of {shown(record['subject']['id'])}"
         yield Finding(rules.NO_RECORD_WITHOUT_ENTRY.id, about, "none", outcome_of(record))
-    if len({record["resultId"] for record in records}) < len(records):
-        yield Finding(rules.DERIVED_RESULT_IDS.id, "resultId", "one for each record", "a repeat")
     origin = {"format": step["request"]["format"], "digest": digest_of(source)}
     for record in records:
         for key, expected in origin.items():
             if (got := (record["origin"] or {}).get(key)) != expected:
                 yield Finding(rules.ORIGIN_TRACEABLE.id, f"origin.{key}", expected, shown(got))
-    written = repr(records)
-    for what, private in (("the host's name", step["host"]), ("the environment", secret)):
-        if private and private in written:
+    written, settings = repr(records), repr([record["configuration"] for record in records])
+    for what, private, is_there in (
+        ("the report's host", step["host"], step["host"] in written),
+        ("the environment", observed["secret"], observed["secret"] in written),
+        # A machine's name may be an ordinary word, so only a whole value counts.
+        ("this machine's name", observed["host"], f": {observed['host']!r}" in settings),
+    ):
+        if is_there:
             yield Finding(rules.NO_UNSTATED_FACTS.id, what, "it in no record", private)
 
 
@@ -131,10 +139,12 @@ def _unstable_subjects(readings: list[_Reading]) -> Iterator[Finding]:
         ids: list[tuple[object, object]] = [
             (truth["name"], record["subject"]["id"]) for truth, record in pairs if truth["name"]
         ]
-        nameless = [(truth, record) for truth, record in pairs if not truth["name"]]
-        signs = frozenset(Counter(truth["about"] for truth, _ in nameless).items())
-        if not any(truth["about"] == DAMAGE for truth, _ in nameless):
-            ids.append((signs, sorted(record["subject"]["id"] for _, record in nameless)))
+        happened = Counter(truth["about"] for truth in reading.step["records"])
+        if DAMAGE not in happened:
+            nameless = sorted(
+                record["subject"]["id"] for truth, record in pairs if not truth["name"]
+            )
+            ids.append((frozenset(happened.items()), nameless))
         for check, subject in ids:
             if (earlier := known.setdefault(check, subject)) != subject:
                 expected = f"{shown(earlier)}, as before"
@@ -151,7 +161,9 @@ def _judge_ids(first: _Reading, second: _Reading) -> Iterator[Finding]:
     else:
         # One id on two different records would be invalid as soon as both files meet.
         for result_id, record in before.items():
-            for key in (key for key in record if record[key] != after[result_id].get(key)):
+            changed = {key for key in record if record[key] != after[result_id].get(key)}
+            # The reason's code is judged above, and its message is the adapter's own affair.
+            for key in sorted(changed - {"reason"}):
                 expected, got = shown(record[key]), shown(after[result_id].get(key))
                 about = f"{key} when adapting again"
                 yield Finding(rules.DERIVED_RESULT_IDS.id, about, expected, got)
