@@ -123,7 +123,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   busy = true;
   const answer = request.type === "hello"
     ? { protocol: 1, role: "producer", implementation: PRODUCER, formats: [], capabilities: [] }
-    : { records: [await produce(request)] };
+    : request.check.report ? { error: "This producer reads no reports." } : { records: [await produce(request)] };
   await new Promise((done) => process.stdout.write(`${JSON.stringify(answer)}\n`, done));
   busy = false;
   if (stopping) process.exit();

@@ -230,6 +230,15 @@ def test_an_edited_transcript_is_not_the_one_that_was_asked(heard):
         )
 
 
+@pytest.mark.parametrize("detail", [3, "x", []])
+def test_an_edited_start_is_a_finding(heard, detail):
+    name = LAUNCHED[0]
+    observed = json.loads(json.dumps(heard(name).observed))
+    for event in observed["executions"][0]["journal"]:
+        event[-1] = detail if event[2] == "start" else event[-1]
+    assert broken(name, replace(heard(name), observed=observed)) == {"launched-as-asked"}
+
+
 def test_an_emptied_journal_proves_no_launch(heard):
     name = LAUNCHED[0]
     seen = heard(name).observed["executions"][0] | {"journal": []}

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import msgspec
 
+from execmatrix.contract.rules.producers import CRASH_SIGNALS
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.harness.answers import read_answer
 from execmatrix.harness.breakdown import Breakdown
@@ -20,7 +21,7 @@ from execmatrix.support.limits import MIB
 MAX_ANSWER_BYTES = 16 * MIB
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
-_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL)
+_CRASHES = [signal.Signals[name] for name in CRASH_SIGNALS]
 _ONE_LINE = "an answer is one line, and logs belong on standard error"
 
 

@@ -2,6 +2,8 @@
 
 from execmatrix.contract.rules.rule import Rule
 
+CRASH_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
+
 DISABLED_IS_SKIP = Rule(
     "disabled-is-skip",
     "A check that is not enabled is skip / disabled.",

@@ -43,8 +43,8 @@ def misbehaviour(hearing: Hearing) -> Iterator[Finding]:
 
 
 def _surroundings(hearing: Hearing, start: Event) -> Iterator[Finding]:
-    assert isinstance(start.detail, list)
-    folder, *arguments = (bytes.fromhex(word).decode(errors="replace") for word in start.detail)
+    words = start.detail if isinstance(start.detail, list) and start.detail else [""]
+    folder, *arguments = (bytes.fromhex(word).decode(errors="replace") for word in words)
     for about, asked, got in (
         ("the tool's folder", hearing.check.folder, folder),
         ("the tool's arguments", hearing.check.command[_FIRST_ARGUMENT:], arguments),
