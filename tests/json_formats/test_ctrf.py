@@ -72,6 +72,8 @@ def test_an_absurd_count_of_retries_stays_small():
     ("summary", "added"),
     [
         ({"tests": 1, "passed": 1, "failed": 0}, []),
+        ({"tests": "1", "failed": "0"}, []),
+        ({"failed": "many"}, ["unreadable-source"]),
         ({"tests": 2, "failed": 1}, ["contradictory"]),
         ({"tests": 1, "pending": 1}, ["contradictory"]),
         ({"tests": 2, "passed": 2}, ["incomplete"]),

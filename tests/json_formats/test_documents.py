@@ -56,6 +56,7 @@ def test_spelling_and_key_order_change_nothing(document):
         backwards(document),
         "\ufeff\n" + pretty.replace("\n", "\r\n") + "\r\n\r\n",
         pretty.encode("utf-16"),
+        json.loads(pretty, parse_int=float),
         "\n> shop@1.0.0 lint\n> scan --json\n\n" + pretty,
         {"aside": ["x" * 50] * 3000} | document,
     ):

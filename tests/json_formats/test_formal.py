@@ -177,6 +177,11 @@ def test_an_undeclared_answer_or_one_after_an_error_is_no_pass(output, answer):
     assert {record.outcome for record in records} <= {"unresolved", "tool-error"}
 
 
+def test_a_cut_output_keeps_its_failure_but_no_pass():
+    summary = per_tool(solver="z3", output="unsat\nsat\n" + " " * 3990)
+    assert says(summary, expect_answer="unsat") == ["counterexample-found", "incomplete"]
+
+
 def test_a_bundle_has_a_record_for_each_runner():
     present = {"conformance": True, "tla": True, "lean": False}
     bundle = {"timestamp": "", "present": present, "conformance": trace(), "lean": None}

@@ -97,7 +97,7 @@ def _naive(format: str, word: str | None, outcome: Outcome, reason: ReasonCode) 
     rows = load_format(format).words if format in FORMATS else ()
     by_word = [row for row in rows if row.text.partition(" (")[0] == word]
     fitting = [row for row in by_word or rows if row.meaning.reason == reason] or by_word
-    readings = {row.naive for row in fitting} or {outcome}
+    readings: set[str] = {row.naive for row in fitting} or {outcome}
     return next((naive for naive in ("pass", "skip", "fail") if naive in readings), "pass")
 
 

@@ -12,7 +12,7 @@ from execmatrix.contract.records import Record
 from execmatrix.formats.carry import CARRIER, carried_record
 from execmatrix.formats.ctrf_entries import Attempt, Entry, entry_of
 from execmatrix.formats.ctrf_words import GLOSSARY, meaning_of
-from execmatrix.formats.json_report import JsonReport, Shape, at, number, text
+from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, number, shaped, text
 from execmatrix.formats.source import Format, Source
 
 # A count alone must not be able to stand for millions of records.
@@ -30,7 +30,7 @@ class _Summary(Shape, frozen=True):
 class _Results(Shape, frozen=True):
     tests: Any
     tool: Any = None
-    summary: _Summary | None = None
+    summary: Any = None
     environment: Any = None
 
 
@@ -51,7 +51,10 @@ class _Reader:
         report.name_revision(at(results.environment, "commit"))
         yield from report.entries(results.tests, "/results/tests", Entry, self.test)
         report.require_whole()
-        total, shown = results.summary or _Summary(), self.statuses
+        total, shown = shaped(results.summary or {}, _Summary, strict=False), self.statuses
+        if isinstance(total, Misshapen):
+            yield report.misshapen(total, "/results/summary", "the report's summary")
+            return
         # An entry of the wrong shape may be any of those that are counted.
         unread = report.misshapen_entries
         not_run = sum(filter(None, (total.skipped, total.pending, total.other)))

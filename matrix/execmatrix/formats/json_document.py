@@ -52,7 +52,7 @@ def content_of(stream: BinaryIO) -> tuple[BinaryIO, int]:
     return stream, _PREAMBLE.match(head).end()  # type: ignore[union-attr]
 
 
-def recognise_json(stream: BinaryIO, name: str = "the file") -> str | None:
+def recognise_json(stream: BinaryIO, name: str) -> str | None:
     """The format's name, or None for records, JSON Lines and all else."""
     stream, start = content_of(stream)
     stream.seek(start)

@@ -49,7 +49,13 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-_EXACT = json.JSONDecoder(object_pairs_hook=_object)
+def _number(text: str) -> float:
+    """In JSON, 1.0 is 1."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+_EXACT = json.JSONDecoder(object_pairs_hook=_object, parse_float=_number)
 
 
 def parse(data: bytes) -> Any:

@@ -174,9 +174,9 @@ class JsonReport:
             raise self.source.damaged(problem, line) from None
 
 
-def shaped(value: Any, shape: type[T]) -> T | Misshapen:
+def shaped(value: Any, shape: type[T], *, strict: bool = True) -> T | Misshapen:
     try:
-        return msgspec.convert(value, shape)
+        return msgspec.convert(value, shape, strict=strict)
     except msgspec.ValidationError as error:
         problem = re.sub("Expected .*Repeated`", "A key is written twice", str(error))
         return Misshapen(value, problem[0].lower() + problem[1:].replace("`$.", "`"))

@@ -9,7 +9,7 @@ from typing import Any
 from execmatrix.contract.records import Record
 from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, shaped, text
 from execmatrix.formats.sarif_run import Run, run_records
-from execmatrix.formats.sarif_words import GLOSSARY
+from execmatrix.formats.sarif_words import GLOSSARY, RUFF_RULES
 from execmatrix.formats.source import Format, Source
 
 _ESCAPED_LETTER = re.compile(rb"\\u00[4-7]")
@@ -106,7 +106,7 @@ class _Results:
                 self.left_out[why] += 1
                 return ()
             meaning = GLOSSARY.meaning("fail" if kind is None else kind, _sign_of(result))
-        if self.tool == "ruff" and meaning is _FINDING:
+        if rule in RUFF_RULES and self.tool == "ruff" and meaning is _FINDING:
             meaning = GLOSSARY.meaning("fail", f"ruff's rule {rule}")
         self.outcomes.add(meaning.outcome)
         # No line number in the id: it would change whenever the code above it does.
@@ -135,8 +135,7 @@ def _are_findings(data: bytes, results: list[_Result]) -> bool:
     """Whether the text holds nothing that could make one of its results anything else."""
     if b"suppressions" in data or b"baselineState" in data or _ESCAPED_LETTER.search(data):
         return False
-    kinds = data.count(b'"kind')
-    return not kinds or kinds == [result.kind for result in results].count("fail")
+    return data.count(b'"kind') == [result.kind for result in results].count("fail")
 
 
 def _why_no_check(result: _Result) -> str | None:

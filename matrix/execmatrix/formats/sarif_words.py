@@ -13,15 +13,15 @@ from execmatrix.formats.glossary import Glossary, Term
 from execmatrix.formats.signs import BROKE, SKIPPED
 
 _UNDECIDED = one_of("pass", "fail", reason="inconclusive")
+# ruff lists a file that it could not parse, or read, among its findings.
+RUFF_RULES = ("invalid-syntax", "E902")
 # Only a result of the kind `fail` may have a level, so one that has says two things.
 _LEVEL = {"level error or warning": CONTRADICTORY}
 
 GLOSSARY = Glossary(
     Term("fail", "fail", exactly("findings-reported"), {
         "a suppression with an unknown status": UNKNOWN_WORD,
-        # ruff lists a file that it could not parse, or read, among its findings.
-        "ruff's rule invalid-syntax": BROKE,
-        "ruff's rule E902": BROKE,
+        **{f"ruff's rule {rule}": BROKE for rule in RUFF_RULES},
     }),
     Term("pass", "pass", PASSED, _LEVEL),
     Term("notApplicable", "pass", SKIPPED, _LEVEL),

@@ -147,11 +147,11 @@ def _meanings(runner: str, summary: _Summary, source: Source) -> list[tuple[Mean
     tool = "spin" if runner == "spin" else "cvc5" if summary.solver == "cvc5" else "z3"
     findings = read_text(tool, output, source.options.expect_answer)
     found = [(finding.meaning, finding.message) for finding in findings]
-    untroubled = all(meaning.outcome in ("pass", "skip") for meaning, _ in found)
-    if is_cut and untroubled:
-        return [(GLOSSARY.meaning("ran", _CUT), "the output is cut, and cannot show a pass")]
+    trouble = [(m, message) for m, message in found if m.outcome not in ("pass", "skip")]
+    if is_cut and len(trouble) < len(found):
+        return [*trouble, (GLOSSARY.meaning("ran", _CUT), "the output is cut at 4000 characters")]
     # Nothing in the output explains the failure, unless it is the request for a model after unsat.
-    if word == "failed" and untroubled and not (code == 1 and "model is not available" in output):
+    if word == "failed" and not trouble and not (code == 1 and "model is not available" in output):
         return fallback
     return found or fallback
 
