@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from execmatrix.consumers.gating import gate
 from execmatrix.consumers.pattern_index import PatternIndex
@@ -202,6 +203,13 @@ def test_flaky_takes_a_later_attempt_of_the_same_run(records, flaky):
     assert verdict.satisfied == flaky
     assert not flaky or "Flaky, passed on a later attempt" in describe(verdict)
     assert not gate([OK, *records]).satisfied
+
+
+@pytest.mark.parametrize(("series", "flaky"), [("a", True), ("b", False)])
+def test_a_named_series_outranks_the_reports(series, flaky):
+    first = replace(attempt(1, FAILED, "c"), configuration={"attempt": 1, "series": "a"})
+    second = replace(attempt(2, report="d"), configuration={"attempt": 2, "series": series})
+    assert gate([first, second], policy=Policy(flaky=True)).satisfied == flaky
 
 
 @given(st.lists(st.text("ab*", max_size=5), max_size=8), st.text("ab*", max_size=5))

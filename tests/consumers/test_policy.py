@@ -68,7 +68,7 @@ def test_a_date_with_one_reading_is_taken(path, spelling):
         (ENTRY.replace("no GPU", " "), "reason is empty"),
         (ENTRY.replace('subject = "gpu*"', ""), "name a subject or a message"),
         ("expected = []", "unknown field `expected`"),
-        ('baseline.tolerate = [{outcome = "fail", subject = "a", reason = "r"}]', "one of skip"),
+        ('baseline.tolerate = [{outcome = "fail", subjects = ["a"], reason = "r"}]', "one of skip"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(path, text, message):

@@ -49,12 +49,12 @@ def baseline(records: Iterable[Record], policy: Policy | None = None) -> Baselin
                 passed = True
                 expect.add(subject)
             elif outcome not in BASELINE_OUTCOMES or record.reason.code == "no-checks":
-                if not typed.entry_for(record):
+                if not typed.entry_for(record)[1]:
                     troubled.add(subject)
                 # These two stand for a run, and go away with their cause.
                 if record.reason.code not in ("no-checks", "contradictory"):
                     expect.add(subject)
-            elif not typed.entry_for(record):
+            elif not typed.entry_for(record)[1]:
                 entry = former.get((subject, outcome)) or _toleration(record)
                 tolerate.setdefault((subject, outcome), entry)
     if not passed:

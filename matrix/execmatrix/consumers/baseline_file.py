@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from execmatrix.consumers.baseline import Baseline, baseline
@@ -23,7 +24,7 @@ def baseline_text(found: Baseline) -> str:
     lines = [
         _BEGIN,
         "baseline.tolerate = [",
-        *(f"  {{ {_entry(entry)} }}," for entry in found.tolerate),
+        *_tolerations(found.tolerate),
         "]",
         "baseline.expect = [",
         *(f"  {_quoted(subject)}," for subject in found.expect),
@@ -33,10 +34,15 @@ def baseline_text(found: Baseline) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _entry(entry: Toleration) -> str:
-    texts = {"outcome": entry.outcome, "subject": entry.subject, "reason": entry.reason}
-    pairs = ", ".join(f"{key} = {_quoted(text or '')}" for key, text in texts.items())
-    return f"{pairs}, expires = {entry.expires}" if entry.expires else pairs
+def _tolerations(entries: Iterable[Toleration]) -> Iterator[str]:
+    alike = defaultdict(list)
+    for entry in entries:
+        alike[entry.outcome, entry.reason, entry.expires].append(entry.subject or "")
+    for (outcome, reason, expires), subjects in alike.items():
+        until = f", expires = {expires}" if expires else ""
+        yield f"  {{ outcome = '{outcome}', reason = {_quoted(reason or '')}{until}, subjects = ["
+        yield from (f"    {_quoted(subject)}," for subject in subjects)
+        yield "  ] },"
 
 
 def _quoted(text: str) -> str:

@@ -30,11 +30,8 @@ def gate(
     expectations = Expectations(policy, expect, earlier)
     judge = _Judge(policy, revision, today or current_day())
     intake = take_in(records)
-    counts = Counter[Outcome]()
     for batch in intake.batches():
-        outcomes = [record.outcome for record in batch]
-        counts.update(outcomes)
-        judge.weigh(batch, outcomes, expectations.required(batch))
+        judge.weigh(batch, expectations.required(batch))
         expectations.see(
             batch if revision is None else [r for r in batch if r.subject.revision == revision]
         )
@@ -42,7 +39,7 @@ def gate(
     for subject, cause, passed_later in judge.retries.settle() if judge.retries else ():
         (flaky if passed_later else judge.blockers).add(cause, subject)
     return Verdict(
-        counts={outcome: counts[outcome] for outcome in OUTCOMES},
+        counts={outcome: judge.counts[outcome] for outcome in OUTCOMES},
         revision=revision,
         required_passes=judge.required_passes,
         blockers=judge.blockers.largest_first(),
@@ -63,10 +60,13 @@ class _Judge:
         self.revision = revision
         self.tolerance = Tolerance(policy.tolerate, today)
         self.retries = Retries() if policy.flaky else None
+        self.counts = Counter[Outcome]()
         self.required_passes = 0
         self.blockers, self.tolerated, self.optional = Grouping(), Grouping(), Grouping()
 
-    def weigh(self, records: list[Record], outcomes: list[Outcome], needed: list[bool]) -> None:
+    def weigh(self, records: list[Record], needed: list[bool]) -> None:
+        outcomes = [record.outcome for record in records]
+        self.counts.update(outcomes)
         revision, retries, tolerable = self.revision, self.retries, self.tolerance.outcomes
         cause: Cause
         for record, outcome, required in zip(records, outcomes, needed, strict=True):
@@ -76,15 +76,12 @@ class _Judge:
             elif outcome != "pass":
                 code, message = record.reason.code, record.reason.message
                 cause = "not-a-pass", outcome, code, message and message[:DETAIL_WIDTH]
-                if (
-                    required
-                    and outcome in tolerable
-                    and (entry := self.tolerance.entry_for(record))
-                ):
-                    if self.tolerance.is_expired(entry):
-                        cause = "toleration-expired", outcome, code, str(entry.expires)
-                    else:
+                if required and outcome in tolerable:
+                    entry, in_force = self.tolerance.entry_for(record)
+                    if in_force:
                         grouping = self.tolerated
+                    elif entry:
+                        cause = "toleration-expired", outcome, code, str(entry.expires)
                 if retries and grouping is self.blockers and retries.hold(record, cause):
                     continue
             elif record.artifact_status != "real":

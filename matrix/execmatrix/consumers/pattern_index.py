@@ -15,7 +15,7 @@ class PatternIndex(Generic[Value]):
     def __init__(self) -> None:
         self._whole: dict[str, list[Value]] = {}
         # By the length of that end, negative for a suffix, and then by its text.
-        self._ends: dict[int, dict[str, list[tuple[str, Value]]]] = defaultdict(dict)
+        self._ends: dict[int, dict[str, list[tuple[str | None, Value]]]] = defaultdict(dict)
 
     def __bool__(self) -> bool:
         return bool(self._whole or self._ends)
@@ -26,12 +26,14 @@ class PatternIndex(Generic[Value]):
             return
         prefix, *_, suffix = pattern.split("*")
         length, end = (-len(suffix), suffix) if len(suffix) > len(prefix) else (len(prefix), prefix)
-        self._ends[length].setdefault(end, []).append((pattern, value))
+        # Most patterns are nothing but that end and a star, and need no second look.
+        rest = None if pattern in (f"{end}*", f"*{end}") else pattern
+        self._ends[length].setdefault(end, []).append((rest, value))
 
     def fitting(self, text: str) -> Sequence[Value]:
         found: Sequence[Value] = self._whole.get(text, ())
         for length, by_end in self._ends.items():
             for pattern, value in by_end.get(text[length:] if length < 0 else text[:length], ()):
-                if matches(pattern, text):
+                if pattern is None or matches(pattern, text):
                     found = [*found, value]
         return found

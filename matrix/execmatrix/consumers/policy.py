@@ -74,9 +74,9 @@ class _Tolerate(Table):
             raise ValueError('name a subject or a message; subject = "*" covers every subject')
 
 
-class _KnownSkip(Table):
+class _KnownSkips(Table):
     outcome: Any
-    subject: Name
+    subjects: list[Name]
     reason: str
     expires: Any = None
 
@@ -87,7 +87,7 @@ class _KnownSkip(Table):
 
 
 class _Baseline(Table):
-    tolerate: list[_KnownSkip] = field(default_factory=list)
+    tolerate: list[_KnownSkips] = field(default_factory=list)
     expect: list[Name] = field(default_factory=list)
 
 
@@ -116,8 +116,9 @@ def _read(path: StrPath) -> Policy:
         for entry in file.tolerate
     ]
     tolerate += [
-        Toleration(known.outcome, known.subject, None, None, known.expires, known.reason, True)
+        Toleration(known.outcome, subject, None, None, known.expires, known.reason, True)
         for known in file.baseline.tolerate
+        for subject in known.subjects
     ]
     return Policy(
         tolerate, file.expect, file.optional, file.minimum, file.flaky, file.baseline.expect

@@ -4,30 +4,32 @@ Only attempt numbers count. Order and times do not: two jobs that run one test o
 platforms also come one after the other.
 """
 
+import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from execmatrix.consumers.intake import UNSEEN_CHECKS
-from execmatrix.consumers.verdict import Cause
+from execmatrix.consumers.verdict import Cause, Group, Grouping
 from execmatrix.contract.records import Record, Subject
 
 _FAILED = frozenset({"fail", "timeout", "tool-error", "unresolved"})
 
-# The subject, and the digest of the report if the records were adapted from one.
-Series: TypeAlias = tuple[Subject, str | None]
+# The subject, and what its attempts share: a named series, or else the report they came from.
+Series: TypeAlias = tuple[Subject, str]
 
 
 class _Failure(NamedTuple):
     series: Series
     attempt: int
-    cause: Cause
+    group: Group
 
 
 class Retries:
     def __init__(self) -> None:
         self._failures: list[_Failure] = []
+        self._causes = Grouping()  # Keeps the messages few.
         self._passes: dict[Series, list[int]] = defaultdict(list)
 
     def see_pass(self, record: Record) -> None:
@@ -39,7 +41,8 @@ class Retries:
         attempt = _attempt(record)
         if attempt < 1 or record.outcome not in _FAILED or record.reason.code in UNSEEN_CHECKS:
             return False
-        self._failures.append(_Failure(_series(record), attempt, cause))
+        group = self._causes.add(cause, record.subject.id)
+        self._failures.append(_Failure(_series(record), attempt, group))
         return True
 
     def settle(self) -> Iterator[tuple[str, Cause, bool]]:
@@ -49,11 +52,13 @@ class Retries:
         """
         for attempts in self._passes.values():
             attempts.sort()
-        rivals = Counter((series, attempt) for series, attempt, _ in self._failures)
-        for series, attempt, cause in self._failures:
+        rivals = Counter(
+            failure[:2] for failure in self._failures if failure.series in self._passes
+        )
+        for series, attempt, group in self._failures:
             passes = self._passes.get(series, ())
             later = len(passes) - bisect_right(passes, attempt)
-            yield series[0].id, cause, later >= rivals[series, attempt]
+            yield series[0].id, group.cause, later >= max(1, rivals[series, attempt])
 
 
 def _attempt(record: Record) -> int:
@@ -62,4 +67,7 @@ def _attempt(record: Record) -> int:
 
 
 def _series(record: Record) -> Series:
-    return record.subject, record.origin.digest if record.origin else None
+    name = record.configuration.get("series")
+    if type(name) is not str:
+        name = record.origin.digest if record.origin else ""
+    return record.subject, sys.intern(name)

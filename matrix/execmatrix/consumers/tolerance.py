@@ -17,42 +17,35 @@ class Tolerance:
         self._used: set[int] = set()
         self._by_subject = PatternIndex[Toleration]()
         self._by_message = PatternIndex[Toleration]()
-        self.outcomes = {entry.outcome for entry in self._entries} - {"pass"}
+        self.outcomes = {entry.outcome for entry in self._entries}
         for entry in self._entries:
             if entry.message is not None and entry.subject in (None, "*"):
                 self._by_message.add(entry.message, entry)
             else:
                 subject = "*" if entry.subject is None else entry.subject
                 self._by_subject.add(subject, entry, literal=entry.literal)
+        self._has_messages = bool(self._by_message)
 
-    def is_expired(self, entry: Toleration) -> bool:
-        return entry.expires is not None and entry.expires < self._today
-
-    def entry_for(self, record: Record) -> Toleration | None:
-        """An entry that is in force if there is one, else one that has expired."""
+    def entry_for(self, record: Record) -> tuple[Toleration | None, bool]:
+        """The entry that fits and whether it is in force. An expired one is the last resort."""
         outcome, code, message = record.outcome, record.reason.code, record.reason.message
-        if outcome not in self.outcomes:
-            return None
-        candidates = self._by_subject.fitting(record.subject.id)
-        if message is not None and self._by_message:
-            candidates = [*candidates, *self._by_message.fitting(message)]
-        expired = None
+        candidates = [
+            entry
+            for entry in self._by_subject.fitting(record.subject.id)
+            if entry.message is None or (message is not None and matches(entry.message, message))
+        ]
+        if message is not None and self._has_messages:
+            candidates += self._by_message.fitting(message)
+        found, in_force = None, False
         for entry in candidates:
-            if (
-                entry.outcome == outcome
-                and (entry.code == code or (entry.code is None and code not in UNSEEN_CHECKS))
-                and (
-                    entry.message is None
-                    or (message is not None and matches(entry.message, message))
-                )
+            if entry.outcome == outcome and (
+                entry.code == code or (entry.code is None and code not in UNSEEN_CHECKS)
             ):
-                if not self.is_expired(entry):
-                    self._used.add(id(entry))
-                    return entry
-                expired = entry
-        if expired:
-            self._used.add(id(expired))
-        return expired
+                found, in_force = entry, entry.expires is None or self._today <= entry.expires
+                if in_force:
+                    break
+        self._used.add(id(found))
+        return found, in_force
 
     def unneeded(self) -> list[Toleration]:
         """The entries of the policy file that no record has needed so far."""

@@ -13,40 +13,45 @@ Objection = Literal["not-a-pass", "not-real", "other-revision", "toleration-expi
 Cause: TypeAlias = tuple[Objection, Outcome, ReasonCode, str | None]
 
 DETAIL_WIDTH = 160
+# The detail of the records that come after too many different ones.
+VARIOUS = "(various)"
 _MAX_GROUPS = 1000
 _MAX_SUBJECTS = 20
 
 
 class Group(Struct, rename="camel"):
-    """Records with one cause. A `mixed` group gathers those whose details were too many to keep."""
+    """Records with one cause, and the subjects of the first few."""
 
     objection: Objection
     outcome: Outcome
     code: ReasonCode
     detail: str | None
-    mixed: bool
     count: int
     subjects: list[str]
+
+    @property
+    def cause(self) -> Cause:
+        return self.objection, self.outcome, self.code, self.detail
 
 
 class Grouping:
     def __init__(self) -> None:
-        self._groups: dict[tuple[object, ...], Group] = {}
+        self._groups: dict[Cause, Group] = {}
 
-    def add(self, cause: Cause, subject: str) -> None:
+    def add(self, cause: Cause, subject: str) -> Group:
         groups = self._groups
         group = groups.get(cause)
         if group is None:
-            if len(groups) < _MAX_GROUPS:
-                group = groups[cause] = Group(*cause, False, 0, [])
-            elif (group := groups.get(cause[:3])) is None:
-                group = groups[cause[:3]] = Group(*cause[:3], None, True, 0, [])
+            if len(groups) >= _MAX_GROUPS:
+                cause = cause[0], cause[1], cause[2], VARIOUS
+            group = groups.get(cause) or groups.setdefault(cause, Group(*cause, 0, []))
         group.count += 1
         if group.count <= _MAX_SUBJECTS:
             group.subjects.append(subject)
+        return group
 
     def largest_first(self) -> list[Group]:
-        return sorted(self._groups.values(), key=lambda group: (group.mixed, -group.count))
+        return sorted(self._groups.values(), key=lambda g: (g.detail == VARIOUS, -g.count))
 
 
 class Shortfall(Struct, frozen=True):

@@ -76,8 +76,6 @@ def _blockers(groups: list[Group], revision: str | None) -> Iterator[str]:
 
 
 def _detail(group: Group, revision: str | None) -> str:
-    if group.mixed:
-        return f", {group.objection}, with other details"
     detail = one_line(flowed(group.detail or ""))
     match group.objection:
         case "other-revision":
@@ -127,7 +125,9 @@ def _advice(verdict: Verdict, inputs: Sequence[str], policy: str | None) -> Iter
     ]
     steps = [advice for key, advice in _ADVICE.items() if key in keys]
     if verdict.missing or verdict.shortfalls:
-        steps.append("Run the whole suite. If checks were removed on purpose, update the policy.")
+        steps.append("Run the whole suite, and gate the reports of all its jobs together.")
+    if verdict.missing and policy:
+        steps.append(f"If checks of the baseline were removed on purpose: {baseline}")
     skips = {
         group.outcome
         for group in verdict.blockers

@@ -20,6 +20,7 @@ from execmatrix.support.text import plural, shorten
 Rendering = Literal["terminal", "markdown", "json", "html"]
 
 MAX_ROWS = 5000
+_MAX_KEPT = 4 * MAX_ROWS
 _TEXT_WIDTH = 300
 
 
@@ -113,11 +114,12 @@ def summarise(
     sections: dict[tuple[Outcome, ArtifactStatus, bool], Section] = {}
     for batch in intake.batches():
         projection.add(batch)
+        kept = min(MAX_ROWS, _MAX_KEPT // max(1, len(sections)))
         for record in batch:
             key = record.outcome, record.artifact_status, record.required
             section = sections.get(key) or sections.setdefault(key, Section(*key, 0, []))
             section.count += 1
-            if section.count <= MAX_ROWS:
+            if section.count <= kept:
                 section.rows.append(_row(record))
     states = projection.states(today, inputs_whole=not intake.problems)
     return Summary(
