@@ -1,66 +1,50 @@
-"""The rows of docs/audit.md."""
+"""Runs each row of the table in docs/audit.md."""
 
+import os
+import re
 import shlex
+from collections import Counter
 
 import pytest
 
 from execmatrix.harness.audit.auditing import audit
-from helpers import EXECMATRIX, ROOT, need_tool
-
-pytestmark = pytest.mark.integration
+from helpers import PATH, ROOT, need_tool
 
 NODE_TOOLS = ROOT / "tests/node/node_modules/.bin"
-OURS = shlex.join(EXECMATRIX)
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "command", "green"),
-    [
-        (
-            "junit",
-            "ctrf",
-            "junit-to-ctrf {in} -o {out}",
-            {"plain/suite-error", "plain/status-failed"},
-        ),
-        ("junit", "junit", "jrm {out} {in}", {"empty-file"}),
-        (
-            "tap",
-            "junit",
-            "tap-junit",
-            {"plain/bail-out", "plain/failure-under-ok-parent", "empty-file"},
-        ),
-        ("tap", "junit", "tap-xunit", {"plain/bail-out", "plain/unmet-plan"}),
-        (
-            "sarif",
-            "junit",
-            "sarif-junit -i {in} -o {out}",
-            {"plain/unsuccessful", "plain/no-level"},
-        ),
-    ],
+ROWS = re.findall(
+    r"^\| (\S+) [\d.]+ \| (\S+) \| (\S+) \| `(.+)` \| ([\d |]+) \|$",
+    (ROOT / "docs/audit.md").read_text(),
+    re.MULTILINE,
 )
-def test_a_converter_can_turn_these_bad_runs_green(source, target, command, green):
-    program, *arguments = command.split()
-    result = audit([need_tool(str(NODE_TOOLS / program)), *arguments], source, target, timeout=120)
-    assert green <= {fault.probe for fault in result.faults if fault.kind == "green"}
+# The examples that the page gives of bad runs that come out green.
+GREEN = {
+    "junit-to-ctrf": {"plain/suite-error", "plain/status-failed"},
+    "junit-report-merger": {"empty-file"},
+    "tap-junit": {"plain/bail-out", "plain/failure-under-ok-parent"},
+    "tap-xunit": {"plain/bail-out", "plain/unmet-plan"},
+    "sarif-junit": {"plain/unsuccessful", "plain/no-level"},
+    "junitparser": {"plain/no-checks", "plain/suite-error", "pytest/interrupted"},
+    "execmatrix": set(),
+}
+PLAIN = {"passed", "failure", "ok", "not-ok", "kind-pass", "error"}
 
 
-def test_junitparser_verify_opens_for_these_bad_runs():
-    result = audit([need_tool("junitparser"), "verify", "{in}"], "junit", "exit-code", timeout=120)
-    probes = {fault.probe for fault in result.faults}
-    assert {"plain/no-checks", "plain/suite-error", "pytest/interrupted"} <= probes
-    assert not probes & {"plain/passed", "plain/failure", "plain/error", "empty-file"}
+def test_the_page_has_a_row_for_each_tool():
+    assert {row[0] for row in ROWS} == GREEN.keys()
 
 
-@pytest.mark.parametrize(
-    ("source", "target"), [("junit", "ctrf"), ("tap", "junit"), ("sarif", "tap")]
-)
-def test_our_own_converter_preserves_everything(source, target):
-    pipeline = f"{OURS} adapt - | {OURS} export --to {target} -"
-    result = audit(["sh", "-c", pipeline], source, target, timeout=120)
-    assert (result.faults, result.faithful) == ([], True)
-    assert {cell.fate for cell in result.grid} == {"preserved"}
-
-
-def test_our_own_gate_is_faithful():
-    result = audit([*EXECMATRIX, "gate", "{in}"], "junit", "exit-code", timeout=120)
-    assert (result.faults, result.faithful) == ([], True)
+@pytest.mark.integration
+@pytest.mark.parametrize(("tool", "source", "target", "command", "counts"), ROWS)
+def test_the_published_row_of(tool, source, target, command, counts, monkeypatch):
+    words = shlex.split(command.replace(r"\|", "|"))
+    if tool not in ("execmatrix", "junitparser"):
+        need_tool(str(NODE_TOOLS / words[0]))
+    monkeypatch.setenv("PATH", f"{NODE_TOOLS}{os.pathsep}{PATH}")
+    result = audit(words, source, target, timeout=120)
+    kinds = Counter(fault.kind for fault in result.faults)
+    assert (
+        counts == f"{result.probes} | {kinds['green']} | {kinds['converted']} | {kinds['invented']}"
+    )
+    assert result.unanswered == []
+    assert GREEN[tool] <= {fault.probe for fault in result.faults if fault.kind == "green"}
+    assert not PLAIN & {fault.probe.removeprefix("plain/") for fault in result.faults}
