@@ -108,9 +108,11 @@ def test_pieces_hold_exactly_the_items_of_their_array(items, indent, size):
         outline = json_outline.Outline(io.BytesIO(data), "file", 0, "list".__eq__)
     found = outline.root["list"]
     if isinstance(found, json_outline.Pieces):
-        found = [item for p in found for item in json.loads(b"[%b]" % data[p.start : p.stop])]
+        found = [
+            item for p in found for item in json_outline.parse(b"[%b]" % data[p.start : p.stop])
+        ]
     assert outline.damage is None
-    assert json.dumps([found, outline.root["after"]]) == json.dumps([items, items])
+    assert repr(found) == repr(outline.root["after"]) == repr(json_outline.parse(data)["list"])
 
 
 @pytest.mark.parametrize("before", [0, 3000], ids=["short", "long"])
@@ -185,6 +187,20 @@ def test_runs_of_every_size_are_read_in_order():
 def test_a_repeated_key_hides_no_broken_run():
     text = json.dumps(sarif(invocations=[{"executionSuccessful": False, "x": 0}]))
     assert says(text.replace('"x": 0', '"executionSuccessful": true')) == ["contradictory"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'{"results": {"tests": [{"name": "a", "status": "failed"}]}, "results": 0}',
+        b'{"schemaVersion": "formal-summary/v1", "results": [], "schemaVersion": "notes"}',
+        b'{"results": {"tests": [{"name": "caf\xe9", "status": "failed"}]}}',
+    ],
+)
+def test_a_folder_does_not_pass_over_a_spoiled_report(data, tmp_path):
+    (tmp_path / "clean.sarif").write_text(json.dumps(sarif()))
+    (tmp_path / "spoiled.json").write_bytes(data)
+    assert not gate(Inputs([tmp_path])).satisfied
 
 
 def test_a_second_document_is_not_ignored():

@@ -13,8 +13,10 @@ from json_formats.documents import TROUBLED, ctrf, finding, formal, loop, read, 
 @pytest.fixture
 def previewed(tmp_path):
     def of(document):
-        (tmp_path / "old.json").write_text(json.dumps(document))
-        return preview(tmp_path / "old.json")
+        (tmp_path / "old").write_text(
+            document if isinstance(document, str) else json.dumps(document)
+        )
+        return preview(tmp_path / "old")
 
     return of
 
@@ -56,6 +58,9 @@ def test_the_inventory_names_each_risk(cli):
         (trace(schemaErrors=1), "green", "blocked", ["conformance:t.json"]),
         (sarif(finding(level="error")), "red", "blocked", []),
         (TROUBLED["broken-sarif"], "green", "blocked", ["scan run"]),
+        ('<testsuite><testcase name="a"><failure/></testcase></testsuite>', "red", "blocked", []),
+        ("1..2\nok 1 a\n", "green", "blocked", ["tap run"]),
+        (sarif(finding("invalid-syntax", level="error"), tool="ruff"), "red", "blocked", []),
         (ctrf(), "green", "blocked", ["runner run"]),
         (ctrf({"status": "passed", "retries": 1}), "green", "blocked", ["adds"]),
     ],

@@ -93,12 +93,19 @@ def _entry(record: Record) -> Entry:
 
 @cache
 def _naive(format: str, word: str | None, outcome: Outcome, reason: ReasonCode) -> str:
-    """The kindest reading among the rows that fit best. What no row describes was never seen."""
+    """From the first row that names the word, or else gives the reason."""
     rows = load_format(format).words if format in FORMATS else ()
-    by_word = [row for row in rows if row.text.partition(" (")[0] == word]
-    fitting = [row for row in by_word or rows if row.meaning.reason == reason] or by_word
-    readings: set[str] = {row.naive for row in fitting} or {outcome}
-    return next((naive for naive in ("pass", "skip", "fail") if naive in readings), "pass")
+    naming = [
+        row
+        for row in rows
+        if row.text.partition(" (")[0] == word or row.text.startswith((f"`{word}`", f"`<{word}>`"))
+    ]
+    fitting = [row for row in naming or rows if row.meaning.reason == reason] or naming
+    readings = [row.naive for row in fitting] or [
+        outcome if outcome in ("fail", "skip") else "pass"
+    ]
+    # Without a word there was nothing to see, unless every row says otherwise.
+    return "pass" if word is None and "pass" in readings else readings[0]
 
 
 def describe(preview: Preview) -> str:

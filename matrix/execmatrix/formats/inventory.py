@@ -77,8 +77,8 @@ def _merged(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _as_code(word: str) -> str:
-    """So that a word such as <failure> stays text."""
-    return (f"`` {word} ``" if "`" in word else f"`{word}`").replace("|", r"\|")
+    """A row that describes a sign in prose has marked its own code."""
+    return (word if "`" in word else f"`{word}`").replace("|", r"\|")
 
 
 def _cells(row: Row) -> list[str]:

@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
-from execmatrix.formats.json_outline import PIECE_BYTES, Outline
+from execmatrix.formats.json_outline import PIECE_BYTES, Outline, Repeated
 from execmatrix.formats.recognition import Unrelated
+from execmatrix.support.errors import InputError
 
 _BY_VERSION = {
     "formal-summary": "formal-summary",
@@ -81,6 +82,10 @@ def _format_of(root: Any, name: str) -> str | None:
         return _BY_VERSION[family]
     if "resultId" in root:
         return None
+    # Such a key could disguise a report as some other file, which a folder would pass over.
+    for key in ("schemaVersion", "version", "results"):
+        if isinstance(root.get(key), Repeated):
+            raise InputError(name, f"{key} is written twice")
     if "runs" in root and str(root.get("version")).startswith("2.1"):
         return "sarif"
     if root == {"results": []}:
