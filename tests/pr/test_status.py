@@ -198,11 +198,11 @@ def test_checks_on_the_test_merge_count_too(github):
 
 
 def test_the_command(github, cli, tmp_path):
-    github.checks += [run("test"), run("docs\x1b[2J", "SKIPPED")]
+    github.checks += [run("test"), run("docs\x1b[2J", "SKIPPED", detailsUrl="/runs/5")]
     blocked = cli("pr", "status", "https://github.com/octo/app/pull/7", "-o", "checks.jsonl")
     assert blocked.returncode == 1
     assert f"{PR} is not ready; judged head {HEAD}" in blocked.stdout
-    assert "docs\\x1b[2J" in blocked.stdout
+    assert "docs\\x1b[2J: /runs/5" in blocked.stdout
     assert validate(tmp_path / "checks.jsonl") == []
     assert cli("pr", "status", PR, "--allow", "skip").returncode == 0
 

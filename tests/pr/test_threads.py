@@ -5,7 +5,7 @@ import pytest
 from execmatrix.consumers.pr.resolving import pr_resolve
 from execmatrix.consumers.pr.threads import pr_threads
 from execmatrix.support.errors import ExecmatrixError
-from pr.fake_github import PR, comment, forbidden
+from pr.fake_github import PR, TOKEN, comment, forbidden
 
 pytestmark = pytest.mark.integration
 
@@ -57,7 +57,7 @@ def test_reply_then_resolve_then_nothing_more(github, pauses):
     assert (mutations(github), pauses) == (["Reply", "Resolve"], [1])
 
 
-@pytest.mark.parametrize("reply", ["", " \n", "x" * 65_537, "\udcff"], ids=len)
+@pytest.mark.parametrize("reply", ["", " \n", "x" * 65_537, "\udcff", f"With {TOKEN}"], ids=len)
 def test_a_reply_that_cannot_be_one_sends_nothing(github, reply):
     with pytest.raises(ExecmatrixError, match="the reply is"):
         pr_resolve(PR, "PRRT_0", reply)

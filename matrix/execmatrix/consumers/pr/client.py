@@ -44,7 +44,9 @@ class GitHubError(ExecmatrixError):
     def only_withholds(self, field: str) -> bool:
         """Whether all that went wrong is that the token may not read this field."""
         return bool(self._errors) and all(
-            error.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES") or field in (error.path or ())
+            error.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES")
+            or field in (error.path or ())
+            or error.message.startswith("Resource not accessible")
             for error in self._errors
         )
 

@@ -55,6 +55,8 @@ def pr_resolve(
     """Post the reply, confirm it, then resolve. Calling it again posts no second reply."""
     _check_reply(reply)
     with connect(pull_request, timeout) as (client, pull):
+        if client.endpoint.redact(reply) != reply:
+            raise ExecmatrixError("the reply is not sent, because it holds the token")
         thread, has_draft = _read_thread(client, pull, thread_id)
         if not thread.is_resolved and not thread.viewer_can_resolve:
             raise GitHubError("this token may not resolve the thread; it needs `contents: write`")

@@ -61,7 +61,8 @@ def pr_settle(
                 return _settlement(snapshot, terminal, since)
             if on_wait and (previous is None or previous.waiting_for != snapshot.waiting_for):
                 on_wait(snapshot.waiting_for)
-            time.sleep(min(interval or min(5 + elapsed / 10, 30), timeout - elapsed))
+            pause = min(5 + elapsed / 10, 30) if interval is None else interval
+            time.sleep(min(pause, timeout - elapsed))
             previous = snapshot
 
 

@@ -18,10 +18,16 @@ def describe_readiness(readiness: Readiness, output: str | None, policy: str | N
     if snapshot.merge_commit:
         judged += f" and test merge {snapshot.merge_commit}"
     word = "ready" if readiness.ready else "not ready"
+    links = [
+        f"{record.subject.id}: {record.configuration['url']}"
+        for record in snapshot.records
+        if record.required and record.outcome != "pass" and "url" in record.configuration
+    ]
     sections = [
         printable(f"{snapshot.pull_request} is {word}; judged {judged}"),
         describe(readiness.verdict, [output] if output else [], policy),
-        "\n".join(_unfinished(snapshot.waiting_for)),
+        "\n".join(_listed("Logs", links)),
+        "\n".join(_listed("Not finished", snapshot.waiting_for)),
         "\n".join(_open_threads(snapshot.threads, snapshot.pull_request)),
         *snapshot.limitations,
     ]
@@ -54,7 +60,7 @@ def describe_settlement(settlement: Settlement) -> str:
     else:
         lines = [
             f"{at} did not settle in time.",
-            *_unfinished(settlement.waiting_for),
+            *_listed("Not finished", settlement.waiting_for),
             "To wait longer, run this again or raise --timeout. For a check that never starts,",
             "look at its workflow's path and branch filters, pending approvals and free runners.",
         ]
@@ -65,9 +71,9 @@ def describe_settlement(settlement: Settlement) -> str:
     return "\n".join(lines)
 
 
-def _unfinished(names: Sequence[str]) -> Iterator[str]:
+def _listed(title: str, names: Sequence[str]) -> Iterator[str]:
     if names:
-        yield f"Not finished: {len(names):,}"
+        yield f"{title}: {len(names):,}"
         yield from bullets(names, len(names), _MAX_LISTED)
 
 

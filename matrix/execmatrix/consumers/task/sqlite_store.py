@@ -37,8 +37,10 @@ def open_rows(path: Path, access: Access) -> Iterator[Rows]:
     if access == "create" and not path.exists():
         path.touch(store.OWNER_ONLY)
     try:
+        # A relative name could be taken for a URI.
+        database = sqlite3.connect(path.absolute(), store.LOCK_SECONDS, isolation_level=None)
         # Closing without a commit rolls back.
-        with closing(sqlite3.connect(path, store.LOCK_SECONDS, isolation_level=None)) as database:
+        with closing(database):
             # With a rollback journal, only EXTRA makes a commit outlast a power cut.
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
