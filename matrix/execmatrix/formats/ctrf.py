@@ -111,7 +111,7 @@ def _subject_id(entry: Entry) -> str:
     path = text(entry.file_path)
     # An absolute path differs from one checkout to the next.
     place = suite or (None if not path or re.match(r"[/\\]|\w+:", path) else path)
-    if not place or entry.name.startswith((f"{place}::", f"{place} > ")):
+    if not place or entry.name.startswith((f"{place}:", f"{place} > ")):
         return entry.name
     return f"{place} > {entry.name}"
 
