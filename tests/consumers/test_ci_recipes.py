@@ -131,7 +131,7 @@ def gitlab_script():
 )
 @pytest.mark.parametrize(("body", "code"), [("pass", 0), ("__import__('pytest').skip()", 1)])
 def test_the_recipes_block_on_a_skip(tmp_path, script, body, code):
-    (tmp_path / "policy.toml").touch()
+    (tmp_path / "policy.toml").write_text("expect = ['test_it::*']")
     (tmp_path / "test_it.py").write_text(f"def test_a(): pass\ndef test_b(): {body}\n")
     env = os.environ | {"PATH": PATH}
     result = subprocess.run(

@@ -130,6 +130,7 @@ def test_the_command_answers_by_its_exit_code(cli, tmp_path):
     assert (met.returncode, claim["id"], claim["state"]) == (0, "a", "tested")
     assert claim["results"][0]["resultId"] == "r1"
     assert cli("claims", "--claims", "unmet.toml", "r.jsonl").returncode == 1
+    assert cli("claims", "--claims", "met.toml", "r.jsonl", "--manifest", "-").returncode == 2
     cut = cli("claims", "--claims", "met.toml", "cut.jsonl")
     assert (cut.returncode, cut.stdout.splitlines()[0]) == (2, "1 claim: 1 unresolved")
 

@@ -67,6 +67,8 @@ def test_a_date_with_one_reading_is_taken(path, spelling):
         (ENTRY.replace('"skip"', '"pass"'), "write one of fail, skip"),
         (ENTRY.replace("no GPU", " "), "reason is empty"),
         (ENTRY.replace('subject = "gpu*"', ""), "name a subject or a message"),
+        ("", "is empty"),
+        (ENTRY.replace('"skip"', '"no-checks"'), "a reason code of skip"),
         ("expected = []", "unknown field `expected`"),
         ('baseline.tolerate = [{outcome = "fail", subjects = ["a"], reason = "r"}]', "one of skip"),
     ],
@@ -100,6 +102,7 @@ def test_a_baseline_lets_today_pass_and_notices_changes(path):
 
 
 def test_a_star_in_a_name_is_no_wildcard(path):
+    path.touch()
     write_baseline([OK, make_record(subject="a[*]"), make_record("declined", "*")], path)
     verdict = gate([OK, make_record(subject="a[1]"), SKIPPED], policy=load_policy(path))
     assert (verdict.missing, len(verdict.blockers)) == (["a[*]"], 1)

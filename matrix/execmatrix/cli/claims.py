@@ -15,7 +15,6 @@ from execmatrix.cli.output import complain, finish, print_json
     "--manifest",
     metavar="FILE",
     callback=not_blank,
-    type=click.Path(dir_okay=False),
     help="Also write a claim-evidence-manifest, and beside it the records that it cites.",
 )
 def command(

@@ -54,7 +54,7 @@ def _quoted(text: str) -> str:
 
 def write_baseline(records: Iterable[Record], path: StrPath) -> Baseline:
     """Create the policy, or put a new baseline into it. Edited reasons and dates are kept."""
-    exists = Path(path).is_file()
+    exists = Path(path).is_file() and Path(path).stat().st_size > 0
     policy = load_policy(path if exists else None)
     saved = Path(path).read_bytes().decode("utf-8-sig") if exists else ""
     before, after = _around_baseline(saved.replace("\r\n", "\n"), str(path))

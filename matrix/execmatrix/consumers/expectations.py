@@ -34,9 +34,9 @@ class Expectations:
         self._absent_names = earlier | dict.fromkeys(policy.baseline, True)
         self._remembered = {name for name, required in self._absent_names.items() if required}
         self._minimums = [(minimum, set[str]()) for minimum in policy.minimum]
-        self._counted = PatternIndex[int]()
-        for index, minimum in enumerate(policy.minimum):
-            self._counted.add(minimum.subject, index)
+        self._counted = PatternIndex[set[str]]()
+        for minimum, passed in self._minimums:
+            self._counted.add(minimum.subject, passed)
 
     def required(self, records: list[Record]) -> list[bool]:
         """For each record, whether the gate needs it."""
@@ -46,7 +46,7 @@ class Expectations:
             if index:
                 fitting = index.fitting
                 needed = [
-                    verdict if fitting(record.subject.id) else before
+                    verdict if before is verdict or fitting(record.subject.id) else before
                     for record, before in zip(records, needed, strict=True)
                 ]
         return needed
@@ -63,8 +63,8 @@ class Expectations:
         if any(len(passed) < minimum.passes for minimum, passed in self._minimums):
             for record in records:
                 if record.outcome == "pass" and record.artifact_status == "real":
-                    for index in self._counted.fitting(record.subject.id):
-                        self._minimums[index][1].add(record.subject.id)
+                    for passed in self._counted.fitting(record.subject.id):
+                        passed.add(record.subject.id)
 
     def missing(self) -> list[str]:
         names = [name for name in self._absent_names if not self._optional.fitting(name)]

@@ -21,6 +21,7 @@ from execmatrix.consumers.intake import take_in
 from execmatrix.contract.codec import ENCODER
 from execmatrix.contract.records import Record
 from execmatrix.support.digests import digest_of
+from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import StrPath, atomic_output, write_atomically
 
 Json: TypeAlias = dict[str, Any]
@@ -45,6 +46,8 @@ def export_manifest(
     today: date | None = None,
 ) -> list[ClaimState]:
     """Write the manifest, and beside it `NAME.results.jsonl` with the records that it cites."""
+    if path == "-" or (Path(path).exists() and not Path(path).is_file()):
+        raise ExecmatrixError(f"{path}: a manifest must be a file, for its records go beside it")
     projection = Projection(load_claims(claims_file), revision, limit=None)
     results = Path(path).with_suffix(".results.jsonl")
     results_name = _relative(results)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from execmatrix.consumers.typed import Table, expiry, filled, word
 from execmatrix.contract.records import Name
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome, ReasonCode
-from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
 from execmatrix.support.settings import load_toml
 
@@ -53,6 +54,9 @@ class Policy(Struct, frozen=True):
 
 
 def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCode | None]:
+    for reason, owner in OUTCOME_OF_REASON.items():
+        if reason == outcome:
+            raise ValueError(f"{reason} is no outcome, but a reason code of {owner}")
     known = word(outcome, TOLERABLE, "outcome")
     codes = [code for code, owner in OUTCOME_OF_REASON.items() if owner == known]
     return known, None if code is None else word(code, codes, f"the reason code of {known}")
@@ -109,6 +113,9 @@ def load_policy(path: StrPath | None, allow: Sequence[str] = ()) -> Policy:
 
 def _read(path: StrPath) -> Policy:
     file = load_toml(path, _PolicyFile)
+    if Path(path).is_file() and Path(path).stat().st_size == 0:
+        # A failed `baseline > policy.toml` leaves one, and it would expect no check at all.
+        raise InputError(str(path), "is empty; write the policy again, or leave out --policy")
     tolerate = [
         Toleration(
             entry.outcome, entry.subject, entry.message, entry.code, entry.expires, entry.reason
@@ -134,4 +141,4 @@ def _allowed(text: str) -> Toleration:
             known, filled(pattern, "the pattern") if colon else None, code=reason_code
         )
     except ValueError as error:
-        raise ExecmatrixError(f"--allow {text}: {error}") from None
+        raise ExecmatrixError(f"--allow {text} is no OUTCOME[/REASON][:PATTERN]: {error}") from None
