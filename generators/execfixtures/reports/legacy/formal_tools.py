@@ -79,6 +79,7 @@ DIALECTS = (
         _summary("apalache-ran-badly", r.AMBIGUOUS, "ran", FAILED, 255, "Typing input error\n"),
         _summary("apalache-no-code", r.AMBIGUOUS, "ran", _ANY_END),
         _summary("apalache-says-timeout", r.AMBIGUOUS, "timeout", t.one_of(), 0, "timeout: 30\n"),
+        _summary("smt-no-query", r.EVIDENCE, "ran", t.NO_CHECKS, 0),
         _summary("smt-no-output", r.AMBIGUOUS, "ran", t.one_of("pass", "fail", "skip"), 0, None),
         _summary("smt-absent-but-timed", r.AMBIGUOUS, "solver_not_available",
                  t.one_of("tool-error", "invocation-error"), None, "Failed to execute solver."),
