@@ -17,7 +17,7 @@ Entry: TypeAlias = tuple[
 ]
 
 _MAX_BYTES_HELD = 32 * MIB
-_BYTES_OF_ENTRY = 280
+_BYTES_OF_ENTRY = 240
 _BYTES_OF_FACTS = 1500
 
 
@@ -37,6 +37,7 @@ class Backlog:
         self.size += len(entries)
         self._bytes_held += (
             _BYTES_OF_ENTRY * len(entries)
+            + sum(map(len, map(itemgetter(0), entries)))
             + 2 * sum(map(len, filter(None, map(itemgetter(5), entries))))
             + _BYTES_OF_FACTS * sum(map(bool, map(itemgetter(6), entries)))
         )
@@ -50,12 +51,12 @@ class Backlog:
             self._spilled_names += map(hash, map(itemgetter(0), self._held))
             self._held, self._bytes_held = [], 0
 
-    def repeats(self) -> dict[int, int]:
-        """How often each name that is not unique occurs, by its hash."""
+    def repeats(self) -> set[int]:
+        """The hashes of the names that occur more than once."""
         names = [*self._spilled_names, *map(hash, map(itemgetter(0), self._held))]
         if len(set(names)) == len(names):
-            return {}
-        return {name: count for name, count in Counter(names).items() if count > 1}
+            return set()
+        return {name for name, count in Counter(names).items() if count > 1}
 
     def __iter__(self) -> Iterator[Entry]:
         return self._with_spilled(self._spill) if self._spill else iter(self._held)
@@ -73,6 +74,17 @@ class Backlog:
             self._spill.close()
 
 
+def entry(
+    name: str,
+    meaning: Meaning,
+    word: str | None = None,
+    locator: str | None = None,
+    duration_ms: float | None = None,
+    message: str | None = None,
+) -> Entry:
+    return name, meaning, word, locator, duration_ms, message, None
+
+
 def records_of(entries: Iterator[Entry], source: Source) -> Iterator[Record]:
     record = source.record
     for name, meaning, word, locator, duration, message, facts in entries:
@@ -87,3 +99,18 @@ def records_of(entries: Iterator[Entry], source: Source) -> Iterator[Record]:
 def attempt(number: int) -> dict[str, Any]:
     """The facts that mark one attempt of a retried check."""
     return {"configuration": {"attempt": number}}
+
+
+def with_attempts(backlog: Backlog) -> Iterator[Entry]:
+    """Marks the entries of each name that comes again after it first showed trouble."""
+    repeats = backlog.repeats()
+    attempts: dict[str, int] = {}
+    for each in backlog:
+        name = each[0]
+        if repeats and hash(name) in repeats:
+            if name in attempts or each[1].outcome not in ("pass", "skip"):
+                number = attempts[name] = attempts.get(name, 0) + 1
+                each = (*each[:6], (each[6] or {}) | attempt(number))
+            else:
+                repeats.discard(hash(name))
+        yield each

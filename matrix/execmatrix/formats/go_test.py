@@ -14,10 +14,13 @@ from execmatrix.contract.meaning import (
     one_of,
 )
 from execmatrix.contract.records import Record
+from execmatrix.formats.backlog import Backlog, Entry, entry, records_of, with_attempts
 from execmatrix.formats.lines import line_blocks
 from execmatrix.formats.signs import BROKE, FAILED, GO_MARKERS, SETUP_BROKE, SKIPPED, milliseconds
-from execmatrix.formats.source import Format, Source, Word
+from execmatrix.formats.source import MAX_MESSAGE_LENGTH, Format, Source, Word
+from execmatrix.support.errors import InputError
 
+_RUN = "go-test run"
 _MEASURED = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
 _VERDICTS = {"pass": PASSED, "fail": FAILED, "skip": SKIPPED, "bench": _MEASURED}
 _PROGRESS = ("start", "run", "pause", "cont", "output", "attr", "artifacts")
@@ -53,6 +56,9 @@ class _Event(msgspec.Struct, rename="pascal", gc=False):
     failed_build: str = ""
 
 
+_DECODER = msgspec.json.Decoder(_Event)
+
+
 class _Output(msgspec.Struct, gc=False):
     """What we keep of the output of a test or package."""
 
@@ -62,9 +68,9 @@ class _Output(msgspec.Struct, gc=False):
     def add(self, line: str) -> None:
         if line.startswith(_MARKER_STARTS):
             meaning = next(meaning for start, meaning in GO_MARKERS if line.startswith(start))
-            self.marker = self.marker or (meaning, line.strip())
+            self.marker = self.marker or (meaning, line.strip()[:MAX_MESSAGE_LENGTH])
         elif not self.first_line and not line.lstrip().startswith(("=== ", "--- ", "# ", "PASS\n")):
-            self.first_line = line.strip()
+            self.first_line = line.strip()[:MAX_MESSAGE_LENGTH]
 
 
 class _Package:
@@ -81,46 +87,54 @@ class _Reader:
         self._builds: dict[str, _Output] = {}
         # Builds that failed, and whether a package's record says so.
         self._failed_builds: dict[str, bool] = {}
+        self._line = 0
+        self._has_events = False
+        self._damage: InputError | None = None
 
     def read(self) -> Iterator[Record]:
-        source, decode = self._source, msgspec.json.Decoder(_Event).decode
-        number, events, damage = 0, 0, None
-        for lines, ended in line_blocks(source):
-            for line in lines:
-                number += 1
-                try:
-                    event = decode(line)
-                except (msgspec.DecodeError, RecursionError) as error:
-                    if not_built := _NOT_BUILT.match(line):  # Before Go 1.24 this is plain text.
-                        self._failed_builds.setdefault(not_built[1], False)
-                    elif not ended and line.lstrip().startswith("{"):
-                        damage = damage or source.cut_off("is cut off inside an event", number)
-                    elif line.lstrip().startswith("{") or '"Action":' in line:
-                        damage = damage or source.damaged(f"holds a damaged event: {error}", number)
-                    continue
-                events += 1
-                if event.action == "output" and event.output.startswith(("=== ", "--- ")):
-                    continue
-                yield from self._event(event, f"line {number}")
-        for name, package in self._packages.items():
-            yield from (
-                self._unfinished(name, package)
-                if package.running
-                else [
-                    source.record(
-                        name or "go-test run",
-                        INCOMPLETE,
-                        message="the package has no closing event",
-                    )
-                ]
+        backlog = Backlog()
+        try:
+            for lines, ended in line_blocks(self._source):
+                backlog.add(list(self._lines(lines, ended)))
+        except InputError as problem:
+            self._damage = problem
+        backlog.add(list(self._left_open()))
+        yield from records_of(with_attempts(backlog), self._source)
+        if self._damage or not (self._has_events or self._failed_builds):
+            raise self._damage or self._source.damaged("holds no event of `go test -json`")
+
+    def _lines(self, lines: list[str], ended: bool) -> Iterator[Entry]:
+        for line in lines:
+            self._line += 1
+            try:
+                event = _DECODER.decode(line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                self._not_an_event(line, ended, error)
+                continue
+            self._has_events = True
+            if event.action != "output" or not event.output.startswith(("=== ", "--- ")):
+                yield from self._event(event, f"line {self._line}")
+
+    def _not_an_event(self, line: str, ended: bool, error: Exception) -> None:
+        if not_built := _NOT_BUILT.match(line):  # Before Go 1.24 this is plain text.
+            self._failed_builds.setdefault(not_built[1], False)
+        elif not self._damage and (line.lstrip().startswith("{") or '"Action":' in line):
+            self._damage = (
+                self._source.damaged(f"holds a damaged event: {error}", self._line)
+                if ended
+                else self._source.cut_off("is cut off inside an event", self._line)
             )
+
+    def _left_open(self) -> Iterator[Entry]:
+        for name, package in self._packages.items():
+            yield from self._unfinished(name, package)
+            if not package.running:
+                yield entry(name or _RUN, INCOMPLETE, message="the package has no closing event")
         for build, is_recorded in self._failed_builds.items():
             if not is_recorded:
-                yield self._not_built(build.partition(" ")[0], build, "build-fail", None)
-        if damage or not (events or self._failed_builds):
-            raise damage or source.damaged("holds no event of `go test -json`")
+                yield self._not_built(build.partition(" ")[0] or _RUN, build, "build-fail", None)
 
-    def _event(self, event: _Event, locator: str) -> Iterator[Record]:
+    def _event(self, event: _Event, locator: str) -> Iterator[Entry]:
         action, test = event.action, event.test
         if action == "build-output":
             self._builds.setdefault(event.import_path, _Output()).add(event.output)
@@ -144,7 +158,7 @@ class _Reader:
         else:
             yield from self._package_ended(event, self._packages.pop(event.package), locator)
 
-    def _test_ended(self, event: _Event, package: _Package, locator: str) -> Record:
+    def _test_ended(self, event: _Event, package: _Package, locator: str) -> Entry:
         output = package.running.pop(event.test, None) or _Output()
         meaning, message = _VERDICTS.get(event.action, UNKNOWN_WORD), output.first_line
         if meaning is FAILED:
@@ -152,9 +166,9 @@ class _Reader:
             package.shows_trouble = True
         duration = milliseconds(None if event.elapsed is None else repr(event.elapsed))
         name, message = _subject(event.package, event.test), None if meaning is PASSED else message
-        return self._source.record(name, meaning, event.action, locator, duration, message)
+        return entry(name, meaning, event.action, locator, duration, message)
 
-    def _package_ended(self, event: _Event, package: _Package, locator: str) -> Iterator[Record]:
+    def _package_ended(self, event: _Event, package: _Package, locator: str) -> Iterator[Entry]:
         yield from self._unfinished(event.package, package, passed=event.action == "pass")
         if event.action != "fail":
             return
@@ -166,10 +180,10 @@ class _Reader:
                 BROKE,
                 "the package failed, but no test did",
             )
-            name = event.package or "go-test run"
-            yield self._source.record(name, meaning, event.action, locator, message=message)
+            name = event.package or _RUN
+            yield entry(name, meaning, event.action, locator, message=message)
 
-    def _unfinished(self, name: str, package: _Package, passed: bool = False) -> Iterator[Record]:
+    def _unfinished(self, name: str, package: _Package, passed: bool = False) -> Iterator[Entry]:
         # What ends the program ends all its tests, but is printed under only one of them.
         outputs = (*package.running.values(), package.output)
         cause = next((output.marker for output in outputs if output.marker), None)
@@ -177,12 +191,12 @@ class _Reader:
             meaning, message = cause or (INCOMPLETE, "the test has no closing event")
             if passed and test.startswith("Benchmark"):
                 meaning, message = _MEASURED, "a measurement without a threshold"
-            yield self._source.record(_subject(name, test), meaning, message=message)
+            yield entry(_subject(name, test), meaning, message=message)
 
-    def _not_built(self, name: str, build: str, word: str, locator: str | None) -> Record:
+    def _not_built(self, name: str, build: str, word: str, locator: str | None) -> Entry:
         cause = self._builds.get(build, _Output()).first_line
         message = f"the build failed: {cause}" if cause else "the build failed"
-        return self._source.record(name, SETUP_BROKE, word, locator, message=message)
+        return entry(name, SETUP_BROKE, word, locator, message=message)
 
 
 def _subject(package: str, test: str) -> str:

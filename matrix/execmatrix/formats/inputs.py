@@ -75,7 +75,9 @@ class Inputs:
         visited.add(folder.resolve())
         for path in sorted(folder.iterdir()):
             name = path.name.lower()
-            if name.startswith(".") and not name.endswith(_REPORT_ENDINGS) or name.startswith("._"):
+            if name.startswith("._") or (
+                name.startswith(".") and not name.endswith(_REPORT_ENDINGS)
+            ):
                 self.passed_over.append(str(path))
             elif path.is_dir():
                 if path.resolve() not in visited:

@@ -4,6 +4,8 @@ import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from typing import BinaryIO
 
+import msgspec
+
 from execmatrix.formats.signs import COLOUR
 from execmatrix.formats.source import EmptyInput
 from execmatrix.support.errors import InputError
@@ -12,8 +14,6 @@ from execmatrix.support.errors import InputError
 RECORDS = "records"
 HEAD_BYTES = 256 * 1024
 
-# Where XML begins, after any banner.
-XML_START = rb"<(?:\?xml\s|!--|!DOCTYPE|(?i:(?:\w++:)?testsuite))|\A<"
 _RECORD_VERSION = rb'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-un)'
 _ROOT = (
     rb"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+<(?:[\w.-]++:)?([\w.-]++)"
@@ -21,7 +21,8 @@ _ROOT = (
 _GO_EVENT = rb'\{(?:"Time":|[^\n]*?"Action"\s*+:\s*+")'
 _FIRST_SIGN = (
     rb"(?m)^(?:%b|[ \t])*+(?:(?P<xml><\?xml|<testsuite)|(?P<go>%b)"
-    rb"|(?i:TAP version \d|1\.\.\d++\s*+(?:#|$|\x1b)|bail out!)|(?:not )?ok(?:%b)*+(?: \d++(?![.\w])| - |\r?$)|not ok )"
+    rb"|(?i:TAP version \d|1\.\.\d++[ \t\r]*+(?:#|$|\x1b)|bail out!)"
+    rb"|(?:not )?ok(?:%b)*+(?: \d++(?![.\w])| - |\r?$)|not ok )"
 ) % (COLOUR.encode(), _GO_EVENT, COLOUR.encode())
 _NPM_BANNERS = (b"> ", b"$ ", b"yarn run ")
 # Test reports that we cannot read. Passing over one of them could hide a failure.
@@ -63,13 +64,15 @@ def recognise(stream: BinaryIO, name: str) -> str:
         head = head.replace(b"\0", b"").lstrip(BOM_UTF16_LE).lstrip()
         if not head.startswith((b"<", b"{")):
             raise Unknown(name, "is UTF-16 text; save it as UTF-8")
-    if head.startswith(b"<"):
+    if re.match(rb"<(?:[?!\w]|$)", head):
         return _xml_format(head, name)
     if head.startswith((b"{", b"[", *_NPM_BANNERS)) and (
         format := _json_format(stream, head, name)
     ):
         return format
     sign = re.search(_FIRST_SIGN, head)
+    if sign is None and re.search(_RECORD_VERSION, head):
+        return RECORDS
     if sign is None:
         hint = "for the output of z3, cvc5 or SPIN, use `adapt --format`"
         raise Unknown(name, f"is neither records nor a report in a known format; {hint}")
@@ -85,14 +88,15 @@ def _xml_format(head: bytes, name: str) -> str:
         return "junit"
     if other := _OTHER_REPORTS.get(root[1]):
         raise InputError(name, f"is a {other} report; have the tool write JUnit XML instead")
-    raise Unrelated(name, f"is not JUnit XML: its root is <{root[1][:80].decode()}>")
+    kind = InputError if b"<testcase" in head else Unrelated
+    raise kind(name, f"is not JUnit XML: its root is <{root[1][:80].decode()}>")
 
 
 def _json_format(stream: BinaryIO, head: bytes, name: str) -> str | None:
-    from execmatrix.formats.json_document import recognise_json
-
     if re.match(_GO_EVENT, head) and b'"Action"' in head.partition(b"\n")[0][:200]:
         return "go-test"
+    from execmatrix.formats.json_document import recognise_json
+
     format = recognise_json(stream, name)
     stream.seek(0)
     if format:
@@ -105,8 +109,6 @@ def _json_format(stream: BinaryIO, head: bytes, name: str) -> str | None:
         return RECORDS
     if not re.match(rb'\{\s*+(?:["}]|$)|\[\s*+(?:[\[{"]|$)', head):
         return None  # A banner such as "[INFO] Running tests".
-    import msgspec
-
     try:
         first_line = head.partition(b"\n")[0].rstrip()
         whole = first_line if first_line.endswith(b"}") else stream.read().removeprefix(BOM_UTF8)

@@ -87,7 +87,8 @@ class Source:
         derivation = repr((self.digest, format.name, VERSION, options.exit_code,
                            options.expect_answer, options.revision, options.threshold_ms,
                            options.salt))  # fmt: skip
-        self._id_prefix = hashlib.sha256(derivation.encode()).hexdigest()[:24]
+        self._id_prefix = hashlib.sha256(derivation.encode()).hexdigest()[:24] + "-"
+        self._kind, self._format_name = format.kind, format.name
         self._position = 0
         self._blanks: dict[Meaning, Record] = {}
 
@@ -102,26 +103,27 @@ class Source:
         **facts: Any,
     ) -> Record:
         """The next record. `facts` are further fields that the report states."""
-        format = self.format
-        subject = Subject(name or NAMELESS, format.kind, self.revision)
-        blank = self._blanks.get(meaning)
-        if blank is None:
+        subject = Subject(name or NAMELESS, self._kind, self.revision)
+        try:
+            blank = self._blanks[meaning]
+        except KeyError:
             blank = self._blanks[meaning] = meaning.record("", subject)
         if duration_ms is not None and (
-            meaning.stage in BEFORE_LAUNCH or not 0 <= duration_ms < inf
+            blank.stage in BEFORE_LAUNCH or not 0.0 <= duration_ms < inf
         ):
             duration_ms = None
-        self._position += 1
+        if message and len(message) > MAX_MESSAGE_LENGTH:
+            message = shorten(message, MAX_MESSAGE_LENGTH)
+        self._position = position = self._position + 1
         record = replace(
             blank,
-            result_id=f"{self._id_prefix}-{self._position}",
+            result_id=f"{self._id_prefix}{position}",
             subject=subject,
+            reason=Reason(meaning.reason, message) if message else blank.reason,
             duration_ms=duration_ms,
             tool=self.tool,
-            origin=Origin(format.name, self.digest, locator, word),
+            origin=Origin(self._format_name, self.digest, locator, word),
         )
-        if message:
-            facts["reason"] = Reason(meaning.reason, shorten(message, MAX_MESSAGE_LENGTH))
         return replace(record, **facts) if facts else record
 
     def run_record(

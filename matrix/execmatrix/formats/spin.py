@@ -14,8 +14,8 @@ _OTHER_ERROR = one_of("fail", "tool-error", ran=True)
 
 # Each pattern is matched at the start of a line. Of several, the one listed first counts.
 _SIGNS = (
-    ("`pan:N:` `assertion violated`, `invalid end state`, `acceptance cycle`, `non-progress cycle`, "
-     "`accept stutter`, `claim violated`, `end state in claim reached`",
+    ("`pan:N:` `assertion violated`, `invalid end state`, `acceptance cycle`, "
+     "`non-progress cycle`, `accept stutter`, `claim violated`, `end state in claim reached`",
      r"pan:\d++: (?:assertion violated|invalid end state|acceptance cycle|non-progress cycle"
      "|accept stutter|claim violated|end state in claim reached)", _VIOLATION),
     ("`spin: FILE:LINE, Error:`", r"spin: .*?\bError: ", SETUP_BROKE),

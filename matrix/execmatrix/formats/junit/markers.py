@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
 
 from execmatrix.contract.meaning import UNKNOWN_WORD, Meaning, exactly, one_of
 from execmatrix.formats import signs
@@ -47,7 +47,7 @@ _JEST_WORKER = (
     "another process: signal="
 )
 _NODE_FILE = {"message": "test failed$", "type": "testCodeFailure$"}
-_NODE_EXIT = r"(?s).*?\bcause: 'test failed',\s++exitCode: "
+_NODE_EXIT = r"(?s:.*?)\bcause: 'test failed',\s++exitCode: "
 _BATS_STACK = (
     r"(?:\((?:in test file|from function) .*+\n(?: (?:in test file|from function) .*+\n)*+)?"
 )
@@ -65,7 +65,8 @@ MARKERS = tuple(Marker(*row) for row in (
     ("pytest", _ERROR, "message `failed on setup with`, `failed on teardown with` or "
      "`collection failure`", SETUP_BROKE,
      {"message": "failed on (?:setup|teardown) with|collection failure$"}),
-    ("pytest", _SKIPPED, "type `pytest.xfail`", signs.EXPECTED_FAILURE, {"type": r"pytest\.xfail$"}),
+    ("pytest", _SKIPPED, "type `pytest.xfail`", signs.EXPECTED_FAILURE,
+     {"type": r"pytest\.xfail$"}),
 
     ("jest", _FAILURE, 'text `Error: thrown: "Exceeded timeout of N ms for a test` or `hook`',
      TIMED_OUT, {"text": r'(?:Error: )?thrown: "Exceeded timeout of \d++ ?ms for a (?:test|hook)'}),
@@ -143,7 +144,7 @@ MARKERS = tuple(Marker(*row) for row in (
     ("surefire", _ERROR, "a Java exception in an entry named for its class", SETUP_BROKE,
      {"same": "yes", "type": r"\w++\.[\w.$]++$"}),
 
-    ("phpunit", _BAD, "type `PHPUnit\\Framework\\RiskyTestError`, `Execution aborted after N second`",
+    ("phpunit", _BAD, "type `RiskyTestError`, text `Execution aborted after N second`",
      TIMED_OUT, {"type": r"PHPUnit\\Framework\\Risky",
                  "text": r"(?:.*+\n)?Execution aborted after \d++ second"}),
 
@@ -157,22 +158,39 @@ MARKERS = tuple(Marker(*row) for row in (
 ))  # fmt: skip
 
 
+_Conditions: TypeAlias = list[tuple[str, re.Pattern[str]]]
+
+
 def refined(tool: str | None, element: str, fields: Mapping[str, str]) -> Meaning | None:
-    for meaning, conditions in _rows(tool, element):
-        for field, pattern in conditions:
-            if not pattern.match(fields[field]):
-                break
-        else:
+    screens, rows = _rows(tool, element, fields["type"], fields["status"], fields["same"])
+    for field, screen in screens:
+        if screen.match(fields[field]):
+            break
+    else:
+        return None
+    for meaning, conditions in rows:
+        if all(pattern.match(fields[field]) for field, pattern in conditions):
             return meaning
     return None
 
 
-@cache
+@lru_cache(512)
 def _rows(
-    tool: str | None, element: str
-) -> list[tuple[Meaning, list[tuple[str, re.Pattern[str]]]]]:
-    return [
-        (marker.meaning, [(field, re.compile(text)) for field, text in marker.patterns.items()])
-        for marker in MARKERS
-        if element in marker.elements and tool in (None, marker.tool)
-    ]
+    tool: str | None, element: str, type: str, status: str, same: str
+) -> tuple[_Conditions, list[tuple[Meaning, _Conditions]]]:
+    """The rows that are left by the fields with few values, and a few patterns to screen them."""
+    known = {"type": type, "status": status, "same": same}
+    rows = []
+    screens: dict[str, dict[str, None]] = {}
+    for marker in MARKERS:
+        patterns = marker.patterns
+        if (
+            element in marker.elements
+            and tool in (None, marker.tool)
+            and all(re.match(patterns[field], known[field]) for field in known.keys() & patterns)
+        ):
+            rest = [(field, text) for field, text in patterns.items() if field not in known]
+            rows.append((marker.meaning, [(field, re.compile(text)) for field, text in rest]))
+            field, text = rest[0] if rest else ("type", "")
+            screens.setdefault(field, {})[f"(?:{text})"] = None
+    return [(field, re.compile("|".join(texts))) for field, texts in screens.items()], rows

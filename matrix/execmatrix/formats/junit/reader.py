@@ -9,7 +9,7 @@ from execmatrix.contract.meaning import INCOMPLETE, NO_TOOL, PASSED
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.spelling import TIME
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH
-from execmatrix.formats.backlog import Backlog, Entry, attempt, records_of
+from execmatrix.formats.backlog import Backlog, Entry, attempt, entry, records_of
 from execmatrix.formats.carry import CARRIER
 from execmatrix.formats.junit.retries import in_context
 from execmatrix.formats.junit.suite import Suite
@@ -107,7 +107,7 @@ class _Reader:
                 suite.entries += 1
                 suite.troubles += tag != "skipped"
                 suite.skips += (suite.stated("skipped") or 1) * (tag == "skipped")
-                self._backlog.add([(self._run_name(), meaning, word, None, None, message, None)])
+                self._backlog.add([entry(self._run_name(), meaning, word, message=message)])
 
     def _cases(self, cases: list[Element]) -> list[Entry]:
         suite = self._suites[-1]
@@ -157,7 +157,7 @@ class _Reader:
         if packed is None:
             attempts = verdicts(case, suite.tool)
             for number, verdict in enumerate(attempts, 1):
-                yield _entry(
+                yield _attempt_entry(
                     subject, locator, verdict, attempt(number) if len(attempts) > 1 else {}
                 )
             meaning = attempts[-1].meaning
@@ -174,10 +174,10 @@ class _Reader:
         suite.troubles += troubles
         suite.skips += skips
         if shortfall:
-            yield self._run_name(), INCOMPLETE, None, locator, None, shortfall[0], None
+            yield entry(self._run_name(), INCOMPLETE, locator=locator, message=shortfall[0])
 
 
-def _entry(subject: str, locator: str, verdict: Verdict, facts: dict[str, Any]) -> Entry:
+def _attempt_entry(subject: str, locator: str, verdict: Verdict, facts: dict[str, Any]) -> Entry:
     meaning, word, message, timed = verdict
     start = timed.get("timestamp")
     if (

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from execmatrix.contract.meaning import CONTRADICTORY, one_of
-from execmatrix.formats.backlog import Backlog, Entry, attempt
+from execmatrix.formats.backlog import Backlog, Entry, attempt, with_attempts
 from execmatrix.formats.junit.suite import Suite
 
 # pytest writes an attempt that it repeated as a bare entry, whatever went wrong.
@@ -15,9 +15,11 @@ _WORDS_OF_TROUBLE = ("failure", "error")
 def in_context(backlog: Backlog, suite: Suite) -> Iterator[Entry]:
     if suite.counts_no_pass:
         return map(_never_passed, backlog)
-    repeats = backlog.repeats() if suite.may_hold_retries(backlog.size) else {}
+    if suite.is_gotestsum:
+        return with_attempts(backlog)
+    repeats = backlog.repeats() if suite.may_hold_retries else None
     retried = _retried(backlog, repeats, suite) if repeats else {}
-    return _numbered(backlog, retried, suite) if retried else iter(backlog)
+    return _numbered(backlog, retried) if retried else iter(backlog)
 
 
 def _never_passed(entry: Entry) -> Entry:
@@ -33,7 +35,7 @@ def _is_teardown(entry: Entry, words_before: list[str | None]) -> bool:
     return words_before[-1:] == ["failure"] and (entry[5] or "").startswith("failed on teardown")
 
 
-def _retried(backlog: Backlog, repeats: dict[int, int], suite: Suite) -> dict[str, int]:
+def _retried(backlog: Backlog, repeats: set[int], suite: Suite) -> dict[str, int]:
     """The number of attempts of each check that was retried."""
     words: dict[str, list[str | None]] = {}
     teardowns = 0
@@ -45,17 +47,15 @@ def _retried(backlog: Backlog, repeats: dict[int, int], suite: Suite) -> dict[st
             else:
                 before.append(entry[2])
     # Where every entry is counted, names repeat for another reason, as under `--dist each`.
-    all_counted = backlog.size - teardowns == suite.stated("tests")
+    all_counted = suite.entries - teardowns == suite.stated("tests")
 
     def is_retry(words: list[str | None]) -> bool:
-        if suite.is_gotestsum:
-            return words[0] in _WORDS_OF_TROUBLE
         return not any(words[:-1]) and (not all_counted or words[-1] in _WORDS_OF_TROUBLE)
 
     return {name: len(each) for name, each in words.items() if len(each) > 1 and is_retry(each)}
 
 
-def _numbered(backlog: Backlog, retried: dict[str, int], suite: Suite) -> Iterator[Entry]:
+def _numbered(backlog: Backlog, retried: dict[str, int]) -> Iterator[Entry]:
     seen: Counter[str] = Counter()
     for entry in backlog:
         name, meaning, word, locator, duration, message, facts = entry
@@ -63,6 +63,6 @@ def _numbered(backlog: Backlog, retried: dict[str, int], suite: Suite) -> Iterat
             yield entry
             continue
         number = seen[name] = min(seen[name] + 1, retried[name])
-        if number < retried[name] and meaning.outcome == "pass" and not suite.is_gotestsum:
+        if number < retried[name] and meaning.outcome == "pass":
             meaning, message = RETRIED, "the test was run again after this attempt"
         yield name, meaning, word, locator, duration, message, (facts or {}) | attempt(number)

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, Meaning, one_of
 
 HIDDEN_TO_DO = one_of("pass", "skip")
-# Tools that write one entry for a test, however often they ran it.
-_NO_ENTRY_PER_ATTEMPT = ("jest", "vitest", "mocha", "cargo-nextest")
 
 
 class Suite:
@@ -36,12 +34,12 @@ class Suite:
             return tests is not None and tests <= self._total("skipped", "errors")
         return tests == 0
 
-    def may_hold_retries(self, entries: int) -> bool:
-        if self.tool == "pytest" or self.is_gotestsum:
-            return True
-        return self.tool not in _NO_ENTRY_PER_ATTEMPT and entries > (
-            self.stated("tests") or entries
-        )
+    @property
+    def may_hold_retries(self) -> bool:
+        # pytest counts subtests, which may make up for the attempts that it does not count.
+        if self.tool:
+            return self.tool == "pytest"
+        return self.entries > (self.stated("tests") or self.entries)
 
     def discrepancies(self) -> Iterator[tuple[Meaning, str]]:
         """What only the counters show. It then counts as shown, so no outer suite repeats it."""

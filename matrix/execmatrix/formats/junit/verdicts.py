@@ -60,6 +60,10 @@ class Verdict(NamedTuple):
 
 def verdicts(case: Element, tool: str | None) -> list[Verdict]:
     """The entry's attempts, in order."""
+    if len(case) == 1 and not (case.get("status") or case.get("result")):
+        tag = plain_tag(case[0].tag)
+        if tag in ELEMENTS:  # By far the most common shape.
+            return [verdict_of(case[0], tag, case, tool)]
     earlier, later = [], []
     own: dict[str, Verdict] = {}
     for child in case:
@@ -103,6 +107,8 @@ def verdict_of(element: Element, tag: str, case: Element, tool: str | None) -> V
 
 def _telling(message: str, text: str, name: str) -> str:
     """The message, or where the tool gives a stock one or none, the line of text that tells."""
+    if message and not message.startswith(("collection ", "Failed", "=== RUN")):
+        return message
     if message == "collection skipped" and (cause := re.search("Skipped: (.*).\\)$", text)):
         return f"{message}: {cause[1]}"
     if message == "collection failure" and text:

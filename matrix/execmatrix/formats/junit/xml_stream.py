@@ -15,7 +15,7 @@ from typing import BinaryIO, TypeAlias
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
-from execmatrix.formats.recognition import HEAD_BYTES, XML_START
+from execmatrix.formats.recognition import HEAD_BYTES
 from execmatrix.formats.source import Source
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_ENTRY_BYTES, MAX_NESTING, MIB
@@ -25,6 +25,8 @@ OPENED, CLOSED, COMMENT = "<", ">", "!"
 Piece: TypeAlias = tuple[str, list[Element]]
 
 _SUITES = ("testsuites", "testsuite")
+# Up to where the XML begins, after any blank lines or banner.
+_START = rb"\A(?:\xef\xbb\xbf)?\s*+(?=<[?!\w])|(?=<\?xml\s|<(?i:testsuite))"
 _BLOCK_BYTES = 64 * 1024
 _MAX_TAGS_IN_ENTRY = 500_000
 # XML cannot hold the escape character, but tools write it all the same.
@@ -103,8 +105,8 @@ def _parse(source: Source, builder: TreeBuilder, walk: _Walk) -> Iterator[None]:
     head = stream.read(HEAD_BYTES)
     is_utf16 = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:2]
     is_marked_utf8 = head.startswith(BOM_UTF8)
-    start = None if is_utf16 else re.search(XML_START, head)
-    banner = head[: start.start()] if start else b""
+    start = None if is_utf16 else re.search(_START, head)
+    banner = head[: start.end()] if start else b""
     stream.seek(len(banner))
     # A byte order mark outranks the declaration, which editors and shells leave as it was.
     encoding = "utf-16" if is_utf16 else "utf-8" if is_marked_utf8 else None

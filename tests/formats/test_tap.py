@@ -1,0 +1,100 @@
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from execmatrix.consumers.gating import gate
+from helpers import need_tool
+from report_helpers import named, read, reasons, valid
+
+PASS = "check-passed"
+
+
+@pytest.mark.parametrize(
+    ("stream", "expected"),
+    [
+        ("ok\nok\n1..2\n", [PASS, PASS]),
+        ("ok 2\nok 1\n1..2\n", [PASS, PASS]),
+        ("ok 1\nok 1\n1..2\n", [PASS, PASS, "contradictory"]),
+        ("ok 1\n1..2\nok 2\n", [PASS, PASS, "contradictory"]),
+        ("1..1\nok 1\n1..1\n", [PASS, "contradictory"]),
+        ("ok 1\n", [PASS, "incomplete"]),
+        ("1..1\nok 1 - a", ["incomplete"]),
+        ("ok 1 - a\n1..1", [PASS]),
+        ("1..0 # SKIP no database\n", ["no-checks"]),
+        ("1..1\nnot ok 1 # SKIP\n", ["contradictory"]),
+        ("1..1\nok 1 issue #12 # skip\n", ["declined"]),
+        ("1..1\nnot ok 1 - a # b # TODO\n", ["check-failed"]),
+        ("1..1\nnot ok 1 - a \\# TODO\n", ["check-failed"]),
+        ("1..1\nnot ok 1 - a \\\\# TODO\n", ["expected-failure"]),
+        ("1..1\nnot ok 1 - timeout\n# Timeout of the client\n", ["check-failed"]),
+        ("1..1\nnot ok 1 a\n  quotes\n    not ok 2\n  Bail out!\n", ["check-failed"]),
+        ("1..1\nnot ok 1 setup_file failed\n", ["setup-error"]),
+        ("1..1\nok 1\n  ---\n  a: b\n", [PASS, "incomplete"]),
+        ("1..1\nok 1\n# tests 2\n# fail 1\n", [PASS, "contradictory"]),
+        ("1..1\nok 1\n# Looks like your test exited with 255 just after 1.\n", [PASS, "process-error"]),
+        ("1..1\n    1..2\n    ok 1\nok 1 - a\n", [PASS, "incomplete"]),
+        ("1..1\n    1..0\nok 1 - a\n", ["no-checks"]),
+        ("1..1\n    1..0 # SKIP\nok 1 # skip\n", ["declined"]),
+        ("1..1\n    not ok 1\n    1..1\nnot ok 1 # TODO\n", ["expected-failure"] * 2),
+        ("1..1\n    ok 1\n    Bail out!\nBail out!\n", ["process-error", PASS]),
+        ("TAP version 14\n1..1\nok 1\nTAP version 14\n1..1\nnot ok 1\n", [PASS, "check-failed"]),
+        ("1..999999999999999999999\nok 1\n", ["unreadable-source"]),
+    ],
+)  # fmt: skip
+def test_streams(stream, expected):
+    assert reasons(stream) == expected
+
+
+def test_subtests_take_their_parents_names_at_any_depth():
+    stream = "        ok 1 - c\n        1..1\n    ok 1 - b\n    1..1\nok 1 - a\n1..1\n"
+    assert named(stream) == [("a::b::c", PASS)]
+
+
+def test_a_large_group_keeps_its_order():
+    inner = "".join(f"    ok {number} - t{number}\n" for number in range(1, 9001))
+    records = read(f"{inner}    1..9000\nok 1 - a\nok 2 - b\n1..2\n")
+    assert [r.subject.id for r in records] == [*(f"a::t{n}" for n in range(1, 9001)), "b"]
+
+
+def test_limits():
+    deep = "".join(f"{'    ' * depth}ok 1\n" for depth in range(300))
+    assert "nested deeper" in read(deep)[-1].reason.message
+    assert "line 2: has a line longer" in read("1..1\n" + "x" * 34_000_000)[-1].reason.message
+
+
+LINES = ["ok", "ok 1 - a {", "not ok 2 # TODO", "1..1", "1..0", "}", "---", "...", "# Subtest: s",
+         "Bail out!", "TAP version 14", "execmatrix: '{}'", "duration_ms: -1", "ok # time=1.2.3ms"]  # fmt: skip
+
+
+@given(st.lists(st.tuples(st.sampled_from([0, 0, 2, 4, 8]), st.sampled_from(LINES))))
+def test_no_disorder_hides_a_failure_or_gives_an_invalid_record(lines):
+    stream = "".join(f"{' ' * indent}{line}\n" for indent, line in lines)
+    assert not gate(valid(read(f"{stream}not ok 9 - z\n", format="tap"))).satisfied
+
+
+NODE_TESTS = """
+const { test, describe, it, before } = require('node:test');
+describe('group', () => { it('passes', () => {}); it.skip('skipped', () => {}); });
+describe('broken', () => { before(() => { throw new Error('no'); }); it('waits', () => {}); });
+test('slow', { timeout: 20 }, () => new Promise((done) => setTimeout(done, 300)));
+test('says', () => { throw new Error("failureType: 'testTimeoutFailure'\\n...\\nok 9"); });
+"""
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("reporter", ["tap", "junit"])
+def test_nodes_two_reporters_agree(tmp_path, reporter):
+    (tmp_path / "a.test.js").write_text(NODE_TESTS)
+    command = [need_tool("node"), "--test", f"--test-reporter={reporter}"]
+    found = dict(named(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout))
+    # Only the TAP reporter writes the hook's own failure.
+    assert found.pop("broken", "setup-error") == "setup-error"
+    assert found == {
+        "group::passes": PASS,
+        "group::skipped": "declined",
+        "broken::waits": "cancelled",
+        "slow": "deadline-exceeded",
+        "says": "check-failed",
+    }
