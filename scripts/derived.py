@@ -1,4 +1,4 @@
-"""The committed files that are derived from the code: schemas, transcripts and the docs' tables."""
+"""The committed files that are derived from the code: the schemas and the docs' tables."""
 
 import json
 import re
@@ -10,7 +10,6 @@ import click
 
 from execmatrix.protocol.schemas import published_schemas
 from scripts.doc_tables import TABLES
-from scripts.transcripts import transcripts
 
 ROOT = Path(__file__).parent.parent
 _GENERATED = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -19,8 +18,6 @@ _GENERATED = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DO
 def derived_files() -> Iterator[tuple[Path, str]]:
     for name, schema in published_schemas().items():
         yield ROOT / "matrix/execmatrix/schemas" / name, json.dumps(schema, indent=2) + "\n"
-    for name, text in transcripts():
-        yield ROOT / "fixtures/transcripts" / name, text
     for page in sorted(ROOT.glob("docs/*.md")):
         yield page, _GENERATED.sub(_with_table, page.read_text(encoding="utf-8"))
 

@@ -8,9 +8,12 @@ import click
 
 import execmatrix
 from execmatrix.cli import execmatrix as root
+from execmatrix.cli.inventory import markdown as inventory_markdown
+from execmatrix.consumers.pr.words import words_table
 from execmatrix.contract.rules.catalog import GROUPS
 from execmatrix.contract.violation import shown
 from execmatrix.contract.vocabulary import OUTCOME_TABLE
+from execmatrix.producers.profile import profiles_table
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -48,7 +51,7 @@ def _commands() -> str:
 
 
 def _functions() -> str:
-    exported = {name: getattr(execmatrix, name) for name in execmatrix.__all__}
+    exported = {name: getattr(execmatrix, name) for name in dir(execmatrix) if name != "Record"}
     rows = [
         (f"`{name}`", (getdoc(value) or "").partition("\n")[0]) for name, value in exported.items()
     ]
@@ -59,5 +62,8 @@ TABLES: dict[str, Callable[[], str]] = {
     "outcomes": _outcomes,
     "commands": _commands,
     "api": _functions,
+    "inventory": inventory_markdown,
+    "profiles": profiles_table,
+    "github-words": words_table,
     **{f"{group.removesuffix('s')}-rules": partial(_rules, group) for group in GROUPS},
 }

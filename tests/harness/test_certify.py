@@ -194,7 +194,7 @@ def test_two_reports_are_compared(cli):
 
 
 def test_exploring_shrinks_a_failure_to_a_case_that_replays(cli):
-    liar = [*PROXY, "answer['counts']['pass'] += answer['counts']['timeout'] > 0"]
+    liar = [*PROXY, "answer['counts']['pass'] += answer['counts']['tool-error'] > 0"]
     passing = next(
         r["id"] for r in results(cli(*CERTIFY, "--json", "--", *liar)) if r["outcome"] == "pass"
     )

@@ -1,0 +1,41 @@
+import ast
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import execmatrix
+from helpers import EXECMATRIX, PATH, make_record, save_records
+
+
+def test_type_checkers_see_the_names_that_are_exported():
+    tree = ast.parse(Path(execmatrix.__file__).read_text())
+    declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias)} - {None}
+    assert declared == set(execmatrix.__all__)
+    assert all(getattr(execmatrix, name) for name in declared)
+
+
+def test_the_shell_completes_commands():
+    script = """eval "$(execmatrix completion bash)"
+        COMP_WORDS=(execmatrix va) COMP_CWORD=1; _execmatrix_completion execmatrix
+        echo "${COMPREPLY[@]}" """
+    environment = os.environ | {"PATH": PATH}
+    done = subprocess.run(["bash", "-c", script], env=environment, capture_output=True, text=True)
+    assert done.stdout == "validate\n"
+
+
+@pytest.mark.parametrize("command", ["gate", "summary", "adapt", "export --to junit"])
+@pytest.mark.parametrize("sink", ["closed pipe", "full disk"])
+def test_an_answer_that_cannot_be_written_is_no_answer(tmp_path, command, sink):
+    path = save_records(tmp_path / "r.jsonl", make_record())
+    if sink == "full disk":
+        writing = os.open("/dev/full", os.O_WRONLY)
+    else:
+        reading, writing = os.pipe()
+        os.close(reading)
+    arguments = [*EXECMATRIX, *command.split(), path]
+    done = subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE, text=True)
+    os.close(writing)
+    said = "execmatrix: No space left on device\n" if sink == "full disk" else ""
+    assert (done.returncode, done.stderr) == (2, said)
