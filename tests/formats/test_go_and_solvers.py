@@ -21,9 +21,23 @@ def events(*rows):
     ("stream", "expected"),
     [
         (events(("output", "", "ok p [no tests to run]\n"), ("pass",)), ["no-checks"]),
-        (events(("run", "T"), ("output", "T", "panic: quoted\n"), ("pass", "T"), ("pass",)), [PASS]),
-        (events(("run", "T"), ("output", "T", "    panic: a\n"), ("fail", "T"), ("fail",)), ["check-failed"]),
-        (events(("run", "T"), ("run", "U"), ("output", "U", "panic: test timed out after 1s\n"), ("fail",)), ["deadline-exceeded"] * 2),
+        (
+            events(("run", "T"), ("output", "T", "panic: quoted\n"), ("pass", "T"), ("pass",)),
+            [PASS],
+        ),
+        (
+            events(("run", "T"), ("output", "T", "    panic: a\n"), ("fail", "T"), ("fail",)),
+            ["check-failed"],
+        ),
+        (
+            events(
+                ("run", "T"),
+                ("run", "U"),
+                ("output", "U", "panic: test timed out after 1s\n"),
+                ("fail",),
+            ),
+            ["deadline-exceeded"] * 2,
+        ),
         (events(("output", "", "panic: in init\n"), ("fail",)), ["crashed"]),
         (events(("run", "T"), ("pass", "T")), [PASS, "incomplete"]),
         (events(("run", "T"), ("wobble", "T"), ("pass",)), ["unknown-value"]),
@@ -31,7 +45,7 @@ def events(*rows):
         ("FAIL\tq [build failed]\n" + events(("pass", "T"), ("pass",)), [PASS, "setup-error"]),
         (events(("pass", "T"), ("pass",)) + '{"Action":7}\n', [PASS, "unreadable-source"]),
     ],
-)  # fmt: skip
+)
 def test_go_events(stream, expected):
     assert reasons(stream) == expected
 
@@ -45,17 +59,30 @@ def test_a_go_test_that_is_run_again_after_failing_has_attempts():
 @pytest.mark.parametrize(
     ("tool", "output", "expected"),
     [
-        ("z3", "unsupported\n; ignoring logic\nunsat\n", ["capability-unavailable", "inconclusive"]),
-        ("z3", 'unknown\n(:reason-unknown "max. resource limit exceeded")\n', ["resource-exhausted"]),
+        (
+            "z3",
+            "unsupported\n; ignoring logic\nunsat\n",
+            ["capability-unavailable", "inconclusive"],
+        ),
+        (
+            "z3",
+            'unknown\n(:reason-unknown "max. resource limit exceeded")\n',
+            ["resource-exhausted"],
+        ),
         ("z3", "sat\n(\n  (define-fun a () T\nunsat\n))\n", ["counterexample-found"]),
         ("z3", "hello\n", ["unknown-value"]),
         ("cvc5", 'unsat\n(error "Cannot get model unless after a SAT response.")\n', [PASS]),
         ("cvc5", "unsat\ncvc5 interrupted by timeout.\n", [PASS, "deadline-exceeded"]),
         ("cvc5", "unknown (TIMEOUT)\n", ["deadline-exceeded"]),
         ("cvc5", "Fatal failure within f\nExpected result unsat but got sat\n", ["check-failed"]),
-        ("cvc5", "terminate called after throwing an instance of 'std::bad_alloc'\n  what():  std::bad_alloc\n", ["resource-exhausted"]),
+        (
+            "cvc5",
+            "terminate called after throwing an instance of 'std::bad_alloc'\n"
+            "  what():  std::bad_alloc\n",
+            ["resource-exhausted"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_solver_output(tool, output, expected):
     assert reasons(output, format=tool, expect_answer="unsat") == expected
     assert [finding.meaning.reason for finding in read_text(tool, output, "unsat")] == expected

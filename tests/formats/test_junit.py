@@ -40,22 +40,53 @@ CTEST = 'name="t" classname="t" status="fail"'
         (case(failure("", 'message="BAD_COMMAND"'), CTEST), "spawn-failed"),
         (case(failure("", 'message="Timeout"')), "check-failed"),
         (case(failure("", 'type="test timeout"')), "deadline-exceeded"),
-        (case(failure("", 'type="test abort" message="process aborted with signal 6 (SIGABRT)"')), "crashed"),
+        (
+            case(
+                failure("", 'type="test abort" message="process aborted with signal 6 (SIGABRT)"')
+            ),
+            "crashed",
+        ),
         (case(failure("", 'type="testTimeoutFailure"')), "deadline-exceeded"),
-        (case(failure("{ cause: 'test failed', exitCode: 1, signal: null }", NODE_FILE)), "process-error"),
-        (case(failure("{ cause: 'test failed', exitCode: null, signal: 'SIGKILL' }", NODE_FILE)), "terminated"),
+        (
+            case(failure("{ cause: 'test failed', exitCode: 1, signal: null }", NODE_FILE)),
+            "process-error",
+        ),
+        (
+            case(failure("{ cause: 'test failed', exitCode: null, signal: 'SIGKILL' }", NODE_FILE)),
+            "terminated",
+        ),
         (case(failure("=== RUN t\npanic: runtime error: x", 'message="Failed"')), "crashed"),
         (case(failure("=== RUN t\nsignal: killed", 'message="Failed"')), "terminated"),
         (case(failure("=== RUN t\n    a.go:1: panic: no", 'message="Failed"')), "check-failed"),
-        (case(failure("(from function `setup' in test file a.bats, line 1)", 'type="failure"')), "setup-error"),
-        (case(failure("(in test file a)\n\nReceived SIGINT, aborting ...", 'type="failure"')), "cancelled"),
-        (case(failure("(in test file a)\n  `echo failed due to timeout' failed", 'type="failure"')), "check-failed"),
+        (
+            case(failure("(from function `setup' in test file a.bats, line 1)", 'type="failure"')),
+            "setup-error",
+        ),
+        (
+            case(failure("(in test file a)\n\nReceived SIGINT, aborting ...", 'type="failure"')),
+            "cancelled",
+        ),
+        (
+            case(
+                failure("(in test file a)\n  `echo failed due to timeout' failed", 'type="failure"')
+            ),
+            "check-failed",
+        ),
         (case(failure("", 'message="Test timed out in 5ms. Or so I say"')), "check-failed"),
-        (case(failure("", 'message="no such file"'), 'name="a.test.ts" classname="a.test.ts"'), "setup-error"),
+        (
+            case(failure("", 'message="no such file"'), 'name="a.test.ts" classname="a.test.ts"'),
+            "setup-error",
+        ),
         (case(failure("x = 'Failed: Timeout (>1.0s) from pytest-timeout.'")), "check-failed"),
-        (case("<error message=\"failed on setup with &quot;worker 'gw0' crashed while running 'a'&quot;\"/>"), "crashed"),
+        (
+            case(
+                '<error message="failed on setup with '
+                "&quot;worker 'gw0' crashed while running 'a'&quot;\"/>"
+            ),
+            "crashed",
+        ),
     ],
-)  # fmt: skip
+)
 def test_one_entry(entry, reason):
     assert reasons(suite(entry)) == [reason]
 
@@ -73,6 +104,7 @@ def test_another_tools_marker_is_a_users_message():
         (suite(case(), 'skipped="1"'), ["check-passed", "contradictory"]),
         (suite(suite(case(), 'errors="1"'), 'errors="1"'), ["check-passed", "contradictory"]),
         (suite(case(), 'tests="0"'), ["contradictory"]),
+        (suite(case() + "<!-- pass 0 -->"), ["contradictory"]),
         (suite("", 'tests="3"'), ["incomplete"]),
         (suite(case() + "<error/>", 'errors="1"'), ["check-passed", "process-error"]),
         (suite(case() + "<!-- fail 1 -->"), ["check-passed", "contradictory"]),
@@ -104,9 +136,20 @@ def test_attempts_are_found_across_entries_that_wait_on_disk(monkeypatch):
 
 @pytest.mark.parametrize(
     ("time", "duration"),
-    [("1.001", 1001), ("0", 0), ("4.1e-05", 0.041), ("1,234.5", 1234500), ("1.234,5", 1234500),
-     ("-0.000", None), ("NaN", None), ("inf", None), ("1e999", None), ("9" * 400, None), ("", None)],
-)  # fmt: skip
+    [
+        ("1.001", 1001),
+        ("0", 0),
+        ("4.1e-05", 0.041),
+        ("1,234.5", 1234500),
+        ("1.234,5", 1234500),
+        ("-0.000", None),
+        ("NaN", None),
+        ("inf", None),
+        ("1e999", None),
+        ("9" * 400, None),
+        ("", None),
+    ],
+)
 def test_durations(time, duration):
     assert read(suite(case("", f'name="t" time="{time}"')))[0].duration_ms == duration
 

@@ -17,6 +17,8 @@ PASS = "check-passed"
         ("ok\nok\n1..2\n", [PASS, PASS]),
         ("ok 2\nok 1\n1..2\n", [PASS, PASS]),
         ("ok 1\nok 1\n1..2\n", [PASS, PASS, "contradictory"]),
+        ("ok 1\nok 1\n1..2\n# tests 2\n", [PASS, PASS]),
+        ("1..1\nok 1 a # SKIP {\n    1..1\n    ok 1 # SKIP\n}\n", ["declined"]),
         ("ok 1\n1..2\nok 2\n", [PASS, PASS, "contradictory"]),
         ("1..1\nok 1\n1..1\n", [PASS, "contradictory"]),
         ("ok 1\n", [PASS, "incomplete"]),
@@ -30,10 +32,16 @@ PASS = "check-passed"
         ("1..1\nnot ok 1 - a \\\\# TODO\n", ["expected-failure"]),
         ("1..1\nnot ok 1 - timeout\n# Timeout of the client\n", ["check-failed"]),
         ("1..1\nnot ok 1 a\n  quotes\n    not ok 2\n  Bail out!\n", ["check-failed"]),
+        ("1..1\nnot ok 1 a # in 1031 ms # timeout after 1 s\n", ["deadline-exceeded"]),
+        ("1..1\nnot ok 1 a # timeout after 1s is reported\n", ["check-failed"]),
+        ("1..1\rnot\xa0ok\t1\r", ["check-failed"]),
         ("1..1\nnot ok 1 setup_file failed\n", ["setup-error"]),
         ("1..1\nok 1\n  ---\n  a: b\n", [PASS, "incomplete"]),
         ("1..1\nok 1\n# tests 2\n# fail 1\n", [PASS, "contradictory"]),
-        ("1..1\nok 1\n# Looks like your test exited with 255 just after 1.\n", [PASS, "process-error"]),
+        (
+            "1..1\nok 1\n# Looks like your test exited with 255 just after 1.\n",
+            [PASS, "process-error"],
+        ),
         ("1..1\n    1..2\n    ok 1\nok 1 - a\n", [PASS, "incomplete"]),
         ("1..1\n    1..0\nok 1 - a\n", ["no-checks"]),
         ("1..1\n    1..0 # SKIP\nok 1 # skip\n", ["declined"]),
@@ -42,7 +50,7 @@ PASS = "check-passed"
         ("TAP version 14\n1..1\nok 1\nTAP version 14\n1..1\nnot ok 1\n", [PASS, "check-failed"]),
         ("1..999999999999999999999\nok 1\n", ["unreadable-source"]),
     ],
-)  # fmt: skip
+)
 def test_streams(stream, expected):
     assert reasons(stream) == expected
 
@@ -64,8 +72,22 @@ def test_limits():
     assert "line 2: has a line longer" in read("1..1\n" + "x" * 34_000_000)[-1].reason.message
 
 
-LINES = ["ok", "ok 1 - a {", "not ok 2 # TODO", "1..1", "1..0", "}", "---", "...", "# Subtest: s",
-         "Bail out!", "TAP version 14", "execmatrix: '{}'", "duration_ms: -1", "ok # time=1.2.3ms"]  # fmt: skip
+LINES = [
+    "ok",
+    "ok 1 - a {",
+    "not ok 2 # TODO",
+    "1..1",
+    "1..0",
+    "}",
+    "---",
+    "...",
+    "# Subtest: s",
+    "Bail out!",
+    "TAP version 14",
+    "execmatrix: '{}'",
+    "duration_ms: -1",
+    "ok # time=1.2.3ms",
+]
 
 
 @given(st.lists(st.tuples(st.sampled_from([0, 0, 2, 4, 8]), st.sampled_from(LINES))))

@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from typing import BinaryIO, Literal, TypeVar
 
-from execmatrix.contract.codec import ENCODER
+from msgspec import DecodeError
+
+from execmatrix.contract.codec import ENCODER, RECORD_DECODER
+from execmatrix.contract.invariants import broken_invariants
 from execmatrix.contract.meaning import CONTRADICTORY
 from execmatrix.contract.records import Record, Unresolved
 from execmatrix.formats.source import Source
@@ -75,15 +78,23 @@ def carried_record(
 
     Otherwise somebody changed one of the two, and the entry called `name` is contradictory.
     """
-    from execmatrix.contract.validation import parse_records
-
     source.carries_records = True
     try:
-        (record,) = parse_records(packed.encode() if isinstance(packed, str) else packed, name)
-    except (InputError, ValueError):
+        record = _unpacked(packed.encode() if isinstance(packed, str) else packed)
+    except (InputError, DecodeError, ValueError, RecursionError):
         problem = "the record that this entry carries is not valid"
     else:
         if entry_of(record) == entry:
             return record
         problem = f"this entry differs from the {record.outcome} record that it carries"
     return source.record(name, CONTRADICTORY, locator=locator, message=problem)
+
+
+def _unpacked(packed: bytes) -> Record:
+    record = RECORD_DECODER.decode(packed)
+    if ENCODER.encode(record) == packed and not any(broken_invariants([record])):
+        return record
+    # Respelled or invalid: it takes the whole validator to tell which.
+    from execmatrix.contract.validation import parse_records
+
+    return parse_records(packed, CARRIER)[0]

@@ -21,8 +21,8 @@ _ROOT = (
 _GO_EVENT = rb'\{(?:"Time":|[^\n]*?"Action"\s*+:\s*+")'
 _FIRST_SIGN = (
     rb"(?m)^(?:%b|[ \t])*+(?:(?P<xml><\?xml|<testsuite)|(?P<go>%b)"
-    rb"|(?i:TAP version \d|1\.\.\d++[ \t\r]*+(?:#|$|\x1b)|bail out!)"
-    rb"|(?:not )?ok(?:%b)*+(?: \d++(?![.\w])| - |\r?$)|not ok )"
+    rb"|(?i:TAP version \d|1\.\.\d++[ \t]*+(?:#|$|\x1b)|bail out!)"
+    rb"|(?:not )?ok(?:%b)*+(?: \d++(?![.\w])| - |$)|not ok )"
 ) % (COLOUR.encode(), _GO_EVENT, COLOUR.encode())
 _NPM_BANNERS = (b"> ", b"$ ", b"yarn run ")
 # Test reports that we cannot read. Passing over one of them could hide a failure.
@@ -70,7 +70,7 @@ def recognise(stream: BinaryIO, name: str) -> str:
         format := _json_format(stream, head, name)
     ):
         return format
-    sign = re.search(_FIRST_SIGN, head)
+    sign = re.search(_FIRST_SIGN, head.replace(b"\r", b"\n"))
     if sign is None and re.search(_RECORD_VERSION, head):
         return RECORDS
     if sign is None:

@@ -20,6 +20,9 @@ EXPECTED_FAILURE = one_of("fail", "skip", "timeout", "tool-error", reason="expec
 # A to-do that shows no failure passed against expectation, or was never run.
 TO_DO = one_of("pass", "skip", reason="expected-failure")
 
+# A group's name is repeated in each of its tests' ids.
+MAX_GROUP_NAME = 1000
+
 CRASH_SIGNAL = "SIG(?:SEGV|ABRT|BUS|FPE|ILL)"
 VITEST_TIMEOUT = r"(?:Test|Hook) timed out in \d++ms\.(?:\s++If this is a long-running|\"?$)"
 MOCHA_TIMEOUT = r"Timeout of \d++ms exceeded\.(?: For async tests| Ensure the done| \(|(?m:$))"

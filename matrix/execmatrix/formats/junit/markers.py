@@ -36,7 +36,7 @@ class Marker(NamedTuple):
 
 
 def _line(pattern: str) -> str:
-    return rf"(?m:(?:.*+\n)*?{pattern})"
+    return rf"(?s:.*?)(?m:^{pattern})"
 
 
 _PYTEST_TIMEOUT = r"Failed: Timeout (?:\(>[\d.]++s\) from pytest-timeout\.|>[\d.]++s)"

@@ -20,6 +20,7 @@ from execmatrix.formats.signs import (
     BATS_SHORTFALL,
     EXPECTED_FAILURE,
     FAILED,
+    MAX_GROUP_NAME,
     SETUP_BROKE,
     milliseconds,
 )
@@ -73,7 +74,7 @@ class _Reader:
         name = element.get("name", "")
         named = _TOOL_OF_NAME.get(name) if not outer.path else None
         is_group = name and not named and plain_tag(element.tag) == "testsuite"
-        path = f"{outer.path}{name}::" if is_group else outer.path
+        path = shorten(outer.path + name, MAX_GROUP_NAME) + "::" if is_group else outer.path
         self._suites.append(Suite(element.attrib, path, named or outer.tool))
         self._name_tool()
 
@@ -100,7 +101,7 @@ class _Reader:
             if tag == "properties":
                 suite.is_gotestsum |= any(each.get("name") == "go.version" for each in element)
             elif tag == COMMENT:
-                if total := re.fullmatch(r" (fail|cancelled) (\d++) ", element.text or ""):
+                if total := re.fullmatch(r" (pass|fail|cancelled) (\d++) ", element.text or ""):
                     suite.attributes[f"node-{total[1]}"] = total[2]
             elif tag not in SILENT:
                 meaning, word, message, _ = verdict_of(element, tag, Element(""), suite.tool)
@@ -196,6 +197,7 @@ def _follow_groups(entries: list[Entry], suite: Suite) -> None:
     name, meaning = entries[-1][:2]
     if meaning is FAILED and suite.all_skipped.get(name):
         entries[-1] = (name, SETUP_BROKE, *entries[-1][2:])
+    name = name[:MAX_GROUP_NAME]
     while name := name.rpartition(" > ")[0]:
         suite.all_skipped[name] = meaning.outcome == "skip" and suite.all_skipped.get(name, True)
         if not suite.all_skipped[name]:

@@ -26,7 +26,7 @@ def _never_passed(entry: Entry) -> Entry:
     name, meaning, word, locator, duration, _, facts = entry
     if meaning.outcome != "pass" or word:
         return entry
-    problem = "its suite counts no test that passed, as after --setup-only"
+    problem = "the entry is bare, but its suite counts no test that passed"
     return name, CONTRADICTORY, word, locator, duration, problem, facts
 
 

@@ -32,7 +32,8 @@ class Suite:
         # Without their call phase, pytest's tests are counted only if they skip or break.
         if self.tool == "pytest" and not self.stated("failures"):
             return tests is not None and tests <= self._total("skipped", "errors")
-        return tests == 0
+        # node:test writes an empty group as a bare entry.
+        return tests == 0 or self.stated("node-pass") == 0
 
     @property
     def may_hold_retries(self) -> bool:

@@ -109,7 +109,7 @@ def _telling(message: str, text: str, name: str) -> str:
     """The message, or where the tool gives a stock one or none, the line of text that tells."""
     if message and not message.startswith(("collection ", "Failed", "=== RUN")):
         return message
-    if message == "collection skipped" and (cause := re.search("Skipped: (.*).\\)$", text)):
+    if message == "collection skipped" and (cause := re.search("Skipped: (.*).\\)$", text[-2000:])):
         return f"{message}: {cause[1]}"
     if message == "collection failure" and text:
         return f"{message}: {text.rpartition(chr(10))[2].removeprefix('E ').strip()}"

@@ -40,7 +40,7 @@ def _words() -> Iterator[Word]:
         naive = _naive(marker.elements[0])
         yield Word(f"{marker.tool}: {elements}, {marker.shown}", marker.meaning, naive)
     yield Word("pytest: `<failure>`, message `[XPASS(strict)]`", FAILED, "fail")
-    yield Word("pytest: a bare entry while the counters leave no pass", CONTRADICTORY, "pass")
+    yield Word("pytest, node: a bare entry while the counters leave no pass", CONTRADICTORY, "pass")
     yield Word('node: `<skipped type="todo">` with `<failure>`', EXPECTED_FAILURE, "fail")
     yield Word("vitest: `<failure>` of a group whose tests are all skipped", SETUP_BROKE, "fail")
     yield Word("vitest: a file's suite with no entry", INCOMPLETE, "pass")

@@ -12,7 +12,7 @@ from execmatrix.contract.meaning import (
     one_of,
 )
 from execmatrix.formats.backlog import Backlog, Entry
-from execmatrix.formats.signs import EXPECTED_FAILURE, FAILED
+from execmatrix.formats.signs import EXPECTED_FAILURE, FAILED, SKIPPED
 from execmatrix.formats.tap.point import Point, read_point
 
 GROUP_BROKE = one_of("fail", "timeout", "tool-error")
@@ -40,6 +40,9 @@ class Level:
         """For a test line whose number is not its turn."""
         self._turns.add(self.count)
         self._numbers.add(number)
+
+    def forget_numbers(self) -> None:
+        self._turns = self._numbers = set()
 
     def extend(self, entries: Iterator[Entry]) -> None:
         while step := list(islice(entries, _STEP)):
@@ -79,15 +82,16 @@ class Level:
         """The subtests by their full names, then what only their plan or their parent shows."""
         said = read_point(parent) if parent else None
         own = said[1] if said else PASSED
-        explained = problem is not None
+        explained, shows_skip = problem is not None, False
         for child, meaning, word, locator, duration, message, facts in self.take_entries():
+            shows_skip |= meaning.outcome == "skip"
             if meaning.outcome not in ("pass", "skip") and meaning.required:
                 explained = True
                 meaning = EXPECTED_FAILURE if own is EXPECTED_FAILURE else meaning
             yield f"{name}::{child}", meaning, word, locator, duration, message, facts
         if problem:
             yield name, problem[0], None, None, None, problem[1], None
-        if parent is None or said is None or own is PASSED:
+        if parent is None or said is None or own is PASSED or (own is SKIPPED and shows_skip):
             return
         if own is FAILED and (parent.fields or {}).get("failureType") != "testCodeFailure":
             if explained:

@@ -11,7 +11,10 @@ from execmatrix.formats import signs
 from execmatrix.formats.signs import FAILED, milliseconds
 
 _DIRECTIVE = r"(?i)#\s*+(skip[^\s:]*+|todo\b):?\s*+(.*)"
-_TRAILER = r"# (?:time=([\d.,]++)(ms|s)|in (\d++) ?(ms)|timeout after \d++s)(?= |$)"
+_TRAILER = (
+    r"(?<!\\)(?=#)(?:# (?:time=|in )(?P<time>[\d.,]++) ?(?P<unit>ms|s) ?)?"
+    r"(?P<timeout># timeout after \d++ ?s)?\{?$"
+)
 _ESCAPED = r"\\([\\#])"
 
 
@@ -82,8 +85,8 @@ def read_point(point: Point) -> Reading:
     directive = trailer = duration = None
     if "#" in name or "\\" in name:
         name, directive, trailer = _split(name, point.ok)
-    if trailer and (amount := trailer[1] or trailer[3]):
-        duration = milliseconds(amount if trailer[2] == "s" else amount + "e-3")
+    if trailer and (amount := trailer["time"]):
+        duration = milliseconds(amount if trailer["unit"] == "s" else amount + "e-3")
     elif "duration_ms" in fields:
         duration = milliseconds(fields["duration_ms"] + "e-3")
     word = "ok" if point.ok else "not ok"
@@ -103,7 +106,7 @@ def read_point(point: Point) -> Reading:
     )
     fields = fields | {
         "name": name,
-        "trailer": trailer[0] if trailer else "",
+        "trailer": (trailer and trailer["timeout"]) or "",
         "notes": "\n".join(notes),
     }
     return (name, _refined(fields), word, duration, message.strip() or None)
@@ -113,7 +116,7 @@ def _split(text: str, ok: bool) -> tuple[str, re.Match[str] | None, re.Match[str
     """The name, the directive and the trailer that a tool appends, such as its time."""
     trailer = re.search(_TRAILER, text)
     if trailer:
-        text = text[: trailer.start()] + text[trailer.end() :].removesuffix("{")
+        text = text[: trailer.start()]
     masked = re.sub(_ESCAPED, "__", text)
     # bats does not escape # in names. Only the first can excuse a failure, as the standard says.
     found = (re.search if ok else re.match)(

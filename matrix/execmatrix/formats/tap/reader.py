@@ -35,7 +35,7 @@ WORDS = (
     *(Word(marker.shown, marker.meaning, "fail") for marker in MARKERS),
 )
 
-_POINT = re.compile(r"([ \t]*+)(not )?ok(?: ++(\d{1,18}+)(?!\S))?(?: ++-(?!\S))?(?: ++(.*))?$")
+_POINT = re.compile(r"([ \t]*+)(not\s)?ok(?:\s++(\d{1,18}+)(?!\S))?(?:\s++-(?!\S))?(?:\s++(.*))?$")
 _PLAN = re.compile(r"1\.\.(\d++)\s*+(?:#\s*+(.*))?$")
 _TOTAL = re.compile(r"(tests|fail|cancelled|skipped) ++(\d++)$")
 _MAX_NOTES = 200
@@ -141,7 +141,8 @@ class _Reader:
 
     def _end(self) -> None:
         tree, totals, self._totals = self._tree, self._totals, {}
-        tree.end()
+        # node:test and mocha, which write totals, give files and hooks the numbers of tests.
+        tree.end(numbers_count=not totals)
         if not tree.shows_failure and (totals.get("fail") or totals.get("cancelled")):
             tree.stop(CONTRADICTORY, "the totals show a failure that no test line shows")
         if not tree.shows_skip and totals.get("skipped"):

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, PASSED, Meaning
 from execmatrix.formats.backlog import Entry
 from execmatrix.formats.carry import CARRIER
-from execmatrix.formats.signs import SKIPPED
+from execmatrix.formats.signs import MAX_GROUP_NAME, SKIPPED
 from execmatrix.formats.source import Source
 from execmatrix.formats.tap.level import Level
 from execmatrix.formats.tap.point import Point, read_point
 from execmatrix.support.limits import MAX_NESTING
+from execmatrix.support.text import shorten
 
 _RUN = "tap run"
 
@@ -47,7 +48,7 @@ class Tree:
 
     def plan(self, indent: int, planned: int, comment: str, line: int) -> None:
         level = self._leave_for(indent, line)
-        level.plans.append((planned, level.count, comment))
+        level.plans[1:] = [(planned, level.count, comment)]
 
     def close_brace(self, indent: int) -> None:
         closed = not any(each.opener and each.opener.indent == indent for each in self._levels)
@@ -63,9 +64,11 @@ class Tree:
             self.stopped = True
             self._levels[0].entries.append((_RUN, meaning, word, None, None, message, None))
 
-    def end(self) -> None:
+    def end(self, numbers_count: bool = True) -> None:
         """Ends one stream. Another may follow in the same file."""
         top = self._leave_for(0, 0)
+        if not numbers_count:
+            top.forget_numbers()
         if problem := top.plan_problem():
             self.stop(*problem)
         top.restart()
@@ -136,6 +139,7 @@ class Tree:
             self.shows_skip |= meaning is SKIPPED
         heading = self.headings.pop(subtests.indent - 4, "") or self.headings.get(subtests.indent)
         name = name or heading or f"test {level.count + (parent is None)}"
+        name = shorten(name, MAX_GROUP_NAME)
         problem = subtests.plan_problem()
         if parent is None or not closed:
             problem = INCOMPLETE, "these subtests have no end"
