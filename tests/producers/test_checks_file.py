@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from execmatrix.producers.running import run_checks
-from execmatrix.support.errors import InputError
+from execmatrix.support.errors import ExecmatrixError
 
 THREE = """
 [[check]]
@@ -86,10 +86,11 @@ def test_a_stopped_run_keeps_what_it_had(start, pid_in, saved, wait_until, numbe
         (THREE + THREE, "2 checks are named 'done'"),
         (THREE + "deadline = 5", r"`deadline` - at `check\[2\]`"),
         ('check = [{ command = "true && false" }]', "no shell reads a command"),
+        (THREE.replace("command", 'report = "r"\ncommand'), "done and busy would both write r"),
         ("check = [{ command = [] }]", r"check\[0\].command"),
     ],
 )
 def test_a_faulty_file_is_refused_before_anything_runs(text, complaint):
     Path("checks.toml").write_text(text)
-    with pytest.raises(InputError, match=complaint):
+    with pytest.raises(ExecmatrixError, match=complaint):
         run_checks("checks.toml")

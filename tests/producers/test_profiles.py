@@ -7,7 +7,7 @@ import pytest
 from execmatrix.producers.planning import plan
 from execmatrix.producers.profile import BUILT_IN, profiles_table
 from execmatrix.producers.stating import one_check
-from execmatrix.support.errors import InputError
+from execmatrix.support.errors import ExecmatrixError, InputError
 from helpers import json_lines
 
 JUNIT = "--junitxml={report}"
@@ -39,6 +39,7 @@ def planned(line, **options):
                 "go build test",
                 "echo pytest",
                 "ruff format",
+                "ruff check --output-format github",
             )
         ),
     ],
@@ -51,6 +52,11 @@ def test_the_version_is_asked_of_the_tool_and_not_of_its_launcher():
     check = planned("uv run python -m pytest -x")
     assert " ".join(check.version_command) == "uv run python -m pytest --version"
     assert (check.subject.id, check.subject.kind, check.tool) == ("uv", "test", "pytest")
+
+
+def test_a_format_that_hides_what_was_scanned_is_refused():
+    with pytest.raises(ExecmatrixError, match="only with --format=sarif"):
+        planned("bandit -f json -r src")
 
 
 def test_a_named_profile_overrides_the_choice():
@@ -104,6 +110,18 @@ def test_a_users_profile_is_picked_by_the_commands_name(run, script, reason):
     (record,) = run(script)
     assert record.reason.code == reason
     assert (record.subject.kind, record.tool.version) == ("security", "2.5")
+
+
+@pytest.mark.parametrize(
+    ("code", "reasons"), [(0, ["no-checks"]), (2, ["check-passed", "process-error"])]
+)
+def test_a_marker_overrules_a_clean_report_but_hides_no_trouble(run, code, reasons):
+    Path("mine.toml").write_text("""
+        markers = { "no files" = "no-checks" }
+        report = { format = "tap", channel = "stdout" }
+    """)
+    script = f"echo 1..1; echo ok; echo no files >&2; exit {code}"
+    assert [r.reason.code for r in run(script, profile="mine.toml", error_exit=[2])] == reasons
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def solver_rows(name):
     return [
         (f"{name} unsat.smt2", PROVE, [PASS]),
         (f"{name} unsat.smt2", {"expect_answer": "sat"}, ["check-failed"]),
-        (f"{name} unsat.smt2", {}, ["inconclusive"]),
+        (f"{name} unsat.smt2", {}, ["ambiguous-value"]),
         (f"{name} absent.smt2", PROVE, ["process-error"]),
     ]
 
@@ -73,13 +73,13 @@ def project(monkeypatch):
     [
         *solver_rows("z3"),
         *solver_rows("cvc5"),
-        ("z3 broken.smt2", PROVE, ["process-error"]),
+        ("z3 broken.smt2", PROVE, ["process-error", "inconclusive"]),
         ("z3 -T:1 hard.smt2", PROVE, ["deadline-exceeded"]),
         ("cvc5 two.smt2", PROVE, ["counterexample-found", PASS]),
         ("cvc5 --tlimit=200 hard.smt2", PROVE, ["deadline-exceeded"]),
         ("spin -run good.pml", {}, [PASS]),
         ("spin -run bad.pml", {}, ["counterexample-found"]),
-        ("spin -run broken.pml", {}, ["process-error"]),
+        ("spin -run broken.pml", {}, ["setup-error"]),
         *scanner_rows("bandit -r"),
         *scanner_rows(f"{SEMGREP} --quiet"),
         *scanner_rows(f"{RUFF} --quiet"),

@@ -54,6 +54,13 @@ def test_a_stale_report_is_refused_and_kept(run, script, age):
     assert script == "touch r" or Path("r").stat().st_mtime_ns == written
 
 
+def test_another_run_that_awaits_a_stale_report_does_not_refresh_it(run):
+    Path("r").write_text(GREEN)
+    other = "execmatrix run --report r -- sh -c 'touch up; sleep 600' >/dev/null 2>&1"
+    (record,) = run(f"{other} & until [ -e up ]; do sleep 0.01; done; kill -KILL $!", report="r")
+    assert record.reason.code == "malformed-output"
+
+
 def test_a_report_that_was_only_added_to_is_stale(run):
     Path("r").write_text("ok 1 - old\n")
     assert reasons(run("printf 'ok 2 - new\\n1..2\\n' >> r", report="r")) == ["malformed-output"]

@@ -74,7 +74,10 @@ def test_serve_answers_after_two_signals_and_exits(start, pid_in, tmp_path):
         "command": ["sh", "-c", script],
         "folder": str(tmp_path),
         **{key: [] for key in ("inputs", "exitCodes", "needs")},
-        "enabled": True, "needsNetwork": False, "required": True, "artifactStatus": "real",
+        "enabled": True,
+        "needsNetwork": False,
+        "required": True,
+        "artifactStatus": "real",
     }
     environment = {"capabilities": [], "network": "allowed"}
     process = start("serve", stdin=subprocess.PIPE, stdout=subprocess.PIPE)

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from execmatrix.contract.codec import ENCODER
-from execmatrix.contract.records import Record, Subject
+from execmatrix.contract.records import Subject
 from execmatrix.producers.results import Results
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import atomic_output
@@ -31,9 +31,8 @@ class Journal:
                 return
             self._file.close()
 
-    def append(self, record: Record) -> None:
+    def append(self, line: bytes) -> None:
         """It is with the system when this returns, so killing us cannot lose it."""
-        line = ENCODER.encode(record) + b"\n"
         try:
             while line and not self._problem:
                 line = line[self._file.write(line) :]

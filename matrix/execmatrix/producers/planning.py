@@ -10,7 +10,7 @@ from execmatrix.contract.records import Subject
 from execmatrix.producers.check import Check, Report, declared
 from execmatrix.producers.commands import option_value
 from execmatrix.producers.profile import (
-    Match,
+    Profile,
     ReportRecipe,
     choose_profile,
     recipes_of,
@@ -25,8 +25,10 @@ _VERSION_SECONDS = 30
 def plan(stated: StatedCheck) -> Check:
     """The check, as yet without a revision."""
     command = words_of(stated.command)
-    match = profile, tool_at, arguments_at = choose_profile(command, stated.profile)
-    report, added = _report_of(stated, match, command[arguments_at if tool_at is not None else 0 :])
+    profile, tool_at, arguments_at = choose_profile(command, stated.profile)
+    report, added = _report_of(
+        stated, profile, command[arguments_at if tool_at is not None else 0 :]
+    )
     version_command = words_of(stated.version_command or ())
     if not version_command and tool_at is not None and profile.version is not None:
         version_command = [*command[: tool_at + 1], *profile.version]
@@ -53,36 +55,18 @@ def plan(stated: StatedCheck) -> Check:
 
 
 def _report_of(
-    stated: StatedCheck, match: Match, arguments: list[str]
+    stated: StatedCheck, profile: Profile, arguments: list[str]
 ) -> tuple[Report | None, list[str]]:
     """The report to read, and the arguments that make the tool write it."""
-    recipes = recipes_of(match.profile)
-    added: list[str] = []
-    if stated.report:
-        naming = recipes[-1].naming if recipes else "own"
-        is_text = recipes and recipes[-1].channel == "output"
-        recipe = ReportRecipe(
-            recipes[-1].format if is_text else None, "file", stated.report, naming=naming
-        )
-    elif recipes:
-        recipe, added = _follow(recipes, match, arguments, stated.folder)
-        defaults = match.profile.defaults.items()
-        added += [
-            f"{names.split()[0]}={value}"
-            for names, value in defaults
-            if option_value(arguments, names.split()) is None
-        ]
-    elif stated.format:
-        recipe = ReportRecipe(channel="stdout")
-    elif stated.expect_answer or stated.threshold_ms:
-        raise ExecmatrixError(
-            f"{stated.name}: an expected answer or a threshold needs a tool's results to be held "
-            "against; name a profile or a report"
-        )
-    else:
+    recipe, added = _recipe_for(stated, profile, arguments)
+    if recipe is None:
+        if stated.expect_answer or stated.threshold_ms:
+            raise ExecmatrixError(
+                f"{stated.name}: an expected answer or a threshold needs a tool's results to be "
+                "held against; name a profile or a report"
+            )
         return None, []
-    format = stated.format or recipe.format
-    if format is not None:
+    if format := stated.format or recipe.format:
         _check_format(format)
     report = Report(
         recipe.channel,
@@ -97,12 +81,38 @@ def _report_of(
     return report, added
 
 
+def _recipe_for(
+    stated: StatedCheck, profile: Profile, arguments: list[str]
+) -> tuple[ReportRecipe | None, list[str]]:
+    recipes = recipes_of(profile)
+    if stated.report:
+        usual = recipes[-1] if recipes else ReportRecipe()
+        # Only plain text cannot be recognised by its content.
+        format = usual.format if usual.channel == "output" else None
+        return ReportRecipe(format, path=stated.report, naming=usual.naming), []
+    if not recipes:
+        return ReportRecipe(channel="stdout") if stated.format else None, []
+    recipe, added = _follow(recipes, profile, arguments, stated.folder)
+    for names, value in (profile.defaults | recipe.settings).items():
+        option, given = names.split()[0], option_value(arguments, names.split())
+        if given is None:
+            added.append(f"{option}={value}")
+        elif given != value and names in recipe.settings:
+            if profile.markers:  # They tell an empty run from a clean one without any report.
+                return None, []
+            raise ExecmatrixError(
+                f"{stated.name}: its results can be read only with {option}={value}; "
+                "leave that option out, or go by the exit code alone with the profile none"
+            )
+    return recipe, added
+
+
 def _follow(
-    recipes: Sequence[ReportRecipe], match: Match, arguments: list[str], folder: str
+    recipes: Sequence[ReportRecipe], profile: Profile, arguments: list[str], folder: str
 ) -> tuple[ReportRecipe, list[str]]:
     """The first recipe whose option the user has given, or else the last."""
     presets: list[str] = []
-    if match.profile.presets:
+    if profile.presets:
         from execmatrix.producers.pytest_presets import preset_arguments  # Slow to import.
 
         presets = preset_arguments(arguments, folder)
@@ -111,7 +121,7 @@ def _follow(
         if path := given or option_value(presets, recipe.options):
             # Repeating a preset makes sure of it, whichever settings file the tool settles on.
             repeated = [] if given else [f"{recipe.options[0]}={path}"]
-            if match.profile.presets:
+            if profile.presets:
                 path = os.path.expanduser(os.path.expandvars(path))  # noqa: PTH111
             return replace(recipe, channel="file", path=path), repeated
     return recipes[-1], list(recipes[-1].arguments)

@@ -137,12 +137,12 @@ class Attempt:
         self._heard.update(marker for marker in self._check.markers if marker.encode() in text)
         self._last_words = text[-1024:]
 
-    def _marker(self) -> tuple[Meaning, str] | None:
-        markers = self._check.markers.items()
-        heard = (
-            (means, f"the tool said: {text}") for text, means in markers if text in self._heard
-        )
-        return next(heard, None)
+    def _marker(self, *, in_trouble: bool) -> tuple[Meaning, str] | None:
+        """A tool that broke may also say that it checked nothing; that explains nothing."""
+        for text, meaning in self._check.markers.items():
+            if text in self._heard and not (in_trouble and meaning.outcome in UNTROUBLED):
+                return meaning, f"the tool said: {text}"
+        return None
 
     def _stopped(self, ending: Ending) -> tuple[Meaning, str] | None:
         if ending.cut_by == "deadline":
@@ -150,10 +150,8 @@ class Attempt:
         if ending.cut_by == "stop":
             return exactly("cancelled"), "told to stop while the tool was running"
         if ending.signal in CRASH_SIGNALS:
-            marker = self._marker()
-            if marker and marker[0].outcome not in UNTROUBLED:
-                return marker
-            return exactly("crashed"), f"the tool crashed with {ending.signal}"
+            crashed = exactly("crashed"), f"the tool crashed with {ending.signal}"
+            return self._marker(in_trouble=True) or crashed
         if ending.signal:
             return exactly("terminated"), f"ended by {ending.signal}, which we did not send"
         return None
@@ -166,7 +164,7 @@ class Attempt:
                 f"declare it with --fail-exit {code} or --error-exit {code}"
             )
         if meaning.outcome == "pass":
-            return self._marker() or (meaning, None)
+            return self._marker(in_trouble=False) or (meaning, None)
         return meaning, f"exit code {code}"
 
     def _reported(self, file: "ReportFile", code: int) -> Spool:
@@ -175,16 +173,18 @@ class Attempt:
         recording, meaning = self._recording, self._check.exits.get(code)
         assert self._check.report
         hint = f"; {self._check.report.hint}" if self._check.report.hint else ""
+        in_trouble = meaning.outcome not in UNTROUBLED if meaning else code != 0
+        marker = self._marker(in_trouble=in_trouble)
         try:
             spool = read_promised(file, recording, code)
         except InputError as error:
             if meaning and meaning.outcome in ("skip", "unsupported", "tool-error"):
-                return self._only(*self._marker() or (meaning, f"exit code {code}{hint}"))
+                return self._only(*marker or (meaning, f"exit code {code}{hint}"))
             return self._only(exactly("malformed-output"), f"{error} (exit code {code}){hint}")
         if recording.reported <= UNTROUBLED:
-            if marker := self._marker():
+            if marker:
                 return self._only(*marker)
-            if meaning.outcome not in UNTROUBLED if meaning else code:
+            if in_trouble:
                 message = f"exit code {code}, although the report shows no failure"
                 spool.extend([recording.whole(meaning or _CONTRADICTORY, message)])
         return spool

@@ -30,6 +30,8 @@ class ReportRecipe(Settings, frozen=True):
     path: str | None = None
     options: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
+    # Options that must have these values, or else the report is in another format.
+    settings: dict[Phrase, str] = {}
     # The name of the file, where the option names a folder.
     file: str | None = None
     naming: Naming = "own"
@@ -43,7 +45,7 @@ class Profile(Settings, frozen=True):
     tool: str | None = None
     kind: Kind | None = None
     version: tuple[str, ...] | None = None
-    defaults: dict[str, str] = {}
+    defaults: dict[Phrase, str] = {}
     drop: tuple[str, ...] = ()
     presets: Literal["pytest"] | None = None
     report: ReportRecipe | tuple[ReportRecipe, ...] = ()

@@ -33,7 +33,8 @@ def _candidates(arguments: Sequence[str], folder: str) -> list[Path]:
         return [Path(folder, named)]
     paths = [os.path.abspath(Path(folder, word.partition("::")[0])) for word in arguments]  # noqa: PTH100
     start = Path(os.path.commonpath([*filter(os.path.exists, paths)] or [os.path.realpath(folder)]))
-    return [place / name for place in (start, *start.parents) for name in _FILES]
+    places = (start, *start.parents, Path(folder))
+    return [place / name for place in places for name in _FILES]
 
 
 def _pytest_table(path: Path) -> dict[str, Any] | None:

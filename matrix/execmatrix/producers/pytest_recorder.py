@@ -4,27 +4,31 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import pytest
-from msgspec.structs import replace
 
+from execmatrix.contract.codec import ENCODER
 from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, NO_CHECKS, PASSED, exactly
-from execmatrix.contract.records import Record, Subject, Tool
+from execmatrix.contract.records import Subject, Tool
 from execmatrix.contract.spelling import observed
 from execmatrix.formats import signs
 from execmatrix.formats.junit.pytest_names import subject_id
 from execmatrix.producers.journal import Journal
 from execmatrix.producers.programs import storable
 from execmatrix.producers.provenance import checkout_of
+from execmatrix.producers.pytest_passes import PassLines
 from execmatrix.producers.pytest_verdicts import CRASH_PHASE, Finding, finding_of
 from execmatrix.producers.recording import UNTROUBLED, fresh_id
 from execmatrix.producers.stopping import Flag
 from execmatrix.support.errors import ExecmatrixError
 
+# A test, and under xdist the worker that is in it.
+_Key: TypeAlias = str | tuple[str, object]
+
 RUN = Subject("pytest run", "test", None)
 _PASS = (Finding(PASSED),)
-_NEVER_CALLED = (Finding(signs.SKIPPED, "the test's body was not called"),)
+_UNCALLED = (Finding(signs.SKIPPED, "the test's body was not called"),)
 _NOT_REACHED = Finding(exactly("not-reached"), "the run ended before this test")
 _INTERRUPTED = Finding(signs.CANCELLED, "pytest was interrupted")
 _UNFINISHED = Finding(INCOMPLETE, "pytest ended before this test did")
@@ -32,17 +36,6 @@ _EXIT_FINDINGS = {
     3: Finding(signs.BROKE, "pytest had an internal error"),
     4: Finding(signs.SETUP_BROKE, "pytest was used wrongly"),
 }
-
-
-class _Test:
-    """An attempt at a test whose teardown is still to come."""
-
-    __slots__ = ("called", "findings", "is_retried", "start")
-
-    def __init__(self, start: float) -> None:
-        self.start = start
-        self.called = self.is_retried = False
-        self.findings: tuple[Finding, ...] = ()
 
 
 class Recorder:
@@ -54,14 +47,19 @@ class Recorder:
         self._revision, limitations = checkout_of(str(config.invocation_params.dir), Flag())
         tool = Tool("pytest", observed(pytest.__version__), None)
         self._facts: dict[str, Any] = {"tool": tool, "limitations": limitations}
-        self._pass = PASSED.record("", RUN, **self._facts)
         self._id_prefix, self._count = fresh_id(), 0
-        self._unreached: dict[str, None] = {}
+        self._passes = PassLines(PASSED.record(self._id_prefix, self._subject(None), **self._facts))
+        # The tests that have no record yet, each with its subject id as JSON.
+        self._unrecorded: dict[str, bytes] = {}
         self._begun: set[str] = set()
-        self._running: dict[tuple[str, object], _Test] = {}
-        self._retries = Counter[str]()
+        # What is known of the attempts whose teardown is still to come.
+        self._starts: dict[_Key, float] = {}
+        self._called: set[_Key] = set()
+        self._findings: dict[_Key, list[Finding]] = {}
+        self._retried: set[_Key] = set()
+        self._attempts = Counter[str]()
         self._collectors: set[str] = set()
-        self._troubled = self._interrupted = False
+        self._troubled = self._interrupted = self._is_distributed = False
         self._session: pytest.Session | None = None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -71,13 +69,16 @@ class Recorder:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if not session.config.option.collectonly:
-            self._unreached = dict.fromkeys(item.nodeid for item in session.items)
+            self._expect([item.nodeid for item in session.items])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        # A worker that replaces a crashed one collects everything again.
-        if not self._begun:
-            self._unreached.update(dict.fromkeys(ids))
+        if not self._is_distributed:  # Every worker collects the same tests.
+            self._is_distributed = True
+            self._expect(ids)
+
+    def _expect(self, node_ids: Sequence[str]) -> None:
+        self._unrecorded = {node: ENCODER.encode(self._name(node)) for node in node_ids}
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._begun.add(nodeid)
@@ -85,50 +86,65 @@ class Recorder:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         node_id, phase = report.nodeid, report.when
         # With --dist each, several workers are in one test at once.
-        key = (node_id, report.__dict__.get("node"))
-        if (test := self._running.get(key)) and phase == "setup":
-            self._finish(node_id, test, None)
-            test = None
-        if test is None:
-            test = self._running[key] = _Test(report.start)
+        key = (node_id, getattr(report, "node", None)) if self._is_distributed else node_id
+        if phase == "setup":
+            if key in self._starts:
+                self._finish(key, None)
+            self._starts[key] = report.start
         if report.outcome != "passed":
-            test.findings += (finding_of(report),)
-            test.is_retried |= str(report.outcome) == "rerun"
+            self._findings.setdefault(key, []).append(finding_of(report))
+            if str(report.outcome) == "rerun":
+                self._retried.add(key)
         elif phase == "call" and not hasattr(report, "context"):  # A subtest has a context.
-            test.called = True
-        if phase in ("teardown", CRASH_PHASE):
-            self._finish(node_id, self._running.pop(key), report.stop)
+            self._called.add(key)
+        if phase == "teardown" or phase == CRASH_PHASE:
+            self._finish(key, report.stop)
 
-    def _finish(self, node_id: str, test: _Test, stop: float | None) -> None:
-        self._unreached.pop(node_id, None)
+    def _finish(self, key: _Key, stop: float | None) -> None:
+        node_id = key if isinstance(key, str) else key[0]
+        start, name = self._starts.pop(key, None), self._unrecorded.pop(node_id, None)
+        findings = self._findings.pop(key, None) or (_PASS if key in self._called else _UNCALLED)
+        self._called.discard(key)
+        if (
+            findings is _PASS
+            and name
+            and start
+            and stop
+            and (line := self._passes.line(self._count + 1, name, start, stop))
+        ):
+            self._count += 1
+            self._journal.append(line)
+            return
         facts: dict[str, Any] = {}
-        if stop and 0 < test.start <= stop:
-            facts["started_at"] = datetime.fromtimestamp(test.start, UTC).isoformat()
+        if start and stop and start <= stop:
+            facts["started_at"] = datetime.fromtimestamp(start, UTC).isoformat()
             facts["completed_at"] = datetime.fromtimestamp(stop, UTC).isoformat()
-            facts["duration_ms"] = round((stop - test.start) * 1000, 3)
-        if test.is_retried or node_id in self._retries:
-            self._retries[node_id] += 1
-            facts["configuration"] = {"attempt": self._retries[node_id]}
-        findings = test.findings or (_PASS if test.called else _NEVER_CALLED)
-        for finding in dict.fromkeys(findings) if len(findings) > 1 else findings:
-            self._write(node_id, finding, not test.is_retried, **facts)
+            facts["duration_ms"] = round((stop - start) * 1000, 3)
+        is_final = key not in self._retried
+        if not is_final or node_id in self._attempts:
+            self._retried.discard(key)
+            self._attempts[node_id] += 1
+            facts["configuration"] = {"attempt": self._attempts[node_id]}
+        for finding in dict.fromkeys(findings):
+            self._write(node_id, finding, is_final, **facts)
+
+    def _name(self, node_id: str | None) -> str:
+        name = (node_id and subject_id(node_id, self._prefix)) or RUN.id
+        return name if name.isascii() else storable(name)
+
+    def _subject(self, node_id: str | None) -> Subject:
+        return Subject(self._name(node_id), "test", self._revision)
 
     def _write(
         self, node_id: str | None, finding: Finding, is_final: bool = True, **facts: Any
     ) -> None:
         """A failure that is not final, but tried again, does not explain a bad exit code."""
         meaning, message = finding
-        name = (node_id and subject_id(node_id, self._prefix)) or RUN.id
-        subject = Subject(name if name.isascii() else storable(name), "test", self._revision)
+        self._troubled |= is_final and meaning.required and meaning.outcome not in UNTROUBLED
         self._count += 1
         result_id = f"{self._id_prefix}-{self._count}"
-        record: Record
-        if meaning is PASSED:
-            record = replace(self._pass, result_id=result_id, subject=subject, **facts)
-        else:
-            record = meaning.record(result_id, subject, message, **self._facts, **facts)
-            self._troubled |= is_final and meaning.required and meaning.outcome not in UNTROUBLED
-        self._journal.append(record)
+        record = meaning.record(result_id, self._subject(node_id), message, **self._facts, **facts)
+        self._journal.append(ENCODER.encode(record) + b"\n")
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         # pytest also comes here for -x, collection errors and pytest.exit().
@@ -144,10 +160,10 @@ class Recorder:
             self._journal.abandon()
             return
         cut_off = _INTERRUPTED if self._interrupted else _UNFINISHED
-        for (node_id, _), test in self._running.items():
-            test.findings += (cut_off,)
-            self._finish(node_id, test, None)
-        for node_id in self._unreached:
+        for key in list(self._starts):
+            self._findings.setdefault(key, []).append(cut_off)
+            self._finish(key, None)
+        for node_id in self._unrecorded:
             self._write(node_id, cut_off if node_id in self._begun else _NOT_REACHED)
         if finding := self._run_finding(int(self._session.exitstatus)):
             self._write(None, finding)

@@ -15,6 +15,7 @@ from execmatrix.support.errors import InputError
 from execmatrix.support.files import open_input
 
 _SECOND = 10**9
+_SHIFT = 2 * _SECOND
 _END_BYTES = 4096
 
 
@@ -93,7 +94,7 @@ class _EarlierFile:
             # A write now changes the modification time on the coarsest clock, and only `touch`
             # changes an access time that lies ahead.
             ahead = time.time_ns() + 3600 * _SECOND
-            os.utime(self._descriptor, ns=(ahead, self._found.st_mtime_ns - 2 * _SECOND))
+            os.utime(self._descriptor, ns=(ahead, self._found.st_mtime_ns - _SHIFT))
         self._marked = os.fstat(self._descriptor)
 
     def _read_ends(self) -> tuple[bytes, bytes]:
@@ -110,7 +111,9 @@ class _EarlierFile:
         if now.st_size > self._found.st_size:
             # A document that was cut off is the start of every later one.
             return self._found.st_size > 0 and not self._ends[0].lstrip().startswith(b"<")
-        return now.st_mtime_ns in (self._marked.st_mtime_ns, now.st_atime_ns)
+        # Another run that awaits the same file sets it back once more.
+        shifts, rest = divmod(self._marked.st_mtime_ns - now.st_mtime_ns, _SHIFT)
+        return (shifts >= 0 and not rest) or now.st_mtime_ns == now.st_atime_ns
 
     def restore_times(self) -> None:
         with suppress(OSError):

@@ -57,7 +57,7 @@ class Results:
     def show_progress(self) -> None:
         # A pipe or a device cannot take back what it was given.
         path = Path(self._output) if self._output else None
-        if self._has_news and path and (path.is_file() or not path.exists()):
+        if self._has_news and path and (path.is_file() or path.is_dir() or not path.exists()):
             self._has_news = False
             self.save()
 

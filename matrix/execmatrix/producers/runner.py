@@ -61,6 +61,7 @@ class Runner:
             if revision is not None and observed(revision) is None:
                 raise ExecmatrixError(f"the revision {revision!r} is a placeholder")
             checks = [plan(check) for check in stated.check]
+            _refuse_shared_reports(checks)
         for check in checks:
             report = (
                 check.report.path if check.report and check.report.format != "records" else None
@@ -93,6 +94,18 @@ class Runner:
             label = subject.id if is_shared else None
             job = job._replace(echo=partial(echoed, self.relay, self._stdout_to, label))
         return job._replace(stdin=PipedInput(check.attempts).opened) if stdin else job
+
+
+def _refuse_shared_reports(checks: list[Check]) -> None:
+    writers: dict[Path, Check] = {}
+    for check in checks:
+        if check.enabled and check.report and check.report.path:
+            first = writers.setdefault(Path(check.folder, check.report.path).resolve(), check)
+            if first is not check:
+                raise ExecmatrixError(
+                    f"{first.subject.id} and {check.subject.id} would both write "
+                    f"{check.report.path}, so one could be judged by the other's report"
+                )
 
 
 @contextmanager
