@@ -10,22 +10,28 @@ from execmatrix.harness.results import CaseResult, Hop, Run
 from execmatrix.harness.session import Session
 from execmatrix.protocol.messages import Json, RecordsAnswer
 
-_SUBJECTS_NAMED = 20
+_SUBJECTS_NAMED = 10
 
 
 def chain(source: Run, consumers: Sequence[tuple[str, Session]]) -> Iterator[Hop]:
     """Each hop is held against what it was given, so only the guilty one is named."""
-    everything = {
-        r["resultId"]: r for result in source.results for r in _passed_on(result)
-    }.values()
-    passes = [r for r in everything if r.get("status") == "pass" and r["artifactStatus"] == "real"]
-    for batch, records in (("all", list(everything)), ("passes", passes)):
+    sample = list(
+        {_sort_of(r): r for result in source.results for r in _passed_on(result)}.values()
+    )
+    passes = [r for r in sample if r.get("status") == "pass" and r["artifactStatus"] == "real"]
+    for batch, records in (("all", sample), ("passes", passes)):
         for name, session in consumers if records else ():
             assert session.hello
             case = _case(f"chain/{source.name}/{batch}", records, offered_by(session.hello))
             result = examine(case, 0, session)
             yield Hop(source=source.name, consumer=name, result=result)
             records = _passed_on(result) or records
+
+
+def _sort_of(record: Json) -> tuple[object, ...]:
+    """A chain takes one record of each sort that its source wrote."""
+    observed = (value is None for value in record.values())
+    return record["reason"]["code"], record["required"], record["artifactStatus"], *observed
 
 
 def _passed_on(result: CaseResult) -> list[Json]:

@@ -1,8 +1,13 @@
 """Putting other people's text into Markdown and HTML, where it must stay text."""
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING
 
 from execmatrix.support.text import printable
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # An underscore inside a word means nothing, and test names are full of them.
@@ -26,6 +31,11 @@ def render_html(package: str, template: str, /, **values: object) -> str:
 
     The filter `printable` spells out control characters.
     """
+    return _environment(package).get_template(template).render(values)
+
+
+@cache
+def _environment(package: str) -> "Environment":
     import jinja2  # Slow to import.
 
     environment = jinja2.Environment(
@@ -37,4 +47,4 @@ def render_html(package: str, template: str, /, **values: object) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["printable"] = printable
-    return environment.get_template(template).render(values)
+    return environment
