@@ -8,6 +8,7 @@ from typing import BinaryIO, Literal
 
 from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, NO_CHECKS, UNREADABLE
 from execmatrix.contract.records import Record
+from execmatrix.formats.carry import without_invalid
 from execmatrix.formats.recognition import RECORDS, head_of, recognise
 from execmatrix.formats.source import AdaptOptions, CutOff, Format, Source, Word
 from execmatrix.formats.table import load_format
@@ -55,17 +56,10 @@ def report_batches(source: Source) -> Iterator[list[Record]]:
     exit_code = source.options.exit_code
     if not (source.format.may_be_empty and exit_code == 0):
         head_of(source.stream, source.name)
-    records = source.format.read(source)
     has_checks, explained = False, not exit_code
-    while True:
-        batch: list[Record] = []
-        try:
-            batch.extend(islice(records, _BATCH))
-        except InputError:
-            yield batch
-            raise
-        if not batch:
-            break
+    for batch in _batches(source.format.read(source)):
+        if source.carries_records:
+            batch = without_invalid(batch, source)
         has_checks = True
         explained = explained or any(r.required and r.outcome not in _UNTROUBLED for r in batch)
         yield batch
@@ -74,6 +68,20 @@ def report_batches(source: Source) -> Iterator[list[Record]]:
     if not explained:
         message = f"the tool exited with {exit_code}, but its report shows no trouble"
         yield [source.run_record(CONTRADICTORY, message, exit_code=exit_code)]
+
+
+def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+    """Loses nothing that was read before an error."""
+    while True:
+        batch: list[Record] = []
+        try:
+            batch.extend(islice(records, _BATCH))
+        except InputError:
+            yield batch
+            raise
+        if not batch:
+            return
+        yield batch
 
 
 def problem_record(

@@ -18,7 +18,9 @@ Entry: TypeAlias = tuple[
 
 _MAX_BYTES_HELD = 32 * MIB
 _BYTES_OF_ENTRY = 240
-_BYTES_OF_FACTS = 1500
+# The widest character, and its copy in UTF-8 while it is written out.
+_BYTES_OF_CHARACTER = 8
+_BYTES_OF_FACTS = 4000
 
 
 class Backlog:
@@ -38,7 +40,7 @@ class Backlog:
         self._bytes_held += (
             _BYTES_OF_ENTRY * len(entries)
             + sum(map(len, map(itemgetter(0), entries)))
-            + 2 * sum(map(len, filter(None, map(itemgetter(5), entries))))
+            + _BYTES_OF_CHARACTER * sum(map(len, filter(None, map(itemgetter(5), entries))))
             + _BYTES_OF_FACTS * sum(map(bool, map(itemgetter(6), entries)))
         )
         if self._bytes_held > _MAX_BYTES_HELD:

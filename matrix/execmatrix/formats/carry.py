@@ -20,6 +20,7 @@ Appearance = Literal["passed", "failed", "skipped", "expected-failure", "broken"
 # The name of the property or key that holds the record.
 CARRIER = "execmatrix"
 
+_INVALID = "the record that this entry carries is not valid"
 # JSON lets these stand in a string, but XML, YAML or readers of lines do not.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -81,20 +82,31 @@ def carried_record(
     source.carries_records = True
     try:
         record = _unpacked(packed.encode() if isinstance(packed, str) else packed)
-    except (InputError, DecodeError, ValueError, RecursionError):
-        problem = "the record that this entry carries is not valid"
-    else:
         if entry_of(record) == entry:
             return record
         problem = f"this entry differs from the {record.outcome} record that it carries"
+    except (InputError, DecodeError, ValueError, TypeError, RecursionError):
+        problem = _INVALID
     return source.record(name, CONTRADICTORY, locator=locator, message=problem)
+
+
+def without_invalid(batch: list[Record], source: Source) -> list[Record]:
+    """The rest of trusting carried records, which is many times as fast for a batch."""
+    if not any(broken_invariants(batch)):
+        return batch
+    return [
+        source.record(record.subject.id, CONTRADICTORY, message=_INVALID)
+        if any(broken_invariants([record]))
+        else record
+        for record in batch
+    ]
 
 
 def _unpacked(packed: bytes) -> Record:
     record = RECORD_DECODER.decode(packed)
-    if ENCODER.encode(record) == packed and not any(broken_invariants([record])):
+    if ENCODER.encode(record) == packed:
         return record
-    # Respelled or invalid: it takes the whole validator to tell which.
+    # It was respelled, or a key is repeated: it takes the whole validator to tell which.
     from execmatrix.contract.validation import parse_records
 
     return parse_records(packed, CARRIER)[0]

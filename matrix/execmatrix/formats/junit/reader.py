@@ -73,7 +73,9 @@ class _Reader:
         outer = self._suites[-1] if self._suites else Suite({}, "", None)
         name = element.get("name", "")
         named = _TOOL_OF_NAME.get(name) if not outer.path else None
-        is_group = name and not named and plain_tag(element.tag) == "testsuite"
+        # pytest's one suite is the whole run, whatever junit_suite_name calls it.
+        is_run = named or outer.tool == "pytest" or plain_tag(element.tag) == "testsuites"
+        is_group = name and not is_run
         path = shorten(outer.path + name, MAX_GROUP_NAME) + "::" if is_group else outer.path
         self._suites.append(Suite(element.attrib, path, named or outer.tool))
         self._name_tool()
