@@ -180,7 +180,9 @@ class Attempt:
         except InputError as error:
             if meaning and meaning.outcome in ("skip", "unsupported", "tool-error"):
                 return self._only(*marker or (meaning, f"exit code {code}{hint}"))
-            return self._only(exactly("malformed-output"), f"{error} (exit code {code}){hint}")
+            place = "" if error.line is None else f", at line {error.line},"
+            message = f"{error.name}{place} {error.problem} (exit code {code}){hint}"
+            return self._only(exactly("malformed-output"), message)
         if recording.reported <= UNTROUBLED:
             if marker:
                 return self._only(*marker)

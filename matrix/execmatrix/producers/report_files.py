@@ -13,6 +13,7 @@ from execmatrix.producers.check import Report
 from execmatrix.producers.process import STDOUT
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import open_input
+from execmatrix.support.limits import MIB
 
 _SECOND = 10**9
 _SHIFT = 2 * _SECOND
@@ -47,9 +48,10 @@ class ReportFile:
             # The two streams take turns only between lines.
             unfinished = self._unfinished_lines.setdefault(stream, bytearray())
             unfinished += data
-            if whole := unfinished.rfind(b"\n", -len(data)) + 1:
-                self._keep(unfinished[:whole])
-                del unfinished[:whole]
+            whole = unfinished.rfind(b"\n", -len(data)) + 1
+            whole = len(unfinished) if len(unfinished) - whole > MIB else whole
+            self._keep(unfinished[:whole])
+            del unfinished[:whole]
         elif self._channel == "stdout" and stream == STDOUT:
             self._keep(data)
 

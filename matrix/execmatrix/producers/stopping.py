@@ -5,6 +5,7 @@ import select
 import signal
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,11 +20,10 @@ class Flag:
 
     def __init__(self) -> None:
         self._watched, self._written = os.pipe()
+        for descriptor in (self._watched, self._written):
+            # Not at exit: a daemon thread may still be using it then.
+            weakref.finalize(self, os.close, descriptor).atexit = False
         self.is_set = False
-
-    def __del__(self) -> None:
-        os.close(self._watched)
-        os.close(self._written)
 
     def fileno(self) -> int:
         return self._watched
