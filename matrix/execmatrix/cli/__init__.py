@@ -1,5 +1,6 @@
 """The command line. Each command's module is imported only when that command runs."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -80,5 +81,7 @@ def execmatrix() -> None:
 
 
 def main() -> None:
+    # Reading makes millions of objects and hardly a cycle, so collecting often only costs time.
+    gc.set_threshold(100_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     execmatrix(prog_name="execmatrix")
