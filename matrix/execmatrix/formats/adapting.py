@@ -10,13 +10,13 @@ from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, NO_CHECKS, UN
 from execmatrix.contract.records import Record
 from execmatrix.formats.carry import without_invalid
 from execmatrix.formats.recognition import RECORDS, head_of, recognise
+from execmatrix.formats.signs import UNTROUBLED
 from execmatrix.formats.source import AdaptOptions, CutOff, Format, Source, Word
 from execmatrix.formats.table import load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath
 
 _BATCH = 500
-_UNTROUBLED = ("pass", "skip", "unsupported")
 
 # What holds in every format, beside its own table.
 RUN_WORDS = (
@@ -61,7 +61,7 @@ def report_batches(source: Source) -> Iterator[list[Record]]:
         if source.carries_records:
             batch = without_invalid(batch, source)
         has_checks = True
-        explained = explained or any(r.required and r.outcome not in _UNTROUBLED for r in batch)
+        explained = explained or any(r.required and r.outcome not in UNTROUBLED for r in batch)
         yield batch
     if not has_checks:
         yield [source.run_record(NO_CHECKS, "the report holds no check")]

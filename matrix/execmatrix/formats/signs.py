@@ -23,7 +23,11 @@ TO_DO = one_of("pass", "skip", reason="expected-failure")
 # A group's name is repeated in each of its tests' ids.
 MAX_GROUP_NAME = 1000
 
+# Outcomes that do not explain a bad exit code.
+UNTROUBLED = frozenset({"pass", "skip", "unsupported"})
+
 CRASH_SIGNAL = "SIG(?:SEGV|ABRT|BUS|FPE|ILL)"
+PYTEST_TIMEOUT = r"Failed: Timeout (?:\(>[\d.]++s\) from pytest-timeout\.|>[\d.]++s)"
 VITEST_TIMEOUT = r"(?:Test|Hook) timed out in \d++ms\.(?:\s++If this is a long-running|\"?$)"
 MOCHA_TIMEOUT = r"Timeout of \d++ms exceeded\.(?: For async tests| Ensure the done| \(|(?m:$))"
 MOCHA_HOOK = r'(?:.*? )??"(?:before|after) (?:all|each)" hook(?:$|: | for "| in ")'

@@ -10,11 +10,12 @@ from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS, Meaning, exactly, 
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.rules.producers import CRASH_SIGNALS
 from execmatrix.contract.spelling import observed
+from execmatrix.formats.signs import UNTROUBLED
 from execmatrix.producers.check import FRESH_REPORT, Check, Machine
 from execmatrix.producers.process import STDERR, Ending, LaunchError, Listener, supervise
 from execmatrix.producers.programs import ask, locate, program_name, storable, version_in
 from execmatrix.producers.provenance import digest_of_input
-from execmatrix.producers.recording import UNTROUBLED, Recording
+from execmatrix.producers.recording import Recording
 from execmatrix.producers.spool import Spool
 from execmatrix.producers.stopping import Flag
 from execmatrix.support.errors import InputError

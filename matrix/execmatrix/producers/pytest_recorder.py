@@ -19,7 +19,7 @@ from execmatrix.producers.programs import storable
 from execmatrix.producers.provenance import checkout_of
 from execmatrix.producers.pytest_passes import PassLines
 from execmatrix.producers.pytest_verdicts import CRASH_PHASE, Finding, finding_of
-from execmatrix.producers.recording import UNTROUBLED, fresh_id
+from execmatrix.producers.recording import fresh_id
 from execmatrix.producers.stopping import Flag
 from execmatrix.support.errors import ExecmatrixError
 
@@ -140,7 +140,7 @@ class Recorder:
     ) -> None:
         """A failure that is not final, but tried again, does not explain a bad exit code."""
         meaning, message = finding
-        self._troubled |= is_final and meaning.required and meaning.outcome not in UNTROUBLED
+        self._troubled |= is_final and meaning.required and meaning.outcome not in signs.UNTROUBLED
         self._count += 1
         result_id = f"{self._id_prefix}-{self._count}"
         record = meaning.record(result_id, self._subject(node_id), message, **self._facts, **facts)

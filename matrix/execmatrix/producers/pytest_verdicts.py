@@ -12,7 +12,6 @@ from execmatrix.support.text import shorten
 
 _MESSAGE_WIDTH = 2000
 _ASSERTION = re.compile(r"assert |AssertionError\b")
-_TIMEOUT = re.compile(r"Failed: Timeout (?:\(>[\d.]+s\) from pytest-timeout\.|>[\d.]+s)")
 _ASSERTION_FAILED = exactly("assertion-failed")
 # xdist's report on the test that a worker died in.
 CRASH_PHASE = "???"
@@ -38,7 +37,7 @@ def finding_of(report: pytest.TestReport | pytest.CollectReport) -> Finding:
         message = f"pytest's outcome is {report.outcome}"
     elif phase == CRASH_PHASE:
         meaning = signs.CRASHED
-    elif _TIMEOUT.fullmatch(message):
+    elif re.fullmatch(signs.PYTEST_TIMEOUT, message):
         meaning = signs.TIMED_OUT
     elif phase != "call":
         meaning, message = signs.SETUP_BROKE, f"{phase} failed: {message}"

@@ -12,7 +12,6 @@ from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Outcome
 from execmatrix.producers.check import Check
 from execmatrix.producers.process import Ending
 
-UNTROUBLED: frozenset[Outcome] = frozenset({"pass", "skip", "unsupported"})
 _OUTPUT_OPEN = "standard output was still open a second after the tool ended, so it has no digest"
 
 

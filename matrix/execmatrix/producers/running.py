@@ -30,7 +30,7 @@ class CheckOptions(TypedDict, total=False):
     error_exit: Sequence[int]
     skip_exit: Sequence[int]
     version_command: Sequence[str] | None
-    inputs: Sequence[str]
+    inputs: Sequence[StrPath]
     needs: Sequence[str]
     enabled: bool
     required: bool
@@ -38,7 +38,7 @@ class CheckOptions(TypedDict, total=False):
 
 
 def run(
-    command: Sequence[str],
+    command: Sequence[StrPath],
     *,
     revision: str | None = None,
     output: StrPath | None = None,

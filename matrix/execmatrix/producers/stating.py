@@ -106,11 +106,9 @@ def load_checks(path: StrPath) -> Checks:
     return load_toml(path, Checks)
 
 
-def one_check(command: Sequence[str], options: Mapping[str, object]) -> Checks:
+def one_check(command: Sequence[StrPath], options: Mapping[str, object]) -> Checks:
     table = {
-        "id" if key == "subject" else key.replace("_", "-"): (
-            os.fspath(value) if isinstance(value, os.PathLike) else value
-        )
+        "id" if key == "subject" else key.replace("_", "-"): _without_paths(value)
         for key, value in {"command": command, **options}.items()
         if value is not None
     }
@@ -118,3 +116,9 @@ def one_check(command: Sequence[str], options: Mapping[str, object]) -> Checks:
         return Checks((msgspec.convert(table, StatedCheck),))
     except msgspec.ValidationError as error:
         raise ExecmatrixError(str(error).replace("`$.", "`")) from None
+
+
+def _without_paths(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return list(map(_without_paths, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -39,7 +39,6 @@ def _line(pattern: str) -> str:
     return rf"(?s:.*?)(?m:^{pattern})"
 
 
-_PYTEST_TIMEOUT = r"Failed: Timeout (?:\(>[\d.]++s\) from pytest-timeout\.|>[\d.]++s)"
 _IN_FIXTURE = 'failed on (?:setup|teardown) with "'
 _JEST_SUITE = "Test suite failed to run$"
 _JEST_WORKER = (
@@ -59,7 +58,7 @@ _NEXTEST_ABORT = {"type": "test abort$"}
 # The first that fits counts. A file that names its tool is held against that tool's rows only.
 MARKERS = tuple(Marker(*row) for row in (
     ("pytest", _BAD, "message `Failed: Timeout (>Ns) from pytest-timeout.`, also of a fixture",
-     TIMED_OUT, {"message": f'(?:{_IN_FIXTURE})?{_PYTEST_TIMEOUT}"?$'}),
+     TIMED_OUT, {"message": f'(?:{_IN_FIXTURE})?{signs.PYTEST_TIMEOUT}"?$'}),
     ("pytest", _BAD, "message `worker 'gwN' crashed while running`", CRASHED,
      {"message": rf"(?:{_IN_FIXTURE})?worker 'gw\d++' crashed while running '"}),
     ("pytest", _ERROR, "message `failed on setup with`, `failed on teardown with` or "
