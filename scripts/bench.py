@@ -61,6 +61,13 @@ WORK = (
         "junit-to-ctrf f.xml -o c.json",
     ),
     Work("gate JUnit", "execmatrix gate r.xml", 1, "junitparser", "junitparser verify r.xml"),
+    Work(
+        "gate JUnit, all passing",
+        "execmatrix gate p.xml",
+        0,
+        "junitparser",
+        "junitparser verify p.xml",
+    ),
     Work("adapt TAP", "execmatrix adapt r.tap", 0, "tap-junit", "tap-junit -o . -n t.xml <r.tap"),
     Work(
         "adapt SARIF",
@@ -99,6 +106,7 @@ def prepare(folder: Path, count: int) -> None:
         "one.json": workloads.process_records(1),
         "r.xml": workloads.junit(count),
         "f.xml": workloads.junit_all_failing(count),
+        "p.xml": workloads.junit_all_passing(count),
         "r.tap": workloads.tap(count),
         "r.sarif": workloads.sarif(count),
         "claims.toml": iter([_CLAIMS]),

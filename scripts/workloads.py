@@ -27,13 +27,23 @@ def junit(count: int, name: str = "test_case", fault: str | None = None) -> Iter
             "fail": f'<failure message="{fault or "assert 41 == 42"} ({n})">{_TRACE}</failure>',
             "skip": '<skipped type="pytest.skip" message="needs a database"/>',
         }["fail" if fault else _word(n)]
-        place = f'classname="tests.test_module_{n // 40}" name="{name}_{n}"'
-        yield f'<testcase {place} time="{n % 997 / 1000:.3f}">{inside}</testcase>'
+        yield f"<testcase {_naming(name, n)}>{inside}</testcase>"
     yield "</testsuite></testsuites>"
 
 
 def junit_all_failing(count: int) -> Iterator[str]:
     return junit(count, "prüft_größe_測試", "the totals differ; " * 20)
+
+
+def junit_all_passing(count: int) -> Iterator[str]:
+    yield f'<testsuite name="pytest" tests="{count}">'
+    yield from (f"<testcase {_naming('test_case', n)}/>" for n in range(count))
+    yield "</testsuite>"
+
+
+def _naming(name: str, number: int) -> str:
+    seconds = number % 997 / 1000
+    return f'classname="tests.test_module_{number // 40}" name="{name}_{number}" time="{seconds}"'
 
 
 def tap(count: int) -> Iterator[str]:

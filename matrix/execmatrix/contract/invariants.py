@@ -3,13 +3,20 @@
 Each takes many records, so that a value which they share is checked once.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse
 
 from execmatrix.contract.records import Record, Unresolved
 from execmatrix.contract.rules import records as rules
-from execmatrix.contract.spelling import DIGEST, PLACEHOLDER, SIGNAL, TIME, is_before, plainly_times
+from execmatrix.contract.spelling import (
+    DIGEST,
+    PLACEHOLDER,
+    SIGNAL,
+    TIME,
+    all_digests,
+    is_before,
+    plainly_times,
+)
 from execmatrix.contract.violation import Fault, shown
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, OUTCOME_TABLE
 
@@ -65,10 +72,6 @@ def _process_facts(records: Sequence[Record]) -> Iterator[Fault]:
             yield Fault("signal", f"is {shown(signal)}, not a name like SIGKILL", rules.FIELD_TYPE)
 
 
-def _misspelled(pattern: re.Pattern[str], values: set[str | None]) -> list[str]:
-    return list(filterfalse(pattern.fullmatch, [value for value in values if value is not None]))
-
-
 def _times(records: Sequence[Record]) -> Iterator[Fault]:
     starts = [r.started_at for r in records if r.started_at is not None]
     ends = [r.completed_at for r in records if r.completed_at is not None]
@@ -76,7 +79,7 @@ def _times(records: Sequence[Record]) -> Iterator[Fault]:
         Fault(field, f"is {shown(time)}, not an RFC 3339 time", rules.RFC3339_TIME)
         for field, times in (("startedAt", starts), ("completedAt", ends))
         if not plainly_times(times)
-        for time in _misspelled(TIME, set(times))
+        for time in filterfalse(TIME.fullmatch, times)
     ]
     yield from misspelled
     for record in records if starts and ends and not misspelled else ():
@@ -87,13 +90,13 @@ def _times(records: Sequence[Record]) -> Iterator[Fault]:
 
 
 def _digests(records: Sequence[Record]) -> Iterator[Fault]:
-    columns: dict[str, set[str | None]] = {
+    columns = {
         "inputDigests": {digest for r in records for digest in r.input_digests.values()},
-        "outputDigest": {r.output_digest for r in records},
+        "outputDigest": {r.output_digest for r in records if r.output_digest is not None},
         "origin.digest": {r.origin.digest for r in records if r.origin is not None},
     }
     for field, digests in columns.items():
-        for digest in _misspelled(DIGEST, digests):
+        for digest in () if all_digests(digests) else filterfalse(DIGEST.fullmatch, digests):
             yield Fault(field, f"holds {shown(digest)}, which is no digest", rules.SHA256_DIGEST)
 
 

@@ -1,6 +1,7 @@
 """How times, digests and placeholders are spelled, in patterns that JSON Schema can use too."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
@@ -53,6 +54,18 @@ def plainly_times(texts: list[str]) -> bool:
     except ValueError:
         return False
     return all(TIME.fullmatch(shape.decode()) for shape in set(shapes))
+
+
+_HEX_TO_ZEROS = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+_DIGEST_START = b"\nsha256:"
+_DIGEST_SHAPE = (_DIGEST_START + b"0" * 64).translate(_HEX_TO_ZEROS)
+
+
+def all_digests(texts: Collection[str]) -> bool:
+    """Whether all match DIGEST, several times as fast as asking the pattern about each."""
+    joined = "\n".join(["", *texts]).encode()
+    shaped = joined.translate(_HEX_TO_ZEROS) == _DIGEST_SHAPE * len(texts)
+    return shaped and joined.count(_DIGEST_START) == len(texts)
 
 
 def parse_time(text: str) -> datetime:
