@@ -212,3 +212,19 @@ def test_a_file_that_two_cores_share_loses_no_check(cli, tmp_path, layout):
         "unique-keys",
         *["unique-result-id"] * 12,
     ]
+
+
+@pytest.mark.parametrize("stray", ["1\n", "{\n", "{}\n"])
+def test_a_file_of_other_things_is_refused_early(stray):
+    with pytest.raises(InputError, match=r"records:1000: is no file of records"):
+        found_in(stray * 1_000_000)
+
+
+@layouts
+@pytest.mark.parametrize(
+    ("banner", "status"), [("\n> app@1 check\n[INFO] go\n", 0), ('l":null}\n', 2)]
+)
+def test_a_banner_stops_validate_but_not_the_gate(cli, layout, banner, status):
+    text = banner + layout([make_json(), make_json()]).removeprefix("\ufeff")
+    assert found_in(text)[0][2] == "json-syntax"
+    assert cli("gate", "-", input=text).returncode == status

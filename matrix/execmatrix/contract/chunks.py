@@ -15,6 +15,8 @@ _READ_AHEAD = 8 * 1024
 # Outside an array, valid JSON has a line break between } and { only between two records.
 _BETWEEN_LINES = re.compile(rb"\}[ \t\r]*+\n\s*+(?=\{)")
 _BETWEEN_ITEMS = re.compile(rb"\}(?=\s*+,\s*+\{)")
+# A line with a brace may be what is left of a record.
+_BANNER = re.compile(rb"(?:[^{}\n]*+\n)*?(?=(?:\xef\xbb\xbf)?[ \t]*+(?:\[\s*+)?\{)")
 
 
 class Chunk(NamedTuple):
@@ -25,10 +27,16 @@ class Chunk(NamedTuple):
     is_array: bool
 
 
+def skip_banner(stream: BinaryIO) -> None:
+    """Go past the lines that a wrapper such as `npm run` prints before the records."""
+    stream.seek(0)
+    banner = _BANNER.match(stream.read(_READ_AHEAD))
+    stream.seek(banner.end() if banner else 0)
+
+
 def chunks(stream: BinaryIO, name: str) -> Iterator[Chunk]:
-    head = stream.read(_READ_AHEAD)
-    buffer = head.removeprefix(BOM_UTF8)
-    offset = len(head) - len(buffer)
+    buffer = stream.read(_READ_AHEAD).removeprefix(BOM_UTF8)
+    offset = stream.tell() - len(buffer)
     is_array = buffer.lstrip().startswith(b"[")
     while True:
         buffer += stream.read(_CHUNK_BYTES)

@@ -4,7 +4,7 @@ Each takes many records, so that a value which they share is checked once.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import filterfalse
+from itertools import filterfalse, product
 
 from execmatrix.contract.records import Record, Unresolved
 from execmatrix.contract.rules import records as rules
@@ -28,6 +28,11 @@ PROCESS_FACTS = {
     "signal": "signal",
     "outputDigest": "output_digest",
 }
+_ALLOWED = {
+    combination
+    for row in OUTCOME_TABLE
+    for combination in product([row.outcome], row.reasons, row.ran, row.stages)
+}
 
 
 def broken_invariants(records: Sequence[Record]) -> Iterator[Fault]:
@@ -36,22 +41,27 @@ def broken_invariants(records: Sequence[Record]) -> Iterator[Fault]:
 
 
 def _outcome_row(records: Sequence[Record]) -> Iterator[Fault]:
-    for outcome, code, ran, stage in {(r.outcome, r.reason.code, r.ran, r.stage) for r in records}:
-        rows = [row for row in OUTCOME_TABLE if row.outcome == outcome]
-        if with_reason := [row for row in rows if code in row.reasons]:
-            rows, holder = with_reason, f"{outcome} / {code}"
-        else:
-            holder = outcome
-            found = f"is {shown(code)}, which is no reason for {outcome}"
-            yield Fault("reason.code", found, rules.REASON_FITS_OUTCOME)
-        stages = [allowed for row in rows for allowed in row.stages]
-        if stage not in stages:
-            found = f"is {shown(stage)}, but {holder} has {_either(stages)}"
-            yield Fault("stage", found, rules.STAGE_FITS_OUTCOME)
-        rows = [row for row in rows if stage in row.stages] or rows
-        if ran not in (rans := [allowed for row in rows for allowed in row.ran]):
-            found = f"is {shown(ran)}, but {holder} has {_either(rans)} here"
-            yield Fault("ran", found, rules.RAN_FITS_OUTCOME)
+    for combination in {(r.outcome, r.reason.code, r.ran, r.stage) for r in records}:
+        if combination not in _ALLOWED:
+            yield from _misfits(*combination)
+
+
+def _misfits(outcome: str, code: str, ran: bool | None, stage: str | None) -> Iterator[Fault]:
+    rows = [row for row in OUTCOME_TABLE if row.outcome == outcome]
+    if with_reason := [row for row in rows if code in row.reasons]:
+        rows, holder = with_reason, f"{outcome} / {code}"
+    else:
+        holder = outcome
+        found = f"is {shown(code)}, which is no reason for {outcome}"
+        yield Fault("reason.code", found, rules.REASON_FITS_OUTCOME)
+    stages = [allowed for row in rows for allowed in row.stages]
+    if stage not in stages:
+        found = f"is {shown(stage)}, but {holder} has {_either(stages)}"
+        yield Fault("stage", found, rules.STAGE_FITS_OUTCOME)
+    rows = [row for row in rows if stage in row.stages] or rows
+    if ran not in (rans := [allowed for row in rows for allowed in row.ran]):
+        found = f"is {shown(ran)}, but {holder} has {_either(rans)} here"
+        yield Fault("ran", found, rules.RAN_FITS_OUTCOME)
 
 
 def _either(values: Iterable[object]) -> str:
@@ -78,7 +88,7 @@ def _times(records: Sequence[Record]) -> Iterator[Fault]:
     misspelled = [
         Fault(field, f"is {shown(time)}, not an RFC 3339 time", rules.RFC3339_TIME)
         for field, times in (("startedAt", starts), ("completedAt", ends))
-        if not plainly_times(times)
+        if times and not plainly_times(times)
         for time in filterfalse(TIME.fullmatch, times)
     ]
     yield from misspelled

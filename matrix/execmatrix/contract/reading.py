@@ -15,6 +15,8 @@ from execmatrix.contract.violation import Fault, Violation, shown
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_NESTING
 
+_MAX_STRAYS = 1000
+
 
 class Batch(NamedTuple):
     """The valid records of a stretch of a file, less identical duplicates, and its violations.
@@ -75,11 +77,11 @@ def taken_id(record: Record) -> Fault:
 def read_batches(
     stream: BinaryIO, name: str, seen: SeenIds, *, only_violations: bool = False
 ) -> Iterator[Batch]:
-    """Read a seekable stream from its start. Raises InputError only past a limit."""
+    """Read a seekable stream from where it stands. Raises InputError only past a limit."""
     counter = LineCounter(stream)
     for chunk, valid in screened_chunks(stream, name):
         if valid is None:
-            yield _one_by_one(chunk, name, counter.line_at(chunk.offset), seen)
+            yield from _one_by_one(chunk, name, counter.line_at(chunk.offset), seen)
             continue
         kept, conflicts = seen.sift(valid.ids, valid.fingerprints)
         if conflicts or not only_violations:
@@ -95,27 +97,27 @@ def _lines(chunk: Chunk, first_line: int) -> list[int]:
     return [line for line, _ in values(chunk, first_line)]
 
 
-def _one_by_one(chunk: Chunk, name: str, first_line: int, seen: SeenIds) -> Batch:
+def _one_by_one(chunk: Chunk, name: str, first_line: int, seen: SeenIds) -> Iterator[Batch]:
     from execmatrix.contract.diagnosis import diagnose
     from execmatrix.contract.values import values
 
-    records: list[Record] = []
-    violations: list[Violation] = []
-    rejected = []
-    line = first_line
+    line, strays = first_line, 0
     try:
         for line, (_, _, value, faults) in values(chunk, first_line):
-            check_nesting([[value]], 0)
             record, more = (None, []) if value is msgspec.UNSET else diagnose(value)
             faults += more
             if record is not None and not faults:
+                check_nesting([record.configuration], 2)
                 kept, conflicts = seen.admit([record])
-                records += kept
-                faults += [taken_id(record)] * len(conflicts)
-            elif isinstance(value, dict):
-                rejected.append(value)
-            violations += (fault.at(name, line) for fault in faults)
+                yield Batch(kept, [taken_id(record).at(name, line) for _ in conflicts])
+            else:
+                check_nesting([[value]], 0)
+                rejected = [value] if isinstance(value, dict) else []
+                yield Batch([], [fault.at(name, line) for fault in faults], rejected)
+            strays = 0 if isinstance(value, dict) and "schemaVersion" in value else strays + 1
+            if strays == _MAX_STRAYS:
+                problem = f"is no file of records: {strays:,} entries in a row are something else"
+                raise InputError(name, problem, line)
     except RecursionError:
         problem = f"this record or the next is nested deeper than the limit of {MAX_NESTING}"
         raise InputError(name, problem, line) from None
-    return Batch(records, violations, rejected)

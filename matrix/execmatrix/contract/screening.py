@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
+from functools import partial
 from itertools import compress, cycle
 from typing import Any, BinaryIO, NamedTuple
 
@@ -34,7 +35,7 @@ def screened_chunks(stream: BinaryIO, name: str) -> Iterator[tuple[Chunk, Screen
     if size < _WORTH_A_SECOND_CORE or not can_fork():
         yield from ((chunk, _screen(chunk)) for chunk in chunks(stream, name))
         return
-    with computed_aside(lambda: _screen_share(stream.fileno(), name)) as answers:
+    with computed_aside(partial(_screen_share, stream.fileno(), stream.tell(), name)) as answers:
         for chunk, is_shared in zip(chunks(stream, name), cycle(_SHARE)):
             answer = next(answers) if is_shared else None
             # The two may have read different chunks of a file that is still growing.
@@ -44,9 +45,10 @@ def screened_chunks(stream: BinaryIO, name: str) -> Iterator[tuple[Chunk, Screen
                 yield chunk, _screen(chunk)
 
 
-def _screen_share(descriptor: int, name: str) -> Iterator[object]:
+def _screen_share(descriptor: int, start: int, name: str) -> Iterator[object]:
     # Opened anew, because a fork shares its position in the file with its parent.
     with open(f"/proc/self/fd/{descriptor}", "rb") as stream:  # noqa: PTH123
+        stream.seek(start)
         for chunk in compress(chunks(stream, name), cycle(_SHARE)):
             valid = _screen(chunk)
             yield valid and (chunk.offset, len(chunk.data), valid.ids, valid.fingerprints)

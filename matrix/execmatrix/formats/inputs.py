@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+from execmatrix.contract.chunks import skip_banner
 from execmatrix.contract.reading import SeenIds, read_batches, taken_id
 from execmatrix.contract.records import Record
 from execmatrix.formats.adapting import problem_record, report_batches
@@ -106,6 +107,7 @@ class Inputs:
                     yield self._noted(problem, stream, format)
 
     def _records(self, stream: BinaryIO, name: str) -> Iterator[list[Record]]:
+        skip_banner(stream)
         offered = self._seen.offered
         first, count = None, 0
         for batch in read_batches(stream, name, self._seen):

@@ -5,7 +5,7 @@ from execmatrix.contract.rules.rule import Rule
 JSON_SYNTAX = Rule(
     "json-syntax",
     "A file is UTF-8 JSON: one record, an array of records, or JSON Lines.",
-    "If the file was cut off, run the step that wrote it again.",
+    "If it was cut off, write it again; a tool's report goes through `execmatrix adapt` first.",
 )
 HOLDS_RECORDS = Rule(
     "holds-records",
