@@ -1,130 +1,138 @@
-// A producer that follows docs/protocol.md, with nothing but Node 20.
-//   execmatrix certify --role producer -- node examples/node-producer/producer.mjs
+// A producer for execution-result/v1, written from docs/protocol.md and docs/contract.md alone.
+// It needs Node 18 and nothing else:  execmatrix certify --role producer -- node producer.mjs
 import { spawn } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const PRODUCER = { id: "node-producer", version: "1.0.0" };
-const GRACE_MS = { timeout: 500, cancelled: 200 };
+const IMPLEMENTATION = { id: "node-producer", version: "1.0.0" };
+const GRACE_MS = 200;
 const CRASHES = ["SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL"];
-const LAUNCH_ERRORS = { ENOENT: "executable-missing", EACCES: "spawn-denied", EPERM: "spawn-denied" };
+const LAUNCH_FAILURES = { ENOENT: "executable-missing", EACCES: "spawn-denied", EPERM: "spawn-denied" };
 const USUAL_REASONS = {
-  pass: "check-passed", fail: "check-failed", skip: "declined",
+  pass: "check-passed", fail: "check-failed", skip: "declined", timeout: "deadline-exceeded",
   unsupported: "capability-unavailable", "tool-error": "process-error",
 };
 
-const cancelled = new Promise((done) => {
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => done("cancelled"));
-});
-const after = (ms, value) => (ms === null ? new Promise(() => {}) : sleep(ms, value, { ref: false }));
-const digest = (hash) => `sha256:${hash.digest("hex")}`;
+const stop = new AbortController();
+for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => stop.abort());
 
-function signalGroup(pid, signal) {
-  try { return process.kill(-pid, signal); } catch { return false; }
+/** Whether any process of the group was there to get the signal. */
+function signalGroup(group, signal) {
+  try { return process.kill(-group, signal); } catch { return false; }
 }
 
-// Runs a command in a process group of its own. Throws if it cannot be launched.
-async function observe([program, ...args], cwd, timeoutMs, onOutput) {
+async function endGroup(group) {
+  const graceEnds = performance.now() + GRACE_MS;
+  signalGroup(group, "SIGTERM");
+  while (signalGroup(group, 0) && performance.now() < graceEnds) await sleep(10);
+  signalGroup(group, "SIGKILL");
+}
+
+/** Runs a command until it ends, its deadline passes or we are told to stop. */
+async function supervise([program, ...args], cwd, timeoutMs, onOutput) {
   const startedAt = new Date().toISOString(), start = performance.now();
-  const child = spawn(program, args, { cwd, detached: true, stdio: ["ignore", "pipe", "inherit"] });
-  await new Promise((done, fail) => child.once("spawn", done).once("error", fail));
-  const closed = new Promise((done) => child.stdout.on("data", onOutput).once("end", () => done(true)));
-  const exited = new Promise((done) => child.once("exit", (exitCode, signal) => done({
-    startedAt, completedAt: new Date().toISOString(), durationMs: performance.now() - start, exitCode, signal,
-  })));
-  const stop = await Promise.race([exited.then(() => null), after(timeoutMs, "timeout"), cancelled]);
-  if (signalGroup(child.pid, "SIGTERM")) {
-    const until = performance.now() + (GRACE_MS[stop] ?? GRACE_MS.cancelled);
-    while (signalGroup(child.pid, 0) && performance.now() < until) await sleep(5);
-    signalGroup(child.pid, "SIGKILL");
+  let child;
+  try {
+    child = spawn(program, args, { cwd, detached: true, stdio: ["ignore", "pipe", "inherit"] });
+    await new Promise((launched, failed) => child.on("spawn", launched).on("error", failed));
+  } catch (error) {
+    return { launchError: error.code };
   }
-  const facts = await exited;
-  const whole = await Promise.race([closed, after(1000, false)]);
+  const closed = new Promise((done) => child.stdout.on("data", onOutput).on("end", () => done(true)));
+  const exited = new Promise((done) => child.on("exit", (exitCode, signal) => done({ exitCode, signal })));
+  let timer;
+  const cause = await new Promise((done) => {
+    exited.then(() => done("exit"));
+    if (timeoutMs !== null) timer = setTimeout(done, timeoutMs, "deadline");
+    if (stop.signal.aborted) done("stop");
+    stop.signal.onabort = () => done("stop");
+  });
+  clearTimeout(timer);
+  const groupEnded = endGroup(child.pid);
+  const facts = { ...(await exited), startedAt, completedAt: new Date().toISOString(), durationMs: performance.now() - start };
+  await groupEnded;
+  const wholeOutput = await Promise.race([closed, sleep(1000, false, { ref: false })]);
   child.stdout.destroy();
-  return { stop, whole, facts };
+  return { cause, facts, wholeOutput };
 }
 
-async function versionOf({ versionCommand, folder, versionTimeoutMs }) {
-  let text = "";
-  const run = await observe(versionCommand, folder, versionTimeoutMs, (data) => (text += data)).catch(() => null);
-  const succeeded = run && !run.stop && run.facts.exitCode === 0;
-  return (succeeded && text.match(/\d+(\.\d+)+\S*/)?.[0]) || null;
+async function probeVersion({ versionCommand, folder, versionTimeoutMs }) {
+  let printed = "";
+  const run = await supervise(versionCommand, folder, versionTimeoutMs, (chunk) => { printed = (printed + chunk).slice(0, 4096); });
+  return (run.cause === "exit" && run.facts.exitCode === 0 && printed.match(/\d+(\.\d+)+\S*/)?.[0]) || null;
 }
 
+async function digestFile(path) {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return `sha256:${hash.digest("hex")}`;
+}
+
+/** The fields that say what happened. */
 function outcome(name, code, stage, message = null) {
-  const ran = ["launched", "checked"].includes(stage) && !["skip", "unsupported"].includes(name);
   const kind = {
     "invocation-error": { schemaVersion: "invocation-error/v1" },
     unresolved: { schemaVersion: "migration-unresolved/v1", candidates: ["fail", "tool-error"] },
   }[name] ?? { schemaVersion: "execution-result/v1", status: name };
+  const ran = ["launched", "checked"].includes(stage) && !["skip", "unsupported"].includes(name);
   return { ...kind, stage, ran, reason: { code, message } };
 }
 
-function obstacle(check, { capabilities, network }) {
+function refusal(check, { capabilities, network }) {
   if (!check.enabled) return outcome("skip", "disabled", "planned");
-  if (!check.needs.every((need) => capabilities.includes(need)))
-    return outcome("unsupported", "capability-unavailable", "planned");
-  if (check.needsNetwork && network === "prohibited")
-    return outcome("invocation-error", "network-prohibited", "planned");
-  if (!check.inputs.every((name) => existsSync(resolve(check.folder, name))))
-    return outcome("invocation-error", "input-missing", "planned");
+  if (check.needs.some((need) => !capabilities.includes(need))) return outcome("unsupported", "capability-unavailable", "planned");
+  if (check.needsNetwork && network === "prohibited") return outcome("invocation-error", "network-prohibited", "planned");
+  if (check.inputs.some((input) => !existsSync(resolve(check.folder, input)))) return outcome("invocation-error", "input-missing", "planned");
+  return null;
 }
 
-function classify(check, stop, { exitCode, signal }) {
-  if (stop === "timeout") return outcome("timeout", "deadline-exceeded", "launched");
-  if (stop === "cancelled") return outcome("invocation-error", "cancelled", "launched");
+function ending(check, { cause, facts: { exitCode, signal } }) {
+  if (cause === "deadline") return outcome("timeout", "deadline-exceeded", "launched");
+  if (cause === "stop") return outcome("invocation-error", "cancelled", "launched");
   if (CRASHES.includes(signal)) return outcome("tool-error", "crashed", "launched");
   if (signal) return outcome("invocation-error", "terminated", "launched");
   const { status, reason } = check.exitCodes.find(({ code }) => code === exitCode) ?? {};
-  if (status) {
-    const stage = ["pass", "fail"].includes(status) ? "checked" : "launched";
-    return outcome(status, reason ?? USUAL_REASONS[status], stage);
-  }
-  if (exitCode === 0)
-    return { ...outcome("pass", "check-passed", "checked"), assumptions: ["exit-zero-means-pass"] };
-  return outcome("unresolved", "ambiguous-value", "launched", `Declare ${exitCode} in exitCodes.`);
+  if (status) return outcome(status, reason ?? USUAL_REASONS[status], ["pass", "fail"].includes(status) ? "checked" : "launched");
+  if (exitCode === 0) return { ...outcome("pass", "check-passed", "checked"), assumptions: ["exit-zero-means-pass"] };
+  return outcome("unresolved", "ambiguous-value", "launched", `list exit code ${exitCode} in exitCodes to say what it means`);
 }
 
 async function produce({ check, environment }) {
   const record = {
-    resultId: randomUUID(), producer: PRODUCER,
-    subject: check.subject, required: check.required, artifactStatus: check.artifactStatus,
+    resultId: randomUUID(), producer: IMPLEMENTATION, subject: check.subject, required: check.required,
     startedAt: null, completedAt: null, durationMs: null, exitCode: null, signal: null,
     tool: { id: basename(check.command[0]), version: null, source: null },
-    inputDigests: {}, outputDigest: null, resourceLimits: { timeoutMs: null },
-    configuration: {}, assumptions: [], limitations: [], origin: null,
+    inputDigests: {}, outputDigest: null, configuration: {}, resourceLimits: { timeoutMs: null },
+    assumptions: [], limitations: [], artifactStatus: check.artifactStatus, origin: null,
   };
-  const blocked = obstacle(check, environment);
-  if (blocked) return { ...record, ...blocked };
-  if (check.versionCommand) {
-    record.tool.version = await versionOf(check);
-    if (!record.tool.version) record.limitations.push("The version command gave no version.");
-  }
-  for (const name of check.inputs)
-    record.inputDigests[name] = digest(createHash("sha256").update(readFileSync(resolve(check.folder, name))));
+  const refused = refusal(check, environment);
+  if (refused) return { ...record, ...refused };
 
-  const hash = createHash("sha256");
-  const run = await observe(check.command, check.folder, check.timeoutMs, (data) => hash.update(data)).catch((error) => ({ error }));
-  if (run.error)
-    return { ...record, ...outcome("invocation-error", LAUNCH_ERRORS[run.error.code] ?? "spawn-failed", "attempted") };
-  if (run.whole) record.outputDigest = digest(hash);
-  else record.limitations.push("Standard output was still open a second after the tool ended.");
-  record.resourceLimits.timeoutMs = check.timeoutMs;
-  return { ...record, ...run.facts, ...classify(check, run.stop, run.facts) };
+  if (check.versionCommand) {
+    record.tool.version = await probeVersion(check);
+    if (record.tool.version === null) record.limitations.push("the version command gave no version");
+  }
+  for (const input of check.inputs) record.inputDigests[input] = await digestFile(resolve(check.folder, input));
+  const output = createHash("sha256");
+  const run = await supervise(check.command, check.folder, check.timeoutMs, (chunk) => output.update(chunk));
+  if (run.launchError) return { ...record, ...outcome("invocation-error", LAUNCH_FAILURES[run.launchError] ?? "spawn-failed", "attempted") };
+
+  if (run.wholeOutput) record.outputDigest = `sha256:${output.digest("hex")}`;
+  else record.limitations.push("standard output was still open a second after the end");
+  return { ...record, ...run.facts, resourceLimits: { timeoutMs: check.timeoutMs }, ...ending(check, run) };
 }
 
-let stopping = false, busy = false;
-cancelled.then(() => (busy ? (stopping = true) : process.exit()));
-for await (const line of createInterface({ input: process.stdin })) {
-  const request = JSON.parse(line);
-  busy = true;
-  const answer = request.type === "hello"
-    ? { protocol: 1, role: "producer", implementation: PRODUCER, formats: [], capabilities: [] }
-    : request.check.report ? { error: "This producer reads no reports." } : { records: [await produce(request)] };
-  await new Promise((done) => process.stdout.write(`${JSON.stringify(answer)}\n`, done));
-  busy = false;
-  if (stopping) process.exit();
+async function answer(request) {
+  if (request.type === "produce") return { records: [await produce(request)] };
+  return { protocol: 1, role: "producer", implementation: IMPLEMENTATION, formats: [], capabilities: [] };
+}
+
+const requests = createInterface({ input: process.stdin });
+for await (const line of requests) {
+  const reply = await answer(JSON.parse(line)).catch((error) => ({ error: error.message }));
+  await new Promise((flushed) => process.stdout.write(JSON.stringify(reply) + "\n", flushed));
+  if (stop.signal.aborted) process.exit();
 }
