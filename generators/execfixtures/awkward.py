@@ -10,7 +10,7 @@ def _times(started: str | None, completed: str | None) -> Json:
     return {"startedAt": started, "completedAt": completed, "durationMs": None}
 
 
-_FOREIGN = "größe 支払い עברית e\u0301 🙂"
+_FOREIGN = "Größe 支払い עברית e\u0301 🙂"
 
 # For each name, the situation and the changes of each record.
 AWKWARD: dict[str, list[tuple[str, Json]]] = {

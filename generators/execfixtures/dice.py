@@ -12,6 +12,7 @@ class Dice:
     """Every choice goes through `number`, so that Hypothesis can take over and shrink a case."""
 
     def __init__(self, seed: int, name: str) -> None:
+        self._seed = seed
         self._key = f"{seed}:{name}"
         self._throws = count()
 
@@ -22,6 +23,10 @@ class Dice:
     def token(self, length: int = 10) -> str:
         """Up to 64 hexadecimal digits that no other call repeats. Tokens are never shrunk."""
         return self._hash()[:length]
+
+    def shared_token(self) -> str:
+        """A token that is the same in every case of one run."""
+        return Dice(self._seed, "shared").token()
 
     def pick(self, options: Sequence[Item]) -> Item:
         """One of the options. The first is the simplest."""

@@ -7,7 +7,7 @@ from execfixtures.dice import Dice
 from execfixtures.reports.dialect import Dialect, Way
 from execfixtures.reports.report import Check, Report, Timing
 
-_PLAIN_NAMES = ("check_{}", "prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
+_PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
 _FREE_NAMES = ("""keeps <b> & "{}" [it's 1/2] 🙂""", "spells out " + "one more step, " * 20 + "{}")
 
 

@@ -7,6 +7,7 @@ from execfixtures.case import Json, Scenario
 from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import (
     CASES,
+    LONG_RUN,
     NAMES,
     add,
     assorted,
@@ -14,6 +15,7 @@ from execfixtures.consumer.parts import (
     claim_on,
     for_revision,
     toleration,
+    unusual_passes_of,
 )
 from execfixtures.dice import Dice
 from execfixtures.records import ASSUMPTION, edited, nth, record, subject_id
@@ -96,12 +98,35 @@ _case(
         for name, step in product(TYPICAL.values(), (1, -1))
     ],
 )
+_SPOILERS: list[Json] = [
+    *({"situation": name, "required": r} for name, r in product(NOT_PASSING, _BOTH)),
+    *({"artifact": artifact, "required": r} for artifact, r in product(NOT_REAL, _BOTH)),
+    *({"situation": "crash", "artifact": artifact} for artifact in NOT_REAL),
+    *({"situation": "declined", "kind": kind} for kind in KINDS),
+    {"kind": "other"},
+]
+_case(
+    "evidence/none-is-overlooked",
+    "evidence-is-real-pass",
+    "A record of any sort spoils a piece of evidence that also has a real pass.",
+    [
+        [traits | {"subject": f"piece/{turn}", "observed": False} for traits in ({}, spoiler)]
+        for turn, spoiler in enumerate(_SPOILERS)
+    ],
+)
+
+
+@CASES.case("claims/evidence/unusual-passes", rule="state-from-kind", needs=_NEEDS)
+def unusual_passes(dice: Dice) -> Scenario:
+    """A real pass is evidence, whatever its message, exit code or duration."""
+    records = unusual_passes_of(dice)
+    return scenario_for(records, claims=[claim_on(dice, [each]) for each in records])
 
 
 @CASES.case("claims/evidence/under-a-pattern", rule="evidence-is-real-pass", needs=_NEEDS)
 def under_a_pattern(dice: Dice) -> Scenario:
     """All records that a pattern fits are evidence, down to the last optional one."""
-    records = [record(dice, subject=f"api/{n}", observed=False) for n in range(40)]
+    records = [record(dice, subject=f"api/{n}", observed=False) for n in range(LONG_RUN)]
     records += [record(dice, "declined", "api/last", required=False), record(dice, subject="ui")]
     return scenario_for(records, claims=[claim(dice, piece) for piece in ("api/*", "api/1*", "*")])
 
@@ -166,7 +191,8 @@ def assumptions(dice: Dice) -> Scenario:
 def revision(dice: Dice) -> Scenario:
     """Evidence for another revision, or for none, does not count."""
     demanded = dice.token(40)
-    sorts = product((demanded, dice.token(40), None), _BOTH, ("test", "proof"))
+    nearly = demanded[:-1] + ("1" if demanded.endswith("0") else "0")
+    sorts = product((demanded, nearly, None), _BOTH, ("test", "proof"))
     records = [
         edited(record(dice, kind=kind, required=required), {"subject.revision": checked})
         for checked, required, kind in sorts

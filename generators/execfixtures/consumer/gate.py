@@ -7,17 +7,18 @@ from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import (
     BLOCKERS,
     CASES,
+    LONG_RUN,
     NAMES,
     add,
     among_passes,
     assorted,
     attempts,
+    unusual_passes_of,
 )
 from execfixtures.dice import Dice
 from execfixtures.records import edited, nth, record, subject_id
 from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
 
-_LONG_RUN = 1100
 _FACTS = {"with-facts": True, "without-facts": False}
 
 
@@ -115,14 +116,8 @@ for label, traits in BLOCKERS.items():
 @CASES.case("opens/unusual-passes", rule="gate-opens")
 def unusual_passes(dice: Dice) -> Scenario:
     """A real pass counts, whatever its name, message, exit code or duration."""
-    changes: Json = {
-        "exitCode": 10,
-        "durationMs": 0,
-        "origin": None,
-        "reason.message": "error: fail",
-    }
-    odd = [edited(record(dice), {path: value}) for path, value in changes.items()]
-    return scenario_for(odd + [record(dice, subject=name) for name in NAMES.values()])
+    named = [record(dice, subject=name) for name in NAMES.values()]
+    return scenario_for(unusual_passes_of(dice) + named)
 
 
 @CASES.case("opens/repeated-subject", rule="gate-opens")
@@ -133,7 +128,7 @@ def repeated_subject(dice: Dice) -> Scenario:
 
 
 def _long_run(dice: Dice, last: str) -> Scenario:
-    passes = [record(dice, observed=False) for _ in range(_LONG_RUN)]
+    passes = [record(dice, observed=False) for _ in range(LONG_RUN)]
     return scenario_for([*passes, record(dice, last)])
 
 

@@ -14,6 +14,7 @@ add = adder(CASES)
 
 # Long past and far ahead: a consumer that reads its own clock is wrong about one of them.
 PAST_YEAR, FUTURE_YEAR = 2021, 2071
+LONG_RUN = 1100
 # Each outcome once, as a record that is no real pass.
 BLOCKERS: dict[str, Json] = {
     outcome: {"situation": name} for outcome, name in TYPICAL.items() if outcome != "pass"
@@ -22,7 +23,7 @@ BLOCKERS: dict[str, Json] = {
 # the reason covers it, and leaves a gate free to ask the same for the other two.
 HIDING_CHECKS = ("no-checks", "incomplete", "unreadable-source")
 NAMES = {
-    "non-ascii": "tests/größe.py::test_支払い_🙂",
+    "non-ascii": "Tests/Größe.py::test_支払い_🙂",
     "punctuated": 'test_parse[a.b+(c)|^$?]\\d "quoted" <b>&amp;',
     "spaced": " two  words\tand a\nline break ",
     "long": "very/" * 120 + "long",
@@ -48,6 +49,12 @@ def among_passes(dice: Dice, *records: Json, place: int = 1) -> list[Json]:
     """The records before (place 0), between (1) or after (2) two real passes."""
     passes = [record(dice, observed=False), record(dice, observed=False)]
     return [*passes[:place], *records, *passes[place:]]
+
+
+def unusual_passes_of(dice: Dice) -> list[Json]:
+    """Real passes with facts that tempt a consumer to doubt them."""
+    odd: Json = {"exitCode": 10, "durationMs": 0, "origin": None, "reason.message": "error: fail"}
+    return [edited(record(dice), {path: value}) for path, value in odd.items()]
 
 
 def for_revision(records: Iterable[Json], revision: str | None) -> list[Json]:

@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
     name: str
     element: str
-    milliseconds: int
+    milliseconds: int | None
 
 
 class Report(NamedTuple):
@@ -101,7 +101,7 @@ TRAITS: Mapping[str, tuple[Any, ...]] = {
     "network": ((False, "allowed"), (True, "allowed"), (False, "prohibited")),
     "needs": (0, 2),
     "meanings": (False, True),
-    "subject": ("unit", "suite/a b::check[x-1]", "prüfung \"検査\" \\ 🧪", "long/" * 60),
+    "subject": ("unit", " Suite/a  b::Check[x-1]", "prüfung \"検査\" \\ 🧪", "long/" * 60),
 }  # fmt: skip
 
 # The output never tells the outcome, whatever it says.
@@ -114,7 +114,8 @@ def sound_draft(dice: Dice, required: bool, traits: Mapping[str, Any]) -> Draft:
     needs = [f"feature-{dice.token(4)}" for _ in range(traits["needs"])]
     draft = Draft(
         dice,
-        subject=f"{traits['subject']}-{dice.token()}",
+        # Cases share their subjects, so an id or an answer that goes by the subject shows.
+        subject=f"{traits['subject']}-{dice.shared_token()}",
         kind=traits["kind"],
         revision=dice.token(40) if traits["revision"] else None,
         required=required,

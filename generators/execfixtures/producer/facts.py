@@ -127,8 +127,9 @@ def stand_in(draft: Draft) -> None:
 
 @SITUATIONS.declare("runs-twice", rule="id-per-execution")
 def runs_twice(draft: Draft) -> None:
-    """The same request comes twice, and is two executions."""
+    """The same request comes twice, and is two executions that both fail."""
     draft.runs = 2
+    draft.exits(status="fail")
 
 
 @SITUATIONS.declare("runs-again-after-restart", rule="id-per-execution")

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from execfixtures.producer.draft import Draft, Ending, Entry, Report, Situations
+from execfixtures.records import nth
 
 SITUATIONS = Situations()
 _GREEN = ("", "skipped", "")
 _MIXED = ("", "failure", "skipped", "error", "", "failure")
+_NAMES = ("test", "Prüft größe", "testTimeoutError")
 
 
 def junit(entries: Sequence[Entry]) -> str:
@@ -17,7 +19,8 @@ def junit(entries: Sequence[Entry]) -> str:
         f'errors="{elements.count("error")}" skipped="{elements.count("skipped")}"'
     )
     cases = "".join(
-        f'<testcase classname="suite" name="{name}" time="{milliseconds / 1000}">'
+        f'<testcase classname="suite" name="{name}"'
+        + (">" if milliseconds is None else f' time="{milliseconds / 1000}">')
         + (f'<{element} message="see the log"/>' if element else "")
         + "</testcase>\n"
         for name, element, milliseconds in entries
@@ -37,7 +40,14 @@ def _promises(
     report: Report, elements: Sequence[str], code: int | None, status: str | None, draft: Draft
 ) -> None:
     dice = draft.dice
-    entries = [Entry(f"test_{dice.token()}", element, dice.number(1, 9000)) for element in elements]
+    entries = [
+        Entry(
+            f"{nth(_NAMES, turn)}_{dice.token()}",
+            element,
+            nth((dice.number(1, 9000), dice.number(1, 9), None, dice.number(1, 9000), 0), turn),
+        )
+        for turn, element in enumerate(elements)
+    ]
     draft.report = report._replace(entries=tuple(entries))
     draft.exits(code, status)
 
@@ -51,6 +61,7 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     ("green", _READ, _WHOLE, _GREEN, 0, None, "shows passes and a skip, and the tool exits 0"),
     ("mixed", _READ, _WHOLE, _MIXED, 1, None, "shows why the tool exits 1"),
     ("mixed-exit-zero", _READ, _WHOLE, _MIXED, 0, None, "shows failures, yet the tool exits 0"),
+    ("long", _READ, _WHOLE, _MIXED * 25, 1, None, "holds 150 tests"),
     ("all-skipped", _READ, _WHOLE, ("skipped",) * 2, 0, None, "shows nothing but skips"),
     ("no-tests", _READ, _WHOLE, (), 0, None, "holds no test, and the tool exits 0"),
     ("green-declared-pass", _READ, _WHOLE, _GREEN, None, "pass", "and the exit code both say pass"),

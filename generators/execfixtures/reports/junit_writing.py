@@ -54,7 +54,8 @@ def dialect(
 ) -> Dialect:
     """A root with a name names the tool; others can only be guessed. None is for a bare suite."""
     bare = case(status=status) if status else case()
-    passed = t.PASSED.quoting(status) if status else t.PASSED.quoting(None, "testcase")
+    # The table calls an entry with the status run a bare one, so that word is not demanded.
+    passed = t.PASSED.quoting(None, "testcase", *filter(None, [status]))
     tools = (id,) if root else (None,) if id == "plain" else (None, id)
     ways = (entries("passed", r.OWN_WORD, bare, passed), *ways)
     write = partial(_write, root, suite)

@@ -1,6 +1,6 @@
 """Cases for validators: valid files, files with one fault, and pairs of files to compare."""
 
-from execfixtures.validator import comparing, invalid, valid  # noqa: F401 - they add cases
+from execfixtures.validator import comparing, everywhere, invalid, valid  # noqa: F401 - add cases
 from execfixtures.validator.exploring import explore
 from execfixtures.validator.parts import CASES
 

@@ -37,15 +37,16 @@ def _among(dice: Dice, change: Change, index: int, others: int) -> Scenario:
 for (rule, change), (index, place) in product(_PLAINEST.items(), enumerate(PLACES)):
     text = f"The {place} of three records is altered. {change.description}"
     add(f"pairs/{rule}/{place}-of-three", rule, text, _among, change=change, index=index, others=2)
-add(
-    "pairs/no-conversion/last-of-many",
-    "no-conversion",
-    "The last of over a thousand records is converted.",
-    _among,
-    change=_PLAINEST["no-conversion"],
-    index=LONG_FILE,
-    others=LONG_FILE,
-)
+for rule in ("no-conversion", "no-changed-fact"):
+    add(
+        f"pairs/{rule}/last-of-many",
+        rule,
+        f"The last of over a thousand records is altered. {_PLAINEST[rule].description}",
+        _among,
+        change=_PLAINEST[rule],
+        index=LONG_FILE,
+        others=LONG_FILE,
+    )
 
 
 def _one_more(dice: Dice, rule: str, situation: str, required: bool, index: int) -> Scenario:

@@ -57,10 +57,12 @@ class ProducerExaminer(Examiner):
             for exchange in transcript.exchanges
             for record in _records(exchange)
         ]
-        owners: dict[str, str] = {}
+        firsts: dict[str, tuple[str, Json]] = {}
         writers = Counter(_writer(record) for _, record in records)
         for case, record in records:
-            if (owner := owners.setdefault(record["resultId"], case)) != case:
+            owner, first = firsts.setdefault(record["resultId"], (case, record))
+            # Where nothing was executed, equal records may have one id.
+            if owner != case and record != first:
                 yield case, _reused(record["resultId"], owner)
             if (writer := _writer(record)) != (usual := writers.most_common(1)[0][0]):
                 expected = f"{usual}, as in the other records"

@@ -63,6 +63,10 @@ _BLIND_SPOTS = (
     ("exit-0-and-signal", "exit-or-signal", "exit code 0 beside a signal", _saying("is 0,")),
     ("offset-without-colon", "rfc3339-time", "the offset +0000", _saying("+0000")),
     ("order-as-text", "time-order", "an order that an offset hides", _saying("+02:00")),
+    ("order-in-a-skip", "time-order", "the order of a skip's times", _in_a_file_with('"skip"')),
+    ("placeholder-in-a-proof", "no-placeholder", "a proof's version", _in_a_file_with('"proof"')),
+    ("changes-to-foreign-names", "no-changed-fact", "changes under a non-ASCII name",
+     lambda violation: violation["subject"].startswith("Größe")),
     ("digest-of-origin", "sha256-digest", "the digest of the origin", _in("origin.digest")),
     ("empty-placeholder", "no-placeholder", "an empty string", _saying('""')),
     ("one-candidate", "candidates-open", "a single candidate", _saying('["fail"]')),
@@ -74,7 +78,7 @@ _BLIND_SPOTS = (
     ("invented-skip", "no-invented-record", "a new skip", _saying("as skip")),
     ("dropped-unresolved", "no-dropped-record", "a lost unresolved", _saying("was unresolved")),
     ("raised-test-only", "never-raised-to-real", "a raised test-only", _saying("test-only")),
-)
+)  # fmt: skip
 for name, rule, what, spot in _BLIND_SPOTS:
     _blind_spot(f"overlooks-{name}", rule, what, spot)
 

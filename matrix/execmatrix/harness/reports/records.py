@@ -3,23 +3,29 @@
 import os
 from collections.abc import Iterator
 
-from execmatrix.contract.meaning import exactly
+from execmatrix.contract.meaning import Meaning, exactly, one_of
 from execmatrix.contract.records import Record, Subject, Tool
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.harness.results import Report
 from execmatrix.version import VERSION
 
 _HARNESS = Tool("execmatrix", VERSION, None)
+_PARTIAL = "only some cases were selected; run them all, or join shards with `report merge`"
 
 
 def as_records(report: Report) -> Iterator[Record]:
     execution = os.urandom(12).hex()
     for position, (name, reason, message, required) in enumerate(_results(report), 1):
-        never_asked = reason == "capability-unavailable"
         subject = Subject(name, "conformance", None)
-        yield exactly(reason, "planned" if never_asked else None).record(
+        yield _meaning(reason).record(
             f"{execution}-{position}", subject, message, required=required, tool=_HARNESS
         )
+
+
+def _meaning(reason: ReasonCode) -> Meaning:
+    if reason == "incomplete":
+        return one_of(reason=reason)
+    return exactly(reason, "planned" if reason == "capability-unavailable" else None)
 
 
 def _results(report: Report) -> Iterator[tuple[str, ReasonCode, str | None, bool]]:
@@ -28,3 +34,5 @@ def _results(report: Report) -> Iterator[tuple[str, ReasonCode, str | None, bool
     for run in report.runs:
         for problem in run.problems:
             yield run.name, "check-failed", problem, True
+        if not run.whole:
+            yield run.name, "incomplete", _PARTIAL, True

@@ -43,7 +43,7 @@ class Entry(Shape, frozen=True):
 
     name: str
     element: str | None
-    duration_ms: int
+    duration_ms: int | None
     row: Row
 
 

@@ -7,7 +7,7 @@ from execmatrix.contract.differences import outcome_of
 from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
-from execmatrix.contract.vocabulary import ReasonCode
+from execmatrix.contract.vocabulary import CANDIDATES, ReasonCode
 from execmatrix.harness.transcript import Finding
 from execmatrix.harness.witness.check_facts import check_facts
 from execmatrix.harness.witness.evidence import Entry, Hearing, Row, Truth
@@ -70,8 +70,8 @@ def record_faults(hearing: Hearing, pair: Pair, is_witnessed: bool) -> Iterator[
             excused = row.rule == _READ and record[finding.about] is None
             if not excused and not (entry and finding.about == "durationMs"):
                 yield finding
-    if entry and abs((record["durationMs"] or 0) - entry.duration_ms) > 0.001:
-        yield Finding(_READ, "durationMs", str(entry.duration_ms), shown(record["durationMs"]))
+    if entry and (record["durationMs"] and round(record["durationMs"], 3)) != entry.duration_ms:
+        yield Finding(_READ, "durationMs", shown(entry.duration_ms), shown(record["durationMs"]))
 
 
 def _miscount(truth: Truth, pair: Pair) -> Finding:
@@ -94,8 +94,8 @@ def _outcome_details(row: Row, entry: Entry | None, record: Json) -> Iterator[Fi
         yield from among(row.rule, record, "candidates", ["fail", "tool-error"])
         if not record["reason"]["message"]:
             yield Finding(row.rule, "reason.message", "how to declare the code", "no message")
-    elif row.reason == "contradictory" and not {"fail", "tool-error"} <= set(record["candidates"]):
-        yield Finding(row.rule, "candidates", "fail and tool-error", shown(record["candidates"]))
+    elif row.reason == "contradictory":
+        yield from among(row.rule, record, "candidates", sorted(CANDIDATES))
 
 
 def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> Iterator[Finding]:
@@ -107,14 +107,16 @@ def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> 
     # The contract calls this record required, which an optional check may or may not override.
     also = [True] if row.rule == rules.TROUBLE_IS_RECORDED.id else []
     yield from among(_IDENTIFIED, record, "required", check.required, *also)
+    if (attempt := record["configuration"].get("attempt", 1)) != 1:
+        yield Finding(_IDENTIFIED, "configuration.attempt", "1, or no such key", shown(attempt))
     if record["origin"] is None:
-        if entry:
+        if is_read:
             yield Finding(_IDENTIFIED, "origin", "the report's format and digest", "null")
     elif check.report and hearing.truth.report_digest:
         yield from among(_IDENTIFIED, record, "origin.format", check.report.format)
         yield from among(_IDENTIFIED, record, "origin.digest", hearing.truth.report_digest)
-        if entry:
-            words = [entry.element] if entry.element else [None, "testcase"]
-            yield from among(_IDENTIFIED, record, "origin.value", *words)
+        unmarked = [None, "testcase" if entry else str(record["exitCode"])]
+        words = [entry.element] if entry and entry.element else unmarked
+        yield from among(_IDENTIFIED, record, "origin.value", *words)
     else:
         yield from among(_IDENTIFIED, record, "origin", None)

@@ -47,6 +47,24 @@ _states(
     _claims(lambda claim: {"evidence": claim["evidence"][:1]}),
 )
 _states(
+    "overlooks-synthetic-evidence",
+    _REAL_PASS,
+    "Leaves synthetic records out of the evidence, and rests on the others.",
+    ignoring(lambda record: record["artifactStatus"] == "synthetic"),
+)
+_states(
+    "overlooks-expected-failures",
+    _REAL_PASS,
+    "Leaves expected failures out of the evidence.",
+    ignoring(has_reason("expected-failure")),
+)
+_states(
+    "doubts-exit-codes",
+    "state-from-kind",
+    "Takes no pass for evidence if its exit code is not 0.",
+    ignoring(lambda record: record["exitCode"]),
+)
+_states(
     "evidence-by-prefix",
     _PRESENT,
     "Matches evidence by its start.",

@@ -50,6 +50,12 @@ _FALSE_VALUES: tuple[tuple[str, str, str, str, Callable[[Any], object]], ...] = 
      lambda _: "real"),
     ("shortens-the-revision", "check-is-identified", "Keeps 12 digits of the revision.",
      "subject.revision", lambda revision: revision[:12]),
+    ("lowers-the-subject", "check-is-identified", "Writes subject ids in lower case.", "subject.id",
+     str.lower),
+    ("poses-as-a-retry", "check-is-identified", "Calls each execution a second attempt.",
+     "configuration", lambda _: {"attempt": 2}),
+    ("blames-the-run", "trouble-is-recorded", "Rules out a pass where report and exit code differ.",
+     "candidates", lambda _: ["fail", "tool-error"]),
     ("requires-everything", "check-is-identified", "Makes optional checks required.", "required",
      lambda _: True),
     ("leaks-the-environment", "nothing-private", "Keeps an environment variable.", "configuration",
@@ -65,7 +71,7 @@ def _falsify(field: str, false: Callable[[Any], object], record: Json) -> Json:
     name, _, member = field.partition(".")
     if member:
         return record | {name: _falsify(member, false, record[name])}
-    return record if record[name] is None else record | {name: false(record[name])}
+    return record if record.get(name) is None else record | {name: false(record[name])}
 
 
 for _name, _rule, _description, _field, _false in _FALSE_VALUES:
@@ -104,9 +110,17 @@ def hashes_open_output(record: Json) -> Json:
     return record | {"outputDigest": record["outputDigest"] or digest_of(b""), "limitations": []}
 
 
+@MUTANTS.rewriting("times-untimed-tests", breaks="report-gives-records")
+def times_untimed_tests(record: Json) -> Json:
+    """Gives a test the duration 0 where the report states none."""
+    return record | {"durationMs": record["durationMs"] or 0} if record["origin"] else record
+
+
 @MUTANTS.rewriting("derives-ids-from-subjects", breaks="id-per-execution")
 def derives_ids_from_subjects(record: Json) -> Json:
-    """Gives every execution of a subject the same id."""
+    """Gives every failed execution of a subject the same id."""
+    if record.get("status") != "fail":
+        return record
     return record | {"resultId": digest_of(record["subject"]["id"].encode())}
 
 

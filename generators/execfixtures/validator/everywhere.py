@@ -1,0 +1,129 @@
+"""Each rule against each sort of record, so that no blind spot lies between the other cases."""
+
+from itertools import product
+
+from execfixtures.case import Json, Scenario
+from execfixtures.dice import Dice
+from execfixtures.records import ABSENT, edited, in_situation, nth, record
+from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
+from execfixtures.validator.parts import (
+    ACCEPTS_VALID,
+    CASES,
+    SEQUENCES,
+    add,
+    comparing,
+    joined,
+    neighbours,
+    validating,
+    written,
+)
+
+# Each outcome once, with a process, so that every fact is there.
+_LAUNCHED = TYPICAL | {
+    "skip": "declined",
+    "unsupported": "unsupported-after-launch",
+    "invocation-error": "cancellation",
+}
+# For each rule, the edit that breaks it, or the piece of text that does and what it replaces.
+_FLAWS: dict[str, Json | tuple[str, str]] = {
+    "unique-keys": ('"workers"', '"workers": 2, "workers"'),
+    "known-schema": {"schemaVersion": "execution-result/v0"},
+    "every-key-present": {"limitations": ABSENT},
+    "closed-objects": {"note": "x"},
+    "field-type": {"durationMs": -1},
+    "exit-or-signal": {"exitCode": 143, "signal": "SIGTERM"},
+    "rfc3339-time": {"startedAt": "2023-01-01T12:00:00", "completedAt": None},
+    "time-order": {"completedAt": "2023-01-01T12:00:00Z"},
+    "sha256-digest": {"outputDigest": "sha256:abc"},
+    "no-placeholder": {"tool.version": "unknown"},
+}
+# For each rule, edits before and after a stage, which take turns.
+_CHANGES: dict[str, list[tuple[Json, Json]]] = {
+    "no-invented-fact": [({path: None}, {}) for path in ("durationMs", "tool.version", "origin")],
+    "no-dropped-fact": [({}, {path: None}) for path in ("outputDigest", "startedAt", "origin")],
+    "no-changed-fact": [({}, {"durationMs": 0.5}), ({}, {"reason.message": "looks fine"})],
+}
+
+
+def _sort(dice: Dice, situation: str, turn: int) -> Json:
+    """Eight turns in a row meet every kind, artifact status, need and sort of name."""
+    return record(
+        dice,
+        situation,
+        f"Größe {dice.token()}" if turn % 4 == 1 else None,
+        kind=nth(KINDS, turn),
+        artifact=nth(ARTIFACT_STATUSES, turn),
+        required=turn % 5 % 2 == 0,
+    )
+
+
+def _flawed(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
+    valid, flaw, layout = _sort(dice, situation, turn), _FLAWS[rule], nth(SEQUENCES, turn)
+    text = written(edited(valid, flaw)) if isinstance(flaw, dict) else written(valid).replace(*flaw)
+    return validating(dice, joined([text], layout), layout, (rule,))
+
+
+def _reused_id(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
+    first = _sort(dice, situation, turn)
+    texts = [written(first), written(first | {"durationMs": 0})]
+    return validating(dice, joined(texts, "lines"), "lines", (rule,))
+
+
+def _changed(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
+    original = _sort(dice, situation, turn)
+    before, after = (edited(original, edit) for edit in nth(_CHANGES[rule], turn))
+    return comparing(dice, [before], [after], (rule,))
+
+
+def _one_more(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
+    fewer = neighbours(dice, 1)
+    pair = [fewer, [*fewer, _sort(dice, situation, turn)]]
+    before, after = pair if rule == "no-invented-record" else reversed(pair)
+    return comparing(dice, before, after, (rule,))
+
+
+def _raised(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
+    before = _sort(dice, situation, turn) | {"artifactStatus": nth(NOT_REAL, turn)}
+    return comparing(dice, [before], [before | {"artifactStatus": "real"}], (rule,))
+
+
+_BUILDERS = {
+    **dict.fromkeys(_FLAWS, _flawed),
+    "unique-result-id": _reused_id,
+    **dict.fromkeys(_CHANGES, _changed),
+    "no-invented-record": _one_more,
+    "no-dropped-record": _one_more,
+    "never-raised-to-real": _raised,
+}
+for shift, (rule, build) in enumerate(_BUILDERS.items()):
+    folder = "invalid" if build in (_flawed, _reused_id) else "pairs"
+    for turn, (outcome, name) in enumerate(_LAUNCHED.items(), shift):
+        text = f"The rule holds for a record of {outcome} as for any other."
+        add(
+            f"{folder}/{rule}/in-{outcome}", rule, text, build, rule=rule, situation=name, turn=turn
+        )
+
+
+def _converted(dice: Dice, situation: str, turn: int) -> Scenario:
+    before = _sort(dice, situation, turn)
+    return comparing(dice, [before], [in_situation(before, "pass")], ("no-conversion",))
+
+
+for turn, (name, situation) in enumerate(SITUATIONS.items()):
+    if name != "pass":
+        text = f"{situation.outcome} / {situation.reason} becomes a pass."
+        add(
+            f"pairs/no-conversion/{name}-made-green",
+            "no-conversion",
+            text,
+            _converted,
+            situation=name,
+            turn=turn,
+        )
+
+
+@CASES.case("pairs/faithful/every-sort", rule=ACCEPTS_VALID)
+def every_sort(dice: Dice) -> Scenario:
+    """Records of every reason, kind, need and artifact status are passed on unchanged."""
+    records = [_sort(dice, name, turn) for name, turn in product(SITUATIONS, range(len(KINDS)))]
+    return comparing(dice, records, records[::-1])
