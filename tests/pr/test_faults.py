@@ -31,7 +31,7 @@ def test_errors_inside_http_200(github, operation):
 
 def test_a_page_with_one_unreadable_entry(github):
     github.checks.append(run("hidden", status=forbidden))
-    with pytest.raises(ExecmatrixError, match="not accessible"):
+    with pytest.raises(ExecmatrixError, match=r"not accessible .*; the token must read"):
         pr_status(PR)
 
 
@@ -47,12 +47,38 @@ def test_answers_that_are_malformed(github, body):
     assert github.operations[-1] == "Checks"
 
 
-def test_all_pages_are_read_and_repeats_and_nulls_dropped(github):
+def test_all_pages_are_read_and_repeats_dropped(github):
     github.checks += [run(f"job {number}") for number in range(205)]
-    github.checks += [github.checks[0], None, run("last", "FAILURE")]
+    github.checks += [github.checks[0], run("last", "FAILURE")]
     readiness = pr_status(PR)
     assert not readiness
     assert len(readiness.snapshot.records) == 207
+
+
+@pytest.mark.parametrize("listed", ["checks", "suites", "rules", "threads"])
+def test_a_null_entry_is_never_green_even_without_an_error(github, listed):
+    getattr(github, listed).append(None)
+    with pytest.raises(ExecmatrixError, match="partial page"):
+        pr_status(PR)
+
+
+@pytest.mark.parametrize("field", ["contexts", "checkSuites", "reviewThreads"])
+def test_a_null_list_is_not_an_empty_one(github, field):
+    github.overrides[field] = {"pageInfo": {"hasNextPage": False}, "nodes": None}
+    with pytest.raises(ExecmatrixError, match="partial page"):
+        pr_status(PR)
+
+
+def test_a_rule_whose_checks_are_not_named(github):
+    github.rules.append({"type": "REQUIRED_STATUS_CHECKS", "parameters": None})
+    with pytest.raises(ExecmatrixError, match="did not name them"):
+        pr_status(PR)
+
+
+def test_a_null_pull_request(github):
+    github.overrides["repository"] = {"pullRequest": None}
+    with pytest.raises(ExecmatrixError, match=f"{PR} does not exist"):
+        pr_status(PR)
 
 
 @pytest.mark.parametrize("cursor", ["same", None])

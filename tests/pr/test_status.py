@@ -171,6 +171,18 @@ def test_a_workflow_without_runs_is_no_pass_until_it_runs_again(github, word):
     assert pr_status(PR)
 
 
+@pytest.mark.parametrize("word", ["SKIPPED", "NEUTRAL"])
+def test_a_tolerated_job_does_not_hide_its_failed_workflow(github, word):
+    github.suites.append(failed := suite("FAILURE"))
+    github.checks += [run("build", within=failed), run("deploy", word, within=failed)]
+    policy = load_policy(None, ["skip:deploy", "unresolved:deploy"])
+    assert pr_status(PR, policy=policy).verdict.blockers[0].subjects == [
+        "workflow CI (pull_request)"
+    ]
+    failed["conclusion"] = word
+    assert pr_status(PR, policy=policy)
+
+
 def test_a_workflow_that_is_still_running_may_have_more_jobs(github):
     github.suites.append(running := suite("IN_PROGRESS"))
     github.checks.append(run("build", within=running))
@@ -205,6 +217,7 @@ def test_the_command(github, cli, tmp_path):
     assert "docs\\x1b[2J: /runs/5" in blocked.stdout
     assert validate(tmp_path / "checks.jsonl") == []
     assert cli("pr", "status", PR, "--allow", "skip").returncode == 0
+    assert cli("pr", "status", PR, "-o", "-").returncode == 2
 
     github.thread(isOutdated=True)
     open_thread = cli("pr", "status", PR, "--allow", "skip", "--json")

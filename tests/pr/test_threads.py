@@ -93,11 +93,12 @@ def test_a_failed_reply_resolves_nothing(github, failure):
 def test_a_draft_review_would_hide_the_reply(github):
     github.thread()
     github.reply_state = "PENDING"
-    with pytest.raises(ExecmatrixError, match="nobody else sees it"):
-        pr_resolve(PR, "PRRT_0", REPLY)
+    for _ in range(2):
+        with pytest.raises(ExecmatrixError, match="nobody else sees it"):
+            pr_resolve(PR, "PRRT_0", REPLY)
     github.drafts.append({"id": "PRR_1"})
     with pytest.raises(ExecmatrixError, match="hidden in a draft"):
-        pr_resolve(PR, "PRRT_0", REPLY)
+        pr_resolve(PR, "PRRT_0", "Another reply.")
     assert mutations(github) == ["Reply"]
 
 

@@ -3,7 +3,7 @@
 import click
 
 from execmatrix.cli.durations import seconds_option
-from execmatrix.cli.gate_options import gate_options
+from execmatrix.cli.gate_options import gate_options, not_blank
 from execmatrix.cli.output import finish, print_json
 from execmatrix.support.text import plural, printable
 
@@ -33,7 +33,9 @@ def command() -> None:
 @command.command()
 @_pull_request
 @gate_options
-@click.option("-o", "--output", metavar="FILE", help="Also write the checks' records here.")
+@click.option(
+    "-o", "--output", metavar="FILE", callback=not_blank, help="Also write the checks' records."
+)
 @_json
 @_patience
 def status(
@@ -57,6 +59,8 @@ def status(
     from execmatrix.consumers.pr.text import describe_readiness
     from execmatrix.contract.writing import write_records
 
+    if output == "-":
+        raise click.UsageError("-o needs a file; --json prints the records beside the verdict")
     rules = load_policy(policy, allow)
     if output:
         # If GitHub cannot be read, an earlier run's records must not stand in for these.

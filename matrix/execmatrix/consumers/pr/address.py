@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from execmatrix.consumers.pr.client import Client, need
+from execmatrix.consumers.pr.client import Client, GitHubError, need, pick
 from execmatrix.consumers.pr.endpoint import Endpoint, endpoint_from
 from execmatrix.consumers.pr.paging import PAGE_INFO, Answer, Page, follow
 from execmatrix.support.errors import ExecmatrixError
@@ -152,4 +152,6 @@ query {operation}($owner: String!, $name: String!, $number: Int!{after}) {{
 def ask(client: Client, pull: PullRequest, document: str, **variables: object) -> object:
     """The pull request's part of the answer to a query from `about_pull_request`."""
     data = client.query(document, pull._asdict() | variables)
-    return need(data, "repository.pullRequest", dict)
+    if (answer := pick(data, "repository.pullRequest", dict)) is None:
+        raise GitHubError(f"{pull} does not exist, or this token may not see it")
+    return answer

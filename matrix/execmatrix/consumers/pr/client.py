@@ -19,12 +19,21 @@ _ATTEMPTS = 4
 # GitHub itself gives up on a request after 10 seconds.
 _REQUEST_SECONDS = 15
 _MAX_ANSWER_BYTES = 128 * MIB
+_PERMISSIONS = (
+    "the token must read pull requests, contents, checks, statuses and actions,"
+    " and for `resolve` write the first two"
+)
 
 
 class _Error(msgspec.Struct):
     message: str = ""
     type: str | None = None
     path: list[str | int] | None = None
+
+    @property
+    def denies_access(self) -> bool:
+        denied = self.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES")
+        return denied or self.message.startswith("Resource not accessible")
 
 
 class _Reply(msgspec.Struct):
@@ -44,10 +53,7 @@ class GitHubError(ExecmatrixError):
     def only_withholds(self, field: str) -> bool:
         """Whether all that went wrong is that the token may not read this field."""
         return bool(self._errors) and all(
-            error.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES")
-            or field in (error.path or ())
-            or error.message.startswith("Resource not accessible")
-            for error in self._errors
+            error.denies_access or field in (error.path or ()) for error in self._errors
         )
 
 
@@ -105,11 +111,13 @@ class Client:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             cause = self.endpoint.redact(str(error)) or type(error).__name__
             raise _Passing(f"no answer from {self.endpoint.host}: {cause}", backoff) from None
+        status = response.status_code
         try:
             reply = msgspec.json.decode(self.endpoint.redact(body.decode()), type=_Reply)
         except (ValueError, RecursionError):
-            reply = _Reply(message="the answer is not GraphQL; check GITHUB_GRAPHQL_URL")
-        status, errors = response.status_code, reply.errors or []
+            advice = "" if status == 429 else "; check GITHUB_GRAPHQL_URL"
+            reply = _Reply(message=f"the answer is not GraphQL{advice}")
+        errors = reply.errors or []
         if status == 200 and not errors and reply.data is not None:
             return reply.data
         said = "; ".join(dict.fromkeys(error.message for error in errors)) or reply.message
@@ -125,6 +133,8 @@ class Client:
             problem = f"GitHub answered HTTP {status}, a redirect, which is never followed"
         elif status == 401:
             problem += "; check the token in GH_TOKEN or GITHUB_TOKEN"
+        elif any(error.denies_access for error in errors):
+            problem += f"; {_PERMISSIONS}"
         raise GitHubError(problem, errors)
 
     def _post(self, request: object) -> tuple[httpx.Response, bytearray]:

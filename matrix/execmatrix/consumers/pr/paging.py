@@ -28,17 +28,22 @@ class Page(Answer, Generic[Node], frozen=True):
 
 
 def follow(
-    read_page: Callable[[str | None], Page[Node] | None], first: Page[Node] | None = None
+    read_page: Callable[[str | None], Page[Node] | None],
+    first: Page[Node] | None = None,
+    *,
+    allow_gaps: bool = False,
 ) -> Iterator[Node]:
     """Every node of a list, given a way to read the page after a cursor.
 
-    The client has already refused any null that comes with an error. One without is an entry
-    that no longer exists, or a list with nothing in it.
+    A null entry may stand for a failed check or an open thread, even if no error comes with it.
+    So only a list that decides nothing may have gaps.
     """
     page = first or read_page(None)
     cursors: set[str] = set()
     while page is not None:
-        yield from (node for node in page.nodes or () if node is not None)
+        if page.nodes is None or (None in page.nodes and not allow_gaps):
+            raise GitHubError("GitHub sent a partial page, with null for an entry; try again")
+        yield from (node for node in page.nodes if node is not None)
         if not page.page_info.has_next_page:
             return
         cursor = page.page_info.end_cursor
@@ -48,5 +53,5 @@ def follow(
             raise GitHubError(f"GitHub's list is longer than the limit of {_MAX_PAGES} pages")
         cursors.add(cursor)
         page = read_page(cursor)
-        if page is None or page.nodes is None:
+        if page is None:
             raise GitHubError("GitHub promised another page, but did not send it")

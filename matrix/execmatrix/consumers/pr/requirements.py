@@ -82,6 +82,8 @@ def read_requirements(client: Client, pull: PullRequest) -> Requirements:
         if not error.only_withholds("branchProtectionRule"):
             raise
     of_rulesets = [rule.parameters for rule in rules if rule.type == "REQUIRED_STATUS_CHECKS"]
+    if None in of_rulesets:
+        raise GitHubError("a ruleset requires checks, but GitHub did not name them")
     sources = list(filter(None, [*of_rulesets, protection, base.ref_update_rule]))
     for source in sources:
         for check in source.required_status_checks or ():

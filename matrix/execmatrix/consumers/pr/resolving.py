@@ -41,6 +41,11 @@ class _Comment(CommentNode, frozen=True):
     viewer_did_author: bool
 
 
+class _Reply(Answer, frozen=True):
+    id: str
+    state: str
+
+
 class Resolution(NamedTuple):
     """A thread that now is resolved and holds the reply. `posted` is False if it already did."""
 
@@ -60,18 +65,21 @@ def pr_resolve(
         thread, has_draft = _read_thread(client, pull, thread_id)
         if not thread.is_resolved and not thread.viewer_can_resolve:
             raise GitHubError("this token may not resolve the thread; it needs `contents: write`")
-        comment_id = _find_reply(client, thread_id, reply)
-        posted = comment_id is None
-        if comment_id is None:
+        comment = _find_reply(client, thread_id, reply)
+        posted = comment is None
+        if comment is None:
             if not thread.viewer_can_reply:
                 raise GitHubError("this token may not reply; it needs `pull-requests: write`")
             if has_draft:
                 raise GitHubError(f"the reply would be hidden in a draft: {_DRAFT_ADVICE}")
-            comment_id = _post_reply(client, thread_id, reply)
+            comment = _post_reply(client, thread_id, reply)
+        if comment.state != "SUBMITTED":
+            problem = f"the reply is {comment.state}, so nobody else sees it"
+            raise GitHubError(f"{problem}: {_DRAFT_ADVICE}")
         if not thread.is_resolved:
             time.sleep(_SECONDS_BETWEEN_MUTATIONS if posted else 0)
             _resolve(client, thread_id)
-        return Resolution(thread_id, comment_id, posted)
+        return Resolution(thread_id, comment.id, posted)
 
 
 def _check_reply(reply: str) -> None:
@@ -96,27 +104,27 @@ def _read_thread(client: Client, pull: PullRequest, thread_id: str) -> tuple[_Th
     return need(data, "node", _Thread), any(pick(of_pull, "reviews.nodes", list) or ())
 
 
-def _find_reply(client: Client, thread_id: str, reply: str) -> str | None:
-    """The id of the viewer's submitted reply with this text."""
+def _find_reply(client: Client, thread_id: str, reply: str) -> _Reply | None:
+    """The viewer's reply with this text: a submitted one, or else one in a draft."""
     text = _as_stored(reply)
     comments = read_comments(client, thread_id, Page[_Comment], "state viewerDidAuthor")
     # The first comment opens the thread; it answers nothing.
-    for comment in comments[1:]:
-        is_ours = comment.viewer_did_author and comment.state == "SUBMITTED"
-        if is_ours and _as_stored(comment.body) == text:
-            return comment.id
-    return None
+    ours = (
+        _Reply(comment.id, comment.state)
+        for comment in comments[1:]
+        if comment.viewer_did_author and _as_stored(comment.body) == text
+    )
+    return max(ours, key=lambda found: found.state == "SUBMITTED", default=None)
 
 
 def _as_stored(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _post_reply(client: Client, thread_id: str, reply: str) -> str:
+def _post_reply(client: Client, thread_id: str, reply: str) -> _Reply:
     try:
         data = client.mutate(_REPLY, {"id": thread_id, "body": reply})
-        state = need(data, "addPullRequestReviewThreadReply.comment.state", str)
-        comment_id = need(data, "addPullRequestReviewThreadReply.comment.id", str)
+        return need(data, "addPullRequestReviewThreadReply.comment", _Reply)
     except GitHubError as error:
         if found := _find_reply(client, thread_id, reply):
             return found
@@ -124,9 +132,6 @@ def _post_reply(client: Client, thread_id: str, reply: str) -> str:
             "the reply is not confirmed, so nothing was resolved; it is safe to run this again"
         )
         raise GitHubError(f"{problem}: {error}") from None
-    if state != "SUBMITTED":
-        raise GitHubError(f"the reply is {state}, so nobody else sees it: {_DRAFT_ADVICE}")
-    return comment_id
 
 
 def _resolve(client: Client, thread_id: str) -> None:

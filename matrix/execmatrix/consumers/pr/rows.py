@@ -14,6 +14,7 @@ from execmatrix.consumers.pr.reports import (
 )
 
 _FINAL_STATES = ("SUCCESS", "FAILURE", "ERROR")
+_NO_TROUBLE = {"SUCCESS", "SKIPPED", "NEUTRAL"}
 # Installed apps leave suites that never get a run; those stay queued or go stale.
 _APP_TROUBLE = ("FAILURE", "STARTUP_FAILURE", "ACTION_REQUIRED", "TIMED_OUT", "CANCELLED")
 
@@ -109,4 +110,6 @@ def _adds_news(suite: Row, runs: list[Row]) -> bool:
         return not runs and suite.word in _APP_TROUBLE
     if not suite.finished:
         return all(run.finished for run in runs)
-    return suite.word != "SUCCESS" and all(run.word == "SUCCESS" for run in runs)
+    # A job that cannot even be set up has no run, and those that need it are only skipped.
+    words = {run.word for run in runs}
+    return suite.word not in {"SUCCESS", *words} and words <= _NO_TROUBLE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from execmatrix.consumers.listing import bullets
+from execmatrix.consumers.listing import bullets, flowed, titled
 from execmatrix.consumers.pr.readiness import Readiness
 from execmatrix.consumers.pr.settling import Settlement
 from execmatrix.consumers.pr.threads import Thread
@@ -26,8 +26,8 @@ def describe_readiness(readiness: Readiness, output: str | None, policy: str | N
     sections = [
         printable(f"{snapshot.pull_request} is {word}; judged {judged}"),
         describe(readiness.verdict, [output] if output else [], policy),
-        "\n".join(_listed("Logs", links)),
-        "\n".join(_listed("Not finished", snapshot.waiting_for)),
+        "" if readiness.verdict else "\n".join(titled("Logs", links, _MAX_LISTED)),
+        "\n".join(_unfinished(snapshot.waiting_for)),
         "\n".join(_open_threads(snapshot.threads, snapshot.pull_request)),
         *snapshot.limitations,
     ]
@@ -60,9 +60,8 @@ def describe_settlement(settlement: Settlement) -> str:
     else:
         lines = [
             f"{at} did not settle in time.",
-            *_listed("Not finished", settlement.waiting_for),
-            "To wait longer, run this again or raise --timeout. For a check that never starts,",
-            "look at its workflow's path and branch filters, pending approvals and free runners.",
+            *_unfinished(settlement.waiting_for),
+            "To wait longer, run this again or raise --timeout.",
         ]
     if settlement.resolved_count is not None:
         pushed = "changes were pushed" if settlement.pushed_changes else "nothing was pushed"
@@ -71,10 +70,11 @@ def describe_settlement(settlement: Settlement) -> str:
     return "\n".join(lines)
 
 
-def _listed(title: str, names: Sequence[str]) -> Iterator[str]:
+def _unfinished(names: Sequence[str]) -> Iterator[str]:
     if names:
-        yield f"{title}: {len(names):,}"
-        yield from bullets(names, len(names), _MAX_LISTED)
+        yield from titled("Not finished", names, _MAX_LISTED)
+        yield "For a check that never starts, look at its workflow's path and branch filters,"
+        yield "pending approvals and free runners."
 
 
 def _open_threads(threads: Sequence[Thread], pull: str) -> Iterator[str]:
@@ -86,7 +86,7 @@ def _open_threads(threads: Sequence[Thread], pull: str) -> Iterator[str]:
 
 
 def _headline(thread: Thread) -> str:
-    opening = " ".join(thread.comments[0].body.split()) if thread.comments else ""
+    opening = flowed(thread.comments[0].body) if thread.comments else ""
     return f"{_place(thread)}  {shorten(opening, 60)}"
 
 

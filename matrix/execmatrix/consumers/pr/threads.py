@@ -97,4 +97,5 @@ query Comments($id: ID!, $after: String) {{ node(id: $id) {{ ... on PullRequestR
             client.query(document, {"id": thread_id, "after": after}), "node.comments", shape
         )
 
-    return list({comment.id: comment for comment in follow(read_page, first)}.values())
+    comments = follow(read_page, first, allow_gaps=True)
+    return list({comment.id: comment for comment in comments}.values())
