@@ -53,6 +53,26 @@ def test_a_task_from_start_to_end(task, lease):
     assert "claim c1 of ada, generation 1: released" in task("show", "t")
 
 
+def test_a_refusal_names_its_cause_in_json_too(task):
+    task("add", "t")
+    task("claim", "t", "--actor", "ada", "--op", "c1")
+    again = ["claim", "t", "--actor", "ada", "--op", "c2"]
+    assert task(*again, code=1) == ""
+    assert json.loads(task(*again, "--json", code=1)) == {
+        "refused": "already-claimed",
+        "message": "t is already claimed by ada; go on with --claim c1, or release that",
+    }
+
+
+def test_lengths_of_time(task):
+    for text, seconds in {"90": 90, ".5s": 0.5, "1.5H": 5400, "1h30m": 5400, "1d": 86_400}.items():
+        task("add", text)
+        claimed = task("claim", text, "--actor", "ada", "--op", text, "--lease", text, "--json")
+        assert json.loads(claimed)["claim"]["lease_seconds"] == seconds
+    for text in ("", "0", "1h30", "30m1h", "nan", "1,5", "999999999h"):
+        task("add", "t", "--timeout", text, "--", "true", code=2)
+
+
 @pytest.mark.parametrize(
     "words",
     [

@@ -15,11 +15,19 @@ if TYPE_CHECKING:
     from execmatrix.consumers.task.model import Reply
 
 _task_id = click.argument("task_id", metavar="ID")
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _actor = click.option("--actor", metavar="NAME", required=True, help="Who is acting.")
 _op = partial(
     click.option, "--op", metavar="OP", help="An id of your choice; repeating it is a replay."
 )
+
+
+def _note_json(context: click.Context, _option: click.Parameter, wanted: bool) -> bool:
+    """Tells the group, which prints refusals."""
+    context.meta[__name__] = wanted
+    return wanted
+
+
+_json = click.option("--json", "as_json", is_flag=True, callback=_note_json, help="Print JSON.")
 
 
 def _held_task(function: Command) -> Command:
@@ -45,6 +53,8 @@ class _Refusing(click.Group):
             super().invoke(ctx)
         except Refusal as refusal:
             complain(refusal)
+            if ctx.meta[__name__]:
+                print_json({"refused": refusal.cause, "message": refusal.message})
             finish(False)
 
 
@@ -253,6 +263,8 @@ def complete(task_id: str, as_json: bool, **options: Any) -> None:
     """
     reply = _ledger().complete(task_id, **options)
     _tell(reply, as_json)
+    if reply.answer.attempt and reply.answer.attempt.reason == "ambiguous-value":
+        complain("the validator did not pass, and does not say whether it found a fault or broke")
     if not reply and not options["show_output"]:
         complain("the task stays open; to see the validator's output, add --show-output")
     finish(bool(reply))

@@ -1,6 +1,5 @@
 """The form of a request, which is checked before the ledger is opened."""
 
-import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,8 @@ from execmatrix.support.text import printable
 
 _MAX_NAME_CHARACTERS = 200
 _MAX_LEASE_SECONDS = 24 * 3600
+# What `run` takes: a validator that it refuses could never be completed.
+_MAX_TIMEOUT_SECONDS = 1e9
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,8 @@ class Validator:
         # No message quotes the command.
         if isinstance(self.command, str) or not self.command or not self.command[0]:
             raise ExecmatrixError("a validator needs a command, as a list of arguments")
-        if self.timeout is not None and not 0 < self.timeout < math.inf:
-            raise ExecmatrixError("a validator's time limit is a number of seconds above 0")
+        if self.timeout is not None and not 0 < self.timeout <= _MAX_TIMEOUT_SECONDS:
+            raise ExecmatrixError("a validator's time limit is above 0 and at most 1e9 seconds")
         texts = [*self.command, self.label or "", os.fspath(Path(self.folder or "").absolute())]
         if any("\0" in text or text.encode(errors="ignore").decode() != text for text in texts):
             raise ExecmatrixError("a validator's command, folder and label must be UTF-8 text")

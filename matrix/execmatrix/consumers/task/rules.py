@@ -84,6 +84,8 @@ class Step:
             if not held.has_expired(self.now):
                 until = f" until {_moment(held.expires_at)}" if held.expires_at else ""
                 problem = f"{task.id} is already claimed by {held.actor}{until}"
+                if held.actor == actor:
+                    problem += f"; go on with --claim {held.op}, or release that"
                 raise Refusal("already-claimed", problem)
             task.past_claims.append(held)
         expires_at = None if lease is None else self.now + timedelta(seconds=lease)
