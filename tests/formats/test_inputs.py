@@ -37,6 +37,7 @@ def test_a_folder_passes_over_what_is_unrelated_and_says_so(tmp_path):
         ("a.xml", "<testsui", True),
         ("a.xml", "\0\0\0", True),
         ("a.xml", '<results><testcase name="a"><failure/></testcase></results>', True),
+        ("a.sarif", '{"error": "rate limit"}', True),
         ("a.trx", "<TestRun></TestRun>", True),
         ("a.json", '{"resul', True),
         ("a.jsonl", '{"resultId": "a", "schemaVersion": "execution-result/v2"}', True),
@@ -92,6 +93,18 @@ def test_adapt_adds_what_the_user_knows(cli):
     assert (last["exitCode"], last["subject"]["revision"]) == (1, "abc")
 
 
-def test_a_missing_file_writes_no_record(cli):
-    result = cli("adapt", "-", "absent.xml", input=PASSING.decode())
-    assert (result.returncode, result.stdout, "absent.xml" in result.stderr) == (2, "", True)
+def test_a_missing_file_keeps_a_pipe_into_the_gate_blocked(cli):
+    result = cli("adapt", "absent.xml", "-", input=PASSING.decode())
+    assert (result.returncode, "absent.xml: cannot be read" in result.stderr) == (2, True)
+    assert list(map(outcome_of, json_lines(result.stdout))) == ["unresolved"] + ["pass"] * 4
+    verdict = cli("gate", "-", input=result.stdout)
+    assert (verdict.returncode, "absent.xml" in verdict.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "report", ["1..1\nnot ok 1\n", '{"Action":"fail","Package":"p","Test":"T"}\n']
+)
+def test_a_line_of_json_before_a_report_does_not_hide_it(tmp_path, report):
+    (tmp_path / "output.log").write_text('{"level": 30}\n' + report)
+    inputs = Inputs([tmp_path])
+    assert (next(iter(inputs)).outcome, inputs.problems) == ("fail", [])

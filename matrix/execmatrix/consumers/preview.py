@@ -36,7 +36,7 @@ class Entry(Struct, frozen=True, gc=False, rename="camel"):
 
 @dataclass(frozen=True)
 class Preview:
-    """At face value a report is green unless one of its words says that something failed."""
+    """At face value a report is green if it can be read and none of its words says "failed"."""
 
     file: str
     entries: list[Entry]
@@ -73,7 +73,7 @@ def preview(path: StrPath, options: AdaptOptions = AdaptOptions()) -> Preview:  
             yield record
 
     satisfied = gate(noted()).satisfied and not inputs.problems
-    was_green = all(entry.naive != "fail" for entry in entries)
+    was_green = not inputs.unreadable and all(entry.naive != "fail" for entry in entries)
     return Preview(input_name(path), entries, was_green, satisfied, inputs.problems)
 
 

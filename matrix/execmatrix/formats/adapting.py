@@ -15,6 +15,7 @@ from execmatrix.formats.source import AdaptOptions, CutOff, Format, Source, Word
 from execmatrix.formats.table import load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath
+from execmatrix.support.text import printable
 
 _BATCH = 500
 
@@ -87,9 +88,9 @@ def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
 def problem_record(
     problem: InputError, stream: BinaryIO | None, format: str | None, options: AdaptOptions
 ) -> Record:
-    """Stands for what could not be read. Like every id, it follows from content, not from names."""
+    """Stands for what could not be read. Its id follows from the content, or else from the name."""
     place = "" if problem.line is None else f", line {problem.line}"
-    message = f"the input{place}: {problem.problem}"
+    message = f"the input{place}: {problem.problem}" if stream else printable(str(problem))
     stand_in = Format(format or "unknown", "", "other", lambda _: iter(()), ())
     options = replace(options, salt=options.salt + message)
     source = Source(stream or io.BytesIO(), problem.name, stand_in, options)

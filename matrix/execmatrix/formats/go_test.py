@@ -118,7 +118,7 @@ class _Reader:
     def _not_an_event(self, line: str, ended: bool, error: Exception) -> None:
         if not_built := _NOT_BUILT.match(line):  # Before Go 1.24 this is plain text.
             self._failed_builds.setdefault(not_built[1], False)
-        elif not self._damage and (line.lstrip().startswith("{") or '"Action":' in line):
+        elif not self._damage and _is_damaged_event(line):
             self._damage = (
                 self._source.damaged(f"holds a damaged event: {error}", self._line)
                 if ended
@@ -197,6 +197,13 @@ class _Reader:
         cause = self._builds.get(build, _Output()).first_line
         message = f"the build failed: {cause}" if cause else "the build failed"
         return entry(name, SETUP_BROKE, word, locator, message=message)
+
+
+def _is_damaged_event(line: str) -> bool:
+    """A whole line of other JSON is somebody's log."""
+    text = line.strip()
+    is_log = text.endswith("}") and not text.startswith('{"Time":')
+    return '"Action":' in text or (text.startswith("{") and not is_log)
 
 
 def _subject(package: str, test: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +19,8 @@ from execmatrix.support.files import StrPath, input_name, open_input
 from execmatrix.support.text import plural
 
 # In a folder, a file with one of these endings may be a report even if it is empty or garbled.
-_REPORT_ENDINGS = (".xml", ".junit", ".tap", ".json", ".jsonl", ".ndjson", ".sarif", ".ctrf")
+_ONLY_REPORT_ENDINGS = (".junit", ".tap", ".sarif", ".ctrf")
+_REPORT_ENDINGS = (".xml", ".json", ".jsonl", ".ndjson", *_ONLY_REPORT_ENDINGS)
 # These may quote a report, but are none.
 _PROSE_ENDINGS = (".md", ".rst", ".html", ".htm", ".py", ".js", ".ts", ".sh", ".t", ".yml", ".yaml")
 _NAMES_SHOWN = 5
@@ -36,9 +38,6 @@ class Inputs:
         self._paths = list(dict.fromkeys(paths))
         self._options = options
         self._seen = SeenIds()
-        for path in self._paths:
-            if path != "-" and not os.path.exists(path):  # noqa: PTH110 - Path("") is a folder.
-                raise InputError(input_name(path), "cannot be read: No such file or directory")
 
     @property
     def unreadable(self) -> bool:
@@ -58,7 +57,7 @@ class Inputs:
 
     def batches(self) -> Iterator[list[Record]]:
         for path in self._paths:
-            if path != "-" and Path(path).is_dir():
+            if path != "-" and os.path.isdir(path):  # noqa: PTH112 - Path("") is a folder.
                 yield from filter(None, self._folder(Path(path)))
             else:
                 yield from filter(None, self._file(path, in_folder=False))
@@ -92,8 +91,10 @@ class Inputs:
 
     def _file(self, path: StrPath, in_folder: bool) -> Iterator[list[Record]]:
         name, format = input_name(path), self._options.format
-        with open_input(path) as stream:
+        stream = None
+        with ExitStack() as files:
             try:
+                stream = files.enter_context(open_input(path))
                 format = format or recognise(stream, name)
                 if format == RECORDS:
                     yield from self._records(stream, name)
@@ -144,4 +145,4 @@ class Inputs:
 def _is_no_report(name: str, problem: InputError) -> bool:
     if isinstance(problem, Unknown | EmptyInput):
         return not name.lower().endswith(_REPORT_ENDINGS)
-    return isinstance(problem, Unrelated)
+    return isinstance(problem, Unrelated) and not name.lower().endswith(_ONLY_REPORT_ENDINGS)

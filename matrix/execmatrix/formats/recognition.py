@@ -109,8 +109,11 @@ def _json_format(stream: BinaryIO, head: bytes, name: str) -> str | None:
         return RECORDS
     if not re.match(rb'\{\s*+(?:["}]|$)|\[\s*+(?:[\[{"]|$)', head):
         return None  # A banner such as "[INFO] Running tests".
+    first_line, _, rest = head.partition(b"\n")
+    first_line = first_line.rstrip()
+    if first_line.endswith(b"}") and re.search(_FIRST_SIGN, rest):
+        return None  # A program logs in JSON before its report begins.
     try:
-        first_line = head.partition(b"\n")[0].rstrip()
         whole = first_line if first_line.endswith(b"}") else stream.read().removeprefix(BOM_UTF8)
         msgspec.json.decode(whole, type=msgspec.Raw)
     except (msgspec.DecodeError, RecursionError) as error:
