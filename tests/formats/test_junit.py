@@ -34,6 +34,19 @@ CTEST = 'name="t" classname="t" status="fail"'
         (case("", 'name="t" status="Failed"'), "check-failed"),
         (case("<failure/>", 'name="t" status="passed"'), "contradictory"),
         (case("<skipped/>", 'name="t" status="failed"'), "contradictory"),
+        (case("", 'name="t" ignored="true"'), "declined"),
+        (case("", 'name="t" failures="2"'), "check-failed"),
+        (case("", 'name="t" skipped="false" failures="0"'), "check-passed"),
+        (case("<failure/>", 'name="t" skipped="true"'), "contradictory"),
+        (case("<system-out>\x08&#0;&#x1F;&#27;[0m</system-out>"), "check-passed"),
+        (case("\0" * 9), "unreadable-source"),
+        (case(failure("", 'message="SIGHUP"'), CTEST), "terminated"),
+        (case(failure("no lib", 'type="failure"'), 'name="" classname="a.bats"'), "setup-error"),
+        (
+            case(failure("A::b\nException in A::b", r'type="PHPUnit\Framework\SyntheticError"')),
+            "setup-error",
+        ),
+        (case('<error type="java.lang.Error"/>', 'name="" classname="A"'), "setup-error"),
         (case("<failure/><error/>"), "contradictory"),
         (case("<failure/><failure/>"), "check-failed"),
         (case('<skipped type="todo"/>'), "expected-failure"),
@@ -102,6 +115,8 @@ def test_another_tools_marker_is_a_users_message():
     [
         (suite(case(), 'failures="1"'), ["check-passed", "contradictory"]),
         (suite(case(), 'skipped="1"'), ["check-passed", "contradictory"]),
+        (suite(case(), 'skip="1"'), ["check-passed", "contradictory"]),
+        (suite(case(), 'failures="1.0"'), ["check-passed", "contradictory"]),
         (suite(suite(case(), 'errors="1"'), 'errors="1"'), ["check-passed", "contradictory"]),
         (suite(case(), 'tests="0"'), ["contradictory"]),
         (suite(case() + "<!-- pass 0 -->"), ["contradictory"]),
@@ -123,6 +138,17 @@ def test_only_uncounted_repeats_are_attempts():
     flaky = case("<flakyError/>", 'name="u"')
     expected = [("pass", None), ("pass", None), ("tool-error", 1), ("pass", 2)]
     assert attempts(suite(case() * 2 + flaky, 'tests="3"')) == expected
+
+
+@pytest.mark.parametrize("tests", [0, 1])
+def test_surefire_counts_too_few_for_nested_classes_and_shared_names(tests):
+    schema = 'xmlns:x="x" x:noNamespaceSchemaLocation="xsd/surefire-test-report.xsd"'
+    assert attempts(suite(case() * 2, f'tests="{tests}" {schema}')) == [("pass", None)] * 2
+
+
+def test_the_bytes_outrank_a_declaration_of_utf16():
+    report = '<?xml version="1.0" encoding="utf-16"?>' + suite(case("", 'name="é"'))
+    assert named(report) == [("é", "check-passed")]
 
 
 def test_attempts_are_found_across_entries_that_wait_on_disk(monkeypatch):

@@ -112,9 +112,9 @@ MARKERS = tuple(Marker(*row) for row in (
     ("ctest", _FAILURE, "status `fail`, message `SEGFAULT`, `Subprocess aborted`, `ILLEGAL`, "
      "`NUMERICAL` or `Bus error`", CRASHED,
      _CTEST_FAIL | {"message": "(?:SEGFAULT|Subprocess aborted|ILLEGAL|NUMERICAL|Bus error)$"}),
-    ("ctest", _FAILURE, "status `fail`, message `Subprocess killed`, `Subprocess terminated` or "
-     "`INTERRUPT`", TERMINATED,
-     _CTEST_FAIL | {"message": "(?:Subprocess (?:killed|terminated)|INTERRUPT)$"}),
+    ("ctest", _FAILURE, "status `fail`, message `Subprocess killed`, `Subprocess terminated`, "
+     "`INTERRUPT` or a signal's name", TERMINATED,
+     _CTEST_FAIL | {"message": "(?:Subprocess (?:killed|terminated)|INTERRUPT|SIG[A-Z0-9]++)$"}),
     ("ctest", _FAILURE, "status `fail` or `notrun`, message `BAD_COMMAND`", exactly("spawn-failed"),
      {"status": "(?:fail|notrun)$", "message": "BAD_COMMAND$"}),
     ("ctest", _SKIPPED, "status `notrun`, message `Unable to find executable`",
@@ -133,6 +133,8 @@ MARKERS = tuple(Marker(*row) for row in (
      {"type": "failure$", "text": _line(signs.BATS_INTERRUPT + "$")}),
     ("bats", _FAILURE, "text ``(from function `setup'``, or another setup or teardown function",
      SETUP_BROKE, {"text": signs.BATS_SETUP}),
+    ("bats", _FAILURE, "no name, and the class is a `.bats` file", SETUP_BROKE,
+     {"type": "failure$", "name": "$", "classname": r".*\.bats$"}),
 
     ("surefire", _BAD, "type `org.junit.runners.model.TestTimedOutException`", TIMED_OUT,
      {"type": r"org\.junit\.runners\.model\.TestTimedOutException$"}),
@@ -142,10 +144,14 @@ MARKERS = tuple(Marker(*row) for row in (
       "message": r"[\w$]++\([^)]*+\) timed out after \d"}),
     ("surefire", _ERROR, "a Java exception in an entry named for its class", SETUP_BROKE,
      {"same": "yes", "type": r"\w++\.[\w.$]++$"}),
+    ("surefire", _ERROR, "a Java exception in an entry with a class and no name", SETUP_BROKE,
+     {"name": "$", "classname": ".", "type": r"\w++\.[\w.$]++$"}),
 
     ("phpunit", _BAD, "type `RiskyTestError`, text `Execution aborted after N second`",
      TIMED_OUT, {"type": r"PHPUnit\\Framework\\Risky",
                  "text": r"(?:.*+\n)?Execution aborted after \d++ second"}),
+    ("phpunit", _FAILURE, "type `SyntheticError`, text `Exception in` a class's hook", SETUP_BROKE,
+     {"type": r"PHPUnit\\Framework\\SyntheticError$", "text": r".*+\nException in [^\s:]++::"}),
 
     ("cargo-nextest", _BAD, "type `test timeout`", TIMED_OUT, {"type": "test timeout$"}),
     ("cargo-nextest", _BAD, "type `test abort`, a signal that is no crash signal", TERMINATED,

@@ -10,15 +10,20 @@ from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.spelling import TIME
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH
 from execmatrix.formats.backlog import Backlog, Entry, attempt, entry, records_of
-from execmatrix.formats.carry import CARRIER
+from execmatrix.formats.junit.carried import carried_case
 from execmatrix.formats.junit.retries import in_context
 from execmatrix.formats.junit.suite import Suite
-from execmatrix.formats.junit.verdicts import SILENT, Verdict, verdict_of, verdicts
+from execmatrix.formats.junit.verdicts import (
+    SILENT,
+    STATUS_ATTRIBUTES,
+    Verdict,
+    verdict_of,
+    verdicts,
+)
 from execmatrix.formats.junit.words import WORDS
 from execmatrix.formats.junit.xml_stream import CLOSED, COMMENT, OPENED, pieces, plain_tag
 from execmatrix.formats.signs import (
     BATS_SHORTFALL,
-    EXPECTED_FAILURE,
     FAILED,
     MAX_GROUP_NAME,
     SETUP_BROKE,
@@ -36,7 +41,7 @@ _TOOL_OF_NAME = {
     "Mocha Tests": "mocha",
     "nextest-run": "cargo-nextest",
 }
-_TELLING_ATTRIBUTES = frozenset(("status", "result", "timestamp"))
+_TELLING_ATTRIBUTES = STATUS_ATTRIBUTES | {"timestamp"}
 
 
 class _Reader:
@@ -50,7 +55,10 @@ class _Reader:
         try:
             for tag, elements in pieces(self._source):
                 if tag == "testcase":
-                    self._backlog.add(self._cases(elements))
+                    # Nothing later changes a carried record, so it waits only to keep the order.
+                    ready = [] if self._backlog.size else self._carried(elements)
+                    yield from ready
+                    self._backlog.add(self._cases(elements[len(ready) :]))
                 elif tag == OPENED:
                     yield from self._flush()
                     self._open(elements[0])
@@ -143,41 +151,40 @@ class _Reader:
         suite.passes += plain
         return entries
 
+    def _carried(self, cases: list[Element]) -> list[Record]:
+        """The records of those first entries that carry one."""
+        suite, records = self._suites[-1], []
+        for position, case in enumerate(cases, self._position + 1):
+            if not (record := self._carried_record(case, f"testcase {position}")):
+                break
+            records.append(record)
+        self._position += len(records)
+        suite.entries += len(records)
+        return records
+
+    def _carried_record(self, case: Element, locator: str) -> Record | None:
+        if not (carried := carried_case(case, self._source, locator)):
+            return None
+        record, seen = carried
+        if seen.verdicts:
+            self._suites[-1].count([tag for tag, _, _ in seen.verdicts])
+        return record
+
     def _telling_case(self, case: Element, subject: str, locator: str) -> Iterator[Entry]:
         suite = self._suites[-1]
-        troubles = skips = 0
-        packed = shortfall = None
-        for child in case:
-            tag = plain_tag(child.tag)
-            troubles += tag.endswith(("failure", "error"))
-            skips += tag == "skipped"
-            if tag == "properties":
-                packed = next(
-                    (p.get("value", "") for p in child if p.get("name") == CARRIER), packed
-                )
-            elif "bats warning" in (child.text or "") and not suite.tool:
-                shortfall = re.search(f"(?m)^{BATS_SHORTFALL}$", child.text or "")
-        if packed is None:
-            attempts = verdicts(case, suite.tool)
-            for number, verdict in enumerate(attempts, 1):
-                yield _attempt_entry(
-                    subject, locator, verdict, attempt(number) if len(attempts) > 1 else {}
-                )
-            meaning = attempts[-1].meaning
-            suite.passes += meaning is PASSED
-            suite.expected_failures += troubles * (meaning is EXPECTED_FAILURE)
-            if not troubles and not skips:  # An attribute may have said it.
-                troubles = meaning.outcome not in ("pass", "skip") and meaning is not INCOMPLETE
-                skips = meaning.outcome == "skip"
-        else:
-            from execmatrix.formats.junit.carried import record_in
-
-            carried = {"carried": record_in(case, packed, self._source, locator)}
-            yield subject, INCOMPLETE, None, None, None, None, carried
-        suite.troubles += troubles
-        suite.skips += skips
-        if shortfall:
-            yield entry(self._run_name(), INCOMPLETE, locator=locator, message=shortfall[0])
+        tags = [plain_tag(child.tag) for child in case]
+        if "properties" in tags and (record := self._carried_record(case, locator)):
+            yield subject, INCOMPLETE, None, None, None, None, {"carried": record}
+            return
+        attempts = verdicts(case, suite.tool)
+        for number, verdict in enumerate(attempts, 1):
+            facts = attempt(number) if len(attempts) > 1 else {}
+            yield _attempt_entry(subject, locator, verdict, facts)
+        suite.count(tags, attempts[-1].meaning)
+        for child in () if suite.tool else case:
+            text = child.text or ""
+            if "bats warning" in text and (line := re.search(f"(?m)^{BATS_SHORTFALL}$", text)):
+                yield entry(self._run_name(), INCOMPLETE, locator=locator, message=line[0])
 
 
 def _attempt_entry(subject: str, locator: str, verdict: Verdict, facts: dict[str, Any]) -> Entry:

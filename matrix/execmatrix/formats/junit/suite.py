@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, Meaning, one_of
+from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, Meaning, one_of
+from execmatrix.formats.signs import EXPECTED_FAILURE
 
 HIDDEN_TO_DO = one_of("pass", "skip")
+# Writers that have two of these may count one test under both.
+_SKIP_COUNTERS = ("skipped", "skips", "skip", "disabled", "ignored")
 
 
 class Suite:
@@ -20,15 +23,22 @@ class Suite:
         self.all_skipped: dict[str, bool] = {}
 
     def stated(self, counter: str) -> int | None:
-        text = self.attributes.get(counter, "").strip()
+        text = self.attributes.get(counter, "").strip().removesuffix(".0")
         return int(text) if text.isdecimal() and len(text) < 20 else None
 
     def _total(self, *counters: str) -> int:
         return sum(self.stated(counter) or 0 for counter in counters)
 
     @property
+    def _tests(self) -> int | None:
+        """The count of tests, where it is a bound on those that ran."""
+        # Surefire counts 0 for a class that has a nested one, and a repeated name once.
+        is_surefire = any("surefire-test-report" in text for text in self.attributes.values())
+        return None if is_surefire else self.stated("tests")
+
+    @property
     def counts_no_pass(self) -> bool:
-        tests = self.stated("tests")
+        tests = self._tests
         # Without their call phase, pytest's tests are counted only if they skip or break.
         if self.tool == "pytest" and not self.stated("failures"):
             return tests is not None and tests <= self._total("skipped", "errors")
@@ -40,7 +50,21 @@ class Suite:
         # pytest counts subtests, which may make up for the attempts that it does not count.
         if self.tool:
             return self.tool == "pytest"
-        return self.entries > (self.stated("tests") or self.entries)
+        return self.entries > (self._tests or self.entries)
+
+    def count(self, tags: list[str], meaning: Meaning | None = None) -> None:
+        """Notes what an entry with these elements shows; `meaning` is its last attempt's."""
+        troubles = skips = 0
+        for tag in tags:
+            troubles += tag.endswith(("failure", "error"))
+            skips += tag == "skipped"
+        self.passes += meaning is PASSED
+        self.expected_failures += troubles * (meaning is EXPECTED_FAILURE)
+        if meaning and not troubles and not skips:  # An attribute may have said it.
+            troubles = meaning.outcome not in ("pass", "skip") and meaning is not INCOMPLETE
+            skips = meaning.outcome == "skip"
+        self.troubles += troubles
+        self.skips += skips
 
     def discrepancies(self) -> Iterator[tuple[Meaning, str]]:
         """What only the counters show. It then counts as shown, so no outer suite repeats it."""
@@ -48,7 +72,7 @@ class Suite:
         # node:test's totals also count each test that fails because its subtests do.
         if self.troubles == self.expected_failures and self._total("node-fail", "node-cancelled"):
             troubles = max(troubles, self.troubles + 1)
-        skips = max(self._total("skipped", "skips"), self._total("disabled"))
+        skips = max(map(self._total, _SKIP_COUNTERS))
         tests = self.stated("tests")
         if troubles > self.troubles:
             yield CONTRADICTORY, "the counters show a failure or error that no entry shows"

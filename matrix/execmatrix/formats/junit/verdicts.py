@@ -1,7 +1,7 @@
 """What the elements and attributes of one <testcase> say."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -31,12 +31,21 @@ SILENT = ("system-out", "system-err", "properties", COMMENT)
 
 # The words of the attributes `status` and `result`.
 STATUS_WORDS: Mapping[Meaning, tuple[str, ...]] = {
-    PASSED: ("passed", "pass", "success"),
+    PASSED: ("passed", "pass", "success", "successful", "succeeded"),
     FAILED: ("failed", "fail", "failure"),
     BROKE: ("errored", "error"),
     SKIPPED: ("skipped", "skip", "notrun", "ignored"),
     DISABLED: ("disabled", "suppressed"),
 }
+# Attributes that say a status word by being true, or a count above 0.
+FLAGS = {
+    "skipped": "skipped",
+    "ignored": "ignored",
+    "disabled": "disabled",
+    "failures": "failed",
+    "errors": "errored",
+}
+STATUS_ATTRIBUTES = frozenset(("status", "result", *FLAGS))
 # These leave the verdict to the elements.
 NEUTRAL_WORDS = ("", "run", "completed")
 _STATUSES = {word: meaning for meaning, words in STATUS_WORDS.items() for word in words}
@@ -60,7 +69,7 @@ class Verdict(NamedTuple):
 
 def verdicts(case: Element, tool: str | None) -> list[Verdict]:
     """The entry's attempts, in order."""
-    if len(case) == 1 and not (case.get("status") or case.get("result")):
+    if len(case) == 1 and STATUS_ATTRIBUTES.isdisjoint(case.attrib):
         tag = plain_tag(case[0].tag)
         if tag in ELEMENTS:  # By far the most common shape.
             return [verdict_of(case[0], tag, case, tool)]
@@ -154,10 +163,18 @@ def _own_verdict(case: Element, own: dict[str, Verdict]) -> Verdict:
     return Verdict(PASSED, case.get("status") or case.get("result") or None, None, case)
 
 
+def status_words(case: Element) -> Iterator[tuple[str, str]]:
+    """Each attribute that speaks of the verdict, with its word."""
+    for attribute, value in sorted(case.items()):
+        if attribute in ("result", "status"):
+            yield attribute, value
+        elif attribute in FLAGS and re.fullmatch(r"(?i)\s*+(?:true|yes|[1-9]\d*+)\s*+", value):
+            yield attribute, FLAGS[attribute]
+
+
 def _status(case: Element) -> Verdict | None:
     found: Verdict | None = None
-    for attribute in ("result", "status"):
-        word = case.get(attribute, "")
+    for attribute, word in status_words(case):
         if (plain := word.strip().lower()) in NEUTRAL_WORDS:
             continue
         if (meaning := _STATUSES.get(plain)) is None:

@@ -7,7 +7,7 @@ from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, UNKNO
 from execmatrix.formats.junit.markers import MARKERS
 from execmatrix.formats.junit.retries import RETRIED
 from execmatrix.formats.junit.suite import HIDDEN_TO_DO
-from execmatrix.formats.junit.verdicts import ELEMENTS, NEUTRAL_WORDS, STATUS_WORDS
+from execmatrix.formats.junit.verdicts import ELEMENTS, FLAGS, NEUTRAL_WORDS, STATUS_WORDS
 from execmatrix.formats.signs import BROKE, EXPECTED_FAILURE, FAILED, SETUP_BROKE
 from execmatrix.formats.source import Word
 
@@ -28,10 +28,13 @@ def _words() -> Iterator[Word]:
     yield Word("`<flakyError>`, `<rerunError>`: one attempt each", BROKE, "pass")
     for meaning, words in STATUS_WORDS.items():
         yield Word(f"attribute `status` or `result`: {_quoted(words)}", meaning, "pass")
+        if flags := tuple(flag for flag, word in FLAGS.items() if word in words):
+            yield Word(f"an entry's attribute {_quoted(flags)}: true or above 0", meaning, "pass")
     yield Word("any other element, `status` or `result`", UNKNOWN_WORD, "pass")
     yield Word("two different verdicts in one entry", CONTRADICTORY, "fail")
     yield Word("an entry with no name and no verdict", INCOMPLETE, "pass")
     yield Word('a bare entry in a suite with `tests="0"`', CONTRADICTORY, "pass")
+    yield Word("the same, if the suite names the schema `surefire-test-report`", PASSED, "pass")
     yield Word("a failure, error or skip that only a counter shows", CONTRADICTORY, "pass")
     yield Word("a suite that counts tests and holds no entry", INCOMPLETE, "pass")
     yield Word("an uncounted bare entry whose name comes again: one attempt", RETRIED, "pass")

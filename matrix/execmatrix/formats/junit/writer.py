@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
+
+from msgspec import Struct
 
 from execmatrix.contract.records import Record
 from execmatrix.formats.carry import CARRIER, appearance, caption, pack, spooled
@@ -26,7 +28,7 @@ _REFERENCES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
 }
 
 
-class Case(NamedTuple):
+class Case(Struct, gc=False):
     """A <testcase> as its ordinary readers see it; `verdicts` holds element, type and message."""
 
     classname: str
@@ -37,12 +39,11 @@ class Case(NamedTuple):
 
 def case_of(record: Record) -> Case:
     element = _ELEMENTS.get(appearance(record))
-    kind = f"{CARRIER}.{record.outcome}"
     return Case(
         record.subject.kind,
         _xml_text(record.subject.id),
         None if record.duration_ms is None else f"{record.duration_ms / 1000:.6f}",
-        [(element, kind, _xml_text(caption(record)))] if element else [],
+        [(element, f"{CARRIER}.{record.outcome}", _xml_text(caption(record)))] if element else [],
     )
 
 

@@ -27,11 +27,14 @@ Piece: TypeAlias = tuple[str, list[Element]]
 _SUITES = ("testsuites", "testsuite")
 # Up to where the XML begins, after any blank lines or banner.
 _START = rb"\A(?:\xef\xbb\xbf)?\s*+(?=<[?!\w])|(?=<\?xml\s|<(?i:testsuite))"
+_SAYS_UTF16 = rb"(?i)<\?xml[^>]*encoding=.utf-16"
 _BLOCK_BYTES = 64 * 1024
 _MAX_TAGS_IN_ENTRY = 500_000
-# XML cannot hold the escape character, but tools write it all the same.
-_ESCAPES = (b"\x1b", b"&#27;", b"&#x1b;", b"&#x1B;")
-_COLOUR = rb"(?:%b)(?:\[[0-9;?]*+[A-Za-z])?" % b"|".join(_ESCAPES)
+# XML cannot hold control characters, but tools copy them from a test's output all the same.
+# A zero byte stays an error: it is what a crash leaves in place of lost data.
+_CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\r"))
+_REFERENCE = rb"&#(?:0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?i:[0-8bcef]|1[0-9a-f]));"
+_COLOUR = rb"(?:\x1b|&#27;|&#x1[bB];)\[[0-9;?]*+[A-Za-z]"
 _COLOUR_BYTES = 64
 _ENDS_EARLY = {
     expat.errors.codes[message]
@@ -104,19 +107,19 @@ def _parse(source: Source, builder: TreeBuilder, walk: _Walk) -> Iterator[None]:
     stream = source.stream
     head = stream.read(HEAD_BYTES)
     is_utf16 = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:2]
-    is_marked_utf8 = head.startswith(BOM_UTF8)
+    is_utf8 = head.startswith(BOM_UTF8) or re.search(_SAYS_UTF16, head[:200])
     start = None if is_utf16 else re.search(_START, head)
     banner = head[: start.end()] if start else b""
     stream.seek(len(banner))
-    # A byte order mark outranks the declaration, which editors and shells leave as it was.
-    encoding = "utf-16" if is_utf16 else "utf-8" if is_marked_utf8 else None
+    # The bytes outrank the declaration, which editors and shells leave as it was.
+    encoding = "utf-16" if is_utf16 else "utf-8" if is_utf8 else None
     parser = XMLParser(target=builder, encoding=encoding)
     prolog = _Prolog(source, encoding)
     try:
         # Larger blocks within a large entry keep the parser from scanning it again and again.
         while block := stream.read(max(_BLOCK_BYTES, walk.pending_bytes // 4)):
             if not is_utf16:
-                block = _without_colour(block, stream)
+                block = _without_controls(block, stream)
             prolog.check(block)
             walk.pending_bytes += len(block)
             walk.pending_tags += block.count(b"<") if walk.pending_bytes > MIB else 0
@@ -136,7 +139,7 @@ def _parse(source: Source, builder: TreeBuilder, walk: _Walk) -> Iterator[None]:
         raise source.damaged(f"declares an encoding that cannot be read: {error}", 1) from None
 
 
-def _without_colour(block: bytes, stream: BinaryIO) -> bytes:
+def _without_controls(block: bytes, stream: BinaryIO) -> bytes:
     # What may be the start of a colour code is left for the next block.
     if len(block) >= _BLOCK_BYTES and (
         start := re.search(rb"[\x1b&][^\x1b&]*+\Z", block[-_COLOUR_BYTES:])
@@ -144,9 +147,10 @@ def _without_colour(block: bytes, stream: BinaryIO) -> bytes:
         left = _COLOUR_BYTES - start.start()
         block = block[:-left]
         stream.seek(-left, os.SEEK_CUR)
-    if b"\x1b" in block or (b"&" in block and any(escape in block for escape in _ESCAPES)):
-        return re.sub(_COLOUR, b"", block)
-    return block
+    has_references = b"&#" in block and re.search(_REFERENCE, block)
+    if has_references or b"\x1b" in block:
+        block = re.sub(_REFERENCE, b"", re.sub(_COLOUR, b"", block))
+    return block.translate(None, _CONTROLS)
 
 
 class _Prolog:
