@@ -24,6 +24,12 @@ PASS = "check-passed"
         ("ok 1\n", [PASS, "incomplete"]),
         ("1..1\nok 1 - a", ["incomplete"]),
         ("ok 1 - a\n1..1", [PASS]),
+        ("1..1\nok 1 - a # time=2ms", [PASS]),
+        ("1..2\nok 1 - Range#skip\nok 2 - a#SKIP\n", [PASS, "declined"]),
+        ("1..1\nnot ok 1 - opens page.html#todo\n", ["check-failed"]),
+        ("1..1\nnot ok 1 - Range#sum # TODO\n", ["expected-failure"]),
+        ("1..2\nok 1\n  ---\n  a: b\nnot ok 2\n", [PASS, "check-failed"]),
+        ("1..2\nnot ok 1\n  ---\n  a: b\nok 7\nok 2\n", ["check-failed", PASS]),
         ("1..0 # SKIP no database\n", ["no-checks"]),
         ("1..1\nnot ok 1 # SKIP\n", ["contradictory"]),
         ("1..1\nok 1 issue #12 # skip\n", ["declined"]),
@@ -53,6 +59,11 @@ PASS = "check-passed"
 )
 def test_streams(stream, expected):
     assert reasons(stream) == expected
+
+
+def test_a_last_line_without_an_end_is_whole_if_the_tool_exited_0():
+    assert reasons("1..1\nok 1 - a", exit_code=0) == [PASS]
+    assert "end it with a line break" in read("1..1\nok 1 - a")[0].reason.message
 
 
 def test_subtests_take_their_parents_names_at_any_depth():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
@@ -10,10 +11,16 @@ from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, Meani
 from execmatrix.formats import signs
 from execmatrix.formats.signs import FAILED, milliseconds
 
-_DIRECTIVE = r"(?i)#\s*+(skip[^\s:]*+|todo\b):?\s*+(.*)"
+_DIRECTIVE = re.compile(r"(?i)#\s*+(skip[^\s:]*+|todo\b):?\s*+(.*)")
+# With no space on either side it is part of a name, as in `Range#skip` or a URL.
+_HASH = r"(?<!\S)#|#(?!\S)|#(?=SKIP\b)"
 _TRAILER = (
     r"(?<!\\)(?=#)(?:# (?:time=|in )(?P<time>[\d.,]++) ?(?P<unit>ms|s) ?)?"
     r"(?P<timeout># timeout after \d++ ?s)?\{?$"
+)
+_UNENDED = (
+    "the last line has no line end, so a # SKIP may have been cut off it; "
+    "if the file is whole, end it with a line break"
 )
 _ESCAPED = r"\\([\\#])"
 
@@ -96,10 +103,11 @@ def read_point(point: Point) -> Reading:
         else:
             meaning = signs.SKIPPED if point.ok else CONTRADICTORY
         return (name, meaning, word, duration, directive[2].removeprefix("-").strip() or None)
-    if point.ok and point.ended:
+    # A tool's trailer comes last, so nothing can have been cut off after it.
+    if point.ok and (point.ended or (trailer and trailer["time"])):
         return name, PASSED, word, duration, None
     if point.ok:
-        return name, INCOMPLETE, word, None, "the last line has no end, so a # SKIP may be cut off"
+        return name, INCOMPLETE, word, None, _UNENDED
     notes = point.notes or [""]
     message = (
         fields.get("error.message") or fields.get("message") or fields.get("error") or notes[0]
@@ -117,13 +125,11 @@ def _split(text: str, ok: bool) -> tuple[str, re.Match[str] | None, re.Match[str
     trailer = re.search(_TRAILER, text)
     if trailer:
         text = text[: trailer.start()]
-    masked = re.sub(_ESCAPED, "__", text)
+    hashes = re.finditer(_HASH, re.sub(_ESCAPED, "__", text))
     # bats does not escape # in names. Only the first can excuse a failure, as the standard says.
-    found = (re.search if ok else re.match)(
-        _DIRECTIVE, masked[(start := max(masked.find("#"), 0)) :]
-    )
-    name = text[: start + found.start()] if found else text
-    directive = found and re.match(_DIRECTIVE, text[len(name) :])
+    found = (_DIRECTIVE.match(text, each.start()) for each in islice(hashes, None if ok else 1))
+    directive = next(filter(None, found), None)
+    name = text[: directive.start()] if directive else text
     return re.sub(_ESCAPED, r"\1", name).strip(), directive, trailer
 
 

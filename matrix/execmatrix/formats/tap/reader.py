@@ -29,7 +29,7 @@ WORDS = (
     Word("`1..0`, also with `# SKIP`", NO_CHECKS, "pass"),
     Word("no plan, or fewer test lines than planned", INCOMPLETE, "pass"),
     Word("more test lines than planned, wrong numbers, a second plan", CONTRADICTORY, "pass"),
-    Word("a last `ok` with no line end; a block or subtests with no end", INCOMPLETE, "pass"),
+    Word("a stream that ends inside an `ok` line, a block or subtests", INCOMPLETE, "pass"),
     Word("`# fail N`, `# cancelled N` or `# skipped N` that no line shows", CONTRADICTORY, "pass"),
     Word("Test::More: `# Looks like your test exited with`", BROKE, "pass"),
     *(Word(marker.shown, marker.meaning, "fail") for marker in MARKERS),
@@ -56,7 +56,8 @@ class _Reader:
         try:
             for lines, ended in line_blocks(self._source):
                 self._lines(lines)
-                if not ended:
+                # A tool that exited 0 has written all that it meant to.
+                if not ended and self._source.options.exit_code != 0:
                     self._unended(lines[0].strip())
                 yield from records_of(tree.take_entries(), self._source)
         except InputError:
@@ -74,9 +75,12 @@ class _Reader:
         is_point, test_line = _POINT.match, self._tree.test_line
         for position, line in enumerate(lines, self._line + 1):
             if self._yaml:
-                if self._yaml.ends_with(line):
-                    self._yaml = None
-                continue
+                is_inside = line.startswith(self._yaml.margin)
+                if is_inside or not self._leaves_block(line):
+                    if is_inside and self._yaml.ends_with(line):
+                        self._yaml = None
+                    continue
+                self._yaml = None
             if self._in_text:
                 if not line or line[0] == " ":
                     self._note(line.strip())
@@ -91,6 +95,15 @@ class _Reader:
             if text := line.strip():
                 self._other(line[: line.index(text[0])], text, position)
         self._line += len(lines)
+
+    def _leaves_block(self, line: str) -> bool:
+        """Whether a line left of a block's margin shows that the block's `...` is missing."""
+        point = self._tree.point
+        if point is None or point.ok:
+            return bool(line.strip())
+        # Vitest lets a failure's message run on at the first column.
+        found = _POINT.match(line)
+        return bool(found and (len(found[1]), found[3]) == (point.indent, str(point.number + 1)))
 
     def _other(self, margin: str, text: str, line: int) -> None:
         tree, point, indent = self._tree, self._tree.point, len(margin.expandtabs(4))

@@ -9,6 +9,7 @@ from execmatrix.formats.signs import MAX_GROUP_NAME, SKIPPED
 from execmatrix.formats.source import Source
 from execmatrix.formats.tap.level import Level
 from execmatrix.formats.tap.point import Point, read_point
+from execmatrix.formats.tap.writer import record_in
 from execmatrix.support.limits import MAX_NESTING
 from execmatrix.support.text import shorten
 
@@ -122,8 +123,6 @@ class Tree:
             self.shows_skip |= meaning is SKIPPED
         if fields := point.fields:
             if CARRIER in fields:
-                from execmatrix.formats.tap.writer import record_in
-
                 facts = {"carried": record_in(point, name, self._source, locator)}
             elif meaning is PASSED and fields.get("type") == "suite":
                 return  # An empty group of node:test.

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from itertools import count
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
+
+from msgspec import Struct
 
 from execmatrix.contract.records import Record
 from execmatrix.formats.carry import CARRIER, appearance, caption, carried_record, pack, spooled
@@ -18,7 +20,7 @@ LOSSES = (
 _DIRECTIVES = {"skipped": "SKIP", "expected-failure": "TODO"}
 
 
-class _Line(NamedTuple):
+class _Line(Struct, gc=False):
     """A test line as its ordinary readers see it."""
 
     ok: bool
@@ -30,10 +32,10 @@ def write(records: Iterable[Record], stream: BinaryIO) -> None:
     numbers = count(1)
 
     def entry(record: Record) -> str:
-        ok, text, message = _line_of(record)
-        said = f"  message: {_quoted(message)}\n" if message else ""
+        line = _line_of(record)
+        said = f"  message: {_quoted(line.message)}\n" if line.message else ""
         return (
-            f"{'ok' if ok else 'not ok'} {next(numbers)} - {text}\n"
+            f"{'ok' if line.ok else 'not ok'} {next(numbers)} - {line.text}\n"
             f"  ---\n{said}  {CARRIER}: {_quoted(pack(record))}\n  ...\n"
         )
 

@@ -17,13 +17,12 @@ class YamlBlock:
 
     def __init__(self, margin: str) -> None:
         self.fields: dict[str, str] = {}
-        self._margin = margin
+        self.margin = margin
         self._key = ""
 
     def ends_with(self, line: str) -> bool:
-        if not line.startswith(self._margin):
-            return False
-        line = line[len(self._margin) :].rstrip()
+        """Takes the next line that has the margin."""
+        line = line[len(self.margin) :].rstrip()
         if line == "...":
             return True
         key, _, value = line.partition(":")
