@@ -73,6 +73,7 @@ def test_a_go_test_that_is_run_again_after_failing_has_attempts():
         ("z3", "hello\n", ["unknown-value"]),
         ("cvc5", 'unsat\n(error "Cannot get model unless after a SAT response.")\n', [PASS]),
         ("cvc5", "unsat\ncvc5 interrupted by timeout.\n", [PASS, "deadline-exceeded"]),
+        ("cvc5", "unsat\n(error \"Can't get-info :reason-unknown when it wasn't!\")\n", [PASS]),
         ("cvc5", "unknown (TIMEOUT)\n", ["deadline-exceeded"]),
         ("cvc5", "Fatal failure within f\nExpected result unsat but got sat\n", ["check-failed"]),
         (
@@ -115,6 +116,16 @@ VERIFIED = recorded("spin-verified")[0].decode()
 )
 def test_errors_0_is_not_enough_for_spin(output, reason):
     assert reasons(output, format="spin") == [reason]
+
+
+def test_what_spin_prints_after_its_search_is_no_second_search():
+    output = f"pan: ltl formula a\n{VERIFIED}  the model contains 2 never claims: b, a\n"
+    assert reasons(output, format="spin") == ["inconclusive"]
+
+
+def test_a_simulations_failed_assertion_is_no_syntax_error():
+    output = "spin: m.pml:1, Error: assertion violated\n"
+    assert reasons(output, format="spin") == ["counterexample-found"]
 
 
 @pytest.mark.integration

@@ -35,6 +35,7 @@ def notified(*notifications, **keys):
         (suppressed(None, "accepted"), [CLEAN]),
         (suppressed("underReview"), [FOUND]),
         (suppressed("accepted", "rejected"), [FOUND]),
+        ({"suppressions": [{"kind": "external", "state": "rejected"}]}, [FOUND]),
         (suppressed("maybe"), ["unknown-value"]),
         ({"suppressions": "yes"}, ["unreadable-source"]),
     ],

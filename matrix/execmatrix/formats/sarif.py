@@ -41,6 +41,12 @@ class _Location(Shape, frozen=True):
 class _Suppression(Shape, frozen=True):
     kind: str
     status: str | None = None
+    # The standard's drafts called it so, and some tools still do.
+    state: str | None = None
+
+    @property
+    def decision(self) -> str | None:
+        return self.status or self.state
 
 
 class _Result(Shape, frozen=True):
@@ -143,13 +149,13 @@ def _why_no_check(result: _Result) -> str | None:
         return "gone since the baseline"
     if result.kind == "informational" and not _sign_of(result):
         return "informational"
-    statuses = {suppression.status for suppression in result.suppressions or ()}
+    statuses = {suppression.decision for suppression in result.suppressions or ()}
     suppressed = result.kind in (None, "fail") and statuses and statuses <= {None, "accepted"}
     return "suppressed" if suppressed else None
 
 
 def _sign_of(result: _Result) -> str | None:
-    if any(s.status not in _SUPPRESSION_STATUSES for s in result.suppressions or ()):
+    if any(s.decision not in _SUPPRESSION_STATUSES for s in result.suppressions or ()):
         return "a suppression with an unknown status"
     return "level error or warning" if result.level in ("error", "warning") else None
 

@@ -23,7 +23,8 @@ _ANSWER = re.compile(r"(sat|unsat|unknown)(?: \((\w++)\))?", re.IGNORECASE)
 _REASON = re.compile(r'\(:reason-unknown "?\(?([^")]*+)')
 # Asking for what an answer does not have leaves that answer, and the assertions, as they were.
 _HARMLESS = re.compile(
-    r'\(error "(?:line \d++ column \d++: )?(?:Cannot get |(?:model|proof|unsat core) '
+    r'\(error "(?:line \d++ column \d++: )?'
+    "(?:Cannot get |Can't get-info |(?:model|proof|unsat core) "
     "(?:is not available|construction is not enabled))"
 )
 _QUOTED = re.compile(r'"[^"]*+"|\|[^|]*+\|')

@@ -18,7 +18,9 @@ _SIGNS = (
      "`non-progress cycle`, `accept stutter`, `claim violated`, `end state in claim reached`",
      r"pan:\d++: (?:assertion violated|invalid end state|acceptance cycle|non-progress cycle"
      "|accept stutter|claim violated|end state in claim reached)", _VIOLATION),
-    ("`spin: FILE:LINE, Error:`", r"spin: .*?\bError: ", SETUP_BROKE),
+    ("a simulation's `spin: FILE:LINE, Error: assertion violated`",
+     r"spin: .*?\bError: assertion violated$", _VIOLATION),
+    ("any other `spin: FILE:LINE, Error:`", r"spin: .*?\bError: ", SETUP_BROKE),
     ("`pan: reached -DMEMLIM bound`, `pan: out of memory`, `VECTORSZ too small`",
      "pan: (?:reached -DMEMLIM bound|out of memory|error, VECTORSZ too small)"
      r"|(?:pan:\d++: )?VECTORSZ (?:is )?too small", EXHAUSTED),
@@ -70,8 +72,9 @@ def find(lines: Iterable[str], expected: str | None = None) -> Iterator[Finding]
     for line in filter(None, map(str.strip, lines)):
         anything = True
         sign, fact = _SIGN.match(line), _FACT.match(line)
-        # Standard error may be appended to the output, and then belongs to the search before it.
-        if "errors" in searches[-1].facts and (sign or fact) and "requires -a flag" not in line:
+        # Standard error, and what `spin -run` itself printed, may follow the output of its search.
+        trails = "requires -a flag" in line or (fact and fact.lastgroup == "formulas")
+        if "errors" in searches[-1].facts and (sign or fact) and not trails:
             searches.append(_Search())
         if sign and sign.lastindex:
             searches[-1].signs.setdefault(sign.lastindex - 1, line)
