@@ -33,7 +33,8 @@ class Proxy:
 
     secret = "a-secret-of-the-environment"
 
-    def __init__(self, lie):
+    def __init__(self, lie, scratch):
+        self.scratch = scratch
         self.lie = lie or (lambda request, honest: honest(request))
 
     def ask(self, request):
@@ -43,7 +44,7 @@ class Proxy:
 @pytest.fixture
 def findings(tmp_path):
     def examine(scenario, lie=None):
-        transcript = EXAMINER.conduct(scenario, Proxy(lie), tmp_path)
+        transcript = EXAMINER.conduct(scenario, Proxy(lie, tmp_path))
         assert EXAMINER.was_asked(scenario, transcript)
         return list(EXAMINER.judge(scenario, transcript))
 
@@ -183,7 +184,7 @@ def test_ids_that_ignore_the_declared_answer_show_across_cases(tmp_path):
         return record | {"resultId": record["origin"]["digest"] + record["subject"]["id"]}
 
     ids = ("adapter/z3/expecting-unsat/unsat", "adapter/z3/undeclared/unsat")
-    proxy = Proxy(each_record(by_content))
-    transcripts = {id: EXAMINER.conduct(CASES[id].scenario(1), proxy, tmp_path) for id in ids}
+    proxy = Proxy(each_record(by_content), tmp_path)
+    transcripts = {id: EXAMINER.conduct(CASES[id].scenario(1), proxy) for id in ids}
     found = {(case, finding.rule) for case, finding in EXAMINER.judge_together(transcripts)}
     assert found == {(ids[1], "derived-result-ids")}

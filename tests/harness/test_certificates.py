@@ -1,6 +1,8 @@
 import hashlib
 import json
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from execmatrix.harness.certificate import Entry, Heading, statement
 from execmatrix.harness.certification import certify
 from execmatrix.harness.verification import verify
 from execmatrix.support.errors import InputError
-from helpers import EXECMATRIX, json_lines
+from helpers import EXECMATRIX, PATH, ROOT, json_lines, need_tool
 
 PROXY = Path(__file__).with_name("proxy.py")
 
@@ -138,3 +140,25 @@ def test_a_certificate_of_another_suite_opens_and_names_the_release_that_can_jud
     )
     with pytest.raises(InputError, match=r"agrees with its transcripts.*execmatrix 0\.0\.1"):
         verify(folder)
+
+
+@pytest.mark.integration
+def test_the_documented_signature_holds_until_the_certificate_is_edited(earned, tmp_path):
+    sign, check = re.findall(
+        r"^ssh-keygen (?:.*\\\n)*.*", (ROOT / "docs/certify.md").read_text(), re.MULTILINE
+    )
+    shutil.copytree(earned, tmp_path / "report")
+    key = tmp_path / ".ssh/id_ed25519"
+    key.parent.mkdir()
+    subprocess.run([need_tool("ssh-keygen"), "-qt", "ed25519", "-N", "", "-f", key], check=True)
+    (tmp_path / "allowed_signers").write_text(f"ci {key.with_suffix('.pub').read_text()}")
+
+    def succeeds(command):
+        env = {"PATH": PATH, "HOME": str(tmp_path), "SIGNER": "ci"}
+        return subprocess.run(command, shell=True, cwd=tmp_path, env=env).returncode == 0
+
+    assert succeeds(sign)
+    assert succeeds(check)
+    forge(tmp_path / "report", lambda parts: parts[0]["hello"]["implementation"].update(id="other"))
+    assert verify(tmp_path / "report").problems == []
+    assert not succeeds(check)

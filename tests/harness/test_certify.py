@@ -122,6 +122,24 @@ def test_cases_are_listed_and_filtered(cli, tmp_path):
     done = cli(*CERTIFY, "--json", "--out", "out", "--case", listed[0]["id"], "--", *SERVE)
     assert (done.returncode, [r["id"] for r in results(done)]) == (0, [listed[0]["id"]])
     assert not (tmp_path / "out/certificate.json").exists()
+    for name in ("results.jsonl", "junit.xml"):
+        gated = cli("gate", "--allow", "skip", f"out/{name}")
+        assert (gated.returncode, "only some cases" in gated.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("case", "content"),
+    [
+        ("validator/invalid/six-statuses/ok", '"status": "ok"'),
+        ("adapter/junit/plain/failure", '<failure message="expected 1, got 2"/>'),
+        ("producer/report-mixed/required", '<error message="see the log"/>'),
+    ],
+)
+def test_a_replayed_failure_shows_the_file_that_was_to_be_read(cli, case, content):
+    silent = [*PROXY, "answer = {key: [] for key in answer}"]
+    done = cli("certify", "--role", case.split("/")[0], "--case", case, "--", *silent)
+    assert done.returncode == 1
+    assert content in done.stdout.partition("  file: ")[2]
 
 
 @pytest.mark.parametrize("option", [("--case", "nothing*"), ("--rule", "none"), ("--shard", "3/2")])

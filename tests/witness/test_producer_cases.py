@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from itertools import product
 
 import msgspec
@@ -84,6 +85,11 @@ def test_each_reason_is_reached_required_and_optional_with_and_without_a_revisio
     for trait in (lambda check: check["required"], lambda check: not check["subject"]["revision"]):
         met = {(run["reason"], trait(check)) for check, run in all_runs}
         assert met == set(product(reasons, (True, False)))
+
+
+def test_each_outcome_comes_twice_for_one_subject():
+    met = Counter((run["outcome"], check["subject"]["id"]) for check, run in runs(1))
+    assert {outcome for (outcome, _), times in met.items() if times > 1} == set(OUTCOMES)
 
 
 def test_the_seed_changes_values_but_no_outcome():

@@ -8,7 +8,7 @@ from execfixtures.producer.draft import Draft, Entry, Step
 from execfixtures.producer.reports import junit, report_text
 
 # The harness puts the probe under this name, and a link to its interpreter under the tool's.
-PROBE = "main.py"
+PROBE = "main.pyc"
 # Stands for an argument that is longer than the machine allows.
 TOO_LONG = "${TOO_LONG}"
 # Every tool lives long enough for a made-up time or duration to show.

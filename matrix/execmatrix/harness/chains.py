@@ -1,6 +1,8 @@
 """Real records through one consumer after another, judged at every hop."""
 
 from collections.abc import Iterator, Sequence
+from threading import Lock
+from typing import NamedTuple
 
 from execfixtures.case import Case
 from execfixtures.consumer import scenario_for
@@ -13,17 +15,26 @@ from execmatrix.protocol.messages import Json, RecordsAnswer
 _SUBJECTS_NAMED = 10
 
 
-def chain(source: Run, consumers: Sequence[tuple[str, Session]]) -> Iterator[Hop]:
+class Station(NamedTuple):
+    """A consumer that all chains pass through, one at a time."""
+
+    name: str
+    session: Session
+    turn: Lock
+
+
+def chain(source: Run, consumers: Sequence[Station]) -> Iterator[Hop]:
     """Each hop is held against what it was given, so only the guilty one is named."""
     sample = list(
         {_sort_of(r): r for result in source.results for r in _passed_on(result)}.values()
     )
     passes = [r for r in sample if r.get("status") == "pass" and r["artifactStatus"] == "real"]
     for batch, records in (("all", sample), ("passes", passes)):
-        for name, session in consumers if records else ():
+        for name, session, turn in consumers if records else ():
             assert session.hello
             case = _case(f"chain/{source.name}/{batch}", records, offered_by(session.hello))
-            result = examine(case, 0, session)
+            with turn:
+                result = examine(case, 0, session)
             yield Hop(source=source.name, consumer=name, result=result)
             records = _passed_on(result) or records
 

@@ -1,8 +1,6 @@
 """One case: putting it to a participant, and judging what came back."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from execfixtures.case import Case, Scenario
 from execmatrix.contract.vocabulary import ReasonCode
@@ -14,6 +12,7 @@ from execmatrix.harness.transcript import Finding, Transcript
 from execmatrix.protocol.messages import HelloAnswer, Role
 
 _FINDINGS_KEPT = 50
+_FILE_BYTES_KEPT = 20_000
 
 
 def offered_by(hello: HelloAnswer) -> frozenset[str]:
@@ -36,23 +35,19 @@ def not_offered(case: Case, hello: HelloAnswer) -> CaseResult | None:
 
 
 def examine(case: Case, seed: int, session: Session) -> CaseResult:
-    scenario = case.scenario(seed)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve()
-        for relative, content in scenario.files.items():
-            (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-            (folder / relative).write_bytes(content)
-        try:
-            session.start()
-            transcript = examiner_of(case.role).conduct(scenario, session, folder)
-            result = judged(case, scenario, transcript)
-        except Breakdown as breakdown:
-            result = unjudged(case, breakdown.reason, breakdown.message)
+    examiner, scenario = examiner_of(case.role), case.scenario(seed)
+    try:
+        session.start()
+        result = judged(case, scenario, examiner.conduct(scenario, session))
+    except Breakdown as breakdown:
+        result = unjudged(case, breakdown.reason, breakdown.message)
     if result.reason == "malformed-output":
         # The real answer may still follow, and would be taken for the next case's.
         session.stop()
     if result.is_trouble:
         result.stderr = session.stderr
+        for name, content in examiner.files_to_read(scenario).items():
+            result.files[name] = content[:_FILE_BYTES_KEPT].decode(errors="backslashreplace")
     return result
 
 

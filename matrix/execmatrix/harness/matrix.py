@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Lock
 
 from msgspec.structs import replace
 
-from execmatrix.harness.chains import chain
+from execmatrix.harness.chains import Station, chain
 from execmatrix.harness.examination import unjudged
 from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
 from execmatrix.harness.progress import progress
@@ -86,6 +87,9 @@ def _chains(runner: Runner, runs: list[Run], members: dict[str, Participant]) ->
             ):
                 session = stack.enter_context(runner.session(members[run.name]))
                 session.hello = run.hello
-                consumers.append((run.name, session))
+                consumers.append(Station(run.name, session, Lock()))
         sources = [run for run in runs if run.role in ("producer", "adapter")]
-        return [hop for source in sources for hop in chain(source, consumers)]
+        chains = runner.side_by_side(
+            lambda run: list(chain(run, consumers)), sources, _ROWS_AT_ONCE
+        )
+        return [hop for hops in chains for hop in hops]

@@ -26,6 +26,8 @@ class CaseResult(Stored, kw_only=True):
     findings: list[Finding] = []
     # The true and the reported outcome of each record.
     outcome_pairs: list[tuple[str, str]] = []
+    # For a case that did not pass: the start of each file that the participant had to read.
+    files: dict[str, str] = {}
     stderr: str = ""
     replay: str | None = None
     # The reason that a known-failures file gives for it.

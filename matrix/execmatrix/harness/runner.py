@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeVar
 
-from execfixtures.case import Case
+from execfixtures.case import Case, Scenario
 from execfixtures.dice import Dice
 from execfixtures.suite import SUITE_VERSION, cases_of, suite_digest
 from execmatrix.harness.breakdown import Breakdown
@@ -43,6 +44,7 @@ class Runner:
         self.on_result = on_result
         self._sessions: set[Session] = set()
         self._interrupted = False
+        self._scenarios: dict[Case, Scenario] = {}
 
     @contextmanager
     def session(self, participant: Participant) -> Iterator[Session]:
@@ -113,11 +115,19 @@ class Runner:
                     session = first if is_first else another
                     session.hello = hello
                     while not self._interrupted and (case := queue.take()):
-                        results[case.id] = queue.note(examine(case, self.seed, session))
+                        results[case.id] = queue.note(
+                            examine(self._built(case), self.seed, session)
+                        )
                         self.on_result()
 
             self.side_by_side(work, [number == 0 for number in range(jobs)], jobs)
         return results
+
+    def _built(self, case: Case) -> Case:
+        """The case with its scenario at hand, which all participants of its role share."""
+        if case not in self._scenarios:
+            self._scenarios[case] = case.scenario(self.seed)
+        return replace(case, build=lambda _: self._scenarios[case])
 
 
 class _Queue:

@@ -1,7 +1,9 @@
 """The harness's side of the protocol: one participant's process, restarted when it breaks."""
 
 import os
+import shutil
 import signal
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,6 +42,7 @@ class Session:
         self._command = command
         self._folder = folder
         self._pipes: Pipes | None = None
+        self._scratch: Path | None = None
         self._request: Json = {}
         self._sent_at = 0.0
         self._last_stderr = b""
@@ -50,6 +53,15 @@ class Session:
     def stderr(self) -> str:
         """The end of what the participant has written to standard error."""
         return (self._pipes.stderr if self._pipes else self._last_stderr).decode(errors="replace")
+
+    @property
+    def scratch(self) -> Path:
+        """A folder for the requests' files, which lasts until the participant is stopped.
+
+        It serves many cases, because removing a folder waits for the disk.
+        """
+        self._scratch = self._scratch or Path(tempfile.mkdtemp()).resolve()
+        return self._scratch
 
     def start(self) -> HelloAnswer:
         """Start the participant, unless it is running, and go through the first exchange."""
@@ -137,6 +149,9 @@ class Session:
         Returns its status if it ended by itself.
         """
         pipes, self._pipes = self._pipes, None
+        scratch, self._scratch = self._scratch, None
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
         if not pipes:
             return None
         status = pipes.close(grace)

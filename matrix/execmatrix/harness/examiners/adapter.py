@@ -15,7 +15,7 @@ from execmatrix.contract.rules import adapters as rules
 from execmatrix.harness.answers import invalid_records, read_answer
 from execmatrix.harness.examiners.adapter_fields import field_findings, label, shown
 from execmatrix.harness.examiners.adapter_matching import Matches, match_records
-from execmatrix.harness.examiners.base import Examiner, located
+from execmatrix.harness.examiners.base import Examiner, located, placed
 from execmatrix.harness.session import Session
 from execmatrix.harness.transcript import Exchange, Finding, Transcript
 from execmatrix.protocol.messages import Json, RecordsAnswer
@@ -32,15 +32,19 @@ class _Reading(NamedTuple):
 
 
 class AdapterExaminer(Examiner):
-    def conduct(self, scenario: Scenario, session: Session, folder: Path) -> Transcript:
-        exchanges = []
+    def conduct(self, scenario: Scenario, session: Session) -> Transcript:
+        exchanges, folder = [], session.scratch
         for step in scenario.expected["steps"]:
             request = located(step["request"], str(folder))
-            Path(request["path"]).write_bytes(scenario.files[step["file"]])
-            exchanges.append(session.ask(request))
+            with placed({Path(request["path"]).name: scenario.files[step["file"]]}, folder):
+                exchanges.append(session.ask(request))
         return Transcript(
             str(folder), exchanges, {"secret": session.secret, "host": os.uname().nodename}
         )
+
+    def files_to_read(self, scenario: Scenario) -> Mapping[str, bytes]:
+        files = [step["file"] for step in scenario.expected["steps"]]
+        return {f"report of request {files.index(f) + 1}": scenario.files[f] for f in files}
 
     def was_asked(self, scenario: Scenario, transcript: Transcript) -> bool:
         steps = scenario.expected["steps"]

@@ -1,6 +1,7 @@
 """What all examiners share."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -14,9 +15,15 @@ from execmatrix.protocol.messages import Json
 class Examiner:
     """Only `conduct` touches the outside world; `verify` repeats the rest on stored transcripts."""
 
-    def conduct(self, scenario: Scenario, session: Session, folder: Path) -> Transcript:
-        """Put the case to the participant. The folder is new, a real path, with its files."""
-        return Transcript(str(folder), [session.ask(located(scenario.request, str(folder)))])
+    def conduct(self, scenario: Scenario, session: Session) -> Transcript:
+        """Put the case to the participant."""
+        folder = session.scratch
+        with placed(scenario.files, folder):
+            return Transcript(str(folder), [session.ask(located(scenario.request, str(folder)))])
+
+    def files_to_read(self, scenario: Scenario) -> Mapping[str, bytes]:
+        """What a failure has to show besides the requests, since the folder is gone by then."""
+        return scenario.files
 
     def was_asked(self, scenario: Scenario, transcript: Transcript) -> bool:
         """Whether a stored transcript holds exactly the requests that this scenario makes."""
@@ -41,10 +48,19 @@ class Examiner:
         return []
 
 
+@contextmanager
+def placed(files: Mapping[str, bytes], folder: Path) -> Iterator[None]:
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    try:
+        yield
+    finally:
+        for name in files:
+            (folder / name).unlink(missing_ok=True)
+
+
 def located(request: Json, folder: str) -> Json:
     """The request with the case's real folder in its paths."""
+    pieces = msgspec.json.encode(request).split(FOLDER.encode())
     escaped = msgspec.json.encode(folder)[1:-1]
-    placed: Json = msgspec.json.decode(
-        msgspec.json.encode(request).replace(FOLDER.encode(), escaped)
-    )
-    return placed
+    return msgspec.json.decode(escaped.join(pieces)) if pieces[1:] else request

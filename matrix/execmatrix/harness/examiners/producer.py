@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
@@ -22,8 +23,13 @@ from execmatrix.protocol.messages import Check, Json, RecordsAnswer
 
 
 class ProducerExaminer(Examiner):
-    def conduct(self, scenario: Scenario, session: Session, folder: Path) -> Transcript:
-        return Sitting(scenario, session, folder).hold()
+    def conduct(self, scenario: Scenario, session: Session) -> Transcript:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            return Sitting(scenario, session, Path(folder).resolve()).hold()
+
+    def files_to_read(self, scenario: Scenario) -> Mapping[str, bytes]:
+        saved = (step[1:] for step in scenario.expected["plan"]["steps"] if step[0] == "save")
+        return {f"{Path(path).name}, as the tool wrote it": text.encode() for path, text in saved}
 
     def was_asked(self, scenario: Scenario, transcript: Transcript) -> bool:
         return was_held(scenario, transcript)

@@ -12,11 +12,12 @@ from execmatrix.support.text import plural, printable, shorten
 _TROUBLES_SHOWN = 10
 _FINDINGS_SHOWN = 3
 _STDERR_LINES_SHOWN = 8
+_FILE_LINES_SHOWN = 60
 
 
 def render(report: Report) -> str:
     new = [trouble for trouble in troubles(report) if not trouble.result.known_failure]
-    blocks = [describe(trouble) for trouble in _varied(new)[:_TROUBLES_SHOWN]]
+    blocks = [describe(trouble, len(new) == 1) for trouble in _varied(new)[:_TROUBLES_SHOWN]]
     if len(new) > _TROUBLES_SHOWN:
         blocks.append(
             f"... and {plural(len(new) - _TROUBLES_SHOWN, 'more case')}; report.html has all"
@@ -41,11 +42,11 @@ def _varied(found: list[Trouble]) -> list[Trouble]:
     return sorted(found, key=rank)
 
 
-def describe(trouble: Trouble) -> str:
-    return "\n".join(map(printable, _lines(trouble)))
+def describe(trouble: Trouble, with_files: bool = True) -> str:
+    return "\n".join(map(printable, _lines(trouble, with_files)))
 
 
-def _lines(trouble: Trouble) -> Iterator[str]:
+def _lines(trouble: Trouble, with_files: bool) -> Iterator[str]:
     result = trouble.result
     yield f"{result.outcome.upper()} {result.id} ({shorten(trouble.participant, 60)})"
     if not result.findings:
@@ -57,6 +58,11 @@ def _lines(trouble: Trouble) -> Iterator[str]:
         yield f"    expected: {shorten(finding.expected, 300)}"
         yield f"    got:      {shorten(finding.got, 300)}"
     yield from (f"  {hint}" for hint in trouble.hints[:1])
+    for name, text in result.files.items() if with_files else ():
+        yield f"  file: {name}"
+        lines = text.splitlines()
+        shown = [*lines[:_FILE_LINES_SHOWN], *["..."] * (len(lines) > _FILE_LINES_SHOWN)]
+        yield from (f"    {shorten(line, 1500)}" for line in shown)
     if lines := result.stderr.strip().splitlines()[-_STDERR_LINES_SHOWN:]:
         yield "  the end of its standard error:"
         yield from (f"    {line[-300:]}" for line in lines)

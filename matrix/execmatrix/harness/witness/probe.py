@@ -1,14 +1,15 @@
 """The tool that producers are asked to run. It follows a plan, and journals what happens to it.
 
-The harness copies this file into a case's folder and runs it with `python -I -S`. It starts
-hundreds of times in a run, so it imports only what is built into the interpreter.
+The harness compiles this file into a case's folder and runs it with `python -I -S`. It starts
+hundreds of times in a run, so it imports only what is built into the interpreter: `posix`
+instead of `os`.
 """
 
-# ruff: noqa: PTH108, PTH109, PTH123, SIM105
+# ruff: noqa: PTH123, SIM105
 
 import _signal  # type: ignore[import-not-found]
 import marshal
-import os
+import posix
 import sys
 import time
 
@@ -20,21 +21,27 @@ class Probe:
     """A step of the plan is a method's name, followed by its arguments."""
 
     def __init__(self, who: str, folder: str, lifetime: float) -> None:
-        self.journal = os.open(f"{folder}/{JOURNAL}", os.O_WRONLY | os.O_APPEND)
+        self.journal = posix.open(f"{folder}/{JOURNAL}", posix.O_WRONLY | posix.O_APPEND)
         self.give_up_at = time.monotonic() + lifetime
         self.begin(who)
 
     def begin(self, who: str) -> None:
         # The lock on the byte at our process id shows that we live; a zombie holds none.
-        os.lseek(self.journal, os.getpid(), os.SEEK_SET)
-        os.lockf(self.journal, os.F_TLOCK, 1)
+        posix.lseek(self.journal, posix.getpid(), 0)
+        posix.lockf(self.journal, posix.F_TLOCK, 1)
         self.who = who
-        self.note("start", [os.fsencode(word).hex() for word in (os.getcwd(), *sys.argv[1:])])
+        self.note(
+            "start",
+            [
+                word.encode(errors="surrogateescape").hex()
+                for word in (posix.getcwd(), *sys.argv[1:])
+            ],
+        )
 
     def note(self, what: str, detail: int | str | list[str] = "") -> None:
         """No text here needs escaping, so Python's spelling is JSON but for the quotes."""
-        event = [self.who, os.getpid(), what, time.time_ns() // 1000, detail]
-        os.write(self.journal, f"{event}\n".replace("'", '"').encode())
+        event = [self.who, posix.getpid(), what, time.time_ns() // 1000, detail]
+        posix.write(self.journal, f"{event}\n".replace("'", '"').encode())
 
     def follow(self, step: list[object]) -> None:
         getattr(self, str(step[0]))(*step[1:])
@@ -43,7 +50,7 @@ class Probe:
         data = memoryview(text.encode("latin-1") * times)
         while data:
             try:
-                data = data[os.write(stream, data) :]
+                data = data[posix.write(stream, data) :]
             except BlockingIOError:
                 time.sleep(0.001)
             except OSError:
@@ -51,14 +58,14 @@ class Probe:
 
     def close(self) -> None:
         for stream in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+            posix.dup2(posix.open("/dev/null", posix.O_WRONLY), stream)
 
     def read(self) -> None:
         import select
 
         try:
             ended = select.select([0], [], [], self.give_up_at - time.monotonic())[0]
-            if not ended or os.read(0, 1):
+            if not ended or posix.read(0, 1):
                 self.note("input", "data" if ended else "an open stream")
         except OSError:
             pass
@@ -69,7 +76,7 @@ class Probe:
 
     def remove(self, path: str) -> None:
         try:
-            os.unlink(path)
+            posix.unlink(path)
         except FileNotFoundError:
             pass
 
@@ -84,18 +91,18 @@ class Probe:
         _signal.signal(_signal.SIGTERM, on_term)
 
     def fork(self, who: str) -> None:
-        settled, tell = os.pipe()
-        if os.fork():
-            os.close(tell)
-            os.read(settled, 1)
+        settled, tell = posix.pipe()
+        if posix.fork():
+            posix.close(tell)
+            posix.read(settled, 1)
             return
         self.begin(who)
         if who == "escapee":
-            os.setsid()
+            posix.setsid()
         if who == "deaf child":
             self.trap(["sleep", 0])
             self.close()
-        os.close(tell)
+        posix.close(tell)
         self.linger()
 
     def ready(self) -> None:
@@ -103,7 +110,7 @@ class Probe:
 
     def linger(self) -> None:
         """Live until a signal comes, the harness removes the journal, or patience runs out."""
-        while os.fstat(self.journal).st_nlink:
+        while posix.fstat(self.journal).st_nlink:
             if time.monotonic() > self.give_up_at:
                 self.note("outlived")
                 break
@@ -113,7 +120,7 @@ class Probe:
 
     def exit(self, code: int) -> None:
         self.note("exit", code)
-        os._exit(code)
+        posix._exit(code)
 
     def die(self, name: str) -> None:
         import resource
@@ -123,7 +130,7 @@ class Probe:
         if name != "SIGKILL":
             _signal.signal(number, _signal.SIG_DFL)
         self.note("die", name)
-        os.kill(os.getpid(), number)
+        posix.kill(posix.getpid(), number)
 
 
 def main() -> None:

@@ -2,9 +2,10 @@
 
 import marshal
 import os
-import shutil
 import sys
 import time
+from functools import cache
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 import msgspec
@@ -27,6 +28,13 @@ _INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolv
 _LONGEST_ARGUMENT = 32 * os.sysconf("SC_PAGESIZE")
 _STRETCHES = (1, 3, 9, 27)
 _POLL_SECONDS = 0.005
+
+
+@cache
+def _compiled_probe() -> bytes:
+    """A .pyc file, whose header says nothing but the version. Compiling is a fifth of a start."""
+    code = compile(Path(probe.__file__).read_bytes(), PROBE, "exec")
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(code)
 
 
 def _request_of(scenario: Scenario, folder: str, stretch: int, longest_argument: int) -> Json:
@@ -65,7 +73,7 @@ class Sitting:
         self.plan = msgspec.convert(located(scenario.expected["plan"], str(folder)), Plan)
 
     def hold(self) -> Transcript:
-        shutil.copyfile(probe.__file__, self.folder / PROBE)
+        (self.folder / PROBE).write_bytes(_compiled_probe())
         if self.plan.tool:
             (self.folder / self.plan.tool).symlink_to(_INTERPRETER)
         for stretch in _STRETCHES:
@@ -139,8 +147,10 @@ class Sitting:
                 Path(step[1]).unlink(missing_ok=True)
         an_hour_ago = time.time() - 3600
         for name, content in self.scenario.files.items():
-            (self.folder / name).write_bytes(content * self.plan.repeated_files.get(name, 1))
-            os.utime(self.folder / name, (an_hour_ago, an_hour_ago))
+            path = self.folder / name
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content * self.plan.repeated_files.get(name, 1))
+            os.utime(path, (an_hour_ago, an_hour_ago))
         plan = {"lifetime": lifetime, "tool": self.plan.steps, "version": self.plan.version_steps}
         (self.folder / probe.PLAN).write_bytes(marshal.dumps(plan))
 
