@@ -107,10 +107,10 @@ CLAIM = '[[claim]]\nid = "a"\nevidence = ["unit"]\n'
     [
         ("", "`claim`"),
         (CLAIM * 2, "2 claims have the id 'a'"),
-        (CLAIM + 'state = "proved"', r"unknown field `state`.*claim\[0\]"),
-        (CLAIM + 'must_reach = "waived"', "write one of tested"),
+        (CLAIM + 'state = "proved"', r"`claim\[0\].state` is an unknown key"),
+        (CLAIM + 'must_reach = "waived"', "write one of .*tested"),
         (CLAIM + 'waiver = { owner = "o", reason = "r" }', r"`expires`.*claim\[0\].waiver"),
-        (CLAIM + 'waiver = { owner = "", reason = "r", expires = 2031-01-01 }', "owner is empty"),
+        (CLAIM + 'waiver = { owner = "", reason = "r", expires = 2031-01-01 }', "owner` is empty"),
         (CLAIM + 'waiver = { owner = "o", reason = "r", expires = "1/2/2031" }', "could be"),
     ],
 )
@@ -187,3 +187,19 @@ def test_the_manifest_cites_only_what_establishes_a_claim(tmp_path, monkeypatch)
     cited = Path(file).read_bytes().splitlines()[int(line) - 1]
     assert json.loads(cited)["resultId"] == records[2].result_id
     assert f"{records[2].result_id} ({digest_of(cited)})" in reference["description"]
+
+
+@pytest.mark.parametrize("reason", ["incomplete", "unreadable-source"])
+def test_a_pattern_is_not_met_by_a_run_that_lost_results(reason):
+    records = [make_record(subject="unit::a", kind="test"), make_record(reason, "pytest run")]
+    by_pattern, by_name = project(records, ["unit::*"]), project(records, ["unit::a"])
+    assert (by_pattern.state, by_pattern.met) == ("tested", False)
+    assert f"pytest run is unresolved / {reason}" in by_pattern.why[0]
+    assert describe_claims([by_pattern]).startswith("1 claim: 1 tested; 1 not met")
+    assert (by_name.state, by_name.met) == ("tested", True)
+
+
+def test_keys_and_keywords_may_be_typed_in_other_ways(tmp_path):
+    path = tmp_path / "claims.toml"
+    path.write_text('[[Claim]]\nID = "A"\nevidence = ["B"]\nmust-reach = "Model Checked"')
+    assert load_claims(path) == [Claim("A", ["B"], [], must_reach="model-checked")]

@@ -31,7 +31,7 @@ def test_every_key_is_read(path):
     entry = Toleration("tool-error", None, "m*", "setup-error", date(2031, 2, 3), "r")
     allowed = Toleration("skip", "a::b")
     assert load_policy(path, ["skip:a::b"]) == Policy(
-        [entry, allowed], ["a"], ["b*"], [Minimum(3)], True, []
+        [entry, allowed], ("a",), ("b*",), (Minimum(3),), True, []
     )
 
 
@@ -55,21 +55,22 @@ def test_a_date_with_one_reading_is_taken(path, spelling):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (ENTRY + 'expires = "03/04/2031"', r"2031-03-04 or 2031-04-03.*tolerate\[0\]"),
+        (ENTRY + 'expires = "03/04/2031"', r"tolerate\[0\].*2031-03-04 or 2031-04-03"),
         (ENTRY + 'expires = "25/03/31"', "is no date"),
         (ENTRY + "expires = 2031", "is no date"),
         (ENTRY + "expires = 03/04/2031", "line 5"),
-        (ENTRY + ENTRY + "expire = 2031-01-01", r"unknown field `expire`.*tolerate\[1\]"),
-        (ENTRY + "flaky = true", r"unknown field `flaky`.*tolerate\[0\]"),
+        (ENTRY + ENTRY + "expire = 2031-01-01", r"`tolerate\[1\].expire` is an unknown key"),
+        (ENTRY + "flaky = true", r"`tolerate\[0\].flaky` is an unknown key"),
+        ("flaky = false\nFlaky = true", "`flaky` is given twice"),
         (ENTRY + 'code = "crashed"', "write one of disabled, declined, no-checks"),
         (ENTRY + 'code = ""', "write one of disabled"),
         (ENTRY.replace('"skip"', '"skipped"'), "write one of fail, skip"),
         (ENTRY.replace('"skip"', '"pass"'), "write one of fail, skip"),
-        (ENTRY.replace("no GPU", " "), "reason is empty"),
+        (ENTRY.replace("no GPU", " "), "reason` is empty"),
         (ENTRY.replace('subject = "gpu*"', ""), "name a subject or a message"),
         ("", "is empty"),
         (ENTRY.replace('"skip"', '"no-checks"'), "a reason code of skip"),
-        ("expected = []", "unknown field `expected`"),
+        ("expected = []", "`expected` is an unknown key; the keys here are .*expect"),
         ('baseline.tolerate = [{outcome = "fail", subjects = ["a"], reason = "r"}]', "one of skip"),
     ],
 )
@@ -169,7 +170,7 @@ def test_renewing_keeps_edits_and_reports_what_changed(path):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("'ok',", "'ok', # why"),
+        ("tolerate = [", "tolerate = [ # why"),
         ("baseline.expect", "flaky = true\nbaseline.expect"),
         ("# End", "# Gone"),
         ("baseline.expect", "baseline.expected"),
@@ -181,6 +182,14 @@ def test_a_baseline_with_the_users_own_text_inside_is_left_alone(path, old, new)
     with pytest.raises(ExecmatrixError, match=r"policy\.toml"):
         write_baseline([OK, SKIPPED], path)
     assert path.read_text() == edited
+
+
+def test_a_baseline_keeps_names_that_fit_no_line(path):
+    names = ["plain", "# no comment", " padded ", "two\nlines", "a'''b", "it's", "ends in \\"]
+    records = [make_record(subject=name) for name in names]
+    for _ in range(2):
+        assert write_baseline(records, path).dropped == []
+        assert sorted(load_policy(path).baseline) == sorted(names)
 
 
 def test_a_subject_with_an_optional_record_is_not_made_required(path):

@@ -84,7 +84,7 @@ def test_a_stopped_run_keeps_what_it_had(start, pid_in, saved, wait_until, numbe
     [
         ("", r"no \[\[check\]\]"),
         (THREE + THREE, "2 checks are named 'done'"),
-        (THREE + "deadline = 5", r"`deadline` - at `check\[2\]`"),
+        (THREE + "deadline = 5", r"`check\[2\].deadline` is an unknown key"),
         ('check = [{ command = "true && false" }]', "no shell reads a command"),
         (THREE.replace("command", 'report = "r"\ncommand'), "done and busy would both write r"),
         ("check = [{ command = [] }]", r"check\[0\].command"),

@@ -24,6 +24,11 @@ def planned(line, **options):
         ("/v/bin/python3.12 -X dev -m pytest", f"/v/bin/python3.12 -X dev -m pytest {JUNIT}"),
         ("uv run --with pytest pytest -k z3", f"uv run --with pytest pytest {JUNIT} -k z3"),
         ("env A=1 coverage run -m pytest", f"env A=1 coverage run -m pytest {JUNIT}"),
+        ("python -mpytest -m slow", f"python -m pytest {JUNIT} -m slow"),
+        ("python -Im pytest", f"python -Im pytest {JUNIT}"),
+        ("uv run python -Impytest", f"uv run python -Im pytest {JUNIT}"),
+        ("timeout -s KILL 10m pytest", f"timeout -s KILL 10m pytest {JUNIT}"),
+        ("conda run -n z3 pytest", f"conda run -n z3 pytest {JUNIT}"),
         ("go test -C d ./...", "go test -C d -json -count=1 ./..."),
         ("go test -count 3", "go test -json -count 3"),
         ("ruff check -q", "ruff check --output-file={report} --output-format=sarif"),
@@ -33,6 +38,7 @@ def planned(line, **options):
                 "pytest --junitxml r.xml",
                 "pytest --execmatrix=r.jsonl",
                 "python tool.py -m pytest",
+                "python tool.py -mpytest",
                 "python -m pip install pytest",
                 "uv run --with pytest python x.py",
                 "node tool.js --test",
@@ -57,6 +63,13 @@ def test_the_version_is_asked_of_the_tool_and_not_of_its_launcher():
 def test_a_format_that_hides_what_was_scanned_is_refused():
     with pytest.raises(ExecmatrixError, match="only with --format=sarif"):
         planned("bandit -f json -r src")
+
+
+def test_keywords_may_be_typed_in_other_ways():
+    Path("mine.toml").write_text('Kind = "SECURITY"\nexit = { 3 = "Tool_Error" }')
+    check = planned("scan", profile="mine.toml", format="SARIF", timeout="1.5")
+    assert (check.subject.kind, check.exits[3].outcome) == ("security", "tool-error")
+    assert (check.report.format, check.timeout) == ("sarif", 1.5)
 
 
 def test_a_named_profile_overrides_the_choice():

@@ -186,3 +186,13 @@ def test_the_plugin_imports_nothing_while_it_is_off():
         HEAD + "def test_x(): assert not {'msgspec', 'click'} & set(sys.modules)"
     )
     assert subprocess.run(PYTEST, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "complaint"), [("/dev/stdout", "not a regular file"), ("test_it.py", "overwrite")]
+)
+def test_the_plugin_refuses_what_is_no_place_for_records(file, complaint):
+    Path("test_it.py").write_text(HEAD)
+    result = subprocess.run([*PYTEST, "--execmatrix", file], capture_output=True, text=True)
+    assert (result.returncode, complaint in result.stderr) == (4, True)
+    assert Path("test_it.py").read_text() == HEAD

@@ -119,3 +119,9 @@ def test_records_are_not_written_over_a_file_that_the_run_needs(run, options):
     with pytest.raises(ExecmatrixError, match="cannot be its output"):
         run(["true"], output="r", **options)
     assert Path("r").read_text() == GREEN
+
+
+@pytest.mark.parametrize(("stated", "kind"), [(None, "test"), ("proof", "proof")])
+def test_entries_keep_their_formats_kind_unless_one_is_stated(run, stated, kind):
+    records = run(f"echo '{GREEN}' > r.xml", report="r.xml", kind=stated)
+    assert [record.subject.kind for record in records] == [kind, kind]

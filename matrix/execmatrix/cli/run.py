@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from execmatrix.cli.durations import seconds_option
 from execmatrix.cli.gate_options import Command, gate_options, not_blank
 from execmatrix.cli.output import finish
 from execmatrix.contract.vocabulary import KINDS
@@ -26,9 +27,11 @@ def _text_option(*names: str, metavar: str, help: str) -> Callable[[Command], Co
 @click.argument("words", metavar="-- CMD...", nargs=-1, type=click.UNPROCESSED)
 @_text_option("-o", "--output", metavar="FILE", help="Write the records here.")
 @_text_option("--subject", metavar="ID", help="The check's name; by default the executable's.")
-@click.option("--kind", type=click.Choice(KINDS), help="What sort of check it is.")
+@click.option(
+    "--kind", type=click.Choice(KINDS, case_sensitive=False), help="What sort of check it is."
+)
 @_text_option("--revision", metavar="REV", help="What is checked; by default git's HEAD.")
-@click.option("--timeout", metavar="SECONDS", type=_POSITIVE, help="End the tool after this long.")
+@seconds_option("--timeout", help="End the tool after this long, such as 90 or 15m.")
 @_exit_option("--pass-exit", "a pass")
 @_exit_option("--fail-exit", "that the check failed")
 @_exit_option("--error-exit", "that the tool broke")
@@ -37,7 +40,9 @@ def _text_option(*names: str, metavar: str, help: str) -> Callable[[Command], Co
 @_text_option("--format", metavar="NAME", help="The format of that report, or else of the output.")
 @_text_option("--profile", metavar="NAME", help="A tool's profile, a .toml file, loop or none.")
 @click.option(
-    "--expect-answer", type=click.Choice(["sat", "unsat"]), help="A solver's good answer."
+    "--expect-answer",
+    type=click.Choice(["sat", "unsat"], case_sensitive=False),
+    help="A solver's good answer.",
 )
 @click.option("--threshold-ms", metavar="MS", type=_POSITIVE, help="A benchmark's highest mean.")
 @click.option("--attempts", metavar="N", type=click.IntRange(1), help="Try until it passes.")

@@ -15,7 +15,7 @@ from execmatrix.support.files import StrPath, write_atomically
 _BEGIN = "# Begin of what `execmatrix baseline` rewrites. Names are whole: * is no wildcard here."
 _END = "# End of the baseline. Your own entries go outside it."
 _SECTION = re.compile(rf"^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}$\n?", re.M | re.S)
-_STRING = re.compile(r"""'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\"""")
+_STRING = re.compile(r"""(?s:'''.*?''')|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]')
 
 
@@ -26,12 +26,17 @@ def baseline_text(found: Baseline) -> str:
         "baseline.tolerate = [",
         *_tolerations(found.tolerate),
         "]",
-        "baseline.expect = [",
-        *(f"  {_quoted(subject)}," for subject in found.expect),
-        "]",
-        _END,
+        "baseline.expect-lines = '''",
+        *(f"  {name}" for name in found.expect if _fits_a_line(name)),
+        "'''",
     ]
-    return "\n".join(lines) + "\n"
+    if others := [f"  {_quoted(name)}," for name in found.expect if not _fits_a_line(name)]:
+        lines += ["baseline.expect = [", *others, "]"]
+    return "\n".join([*lines, _END, ""])
+
+
+def _fits_a_line(name: str) -> bool:
+    return name.isprintable() and name == name.strip() and "'''" not in name
 
 
 def _tolerations(entries: Iterable[Toleration]) -> Iterator[str]:

@@ -6,11 +6,11 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from execmatrix.consumers.intake import take_in
+from execmatrix.consumers.intake import BROKEN_RUN, take_in
 from execmatrix.consumers.pattern_index import PatternIndex
-from execmatrix.consumers.typed import current_day
 from execmatrix.contract.records import Record
 from execmatrix.contract.vocabulary import Kind, Outcome, ReasonCode
+from execmatrix.support.settings import current_day
 
 State = Literal["unresolved", "waived", "runtime-mitigated", "tested", "model-checked", "proved"]
 STATES: tuple[State, ...] = get_args(State)
@@ -58,7 +58,8 @@ class Result(Struct, frozen=True, gc=False, rename="camel"):
 
 
 class ClaimState(Struct, frozen=True, kw_only=True, rename="camel"):
-    """`met` is false for a claim that is unresolved or short of the state that it must reach.
+    """`met` is false for a claim that is unresolved, is short of the state that it must reach, or
+    has a pattern while a run is known to have lost results.
 
     `results` has those with an objection first, and may be fewer than `result_count`.
     """
@@ -95,6 +96,7 @@ class Projection:
         self._evidence = [_Evidence(claim) for claim in claims]
         self._revision = revision
         self._limit = float("inf") if limit is None else limit
+        self._broken: Record | None = None
         self._index = PatternIndex[tuple[_Evidence, str]]()
         for evidence in self._evidence:
             for pattern in evidence.unmatched:
@@ -104,6 +106,8 @@ class Projection:
         """Returns those records that some claim names."""
         named = []
         for record in records if self._index else ():
+            if record.reason.code in BROKEN_RUN:
+                self._broken = record
             if found := self._index.fitting(record.subject.id):
                 named.append(record)
                 for evidence, pattern in found:
@@ -140,10 +144,12 @@ class Projection:
 
     def states(self, today: date | None, *, inputs_whole: bool) -> list[ClaimState]:
         day = today or current_day()
-        return [_conclude(evidence, day, inputs_whole) for evidence in self._evidence]
+        return [_conclude(evidence, day, inputs_whole, self._broken) for evidence in self._evidence]
 
 
-def _conclude(evidence: _Evidence, today: date, inputs_whole: bool) -> ClaimState:
+def _conclude(
+    evidence: _Evidence, today: date, inputs_whole: bool, broken: Record | None
+) -> ClaimState:
     claim, waiver = evidence.claim, evidence.claim.waiver
     given = {STATE_OF_KIND[kind] for kind in evidence.kinds if kind in STATE_OF_KIND}
     why = []
@@ -165,6 +171,11 @@ def _conclude(evidence: _Evidence, today: date, inputs_whole: bool) -> ClaimStat
         else:
             state = "waived"
     met = state != "unresolved"
+    # The state follows from the named records alone, but a pattern cannot tell that all are there.
+    if broken and not why and any("*" in pattern for pattern in claim.evidence):
+        met = False
+        lost = f"{broken.subject.id} is unresolved / {broken.reason.code}"
+        why.append(f"its patterns may have missed results: {lost}")
     if claim.must_reach and not _reaches(state, claim.must_reach):
         met = False
         why.append(f"it must reach {claim.must_reach}")

@@ -1,43 +1,33 @@
 """The TOML file in which a project states its claims."""
 
 from collections import Counter
-from typing import Annotated, Any
+from datetime import date
+from typing import Annotated, Literal
 
 import msgspec
 
-from execmatrix.consumers.claims import LADDER, Claim
-from execmatrix.consumers.typed import Table, expiry, filled, word
+from execmatrix.consumers.claims import Claim
 from execmatrix.contract.records import Name
 from execmatrix.support.files import StrPath
-from execmatrix.support.settings import load_toml
+from execmatrix.support.settings import Phrase, Table, load_toml
 
 
-class _Waiver(Table):
-    owner: str
-    reason: str
-    expires: Any
-
-    def __post_init__(self) -> None:
-        filled(self.owner, "owner")
-        filled(self.reason, "reason")
-        self.expires = expiry(self.expires)
+class _Waiver(Table, frozen=True):
+    owner: Phrase
+    reason: Phrase
+    expires: date
 
 
-class _Claim(Table):
-    id: str
+class _Claim(Table, frozen=True, rename=None):
+    id: Phrase
     evidence: list[Name]
     assumptions: tuple[str, ...] = ()
     waiver: _Waiver | None = None
-    must_reach: str | None = None
+    must_reach: Literal["tested", "model-checked", "proved", "runtime-mitigated"] | None = None
     statement: Name | None = None
 
-    def __post_init__(self) -> None:
-        filled(self.id, "id")
-        if self.must_reach is not None:
-            self.must_reach = word(self.must_reach, (*LADDER, "runtime-mitigated"), "must_reach")
 
-
-class _ClaimsFile(Table):
+class _ClaimsFile(Table, frozen=True):
     claim: Annotated[list[_Claim], msgspec.Meta(min_length=1)]
 
     def __post_init__(self) -> None:

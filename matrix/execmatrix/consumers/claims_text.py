@@ -17,7 +17,8 @@ def unmet_first(claims: Sequence[ClaimState]) -> list[ClaimState]:
 def claims_headline(claims: Sequence[ClaimState]) -> str:
     counts = Counter(claim.state for claim in claims)
     states = ", ".join(f"{counts[state]:,} {state}" for state in STATES if counts[state])
-    return f"{plural(len(claims), 'claim')}: {states}"
+    short = sum(not claim.met and claim.state != "unresolved" for claim in claims)
+    return f"{plural(len(claims), 'claim')}: {states}" + (f"; {short:,} not met" if short else "")
 
 
 def remarks(claim: ClaimState) -> list[str]:

@@ -31,8 +31,8 @@ class Expectations:
             self._named.add(pattern, pattern)
         for pattern in policy.optional:
             self._optional.add(pattern, pattern)
-        self._absent_names = earlier | dict.fromkeys(policy.baseline, True)
-        self._remembered = {name for name, required in self._absent_names.items() if required}
+        self._remembered = {*policy.baseline, *(name for name in earlier if earlier[name])}
+        self._absent_names = self._remembered.union(earlier)
         self._minimums = [(minimum, set[str]()) for minimum in policy.minimum]
         self._counted = PatternIndex[set[str]]()
         for minimum, passed in self._minimums:
@@ -54,8 +54,7 @@ class Expectations:
     def see(self, records: list[Record]) -> None:
         """Take note of records for the right revision."""
         if self._absent_names:
-            for record in records:
-                self._absent_names.pop(record.subject.id, None)
+            self._absent_names.difference_update([record.subject.id for record in records])
         if self._absent_patterns:
             for record in records:
                 for pattern in self._named.fitting(record.subject.id):
@@ -67,7 +66,7 @@ class Expectations:
                         passed.add(record.subject.id)
 
     def missing(self) -> list[str]:
-        names = [name for name in self._absent_names if not self._optional.fitting(name)]
+        names = sorted(name for name in self._absent_names if not self._optional.fitting(name))
         return list(dict.fromkeys([*self._absent_patterns, *names]))
 
     def shortfalls(self) -> list[Shortfall]:

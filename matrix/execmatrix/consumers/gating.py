@@ -9,10 +9,10 @@ from execmatrix.consumers.intake import take_in
 from execmatrix.consumers.policy import Policy
 from execmatrix.consumers.retries import Retries
 from execmatrix.consumers.tolerance import Tolerance
-from execmatrix.consumers.typed import current_day
 from execmatrix.consumers.verdict import DETAIL_WIDTH, Cause, Grouping, Verdict
 from execmatrix.contract.records import Record
 from execmatrix.contract.vocabulary import OUTCOMES, Outcome
+from execmatrix.support.settings import current_day
 
 
 def gate(

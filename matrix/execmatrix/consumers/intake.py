@@ -9,9 +9,9 @@ from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.contract.writing import batched
 from execmatrix.support.errors import InputError
 
-_BROKEN_RUN: frozenset[ReasonCode] = frozenset({"incomplete", "unreadable-source"})
+BROKEN_RUN: frozenset[ReasonCode] = frozenset({"incomplete", "unreadable-source"})
 # A record with one of these reasons stands for checks that nobody saw.
-UNSEEN_CHECKS: frozenset[ReasonCode] = _BROKEN_RUN | {"no-checks"}
+UNSEEN_CHECKS: frozenset[ReasonCode] = BROKEN_RUN | {"no-checks"}
 
 
 @runtime_checkable
@@ -48,7 +48,7 @@ def require_whole_run(records: Iterable[Record], purpose: str) -> Iterator[Recor
     broken = None
     for batch in intake.batches():
         for record in batch:
-            if record.reason.code in _BROKEN_RUN:
+            if record.reason.code in BROKEN_RUN:
                 broken = broken or record
             yield record
     for problem in intake.problems:

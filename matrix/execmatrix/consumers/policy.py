@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from execmatrix.consumers.typed import Table, expiry, filled, word
 from execmatrix.contract.records import Name
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome, ReasonCode
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
-from execmatrix.support.settings import load_toml
+from execmatrix.support.respelling import word
+from execmatrix.support.settings import Phrase, Table, load_toml
 
 # A pass that is not real is no evidence, and no policy makes it so.
 TOLERABLE: tuple[Outcome, ...] = tuple(outcome for outcome in OUTCOMES if outcome != "pass")
@@ -35,7 +35,7 @@ class Toleration(Struct, frozen=True, gc=False, rename="camel"):
     literal: bool = False
 
 
-class Minimum(Table):
+class Minimum(Table, frozen=True):
     """At least this many different subjects that fit the pattern must have a real pass."""
 
     passes: Annotated[int, Meta(ge=0)]
@@ -62,46 +62,45 @@ def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCo
     return known, None if code is None else word(code, codes, f"the reason code of {known}")
 
 
-class _Tolerate(Table):
-    outcome: Any
-    reason: str
+class _Tolerate(Table, frozen=True):
+    outcome: str
+    reason: Phrase
     subject: Name | None = None
     message: Name | None = None
-    code: Any = None
-    expires: Any = None
+    code: str | None = None
+    expires: date | None = None
 
     def __post_init__(self) -> None:
-        self.outcome, self.code = _outcome_and_code(str(self.outcome), self.code and str(self.code))
-        self.expires = None if self.expires is None else expiry(self.expires)
-        filled(self.reason, "reason")
+        self.toleration()
         if self.subject is None and self.message is None:
             raise ValueError('name a subject or a message; subject = "*" covers every subject')
 
-
-class _KnownSkips(Table):
-    outcome: Any
-    subjects: list[Name]
-    reason: str
-    expires: Any = None
-
-    def __post_init__(self) -> None:
-        self.outcome = word(str(self.outcome), BASELINE_OUTCOMES, "outcome")
-        self.expires = None if self.expires is None else expiry(self.expires)
-        filled(self.reason, "reason")
+    def toleration(self) -> Toleration:
+        outcome, code = _outcome_and_code(self.outcome, self.code)
+        return Toleration(outcome, self.subject, self.message, code, self.expires, self.reason)
 
 
-class _Baseline(Table):
-    tolerate: list[_KnownSkips] = field(default_factory=list)
-    expect: list[Name] = field(default_factory=list)
+class _KnownSkips(Table, frozen=True):
+    outcome: Literal["skip", "unsupported"]
+    subjects: tuple[Name, ...]
+    reason: Phrase
+    expires: date | None = None
 
 
-class _PolicyFile(Table):
-    tolerate: list[_Tolerate] = field(default_factory=list)
-    expect: list[Name] = field(default_factory=list)
-    optional: list[Name] = field(default_factory=list)
-    minimum: list[Minimum] = field(default_factory=list)
+class _Baseline(Table, frozen=True):
+    tolerate: tuple[_KnownSkips, ...] = ()
+    expect: tuple[Name, ...] = ()
+    # More of the same, one on each line: tomllib reads a text five times as fast as a list.
+    expect_lines: str = ""
+
+
+class _PolicyFile(Table, frozen=True):
+    tolerate: tuple[_Tolerate, ...] = ()
+    expect: tuple[Name, ...] = ()
+    optional: tuple[Name, ...] = ()
+    minimum: tuple[Minimum, ...] = ()
     flaky: bool = False
-    baseline: _Baseline = field(default_factory=_Baseline)
+    baseline: _Baseline = _Baseline()
 
 
 def load_policy(path: StrPath | None, allow: Sequence[str] = ()) -> Policy:
@@ -116,20 +115,15 @@ def _read(path: StrPath) -> Policy:
     if Path(path).is_file() and Path(path).stat().st_size == 0:
         # A failed `baseline > policy.toml` leaves one, and it would expect no check at all.
         raise InputError(str(path), "is empty; write the policy again, or leave out --policy")
-    tolerate = [
-        Toleration(
-            entry.outcome, entry.subject, entry.message, entry.code, entry.expires, entry.reason
-        )
-        for entry in file.tolerate
-    ]
+    tolerate = [entry.toleration() for entry in file.tolerate]
     tolerate += [
         Toleration(known.outcome, subject, None, None, known.expires, known.reason, True)
         for known in file.baseline.tolerate
         for subject in known.subjects
     ]
-    return Policy(
-        tolerate, file.expect, file.optional, file.minimum, file.flaky, file.baseline.expect
-    )
+    names = [*filter(None, map(str.strip, file.baseline.expect_lines.split("\n")))]
+    names += file.baseline.expect
+    return Policy(tolerate, file.expect, file.optional, file.minimum, file.flaky, names)
 
 
 def _allowed(text: str) -> Toleration:
@@ -137,8 +131,8 @@ def _allowed(text: str) -> Toleration:
     outcome, slash, code = words.partition("/")
     try:
         known, reason_code = _outcome_and_code(outcome, code if slash else None)
-        return Toleration(
-            known, filled(pattern, "the pattern") if colon else None, code=reason_code
-        )
+        if colon and not pattern.strip():
+            raise ValueError("the pattern is empty")
+        return Toleration(known, pattern or None, code=reason_code)
     except ValueError as error:
         raise ExecmatrixError(f"--allow {text} is no OUTCOME[/REASON][:PATTERN]: {error}") from None

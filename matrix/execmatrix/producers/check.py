@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, cast
 from execmatrix.contract.meaning import Meaning, exactly
 from execmatrix.contract.records import Subject
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, STATUSES, ArtifactStatus, ReasonCode
+from execmatrix.support.respelling import plain
 
 _USUAL_REASON: Mapping[str, ReasonCode] = {
     "pass": "check-passed",
@@ -27,7 +28,7 @@ FRESH_REPORT = "{report}"
 
 def declared(word: str) -> Meaning:
     """What a status, or the reason code of one, says about a tool that was launched."""
-    reason = _USUAL_REASON.get(word, cast(ReasonCode, word))
+    reason = _USUAL_REASON.get(plain(word), cast(ReasonCode, plain(word)))
     if OUTCOME_OF_REASON.get(reason) not in STATUSES:
         raise ValueError(f"{word!r} is neither a status nor a reason code of one")
     return exactly(reason, "launched" if reason == "disabled" else None)
@@ -45,6 +46,8 @@ class Report(NamedTuple):
     hint: str | None = None
     # The report's name, where the path is that of a folder.
     file: str | None = None
+    # Whether its entries keep the kinds that it gives them, because nobody stated one.
+    keeps_kinds: bool = False
 
 
 class Check(NamedTuple):

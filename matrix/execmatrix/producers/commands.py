@@ -8,16 +8,28 @@ from execmatrix.support.patterns import matches
 
 # Programs that start the tool which they are given, in an environment of their own.
 _LAUNCHERS = (
-    "python* -m", "pypy* -m", "coverage run -m", "uv run", "uvx", "pipx run", "poetry run",
-    "pipenv run", "pdm run", "hatch run", "pixi run", "npx", "npm exec --", "pnpm exec", "yarn",
-    "env", "nice", "nohup", "xvfb-run",
+    "python* -*m", "pypy* -*m", "coverage run -m", "uv run", "uv tool run", "uvx", "pipx run",
+    "poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "conda run", "*mamba run",
+    "npx", "npm exec --", "pnpm exec", "pnpm dlx", "yarn", "bunx",
+    "env", "nice", "ionice", "nohup", "stdbuf", "taskset", "time", "timeout", "xvfb-run",
 )  # fmt: skip
 # Their options that take a value, which may be the name of a tool.
 _VALUED = frozenset((
     "--with", "--from", "--extra", "--group", "--package", "-p", "--python", "--project",
-    "--directory", "--spec", "--no", "-n", "-u", "-e",
+    "--directory", "--spec", "--no", "--name", "--signal", "-n", "-u", "-e", "-s",
 ))  # fmt: skip
-_ASSIGNMENT = re.compile(r"\w+=")
+# An option, an assignment, a length of time or a list of processors.
+_LAUNCHERS_OWN = re.compile(r"-|\w+=|[\d.,-]+[smhd]?$")
+_ATTACHED_MODULE = re.compile(r"(-[bBdEIOPqsSuv]*m)(.+)")
+
+
+def with_module_apart(command: list[str]) -> list[str]:
+    """`python -mpytest` as `python -m pytest`, so that the tool has a place of its own."""
+    for place in tool_places(command):
+        end = end_of("python* -*m*", command, place)
+        if end and (attached := _ATTACHED_MODULE.fullmatch(command[end - 1])):
+            return [*command[: end - 1], *attached.groups(), *command[end:]]
+    return command
 
 
 def tool_places(command: Sequence[str]) -> list[int]:
@@ -27,9 +39,7 @@ def tool_places(command: Sequence[str]) -> list[int]:
         ends = (end_of(launcher, command, places[-1]) for launcher in _LAUNCHERS)
         if (place := next(filter(None, ends), None)) is None:
             return places
-        while place < len(command) and (
-            command[place].startswith("-") or _ASSIGNMENT.match(command[place])
-        ):
+        while place < len(command) and _LAUNCHERS_OWN.match(command[place]):
             place += 2 if command[place] in _VALUED else 1
         if place >= len(command):
             return places

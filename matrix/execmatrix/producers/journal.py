@@ -15,10 +15,11 @@ class Journal:
     """Its first line is an unresolved record. Another run's journal at the path is another file."""
 
     def __init__(self, path: Path, subject: Subject) -> None:
-        self._path = path
-        self._problem: str | None = None
-        if path.exists() and not path.is_file():
+        # /dev/stdout may lead to a file that has no name, such as the one pytest captures into.
+        if path.exists() and not path.resolve().is_file():
             raise ExecmatrixError(f"{path} is not a regular file")
+        self._path = path = path.resolve()
+        self._problem: str | None = None
         while True:
             unfinished = Results([subject], path)
             unfinished.begin()

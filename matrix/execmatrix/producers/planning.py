@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from execmatrix.contract.records import Subject
 from execmatrix.producers.check import Check, Report, declared
-from execmatrix.producers.commands import option_value
+from execmatrix.producers.commands import option_value, with_module_apart
 from execmatrix.producers.profile import (
     Profile,
     ReportRecipe,
@@ -18,13 +18,14 @@ from execmatrix.producers.profile import (
 from execmatrix.producers.programs import storable
 from execmatrix.producers.stating import StatedCheck, words_of
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.respelling import plain
 
 _VERSION_SECONDS = 30
 
 
 def plan(stated: StatedCheck) -> Check:
     """The check, as yet without a revision."""
-    command = words_of(stated.command)
+    command = with_module_apart(words_of(stated.command))
     profile, tool_at, arguments_at = choose_profile(command, stated.profile)
     report, added = _report_of(
         stated, profile, command[arguments_at if tool_at is not None else 0 :]
@@ -66,17 +67,17 @@ def _report_of(
                 "held against; name a profile or a report"
             )
         return None, []
-    if format := stated.format or recipe.format:
-        _check_format(format)
+    format = stated.format or recipe.format
     report = Report(
         recipe.channel,
         recipe.path,
-        format,
+        format and _known_format(format),
         stated.expect_answer,
         stated.threshold_ms,
         recipe.naming,
         recipe.hint,
         recipe.file,
+        keeps_kinds=not (stated.kind or profile.kind),
     )
     return report, added
 
@@ -93,7 +94,7 @@ def _recipe_for(
     if not recipes:
         return ReportRecipe(channel="stdout") if stated.format else None, []
     recipe, added = _follow(recipes, profile, arguments, stated.folder)
-    for names, value in (profile.defaults | recipe.settings).items():
+    for names, value in {**profile.defaults, **recipe.settings}.items():
         option, given = names.split()[0], option_value(arguments, names.split())
         if given is None:
             added.append(f"{option}={value}")
@@ -127,9 +128,10 @@ def _follow(
     return recipes[-1], list(recipes[-1].arguments)
 
 
-def _check_format(format: str) -> None:
+def _known_format(typed: str) -> str:
     from execmatrix.formats.recognition import RECORDS  # Slow to import.
     from execmatrix.formats.table import FORMATS
 
-    if format not in (known := [*FORMATS, RECORDS]):
-        raise ExecmatrixError(f"there is no format {format!r}; choose from {', '.join(known)}")
+    if plain(typed) not in (known := [*FORMATS, RECORDS]):
+        raise ExecmatrixError(f"there is no format {typed!r}; choose from {', '.join(known)}")
+    return plain(typed)

@@ -1,28 +1,24 @@
 """What is known about a tool. Ours and users' profiles are TOML files of one form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 from msgspec.structs import replace
 
 from execmatrix.contract.vocabulary import Kind
 from execmatrix.producers.check import Channel, Naming, declared
 from execmatrix.producers.commands import end_of, tool_places
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.settings import Phrase, Table, load_toml
 
 BUILT_IN = Path(__file__).with_name("profiles")
 USERS = Path(".execmatrix", "profiles")
-Phrase = Annotated[str, Meta(pattern=r"\S")]
 Attempts = Annotated[int, Meta(ge=1, le=1000)]
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
-    """A table of a file that users type."""
-
-
-class ReportRecipe(Settings, frozen=True):
+class ReportRecipe(Table, frozen=True):
     """How to get a report: from where the user's options put it, or by adding arguments."""
 
     format: str | None = None
@@ -31,26 +27,26 @@ class ReportRecipe(Settings, frozen=True):
     options: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
     # Options that must have these values, or else the report is in another format.
-    settings: dict[Phrase, str] = {}
+    settings: Mapping[Phrase, str] = {}
     # The name of the file, where the option names a folder.
     file: str | None = None
     naming: Naming = "own"
     hint: str | None = None
 
 
-class Profile(Settings, frozen=True):
+class Profile(Table, frozen=True):
     """docs/run.md explains each key."""
 
     commands: tuple[Phrase, ...] = ()
     tool: str | None = None
     kind: Kind | None = None
     version: tuple[str, ...] | None = None
-    defaults: dict[Phrase, str] = {}
+    defaults: Mapping[Phrase, str] = {}
     drop: tuple[str, ...] = ()
     presets: Literal["pytest"] | None = None
     report: ReportRecipe | tuple[ReportRecipe, ...] = ()
-    exit: dict[str, str] = {}
-    markers: dict[Phrase, str] = {}
+    exit: Mapping[str, str] = {}
+    markers: Mapping[Phrase, str] = {}
     attempts: Attempts = 1
     wraps: bool = False
 
@@ -115,8 +111,6 @@ def _named(name: str) -> Profile:
 
 
 def _load(path: Path) -> Profile:
-    from execmatrix.support.settings import load_toml  # Slow to import.
-
     return load_toml(path, Profile)
 
 

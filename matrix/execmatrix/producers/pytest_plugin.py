@@ -41,6 +41,8 @@ def _journal(name: str, config: pytest.Config) -> Journal:
     from execmatrix.support.errors import ExecmatrixError
 
     path = config.invocation_params.dir / os.path.expanduser(os.path.expandvars(name))  # noqa: PTH111
+    if path.suffix == ".py":
+        raise pytest.UsageError(f"--execmatrix would overwrite {name}; write --execmatrix=FILE")
     try:
         return Journal(path, RUN)
     except ExecmatrixError as error:

@@ -65,7 +65,7 @@ class Recording:
     def entries(self, records: Iterable[Record]) -> Iterator[Record]:
         """A report's records as the check's. The process's times and end are not an entry's."""
         check, limits, prefix = self.check, self._limits(), fresh_id()
-        kind, revision = check.subject.kind, check.subject.revision
+        kind = None if check.report and check.report.keeps_kinds else check.subject.kind
         tools: dict[Tool, Tool] = {}
         for position, record in enumerate(records, 1):
             if record.required:
@@ -79,7 +79,9 @@ class Recording:
                 origin and not origin.locator and name == f"{record.tool.id or origin.format} run"
             )
             subject = Subject(
-                check.subject.id if is_whole else name, kind, revision or record.subject.revision
+                check.subject.id if is_whole else name,
+                kind or record.subject.kind,
+                check.subject.revision or record.subject.revision,
             )
             yield replace(
                 record,

@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta
 
 from execmatrix.contract.meaning import Meaning
 from execmatrix.contract.vocabulary import ArtifactStatus, Kind
 from execmatrix.producers.check import Answer, declared
-from execmatrix.producers.profile import Attempts, Phrase, Settings
+from execmatrix.producers.profile import Attempts
 from execmatrix.producers.programs import locate, program_name, storable
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import StrPath
+from execmatrix.support.settings import Phrase, Table, as_shape, load_toml
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>$`\n]")
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
@@ -25,7 +25,7 @@ ExitCodes = ExitCode | tuple[ExitCode, ...]
 Command = Annotated[tuple[str, ...], Meta(min_length=1)] | Phrase
 
 
-class StatedCheck(Settings, frozen=True):
+class StatedCheck(Table, frozen=True):
     """A table of the checks file, or the options of `run`."""
 
     command: Command
@@ -80,7 +80,7 @@ def words_of(command: Sequence[str] | str) -> list[str]:
     return shlex.split(command)
 
 
-class Checks(Settings, frozen=True):
+class Checks(Table, frozen=True):
     """A checks file. docs/run.md explains each key."""
 
     check: tuple[StatedCheck, ...] = ()
@@ -101,8 +101,6 @@ class Checks(Settings, frozen=True):
 
 
 def load_checks(path: StrPath) -> Checks:
-    from execmatrix.support.settings import load_toml  # Slow to import.
-
     return load_toml(path, Checks)
 
 
@@ -113,9 +111,9 @@ def one_check(command: Sequence[StrPath], options: Mapping[str, object]) -> Chec
         if value is not None
     }
     try:
-        return Checks((msgspec.convert(table, StatedCheck),))
-    except msgspec.ValidationError as error:
-        raise ExecmatrixError(str(error).replace("`$.", "`")) from None
+        return Checks((as_shape(table, StatedCheck),))
+    except ValueError as error:
+        raise ExecmatrixError(str(error)) from None
 
 
 def _without_paths(value: object) -> object:
