@@ -14,6 +14,7 @@ from execfixtures.validator.parts import (
     comparing,
     joined,
     neighbours,
+    traits_in_turn,
     validating,
     written,
 )
@@ -46,15 +47,7 @@ _CHANGES: dict[str, list[tuple[Json, Json]]] = {
 
 
 def _sort(dice: Dice, situation: str, turn: int) -> Json:
-    """Eight turns in a row meet every kind, artifact status, need and sort of name."""
-    return record(
-        dice,
-        situation,
-        f"Größe {dice.token()}" if turn % 4 == 1 else None,
-        kind=nth(KINDS, turn),
-        artifact=nth(ARTIFACT_STATUSES, turn),
-        required=turn % 5 % 2 == 0,
-    )
+    return record(dice, situation, **traits_in_turn(turn, ARTIFACT_STATUSES))
 
 
 def _flawed(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:

@@ -23,7 +23,8 @@ def _file(dice: Dice, records: list[Json], index: int) -> Scenario:
     flaw = dice.pick(FLAWS) if dice.flip() else None
     texts = list(map(written, records))
     if flaw:
-        texts.insert(index, flaw.text(dice, layout, dice.pick(ARTIFACT_STATUSES), dice.flip()))
+        artifact, required = dice.pick(ARTIFACT_STATUSES), dice.flip()
+        texts.insert(index, flaw.text(dice, layout, artifact=artifact, required=required))
     else:
         texts.insert(index, written(any_record(dice), layout))
     return validating(dice, joined(texts, layout), layout, *([flaw.rules] if flaw else []))

@@ -6,6 +6,7 @@ from itertools import product
 from execfixtures.case import Json, Scenario
 from execfixtures.dice import Dice
 from execfixtures.records import PLACES, edited, in_situation, nth, record
+from execfixtures.situations import NOT_REAL
 from execfixtures.validator.flaws import FLAWS, Flaw
 from execfixtures.validator.parts import (
     LONG_FILE,
@@ -15,6 +16,7 @@ from execfixtures.validator.parts import (
     joined,
     laid_out,
     neighbours,
+    traits_in_turn,
     validating,
     written,
 )
@@ -25,8 +27,8 @@ _BY_NAME = {f"{flaw.rules[0]}/{flaw.name}": flaw for flaw in FLAWS}
 _PLAINEST = {flaw.rules[0]: flaw for flaw in reversed(FLAWS) if len(flaw.rules) == 1}
 
 
-def _alone(dice: Dice, flaw: Flaw, layout: str, required: bool) -> Scenario:
-    text = joined([flaw.text(dice, layout, required=required)], layout)
+def _alone(dice: Dice, flaw: Flaw, layout: str, turn: int) -> Scenario:
+    text = joined([flaw.text(dice, layout, **traits_in_turn(turn, NOT_REAL))], layout)
     return validating(dice, text, layout, flaw.rules)
 
 
@@ -40,13 +42,13 @@ for turn, flaw in enumerate(FLAWS):
         _alone,
         flaw=flaw,
         layout=layout,
-        required=turn % 4 != 3,
+        turn=turn,
     )
 
 
 def _among(dice: Dice, flaws: list[Flaw], layout: str, before: int, after: int) -> Scenario:
     texts = list(map(written, neighbours(dice, before + after, "real")))
-    texts[before:before] = (flaw.text(dice, layout, "real") for flaw in flaws)
+    texts[before:before] = (flaw.text(dice, layout, artifact="real") for flaw in flaws)
     return validating(dice, joined(texts, layout), layout, *(flaw.rules for flaw in flaws))
 
 
@@ -80,7 +82,7 @@ for layout, rule, after in (("lines", "ran-fits-outcome", 0), ("array", "unique-
 
 
 def _blanket(dice: Dice, name: str) -> Scenario:
-    return _alone(dice, _BY_NAME[name], "single", required=True)
+    return _alone(dice, _BY_NAME[name], "single", turn=0)
 
 
 add(

@@ -8,7 +8,7 @@ from execfixtures.case import FOLDER, Cases, Json, Scenario
 from execfixtures.dice import Dice
 from execfixtures.families import adder
 from execfixtures.records import nth, record
-from execfixtures.situations import SITUATIONS
+from execfixtures.situations import KINDS, SITUATIONS
 
 # A fault's rule, then any others whose sentence describes that fault as well.
 Rules: TypeAlias = tuple[str, ...]
@@ -39,6 +39,16 @@ def joined(texts: Sequence[str], layout: str) -> str:
 
 def laid_out(records: Sequence[Json], layout: str) -> str:
     return joined([written(each, layout) for each in records], layout)
+
+
+def traits_in_turn(turn: int, artifacts: Sequence[str]) -> Json:
+    """Eight turns in a row meet every kind, artifact status, need and sort of name."""
+    return {
+        "subject": f"Größe {turn}" if turn % 7 in (1, 4) else None,
+        "kind": nth(KINDS, turn),
+        "artifact": nth(artifacts, turn + turn // 8),
+        "required": turn % 5 % 2 == 0,
+    }
 
 
 def neighbours(dice: Dice, count: int, artifact: str = "synthetic") -> list[Json]:

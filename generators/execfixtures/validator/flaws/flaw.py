@@ -1,6 +1,6 @@
 """How a flaw is declared."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from execfixtures.case import Json
 from execfixtures.dice import Dice
@@ -24,18 +24,14 @@ class Flaw(NamedTuple):
     changes: Json
     respelling: tuple[str, str] = ("", "")
 
-    def record(self, dice: Dice, artifact: str = "synthetic", required: bool = True) -> Json:
+    def record(self, dice: Dice, **traits: Any) -> Json:
         # Moved to a stage before the launch, a record's facts would be a second fault.
         observed = self.changes.get("stage", "launched") in ("launched", "checked")
-        valid = record(
-            dice, self.situation, artifact=artifact, required=required, observed=observed
-        )
-        return edited(valid, self.changes)
+        traits = {"artifact": "synthetic", "observed": observed} | traits
+        return edited(record(dice, self.situation, **traits), self.changes)
 
-    def text(
-        self, dice: Dice, layout: str, artifact: str = "synthetic", required: bool = True
-    ) -> str:
-        return written(self.record(dice, artifact, required), layout).replace(*self.respelling, 1)
+    def text(self, dice: Dice, layout: str, **traits: Any) -> str:
+        return written(self.record(dice, **traits), layout).replace(*self.respelling, 1)
 
 
 def setting(
