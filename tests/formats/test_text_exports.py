@@ -54,6 +54,13 @@ def test_reading_an_export_gives_the_same_records(format, records):
     assert read(exported(records, format)) == records
 
 
+def test_carried_and_plain_entries_keep_their_order():
+    records = [make_record("check-failed", "a"), make_record("declined", "c")]
+    first, _, second = exported(records, "junit").partition(b"</testcase>")
+    found = read(first + b'</testcase><testcase name="b"/>' + second)
+    assert (found[::2], found[1].origin.locator, len(found)) == (records, "testcase 2", 3)
+
+
 @FORMATS
 def test_no_cut_of_an_export_opens_the_gate(format):
     data = exported([make_record(), make_record("declined")], format)

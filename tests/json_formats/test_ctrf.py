@@ -35,6 +35,11 @@ def test_statuses(tool, status, raw, expected):
     assert record.required == (expected != "expected-failure")
 
 
+def test_an_unknown_status_is_named():
+    (record,) = read(ctrf({"status": "PASSED"}))
+    assert record.reason.message == "'PASSED' is not in the table of ctrf"
+
+
 @pytest.mark.parametrize(
     ("message", "expected"),
     [

@@ -3,12 +3,25 @@
 import click
 
 from execmatrix.cli.output import finish, print_json
+from execmatrix.formats.table import FORMATS
 
 
 @click.command("audit", context_settings={"allow_interspersed_args": False})
-@click.option("--from", "source", required=True, metavar="FORMAT", help="What CMD reads.")
 @click.option(
-    "--to", "target", required=True, metavar="FORMAT|exit-code", help="What CMD answers with."
+    "--from",
+    "source",
+    required=True,
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    metavar="FORMAT",
+    help=f"What CMD reads. One of: {', '.join(FORMATS)}.",
+)
+@click.option(
+    "--to",
+    "target",
+    required=True,
+    type=click.Choice([*FORMATS, "exit-code"], case_sensitive=False),
+    metavar="FORMAT|exit-code",
+    help="What CMD answers with.",
 )
 @click.option(
     "--timeout",

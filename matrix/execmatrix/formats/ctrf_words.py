@@ -11,6 +11,7 @@ from execmatrix.formats.signs import (
     COLOUR,
     EXPECTED_FAILURE,
     MOCHA_TIMEOUT,
+    PYTEST_TIMEOUT,
     SETUP_BROKE,
     SKIPPED,
     TIMED_OUT,
@@ -77,7 +78,7 @@ _RAW = {
 _TIMEOUTS = (
     r'thrown: "Exceeded timeout of [\d.]++ m?s for a (?:test|hook)\.',
     r"Test timeout of \d++ms exceeded",
-    r"Failed: Timeout \(>[\d.]++s\) from pytest-timeout\.",
+    PYTEST_TIMEOUT,
     MOCHA_TIMEOUT,
     VITEST_TIMEOUT,
 )

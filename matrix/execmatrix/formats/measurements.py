@@ -12,6 +12,7 @@ MEAN = Term("mean", "pass", MEASURED, {
     "within the user's threshold": PASSED,
     "above the user's threshold": exactly("threshold-exceeded"),
 })  # fmt: skip
+_MEANS = Glossary(MEAN)
 
 
 def measurement(
@@ -31,6 +32,3 @@ def measurement(
         message=f"the mean of {mean:.6g} ms is {side} the threshold of {threshold:g} ms",
         limitations=limitations,
     )
-
-
-_MEANS = Glossary(MEAN)

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from execmatrix.contract.meaning import NO_TOOL, Meaning
+from execmatrix.contract.meaning import NO_TOOL, UNKNOWN_WORD, Meaning
 from execmatrix.contract.records import Origin, Reason, Record, Subject
 from execmatrix.contract.spelling import observed
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
@@ -114,6 +114,8 @@ class Source:
             duration_ms = None
         if message and len(message) > MAX_MESSAGE_LENGTH:
             message = shorten(message, MAX_MESSAGE_LENGTH)
+        elif meaning is UNKNOWN_WORD and word and not message:
+            message = f"{shorten(word, 80)!r} is not in the table of {self._format_name}"
         self._position = position = self._position + 1
         record = replace(
             blank,

@@ -111,13 +111,13 @@ class _Reader:
             if tag == "properties":
                 suite.is_gotestsum |= any(each.get("name") == "go.version" for each in element)
             elif tag == COMMENT:
-                if total := re.fullmatch(r" (pass|fail|cancelled) (\d++) ", element.text or ""):
-                    suite.attributes[f"node-{total[1]}"] = total[2]
+                if total := re.fullmatch(r" (pass|fail|cancelled) (\d{1,19}) ", element.text or ""):
+                    suite.counters[f"node-{total[1]}"] = int(total[2])
             elif tag not in SILENT:
                 meaning, word, message, _ = verdict_of(element, tag, Element(""), suite.tool)
                 suite.entries += 1
                 suite.troubles += tag != "skipped"
-                suite.skips += (suite.stated("skipped") or 1) * (tag == "skipped")
+                suite.skips += (suite.counters.get("skipped") or 1) * (tag == "skipped")
                 self._backlog.add([entry(self._run_name(), meaning, word, message=message)])
 
     def _cases(self, cases: list[Element]) -> list[Entry]:
@@ -155,7 +155,7 @@ class _Reader:
         """The records of those first entries that carry one."""
         suite, records = self._suites[-1], []
         for position, case in enumerate(cases, self._position + 1):
-            if not (record := self._carried_record(case, f"testcase {position}")):
+            if not (len(case) and (record := self._carried_record(case, f"testcase {position}"))):
                 break
             records.append(record)
         self._position += len(records)

@@ -47,7 +47,7 @@ def _retried(backlog: Backlog, repeats: set[int], suite: Suite) -> dict[str, int
             else:
                 before.append(entry[2])
     # Where every entry is counted, names repeat for another reason, as under `--dist each`.
-    all_counted = suite.entries - teardowns == suite.stated("tests")
+    all_counted = suite.entries - teardowns == suite.counters.get("tests")
 
     def is_retry(words: list[str | None]) -> bool:
         return not any(words[:-1]) and (not all_counted or words[-1] in _WORDS_OF_TROUBLE)

@@ -1,6 +1,7 @@
 """One open <testsuite>: what its counters state, against what its entries show."""
 
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 
 from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, Meaning, one_of
 from execmatrix.formats.signs import EXPECTED_FAILURE
@@ -8,13 +9,21 @@ from execmatrix.formats.signs import EXPECTED_FAILURE
 HIDDEN_TO_DO = one_of("pass", "skip")
 # Writers that have two of these may count one test under both.
 _SKIP_COUNTERS = ("skipped", "skips", "skip", "disabled", "ignored")
+_COUNTERS = frozenset(("tests", "failures", "errors", *_SKIP_COUNTERS))
 
 
 class Suite:
     """`path` is the names of the suites from the outermost to this one, each followed by `::`."""
 
     def __init__(self, attributes: Mapping[str, str], path: str, tool: str | None) -> None:
-        self.attributes = dict(attributes)
+        # node:test's totals, in comments, are added later.
+        self.counters = {
+            name: int(text)
+            for name in _COUNTERS.intersection(attributes)
+            if (text := attributes[name].strip().removesuffix(".0")).isdecimal() and len(text) < 20
+        }
+        # Surefire counts 0 tests for a class that has a nested one, and a repeated name once.
+        self._counts_every_test = "surefire-test-report" not in " ".join(attributes.values())
         self.path = path
         self.tool = tool
         self.is_gotestsum = False
@@ -22,35 +31,24 @@ class Suite:
         # By the name of each of Vitest's groups: whether all its tests were skipped.
         self.all_skipped: dict[str, bool] = {}
 
-    def stated(self, counter: str) -> int | None:
-        text = self.attributes.get(counter, "").strip().removesuffix(".0")
-        return int(text) if text.isdecimal() and len(text) < 20 else None
-
-    def _total(self, *counters: str) -> int:
-        return sum(self.stated(counter) or 0 for counter in counters)
-
-    @property
-    def _tests(self) -> int | None:
-        """The count of tests, where it is a bound on those that ran."""
-        # Surefire counts 0 for a class that has a nested one, and a repeated name once.
-        is_surefire = any("surefire-test-report" in text for text in self.attributes.values())
-        return None if is_surefire else self.stated("tests")
+    def _total(self, one: str, other: str) -> int:
+        return self.counters.get(one, 0) + self.counters.get(other, 0)
 
     @property
     def counts_no_pass(self) -> bool:
-        tests = self._tests
+        tests = self.counters.get("tests") if self._counts_every_test else None
         # Without their call phase, pytest's tests are counted only if they skip or break.
-        if self.tool == "pytest" and not self.stated("failures"):
+        if self.tool == "pytest" and not self.counters.get("failures"):
             return tests is not None and tests <= self._total("skipped", "errors")
         # node:test writes an empty group as a bare entry.
-        return tests == 0 or self.stated("node-pass") == 0
+        return tests == 0 or self.counters.get("node-pass") == 0
 
     @property
     def may_hold_retries(self) -> bool:
         # pytest counts subtests, which may make up for the attempts that it does not count.
         if self.tool:
             return self.tool == "pytest"
-        return self.entries > (self._tests or self.entries)
+        return self._counts_every_test and 0 < self.counters.get("tests", 0) < self.entries
 
     def count(self, tags: list[str], meaning: Meaning | None = None) -> None:
         """Notes what an entry with these elements shows; `meaning` is its last attempt's."""
@@ -72,8 +70,8 @@ class Suite:
         # node:test's totals also count each test that fails because its subtests do.
         if self.troubles == self.expected_failures and self._total("node-fail", "node-cancelled"):
             troubles = max(troubles, self.troubles + 1)
-        skips = max(map(self._total, _SKIP_COUNTERS))
-        tests = self.stated("tests")
+        skips = max(map(self.counters.get, _SKIP_COUNTERS, repeat(0)))
+        tests = self.counters.get("tests")
         if troubles > self.troubles:
             yield CONTRADICTORY, "the counters show a failure or error that no entry shows"
         elif skips > self.skips:

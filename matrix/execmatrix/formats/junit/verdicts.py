@@ -116,8 +116,6 @@ def verdict_of(element: Element, tag: str, case: Element, tool: str | None) -> V
 
 def _telling(message: str, text: str, name: str) -> str:
     """The message, or where the tool gives a stock one or none, the line of text that tells."""
-    if message and not message.startswith(("collection ", "Failed", "=== RUN")):
-        return message
     if message == "collection skipped" and (cause := re.search("Skipped: (.*).\\)$", text[-2000:])):
         return f"{message}: {cause[1]}"
     if message == "collection failure" and text:
