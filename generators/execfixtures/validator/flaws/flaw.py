@@ -27,8 +27,8 @@ class Flaw(NamedTuple):
     def record(self, dice: Dice, **traits: Any) -> Json:
         # Moved to a stage before the launch, a record's facts would be a second fault.
         observed = self.changes.get("stage", "launched") in ("launched", "checked")
-        traits = {"artifact": "synthetic", "observed": observed} | traits
-        return edited(record(dice, self.situation, **traits), self.changes)
+        traits.setdefault("artifact", "synthetic")
+        return edited(record(dice, self.situation, observed=observed, **traits), self.changes)
 
     def text(self, dice: Dice, layout: str, **traits: Any) -> str:
         return written(self.record(dice, **traits), layout).replace(*self.respelling, 1)
