@@ -39,3 +39,11 @@ def test_an_answer_that_cannot_be_written_is_no_answer(tmp_path, command, sink):
     os.close(writing)
     said = "execmatrix: No space left on device\n" if sink == "full disk" else ""
     assert (done.returncode, done.stderr) == (2, said)
+
+
+@pytest.mark.parametrize(("closing", "status"), [("- <&-", 1), ("r >&-", 2), ("r 2>&-", 0)])
+def test_a_closed_standard_stream_gives_no_traceback(tmp_path, closing, status):
+    save_records(tmp_path / "r", make_record())
+    command = ["sh", "-c", f'"$@" gate {closing}', "sh", *EXECMATRIX]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)

@@ -83,5 +83,10 @@ def execmatrix() -> None:
 def main() -> None:
     # Reading makes millions of objects and hardly a cycle, so collecting often only costs time.
     gc.set_threshold(100_000)
+    # A closed stream's number would go to the next file that we open. Standard output is opened
+    # for reading only, so that an answer which nobody gets is still an error.
+    sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_RDONLY))
+    sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     execmatrix(prog_name="execmatrix")
