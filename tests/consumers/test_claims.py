@@ -203,3 +203,17 @@ def test_keys_and_keywords_may_be_typed_in_other_ways(tmp_path):
     path = tmp_path / "claims.toml"
     path.write_text('[[Claim]]\nID = "A"\nevidence = ["B"]\nmust-reach = "Model Checked"')
     assert load_claims(path) == [Claim("A", ["B"], [], must_reach="model-checked")]
+
+
+@pytest.mark.parametrize(
+    ("source", "manifest"),
+    [("in", "in/m.json"), ("in/r.results.jsonl", "in/r.json"), ("in", "c.toml")],
+)
+def test_a_manifest_is_never_written_into_an_input(cli, tmp_path, source, manifest):
+    (tmp_path / "in").mkdir()
+    save_records(tmp_path / "in/r.results.jsonl", make_record(subject="unit"), make_record())
+    (tmp_path / "c.toml").write_text(CLAIM)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    result = cli("claims", "--claims", "c.toml", source, "--manifest", manifest)
+    assert (result.returncode, "into the input" in result.stderr) == (2, True)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before

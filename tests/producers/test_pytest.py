@@ -104,6 +104,7 @@ def test_bare_pytest_needs_no_options(run, command, expected):
 
 FIRST, UNREACHED = ("test_first", "check-passed"), ("test_last", "not-reached")
 FLAKY = "def test_x(): assert pathlib.Path('seen').exists() or pathlib.Path('seen').touch()"
+INTERRUPTED_SETUP = "@pytest.fixture\ndef f(): raise KeyboardInterrupt\ndef test_x(f): pass"
 LATE_EXIT = "def pytest_sessionfinish(session): session.exitstatus = 1"
 
 
@@ -112,6 +113,7 @@ LATE_EXIT = "def pytest_sessionfinish(session): session.exitstatus = 1"
     [
         ("def test_x(): assert 0", "-x", [FIRST, ("test_x", "assertion-failed"), UNREACHED]),
         ("def test_x(): raise KeyboardInterrupt", "", [FIRST, ("test_x", "cancelled"), UNREACHED]),
+        (INTERRUPTED_SETUP, "", [FIRST, ("test_x", "cancelled"), UNREACHED]),
         ("def test_x(): pytest.exit('', 0)", "", [FIRST, ("test_x", "incomplete"), UNREACHED]),
         ("def test_x(): os._exit(0)", "", [("pytest run", "incomplete"), FIRST]),
         ("import no_such_module", "", [("test_it", "setup-error")]),

@@ -179,3 +179,7 @@ def test_a_run_that_cannot_start_leaves_no_earlier_pass(cli, saved):
     save_records("out.jsonl", make_record())
     assert cli("run", "-o", "out.jsonl", "--policy", "absent.toml", "true").returncode == 2
     assert saved()[0].reason.code == "incomplete"
+
+
+def test_the_verdict_starts_a_line_of_its_own(cli):
+    assert cli("run", "--", "printf", "50%%").stderr.startswith("50%\nGate satisfied")

@@ -22,7 +22,8 @@ def command(
 ) -> None:
     """Give each claim the state that its evidence supports.
 
-    Exits 1 if a claim is unresolved, or short of the state that it must reach.
+    Exits 1 if a claim is unresolved, is short of the state that it must reach, or has a pattern
+    while a run ended early.
 
     \b
     Example:
@@ -36,7 +37,7 @@ def command(
 
     inputs = Inputs(files)
     if manifest:
-        states = export_manifest(inputs, claims, manifest, revision=revision)
+        states = export_manifest(inputs, claims, manifest, revision=revision, sources=files)
     else:
         limit = None if as_json else RESULTS_SHOWN
         states = project_claims(inputs, load_claims(claims), revision=revision, limit=limit)

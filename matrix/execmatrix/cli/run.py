@@ -91,6 +91,7 @@ def command(
             rules = load_policy(policy, allow)
             stated = load_checks(checks) if checks else one_check(words, options)
         results = runner.run(stated, revision, jobs, stdin=not checks)
+        runner.relay.end_line()
         if not output:
             runner.relay.drain(1, runner.stop)
             if not runner.stop.is_set:

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -44,12 +45,17 @@ def export_manifest(
     *,
     revision: str | None = None,
     today: date | None = None,
+    sources: Iterable[StrPath] = (),
 ) -> list[ClaimState]:
-    """Write the manifest, and beside it `NAME.results.jsonl` with the records that it cites."""
+    """Write the manifest, and beside it `NAME.results.jsonl` with the records that it cites.
+
+    `sources` are the files and folders that the records come from; nothing is written there.
+    """
     if path == "-" or (Path(path).exists() and not Path(path).is_file()):
         raise ExecmatrixError(f"{path}: a manifest must be a file, for its records go beside it")
     projection = Projection(load_claims(claims_file), revision, limit=None)
     results = Path(path).with_suffix(".results.jsonl")
+    _keep_apart([Path(path), results], [claims_file, *sources])
     results_name = _relative(results)
     intake = take_in(records)
     places: dict[str, tuple[str, str]] = {}
@@ -80,6 +86,13 @@ def export_manifest(
     }
     write_atomically(path, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
     return claims
+
+
+def _keep_apart(outputs: Iterable[Path], sources: Iterable[StrPath]) -> None:
+    """An output would replace an input file, or be taken for a folder's evidence next time."""
+    for output, source in product(outputs, sources):
+        if output.resolve().is_relative_to(Path(source).resolve()):
+            raise ExecmatrixError(f"{output} would be written into the input {source}")
 
 
 def _relative(path: StrPath) -> str:

@@ -26,14 +26,14 @@ class PassLines:
         self._template = b""
 
     def line(self, number: int, encoded_name: bytes, start: float, stop: float) -> bytes | None:
-        """None for a test that does not start and stop within one second of the clock."""
+        """None for a test that has no times, or not both within one second of the clock."""
         began = int(start * 1e6) - self._second
         if not 0 <= began < _MILLION:
             self._second += began - began % _MILLION
             self._template = self._template_for(self._second // _MILLION)
             began %= _MILLION
         ended = int(stop * 1e6) - self._second
-        if not began <= ended < _MILLION:
+        if not (start and began <= ended < _MILLION):
             return None
         took = ended - began
         return self._template % (number, encoded_name, began, ended, took // 1000, took % 1000)

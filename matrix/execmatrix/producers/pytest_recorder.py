@@ -1,9 +1,11 @@
 """Turning what pytest tells its plugins into records."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeAlias
 
 import pytest
@@ -17,6 +19,7 @@ from execmatrix.formats.junit.pytest_names import subject_id
 from execmatrix.producers.journal import Journal
 from execmatrix.producers.programs import storable
 from execmatrix.producers.provenance import checkout_of
+from execmatrix.producers.pytest_lanes import Lane, WorkerLanes
 from execmatrix.producers.pytest_passes import PassLines
 from execmatrix.producers.pytest_verdicts import CRASH_PHASE, Finding, finding_of
 from execmatrix.producers.recording import fresh_id
@@ -61,6 +64,9 @@ class Recorder:
         self._collectors: set[str] = set()
         self._troubled = self._interrupted = self._is_distributed = False
         self._session: pytest.Session | None = None
+        self._plugins = config.pluginmanager
+        self._lane: Lane | WorkerLanes = Lane(self._take)
+        self._plugins.register(self._lane)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed and report.nodeid not in self._collectors:
@@ -76,14 +82,38 @@ class Recorder:
         if not self._is_distributed:  # Every worker collects the same tests.
             self._is_distributed = True
             self._expect(ids)
+            self._plugins.unregister(self._lane)
+            self._lane = WorkerLanes(self._take, self._begun)
+            self._plugins.register(self._lane)
 
     def _expect(self, node_ids: Sequence[str]) -> None:
-        self._unrecorded = {node: ENCODER.encode(self._name(node)) for node in node_ids}
+        start_of = cache(lambda parent: self._name(f"{parent}::"))
+        for node_id in node_ids:
+            # Tests with one parent differ only in their own names, which mostly stay as they are.
+            parent, _, own = node_id.rpartition("::")
+            is_plain = parent and "[" not in parent and own.isprintable()
+            name = start_of(parent) + own if is_plain else self._name(node_id)
+            self._unrecorded[node_id] = ENCODER.encode(name)
 
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        self._begun.add(nodeid)
+    def _take(self, reports: list[pytest.TestReport]) -> None:
+        """All but the last have passed. With no attempt open, three phases belong to one test."""
+        if len(reports) == 3 and not self._starts:
+            setup, call, teardown = reports
+            if (
+                call.when == "call"
+                and type(call) is type(setup)  # A subtest's report is of another class.
+                and setup.when == "setup"
+                and teardown.outcome == "passed"
+                and (name := self._unrecorded.pop(teardown.nodeid, None))
+                and (line := self._passes.line(self._count + 1, name, setup.start, teardown.stop))
+            ):
+                self._count += 1
+                self._journal.append(line)
+                return
+        for report in reports:
+            self._weigh(report)
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+    def _weigh(self, report: pytest.TestReport) -> None:
         node_id, phase = report.nodeid, report.when
         # With --dist each, several workers are in one test at once.
         key = (node_id, getattr(report, "node", None)) if self._is_distributed else node_id
@@ -102,19 +132,10 @@ class Recorder:
 
     def _finish(self, key: _Key, stop: float | None) -> None:
         node_id = key if isinstance(key, str) else key[0]
-        start, name = self._starts.pop(key, None), self._unrecorded.pop(node_id, None)
+        start = self._starts.pop(key, None)
+        self._unrecorded.pop(node_id, None)
         findings = self._findings.pop(key, None) or (_PASS if key in self._called else _UNCALLED)
         self._called.discard(key)
-        if (
-            findings is _PASS
-            and name
-            and start
-            and stop
-            and (line := self._passes.line(self._count + 1, name, start, stop))
-        ):
-            self._count += 1
-            self._journal.append(line)
-            return
         facts: dict[str, Any] = {}
         if start and stop and start <= stop:
             facts["started_at"] = datetime.fromtimestamp(start, UTC).isoformat()
@@ -153,12 +174,15 @@ class Recorder:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._session = session
+        # A test that was cut off in its setup has sent no report.
+        self._begun.add(os.environ.get("PYTEST_CURRENT_TEST", "").removesuffix(" (setup)"))
 
     def close(self) -> None:
         """Called last of all, since other plugins change the exit code until then."""
         if self._session is None:
             self._journal.abandon()
             return
+        self._lane.flush()
         cut_off = _INTERRUPTED if self._interrupted else _UNFINISHED
         for key in list(self._starts):
             self._findings.setdefault(key, []).append(cut_off)

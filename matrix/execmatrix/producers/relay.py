@@ -31,12 +31,13 @@ class Relay:
         self._in_memory = self._on_disk = 0
         self._store: IO[bytes] | None = None
         self._closed: set[int] = set()
-        self._is_writing = False
+        self._is_writing = self._is_mid_line = False
 
     def send(self, descriptor: int, data: bytes) -> None:
         with self._changed:
             if descriptor in self._closed:
                 return
+            self._is_mid_line = not data.endswith(b"\n")
             piece: bytes | _Stored | None = data
             if self._in_memory > _IN_MEMORY_BYTES and not (piece := self._stored(data)):
                 if self._waiting[-1][1] is _GAP:
@@ -49,6 +50,11 @@ class Relay:
                 self._is_writing = True
                 threading.Thread(target=self._write_all, daemon=True).start()
             self._changed.notify_all()
+
+    def end_line(self) -> None:
+        """So that what follows does not run on from a tool's last words."""
+        if self._is_mid_line:
+            self.send(STDERR, b"\n")
 
     def drain(self, seconds: float, stop: Flag) -> None:
         """Wait that long, at most, for the reader to take everything."""
