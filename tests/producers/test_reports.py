@@ -125,3 +125,14 @@ def test_records_are_not_written_over_a_file_that_the_run_needs(run, options):
 def test_entries_keep_their_formats_kind_unless_one_is_stated(run, stated, kind):
     records = run(f"echo '{GREEN}' > r.xml", report="r.xml", kind=stated)
     assert [record.subject.kind for record in records] == [kind, kind]
+
+
+@pytest.mark.parametrize(
+    ("last", "more"), [("check-passed", ["contradictory"]), ("check-failed", [])]
+)
+def test_a_failure_that_was_retried_does_not_explain_the_exit_code(run, last, more):
+    attempts = [("check-failed", 1), (last, 2)]
+    records = [make_record(code, "t", configuration={"attempt": n}) for code, n in attempts]
+    save_records("made.jsonl", *records)
+    found = run("cp made.jsonl r.jsonl; exit 1", report="r.jsonl")
+    assert reasons(found) == ["check-failed", last, *more]

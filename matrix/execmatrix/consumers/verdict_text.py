@@ -17,8 +17,8 @@ _MAX_EXAMPLES = 3
 
 # By objection, reason code or outcome; the first that has a row is used.
 _ADVICE = {
-    "other-revision": "Run the checks on this revision. A report that names no commit gets one"
-    " from `execmatrix adapt --revision`.",
+    "other-revision": "Run the checks on this revision, and give its hash in full. A report that"
+    " names no commit gets one from `execmatrix adapt --revision`.",
     "not-real": "Run the checks for real: a synthetic or test-only pass is no evidence.",
     "toleration-expired": "Fix what the expired entries covered, or renew them in the policy.",
     "no-checks": "Check the tool's paths and filters: it found nothing to check.",

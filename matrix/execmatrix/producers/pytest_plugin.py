@@ -10,6 +10,8 @@ import pytest
 if TYPE_CHECKING:
     from execmatrix.producers.journal import Journal
 
+_JOURNAL: pytest.StashKey[Journal] = pytest.StashKey()
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("execmatrix").addoption(
@@ -22,7 +24,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """A broken conftest ends pytest before it is configured; no earlier file may outlast that."""
     options = early_config.known_args_namespace
     if options.execmatrix and not options.help and "PYTEST_XDIST_WORKER" not in os.environ:
-        _journal(options.execmatrix, early_config).abandon()
+        _journal(options.execmatrix, early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -30,7 +32,8 @@ def pytest_configure(config: pytest.Config) -> None:
     if options.execmatrix and not options.help and not hasattr(config, "workerinput"):
         from execmatrix.producers.pytest_recorder import Recorder
 
-        recorder = Recorder(_journal(options.execmatrix, config), config)
+        journal = config.stash.get(_JOURNAL, None) or _journal(options.execmatrix, config)
+        recorder = Recorder(journal, config)
         config.pluginmanager.register(recorder, "execmatrix-recorder")
         config.add_cleanup(recorder.close)
 
@@ -44,6 +47,8 @@ def _journal(name: str, config: pytest.Config) -> Journal:
     if path.suffix == ".py":
         raise pytest.UsageError(f"--execmatrix would overwrite {name}; write --execmatrix=FILE")
     try:
-        return Journal(path, RUN)
+        journal = config.stash[_JOURNAL] = Journal(path, RUN)
     except ExecmatrixError as error:
         raise pytest.UsageError(f"--execmatrix: {error}") from None
+    config.add_cleanup(journal.abandon)
+    return journal

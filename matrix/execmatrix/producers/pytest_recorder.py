@@ -180,7 +180,6 @@ class Recorder:
     def close(self) -> None:
         """Called last of all, since other plugins change the exit code until then."""
         if self._session is None:
-            self._journal.abandon()
             return
         self._lane.flush()
         cut_off = _INTERRUPTED if self._interrupted else _UNFINISHED

@@ -34,7 +34,22 @@ class Recording:
         self.limitations = check.limitations
         self.ending: Ending | None = None
         # The outcomes of the report's entries that it does not itself call optional.
-        self.reported: set[Outcome] = set()
+        self._reported: set[Outcome] = set()
+        self._retried: dict[str, tuple[int, Outcome]] = {}
+
+    @property
+    def reported(self) -> set[Outcome]:
+        """A failure that the tool itself tried again does not explain a bad exit code."""
+        return self._reported.union(outcome for _, outcome in self._retried.values())
+
+    def _note(self, entry: Record) -> None:
+        attempt, name = entry.configuration.get("attempt"), entry.subject.id
+        if type(attempt) is not int:
+            self._reported.add(entry.outcome)
+        elif (known := self._retried.get(name)) is None or known[0] < attempt:
+            self._retried[name] = attempt, entry.outcome
+        elif known[0] == attempt:
+            self._reported.add(entry.outcome)
 
     def whole(self, meaning: Meaning, message: str | None = None) -> Record:
         """The record for the check as a whole."""
@@ -69,7 +84,7 @@ class Recording:
         tools: dict[Tool, Tool] = {}
         for position, record in enumerate(records, 1):
             if record.required:
-                self.reported.add(record.outcome)
+                self._note(record)
             if (tool := tools.get(record.tool)) is None:
                 tool = tools[record.tool] = self._tool_of(record.tool)
             is_real = record.artifact_status == "real"
