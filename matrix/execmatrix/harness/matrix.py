@@ -39,10 +39,11 @@ def conformance(
         clear_reports(Path(out))
     with progress(sum(len(entry.cases) for entry in entries)) as advance:
         runner = Runner(new_seed() if seed is None else seed, advance)
-        runs = runner.side_by_side(
-            lambda e: _row(runner, e, members[e.name]), entries, _ROWS_AT_ONCE
-        )
-        hops = _chains(runner, runs, members)
+        with runner.sharing_processes():
+            runs = runner.side_by_side(
+                lambda e: _row(runner, e, members[e.name]), entries, _ROWS_AT_ONCE
+            )
+            hops = _chains(runner, runs, members)
     for hop in hops:
         file = ["--participants", str(participants)] if participants else []
         command = ["execmatrix", "conformance", *file, "--seed", str(runner.seed)]

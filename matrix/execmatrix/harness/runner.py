@@ -3,9 +3,9 @@
 import secrets
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import TypeVar
 
@@ -43,21 +43,39 @@ class Runner:
         self.seed = seed
         self.on_result = on_result
         self._sessions: set[Session] = set()
+        self._idle: dict[Hashable, list[Session]] | None = None
         self._interrupted = False
         self._scenarios: dict[Case, Scenario] = {}
 
     @contextmanager
     def session(self, participant: Participant) -> Iterator[Session]:
-        session = Session(
-            participant.command, participant.role, participant.patience, participant.folder
-        )
+        program = (participant.command, participant.role, participant.patience, participant.folder)
+        idle = [] if self._idle is None else self._idle.setdefault(program, [])
+        try:
+            session = idle.pop()
+        except IndexError:
+            session = Session(*program)
         self._sessions.add(session)
         session.interrupted = self._interrupted
         try:
             yield session
         finally:
             self._sessions.discard(session)
-            session.stop()
+            if self._idle is None:
+                session.stop()
+            else:
+                idle.append(session)
+
+    @contextmanager
+    def sharing_processes(self) -> Iterator[None]:
+        """Meanwhile, participants with the same command and role take over each other's process."""
+        self._idle = {}
+        try:
+            yield
+        finally:
+            idle, self._idle = self._idle, None
+            sessions = [session for waiting in idle.values() for session in waiting]
+            self.side_by_side(Session.stop, sessions, len(sessions) or 1)
 
     def side_by_side(
         self, work: Callable[[Item], Answer], items: Iterable[Item], jobs: int
@@ -111,8 +129,7 @@ class Runner:
             queue = _Queue(case for case in shuffled if case.id not in results)
 
             def work(is_first: bool) -> None:
-                with self.session(participant) as another:
-                    session = first if is_first else another
+                with nullcontext(first) if is_first else self.session(participant) as session:
                     session.hello = hello
                     while not self._interrupted and (case := queue.take()):
                         results[case.id] = queue.note(
