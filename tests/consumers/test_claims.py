@@ -105,7 +105,7 @@ CLAIM = '[[claim]]\nid = "a"\nevidence = ["unit"]\n'
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "`claim`"),
+        ("", "holds no ..claim"),
         (CLAIM * 2, "2 claims have the id 'a'"),
         (CLAIM + 'state = "proved"', r"`claim\[0\].state` is an unknown key"),
         (CLAIM + 'must_reach = "waived"', "write one of .*tested"),

@@ -183,3 +183,15 @@ def test_a_policy_can_tolerate_a_loops_flaky_report_entries(cli):
     arguments = ("--attempts", 2, "--format", "tap", "--policy", "policy.toml", "sh", "-c", script)
     result = cli("run", *arguments)
     assert (result.returncode, len(json_lines(result.stdout))) == (0, 2)
+
+
+@pytest.mark.parametrize("asked", [[], ["-json"]])
+def test_go_shows_its_text_unless_json_was_asked_for(cli, asked):
+    events = (
+        '{"Action":"output","Package":"p","Test":"T","Output":"--- PASS: T\\n"}\n'
+        '{"Action":"pass","Package":"p","Test":"T"}\nno JSON\n{"Action":"pass","Package":"p"}\n'
+    )
+    Path("go").write_text(f"#!/bin/sh\ncat <<'END'\n{events}END\n")
+    Path("go").chmod(0o755)
+    result = cli("run", "-o", "out.jsonl", "--", "./go", "test", *asked)
+    assert result.stdout == (events if asked else "--- PASS: T\nno JSON\n")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import date
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
 
@@ -28,9 +28,11 @@ class _Claim(Table, frozen=True, rename=None):
 
 
 class _ClaimsFile(Table, frozen=True):
-    claim: Annotated[list[_Claim], msgspec.Meta(min_length=1)]
+    claim: tuple[_Claim, ...] = ()
 
     def __post_init__(self) -> None:
+        if not self.claim:
+            raise ValueError("it holds no [[claim]]")
         for claim_id, count in Counter(claim.id for claim in self.claim).items():
             if count > 1:
                 raise ValueError(f"{count} claims have the id {claim_id!r}")

@@ -46,6 +46,8 @@ class Report(NamedTuple):
     hint: str | None = None
     # The report's name, where the path is that of a folder.
     file: str | None = None
+    # The key whose text is passed on in place of each line of JSON on standard output.
+    shown: str | None = None
     # Whether its entries keep the kinds that it gives them, because nobody stated one.
     keeps_kinds: bool = False
 

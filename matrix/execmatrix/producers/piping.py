@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import msgspec
+
 from execmatrix.producers.process import STDERR, STDOUT, Listener
 from execmatrix.producers.relay import Relay, write_fully
 from execmatrix.support.limits import MIB
@@ -16,16 +18,20 @@ _BLOCK = MIB // 16
 
 
 @contextmanager
-def echoed(relay: Relay, stdout_to: int, label: str | None) -> Iterator[Listener]:
-    """Pass output on: as it is or, where tools take turns, by whole lines that have a label."""
+def echoed(
+    relay: Relay, stdout_to: int, label: str | None, shown_key: str | None
+) -> Iterator[Listener]:
+    """Pass output on: as it is, or by whole lines that get a label or are taken out of JSON."""
     targets = {STDOUT: stdout_to, STDERR: STDERR}
-    if label is None:
+    if label is None and shown_key is None:
         yield lambda stream, data: relay.send(targets[stream], data)
         return
-    prefix = f"[{printable(label)}] ".encode()
+    prefix = b"" if label is None else f"[{printable(label)}] ".encode()
     unfinished = dict.fromkeys(targets, b"")
 
     def send(stream: int, lines: list[bytes]) -> None:
+        if shown_key and stream == STDOUT:
+            lines = [shown for line in lines for shown in _shown(line, shown_key)]
         if lines:
             relay.send(targets[stream], b"".join(b"%s%s\n" % (prefix, line) for line in lines))
 
@@ -37,6 +43,15 @@ def echoed(relay: Relay, stdout_to: int, label: str | None) -> Iterator[Listener
     yield listen
     for stream, line in unfinished.items():
         send(stream, [line] if line else [])
+
+
+def _shown(line: bytes, key: str) -> list[bytes]:
+    """The lines of text that a JSON object holds under this key. Other lines stay as they are."""
+    try:
+        text: bytes = msgspec.json.decode(line).get(key, "").encode()
+    except (ValueError, AttributeError, RecursionError, msgspec.DecodeError):
+        return [line]
+    return text.splitlines()
 
 
 class PipedInput:

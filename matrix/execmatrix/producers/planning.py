@@ -77,6 +77,8 @@ def _report_of(
         recipe.naming,
         recipe.hint,
         recipe.file,
+        # Those who ask for the JSON themselves get it.
+        shown=recipe.shown if set(arguments).isdisjoint(recipe.arguments) else None,
         keeps_kinds=not (stated.kind or profile.kind),
     )
     return report, added

@@ -32,6 +32,7 @@ class ReportRecipe(Table, frozen=True):
     file: str | None = None
     naming: Naming = "own"
     hint: str | None = None
+    shown: str | None = None
 
 
 class Profile(Table, frozen=True):

@@ -92,7 +92,8 @@ class Runner:
         job = Job(check._replace(subject=subject, limitations=checkout.limitations))
         if self._stdout_to:
             label = subject.id if is_shared else None
-            job = job._replace(echo=partial(echoed, self.relay, self._stdout_to, label))
+            shown = check.report.shown if check.report else None
+            job = job._replace(echo=partial(echoed, self.relay, self._stdout_to, label, shown))
         return job._replace(stdin=PipedInput(check.attempts).opened) if stdin else job
 
 
