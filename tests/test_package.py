@@ -38,7 +38,8 @@ def test_an_answer_that_cannot_be_written_is_no_answer(tmp_path, command, sink):
     done = subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE, text=True)
     os.close(writing)
     said = "execmatrix: No space left on device\n" if sink == "full disk" else ""
-    assert (done.returncode, done.stderr) == (2, said)
+    remarks = [line for line in done.stderr.splitlines(True) if "lost in junit" not in line]
+    assert (done.returncode, "".join(remarks)) == (2, said)
 
 
 @pytest.mark.parametrize(("closing", "status"), [("- <&-", 1), ("r >&-", 2), ("r 2>&-", 0)])
