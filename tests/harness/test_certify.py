@@ -69,6 +69,7 @@ def test_an_honest_participant_may_reorder_and_respell(cli):
         (f"{GREETS} kill -SEGV $$", "tool-error"),
         (f"{GREETS} while echo '[1'; do read line; done", "tool-error"),
         (f"{GREETS} while echo '{{}}'; do read line; done", "tool-error"),
+        (f"""{GREETS} while echo '{{"error": "no"}}'; do read line; done""", "tool-error"),
         (f"{GREETS} sleep 600", "timeout"),
     ],
 )

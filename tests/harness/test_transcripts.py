@@ -3,8 +3,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from execfixtures.suite import cases_of
-from execmatrix.harness.roles import ROLES
+from execfixtures.suite import ROLES, cases_of
 from execmatrix.protocol.schemas import published_schemas
 from helpers import ROOT, json_lines
 

@@ -9,7 +9,7 @@ import click
 from tabulate import tabulate
 
 from execfixtures.case import Case
-from execfixtures.suite import GOLDEN_SEED, cases_of
+from execfixtures.suite import GOLDEN_SEED, ROLES, cases_of
 from execmatrix.contract.rules.catalog import RULES
 from execmatrix.contract.rules.rule import Rule
 from execmatrix.harness.examination import examine, judge_together
@@ -17,7 +17,7 @@ from execmatrix.harness.mutants.mutant import Mutant
 from execmatrix.harness.participant import Participant
 from execmatrix.harness.progress import progress
 from execmatrix.harness.results import CaseResult
-from execmatrix.harness.roles import ROLES, mutants_of
+from execmatrix.harness.roles import mutants_of
 from execmatrix.harness.runner import Runner
 from execmatrix.support.patterns import matches
 

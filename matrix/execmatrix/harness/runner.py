@@ -153,16 +153,19 @@ class _Queue:
     def __init__(self, cases: Iterable[Case]) -> None:
         self._waiting = deque(cases)
         self._lock = threading.Lock()
-        self._hangs = self._breakdowns = 0
+        self._hangs = self._breakdowns = self._errors_in_a_row = 0
 
     def take(self) -> Case | None:
         with self._lock:
-            hopeless = self._hangs >= MAX_HANGS or self._breakdowns >= MAX_BREAKDOWNS
+            breakdowns = max(self._breakdowns, self._errors_in_a_row)
+            hopeless = self._hangs >= MAX_HANGS or breakdowns >= MAX_BREAKDOWNS
             return self._waiting.popleft() if self._waiting and not hopeless else None
 
     def note(self, result: CaseResult) -> CaseResult:
         with self._lock:
             self._hangs += result.outcome == "timeout"
-            # An orderly error answer leaves the process running, so it costs no time.
+            # An orderly error answer may concern one feature, so the other cases still run.
+            is_error = result.outcome == "tool-error"
+            self._errors_in_a_row = self._errors_in_a_row + 1 if is_error else 0
             self._breakdowns += result.transcript is None or result.reason == "malformed-output"
         return result
