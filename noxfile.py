@@ -99,6 +99,22 @@ def mutants(session: nox.Session) -> None:
 
 
 @nox.session
+def mutmut(session: nox.Session) -> None:
+    """Mutation-test the contract, gate and claims code. Arguments: patterns of mutants' names."""
+    install(session, "test", "mutation")
+    # mutmut takes a module's name from its path, and knows no source root but src/.
+    folder = Path("build/mutmut")
+    shutil.rmtree(folder, ignore_errors=True)
+    unwanted = shutil.ignore_patterns("__pycache__", "node_modules")
+    for source, copy in (("matrix", "src"), ("matrix", "matrix"), ("tests", "tests")):
+        shutil.copytree(source, folder / copy, ignore=unwanted)
+    shutil.copy("pyproject.toml", folder)
+    session.chdir(folder)
+    session.run("mutmut", "run", *session.posargs)
+    session.run("mutmut", "results")
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """ruff on all code, mypy --strict on the source, and the import rules."""
     install(session, "test", "lint")
