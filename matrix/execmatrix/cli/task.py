@@ -278,10 +278,7 @@ def serve() -> None:
     Example:
       execmatrix certify --role consumer -- execmatrix task --store kind.db serve
     """
-    from execmatrix.consumers.task.participant import decide
-    from execmatrix.consumers.task.store import store_for
+    from execmatrix.consumers.task.participant import Trials
     from execmatrix.protocol.deciding import serve_decisions
 
-    path = _ledger().path
-    store_for(path)
-    serve_decisions("execmatrix-task", partial(decide, path.suffix))
+    serve_decisions("execmatrix-task", Trials(_ledger().path.suffix).decide)

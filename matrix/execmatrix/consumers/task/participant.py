@@ -1,7 +1,9 @@
 """The consumer role of the conformance protocol, answered by the ledger's completion step."""
 
+import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -12,18 +14,32 @@ from execmatrix.consumers.task.rules import SYSTEM_CLOCK, step_on
 from execmatrix.contract.records import Record
 
 
-def decide(suffix: str, records: list[Record], expect: Sequence[str]) -> tuple[bool, list[Record]]:
-    """Whether these records complete a task in a new store, and what the store then holds."""
-    with tempfile.TemporaryDirectory(prefix="execmatrix-") as folder:
-        ledger = Ledger(Path(folder, f"ledger{suffix}"))
-        # The records take the place of this validator's run.
-        ledger.add("case", Validator(["false"], folder))
-        ledger.claim("case", actor="harness", op="claim")
-        request = Request("complete", "case", "complete", "harness", "claim")
-        with step_on(ledger.path, request, "read", SYSTEM_CLOCK) as step:
-            fence = step.fence()
-        conclude(
-            partial(step_on, ledger.path, request, "write", SYSTEM_CLOCK), fence, records, expect
-        )
-        task = ledger.show("case")
-        return task.state == "done", ledger.records(task)[0]
+class Trials:
+    """Tries to complete one claimed task, each time in a new store with this suffix."""
+
+    def __init__(self, suffix: str) -> None:
+        self._suffix = suffix
+        self._request = Request("complete", "case", "complete", "harness", "claim")
+        with self._scratch_ledger() as ledger:
+            # The records take the place of this validator's run.
+            ledger.add("case", Validator(["false"], ledger.path.parent))
+            ledger.claim("case", actor="harness", op="claim")
+            with step_on(ledger.path, self._request, "read", SYSTEM_CLOCK) as step:
+                self._fence = step.fence()
+            self._claimed = ledger.path.read_bytes()
+
+    def decide(self, records: list[Record], expect: Sequence[str]) -> tuple[bool, list[Record]]:
+        """Whether these records complete the task, and what the store then holds."""
+        with self._scratch_ledger() as ledger:
+            ledger.path.write_bytes(self._claimed)
+            begin_write = partial(step_on, ledger.path, self._request, "write", SYSTEM_CLOCK)
+            conclude(begin_write, self._fence, records, expect)
+            task = ledger.show("case")
+            return task.state == "done", ledger.records(task)[0]
+
+    @contextmanager
+    def _scratch_ledger(self) -> Iterator[Ledger]:
+        # Each commit waits for the disk, which a store that is thrown away can do without.
+        in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+        with tempfile.TemporaryDirectory(prefix="execmatrix-", dir=in_memory) as folder:
+            yield Ledger(Path(folder, f"ledger{self._suffix}"))
