@@ -23,6 +23,8 @@ AJV = shlex.join(
 _SEARCHED = [Path(sys.executable).parent, ROOT / "tests/node/node_modules/.bin"]
 _ENVIRONMENT = os.environ | {"PATH": os.pathsep.join([*map(str, _SEARCHED), os.environ["PATH"]])}
 _CLAIMS = '[[claim]]\nid = "all"\nevidence = ["checks/*"]\nassumptions = ["exit-zero-means-pass"]'
+_TESTS = "import pytest\n@pytest.mark.parametrize('n', range(10_000))\ndef test_empty(n): pass"
+_PYTEST = "pytest -q -p no:cacheprovider test_many.py"
 
 
 class Work(NamedTuple):
@@ -90,6 +92,11 @@ WORK = (
     Work("API: validate", _python("assert not execmatrix.validate('adapted.jsonl')")),
     Work("API: adapt into gate", _python("execmatrix.gate(execmatrix.adapt('r.xml'))")),
     Work("protocol: validate", "execmatrix serve <request.jsonl"),
+    Work(
+        "plugin, 10,000 empty tests", f"{_PYTEST} --execmatrix=t.jsonl", 0, "pytest alone", _PYTEST
+    ),
+    Work("certify a producer", "execmatrix certify --role producer --out out -- execmatrix serve"),
+    Work("conformance", "execmatrix conformance"),
 )
 
 
@@ -109,6 +116,7 @@ def prepare(folder: Path, count: int) -> None:
         "p.xml": workloads.junit_all_passing(count),
         "r.tap": workloads.tap(count),
         "r.sarif": workloads.sarif(count),
+        "test_many.py": iter([_TESTS]),
         "claims.toml": iter([_CLAIMS]),
         "request.jsonl": iter(['{"type": "validate", "path": "adapted.jsonl"}\n']),
     } | {f"small/{n}.xml": workloads.junit(10, f"test_{n}") for n in range(1000)}  # fmt: skip
@@ -143,7 +151,9 @@ def _row(work: Work, folder: Path, runs: int, with_peer: bool) -> list[str]:
         ours.append(measure(work.ours, folder, work.status))
         if work.peer and with_peer:
             # Some peers say by exit code 1 that the report holds a failure.
-            theirs.append(measure(work.peer, folder, 0, 0 if work.peer_name == "Ajv" else 1))
+            theirs.append(
+                measure(work.peer, folder, 0, 0 if work.peer_name in ("Ajv", "pytest alone") else 1)
+            )
     seconds, cpu_seconds, mebibytes = map(statistics.median, zip(*ours, strict=True))
     row = [work.name, f"{seconds:.2f}", f"{cpu_seconds:.2f}", f"{mebibytes:.0f}"]
     if theirs:
@@ -154,15 +164,16 @@ def _row(work: Work, folder: Path, runs: int, with_peer: bool) -> list[str]:
 
 
 @click.command()
-@click.argument("words", default="")
+@click.argument("words", nargs=-1)
 @click.option("--count", default=100_000, help="Entries in each large input.")
 @click.option("--runs", default=7, help="The table has the medians of so many.")
 @click.option("--peers/--no-peers", default=True)
-def main(words: str, count: int, runs: int, peers: bool) -> None:
-    """Time the rows whose name holds WORDS."""
+def main(words: tuple[str, ...], count: int, runs: int, peers: bool) -> None:
+    """Time the rows whose name holds one of the WORDS, or all."""
+    chosen = [work for work in WORK if not words or any(word in work.name for word in words)]
     with tempfile.TemporaryDirectory() as name:
         prepare(Path(name), count)
-        rows = [_row(work, Path(name), runs, peers) for work in WORK if words in work.name]
+        rows = [_row(work, Path(name), runs, peers) for work in chosen]
     headers = ["Work", "Seconds", "CPU seconds", "MiB", "Peer", "Peer seconds", "Peer MiB", "Ratio"]
     padded = [row + [""] * (len(headers) - len(row)) for row in rows]
     click.echo(tabulate(padded, headers, tablefmt="github", disable_numparse=True))
