@@ -136,7 +136,16 @@ def test_the_ledger_follows_the_model(store, lease, clock):
                 )
                 assert task.claim is None or task.claim.generation == model.generation
 
-    run_state_machine_as_test(Machine, settings=settings(max_examples=12, stateful_step_count=50))
+    # Which steps Hypothesis takes moves with the source, so one walk is sure to reach them all.
+    walk = Machine()
+    for flaw in ("actor", None):
+        walk.revise(task="failing", flaw=flaw, program="true", preview=False)
+        walk.complete(task="failing", flaw=flaw)
+        walk.release(task="passing", flaw=flaw)
+        walk.claim(task="unbound")
+        walk.agrees()
     for verb in ("claim", "release", "revise", "complete"):
         assert min(seen[verb, True], seen[verb, False]) > 0
     assert seen["done"]
+
+    run_state_machine_as_test(Machine, settings=settings(max_examples=12, stateful_step_count=50))
