@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, repeat
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
@@ -15,9 +16,8 @@ _LENGTH_BYTES = 8
 
 def can_fork() -> bool:
     """A fork copies the locks of other threads, but not the threads that would release them."""
-    threading = sys.modules.get("threading")
-    alone = threading is None or threading.active_count() == 1
-    return sys.platform == "linux" and alone and len(os.sched_getaffinity(0)) > 1
+    threads = list(Path("/proc/self/task").glob("*"))
+    return sys.platform == "linux" and len(threads) == 1 and len(os.sched_getaffinity(0)) > 1
 
 
 @contextmanager
