@@ -38,7 +38,9 @@ def open_rows(path: Path, access: Access) -> Iterator[Rows]:
         path.touch(store.OWNER_ONLY)
     try:
         # A relative name could be taken for a URI.
-        database = sqlite3.connect(path.absolute(), store.LOCK_SECONDS, isolation_level=None)
+        database = sqlite3.connect(
+            path.absolute(), timeout=store.LOCK_SECONDS, isolation_level=None
+        )
         # Closing without a commit rolls back.
         with closing(database):
             # With a rollback journal, only EXTRA makes a commit outlast a power cut.
