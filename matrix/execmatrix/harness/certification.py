@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from datetime import date
 from pathlib import Path
 
 from execfixtures.case import Case
@@ -19,6 +18,7 @@ from execmatrix.harness.runner import Runner, new_seed
 from execmatrix.harness.selection import select
 from execmatrix.protocol.messages import Role
 from execmatrix.support.files import StrPath
+from execmatrix.support.settings import current_day
 
 
 def certify(
@@ -50,7 +50,7 @@ def certify(
             explore_further(runner, participant, run, explore)
     if run.hello:
         run.name = run.hello.implementation.id
-    excuse(run, known, date.today())
+    excuse(run, known, current_day())
     if out is not None:
         write_reports(Report(runs=[run]), Path(out), certified=run)
     return run

@@ -1,6 +1,5 @@
 """One look at a ledger, or one write to it, in the model's terms."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from execmatrix.consumers.task import store
 from execmatrix.consumers.task.model import Declaration, Receipt, Task
 from execmatrix.consumers.task.store import Access, Rows, Shape, Table
+from execmatrix.support import digests
 from execmatrix.support.errors import ExecmatrixError, InputError
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def canonical_digest(value: object) -> str:
     import rfc8785  # Readers do without.
 
-    return "sha256:" + hashlib.sha256(rfc8785.dumps(msgspec.to_builtins(value))).hexdigest()
+    return digests.digest_of(rfc8785.dumps(msgspec.to_builtins(value)))
 
 
 class Transaction:
