@@ -10,7 +10,7 @@ from typing import get_args
 
 from execfixtures.case import Case, Cases, Explore, Json, Role, Scenario
 
-SUITE_VERSION = "1.0.0"
+SUITE_VERSION = "1.1.0"
 GOLDEN_SEED = 1
 ROLES: tuple[Role, ...] = get_args(Role)
 

@@ -15,8 +15,8 @@ _READ_AHEAD = 8 * 1024
 # Outside an array, valid JSON has a line break between } and { only between two records.
 _BETWEEN_LINES = re.compile(rb"\}[ \t\r]*+\n\s*+(?=\{)")
 _BETWEEN_ITEMS = re.compile(rb"\}(?=\s*+,\s*+\{)")
-# A line with a brace may be what is left of a record.
-_BANNER = re.compile(rb"(?:[^{}\n]*+\n)*?(?=(?:\xef\xbb\xbf)?[ \t]*+(?:\[\s*+)?\{)")
+# A line with a brace or a zero byte may be what is left of a record.
+_BANNER = re.compile(rb"(?:[^{}\0\n]*+\n)*?(?=(?:\xef\xbb\xbf)?[ \t]*+(?:\[\s*+)?\{)")
 
 
 class Chunk(NamedTuple):

@@ -8,9 +8,10 @@ from typing import BinaryIO, Literal
 
 from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, NO_CHECKS, UNREADABLE
 from execmatrix.contract.records import Record
+from execmatrix.contract.sequence import closed, is_in
 from execmatrix.formats.carry import without_invalid
+from execmatrix.formats.exit_codes import Failures
 from execmatrix.formats.recognition import RECORDS, head_of, recognise
-from execmatrix.formats.signs import UNTROUBLED
 from execmatrix.formats.source import AdaptOptions, CutOff, Format, Source, Word
 from execmatrix.formats.table import load_format
 from execmatrix.support.errors import InputError
@@ -22,7 +23,7 @@ _BATCH = 500
 # What holds in every format, beside its own table.
 RUN_WORDS = (
     Word("no check at all", NO_CHECKS, "pass"),
-    Word("an exit code other than 0, while no required entry shows trouble", CONTRADICTORY, "pass"),
+    Word("an exit code that the entries in trouble do not explain", CONTRADICTORY, "pass"),
     Word("a file that is cut off", INCOMPLETE, "pass"),
     Word("an empty, damaged or unknown file", UNREADABLE, "pass"),
 )
@@ -54,20 +55,40 @@ def read_report(stream: BinaryIO, name: str, options: AdaptOptions) -> Iterator[
 
 
 def report_batches(source: Source) -> Iterator[list[Record]]:
+    """The report's records. Those that it did not carry form the sequence `source.sequence`."""
+    count, last = 0, None
+    try:
+        for batch in _with_run_records(source):
+            own = (
+                [r for r in batch if is_in(source.sequence, r)] if source.carries_records else batch
+            )
+            if own:
+                count += len(own)
+                batch = [last, *batch] if last else batch
+                last = own[-1]
+                batch = batch[:-1] if batch[-1] is last else [r for r in batch if r is not last]
+            yield batch
+    except InputError:
+        yield [closed(last, count)] if last else []
+        raise
+    yield [closed(last, count)] if last else []
+
+
+def _with_run_records(source: Source) -> Iterator[list[Record]]:
     exit_code = source.options.exit_code
     if not (source.format.may_be_empty and exit_code == 0):
         head_of(source.stream, source.name)
-    has_checks, explained = False, not exit_code
+    has_checks, failures = False, Failures()
     for batch in _batches(source.format.read(source)):
         if source.carries_records:
             batch = without_invalid(batch, source)
         has_checks = True
-        explained = explained or any(r.required and r.outcome not in UNTROUBLED for r in batch)
+        if exit_code:
+            failures.add(batch)
         yield batch
     if not has_checks:
         yield [source.run_record(NO_CHECKS, "the report holds no check")]
-    if not explained:
-        message = f"the tool exited with {exit_code}, but its report shows no trouble"
+    if message := failures.unexplained(exit_code or 0, source.tool.id or source.format.name):
         yield [source.run_record(CONTRADICTORY, message, exit_code=exit_code)]
 
 
@@ -96,4 +117,4 @@ def problem_record(
     source = Source(stream or io.BytesIO(), problem.name, stand_in, options)
     meaning = INCOMPLETE if isinstance(problem, CutOff) else UNREADABLE
     facts = {} if stream else {"origin": None}
-    return source.record("unreadable input", meaning, message=message, **facts)
+    return closed(source.record("unreadable input", meaning, message=message, **facts), 1)

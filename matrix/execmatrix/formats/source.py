@@ -10,14 +10,18 @@ from msgspec.structs import replace
 
 from execmatrix.contract.meaning import NO_TOOL, UNKNOWN_WORD, Meaning
 from execmatrix.contract.records import Origin, Reason, Record, Subject
+from execmatrix.contract.sequence import NAME_LENGTH, result_id
 from execmatrix.contract.spelling import observed
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
+from execmatrix.support.secrets import mask_urls
 from execmatrix.support.text import shorten
 from execmatrix.version import VERSION
 
 MAX_MESSAGE_LENGTH = 2000
+# What a reader must keep of a message, so that a secret across the cut is still recognised.
+MAX_RAW_MESSAGE_LENGTH = 4 * MAX_MESSAGE_LENGTH
 NAMELESS = "(no name)"
 
 
@@ -41,6 +45,8 @@ class AdaptOptions:
     threshold_ms: float | None = None
     # Makes the ids of one execution differ from those of another that wrote the same bytes.
     salt: str = ""
+    # A producer also knows the secrets of the tool's environment.
+    mask: Callable[[str], str] = mask_urls
 
 
 class Word(NamedTuple):
@@ -87,7 +93,9 @@ class Source:
         derivation = repr((self.digest, format.name, VERSION, options.exit_code,
                            options.expect_answer, options.revision, options.threshold_ms,
                            options.salt))  # fmt: skip
-        self._id_prefix = hashlib.sha256(derivation.encode()).hexdigest()[:24] + "-"
+        self.sequence = hashlib.sha256(derivation.encode()).hexdigest()[:NAME_LENGTH]
+        self._id_prefix = result_id(self.sequence, 0)[:-1]
+        self._mask = options.mask
         self._kind, self._format_name = format.kind, format.name
         self._position = 0
         self._blanks: dict[Meaning, Record] = {}
@@ -112,9 +120,9 @@ class Source:
             blank.stage in BEFORE_LAUNCH or not 0.0 <= duration_ms < inf
         ):
             duration_ms = None
-        if message and len(message) > MAX_MESSAGE_LENGTH:
-            message = shorten(message, MAX_MESSAGE_LENGTH)
-        elif meaning is UNKNOWN_WORD and word and not message:
+        if message:
+            message = shorten(self._mask(message[:MAX_RAW_MESSAGE_LENGTH]), MAX_MESSAGE_LENGTH)
+        elif meaning is UNKNOWN_WORD and word:
             message = f"{shorten(word, 80)!r} is not in the table of {self._format_name}"
         self._position = position = self._position + 1
         record = replace(
