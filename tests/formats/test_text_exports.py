@@ -54,11 +54,11 @@ def test_reading_an_export_gives_the_same_records(format, records):
     assert read(exported(records, format)) == records
 
 
-def test_carried_and_plain_entries_keep_their_order():
+def test_a_plain_entry_among_carried_ones_comes_last_and_so_guards_the_end():
     records = [make_record("check-failed", "a"), make_record("declined", "c")]
     first, _, second = exported(records, "junit").partition(b"</testcase>")
     found = read(first + b'</testcase><testcase name="b"/>' + second)
-    assert (found[::2], found[1].origin.locator, len(found)) == (records, "testcase 2", 3)
+    assert (found[:2], found[2].origin.locator, len(found)) == (records, "testcase 2", 3)
 
 
 @FORMATS
