@@ -16,7 +16,7 @@ inputs:
   allow:
     description: "gate: OUTCOME[:PATTERN] to tolerate, one per line."
   revision:
-    description: "gate: the revision that every required result must state."
+    description: "gate: the commit that was checked. A report that names none is taken to be of it."
   claims:
     description: "gate: a claims file. A claim that is not met fails the step."
   report-only:
@@ -32,7 +32,7 @@ inputs:
     description: "certify: the folder for the certificate and the reports."
     default: execmatrix-report
   python:
-    description: A Python of version 3.11 or newer to install execmatrix with.
+    description: A Python of version 3.11 or newer to install execmatrix with. By default one is found.
     default: python3
 
 outputs:
@@ -54,8 +54,27 @@ runs:
           echo "execmatrix: the input 'command' must be gate or certify" >&2
           exit 2
         fi
-        "$PYTHON" -m venv "$RUNNER_TEMP/execmatrix"
-        "$RUNNER_TEMP/execmatrix/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
+        candidates=("$PYTHON") problem="$PYTHON is not"
+        if [[ ${PYTHON:-python3} == python3 ]]; then
+          problem="no Python on PATH or in the runner's tool cache is"
+          mapfile -t candidates < <(
+            for name in python3 python $(compgen -c python3. | grep -Ex 'python3\.[0-9]+' | sort -uV); do
+              type -aP "$name" || true
+            done
+            compgen -G "${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}/Python/*/*/bin/python3" | sort -V
+          )
+        fi
+        for python in "${candidates[@]}"; do
+          # -I keeps the checkout's own modules from standing in for venv or pip.
+          if "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2> /dev/null &&
+            "$python" -I -m venv "$RUNNER_TEMP/execmatrix"; then
+            exec "$RUNNER_TEMP/execmatrix/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+          fi
+          rm -rf -- "$RUNNER_TEMP/execmatrix"
+        done
+        echo "execmatrix: $problem version 3.11 or newer with venv; run actions/setup-python" \
+          "first, or name one in the input 'python'" >&2
+        exit 2
 
     - id: gate
       if: inputs.command == 'gate'
@@ -87,15 +106,27 @@ runs:
         add --expect "$EXPECT"
         add --expect-from "$EXPECT_FROM"
         add --allow "$ALLOW"
+        if [[ $REVISION == HEAD ]]; then REVISION=$(git rev-parse --verify HEAD) || exit 2; fi
         add --revision "$REVISION"
         claims=(${CLAIMS:+"--claims=$CLAIMS" ${REVISION:+"--revision=$REVISION"}})
 
-        status=0 unmet=0
-        "$execmatrix" gate "${options[@]}" -- "${files[@]}" > "$verdict" 2>&1 || status=$?
+        status=0
+        keep_worst() { status=$(($1 > status ? $1 : status)); }
+        : > "$verdict"
+        if [[ $REVISION ]]; then
+          # Records, and reports that name a commit, keep their own.
+          records=$RUNNER_TEMP/execmatrix-records.jsonl
+          if ! "$execmatrix" adapt --revision="$REVISION" -- "${files[@]}" > "$records" 2>> "$verdict"; then
+            # The gate tells an empty input (1) from an unreadable one (2).
+            keep_worst 1
+            "$execmatrix" gate -- "${files[@]}" > /dev/null 2>&1 || keep_worst $?
+          fi
+          files=("$records")
+        fi
+        "$execmatrix" gate "${options[@]}" -- "${files[@]}" >> "$verdict" 2>&1 || keep_worst $?
         if [[ $CLAIMS ]]; then
           echo >> "$verdict"
-          "$execmatrix" claims "${claims[@]}" -- "${files[@]}" >> "$verdict" 2>&1 || unmet=$?
-          status=$((unmet > status ? unmet : status))
+          "$execmatrix" claims "${claims[@]}" -- "${files[@]}" >> "$verdict" 2>&1 || keep_worst $?
         fi
 
         # A test's name must not pass for a command to the runner.

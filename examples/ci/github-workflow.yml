@@ -43,6 +43,8 @@ jobs:
             reports/python-3.12/junit.xml
             reports/python-3.13/junit.xml
           policy: policy.toml
+          # The commit that every job checked out. On pull_request it is GitHub's test merge.
+          revision: ${{ github.sha }}
       # A report does not show everything that can fail a job.
       - if: needs.test.result != 'success'
         run: exit 1

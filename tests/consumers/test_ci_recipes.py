@@ -89,6 +89,85 @@ def test_the_action_certifies(tmp_path, participant, code):
     assert summary == (tmp_path / "execmatrix-report/report.md").read_text()
 
 
+PASSING = '<testsuite tests="1"><testcase classname="a" name="b"/></testsuite>'
+
+
+@pytest.mark.parametrize(
+    ("other", "code"),
+    [
+        (PASSING, 0),
+        (PASSING.replace("/>", "><failure/></testcase>"), 1),
+        (
+            '{"reportFormat": "CTRF", "results": {"tool": {"name": "t"}, "summary": {"tests": 1},'
+            ' "environment": {"commit": "def"}, "tests": [{"name": "c", "status": "passed"}]}}',
+            1,
+        ),
+        ("", 1),
+        (PASSING[:-5], 2),
+    ],
+)
+def test_the_actions_revision_with_plain_reports(tmp_path, other, code):
+    (tmp_path / "junit.xml").write_text(PASSING)
+    (tmp_path / "other").write_text(other)
+    (tmp_path / "claims.toml").write_text('[[claim]]\nid = "c"\nevidence = ["a::b"]')
+    inputs = {"files": "junit.xml\nother", "revision": "abc", "claims": "claims.toml"}
+    result, _ = run_action(tmp_path, inputs)
+    assert result.returncode == code, result.stdout
+    assert ("revision def instead of abc" in result.stdout) == ("def" in other)
+
+
+def test_the_actions_revision_may_be_head(tmp_path):
+    (tmp_path / "junit.xml").write_text(PASSING)
+    inputs = {"files": "junit.xml", "revision": "HEAD"}
+    assert run_action(tmp_path, inputs)[0].returncode == 2
+    script = "git init -q; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty"
+    head = subprocess.getoutput(f"cd {shlex.quote(str(tmp_path))}; {script}; git rev-parse HEAD")
+    assert run_action(tmp_path, inputs)[0].returncode == 0
+    assert head in (tmp_path / "runner temp/execmatrix-records.jsonl").read_text()
+
+
+def stand_in_python(path, version):
+    """Answers the version test as that version would, and makes a venv whose pip names it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"""#!{sys.executable}
+import pathlib, sys
+sys.version_info = {version}
+if "-c" in sys.argv:
+    exec(sys.argv[-1])
+python = pathlib.Path(sys.argv[-1], "bin/python")
+python.parent.mkdir(parents=True)
+python.write_text("#!/bin/sh\\necho 'installed with {path}'; exit 9")
+python.chmod(0o755)
+""")
+    path.chmod(0o755)
+
+
+@pytest.mark.parametrize(
+    ("fit", "inputs", "found"),
+    [
+        ("bin/python3.12", {}, True),
+        ("later/python3", {}, True),
+        ("tool cache/Python/3.12.8/x64/bin/python3", {}, True),
+        ("elsewhere/python3", {}, False),
+        ("bin/python3.12", {"python": "python3.10"}, False),
+    ],
+)
+def test_the_action_finds_a_fit_python(tmp_path, monkeypatch, fit, inputs, found):
+    for old in ("bin/python3", "bin/python3.10", "tool cache/Python/3.9.1/x64/bin/python3"):
+        stand_in_python(tmp_path / old, (3, 10, 12))
+    stand_in_python(tmp_path / fit, (3, 12, 8))
+    for tool in ("bash", "grep", "sort"):
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{tmp_path}/later")
+    monkeypatch.setenv("RUNNER_TOOL_CACHE", str(tmp_path / "tool cache"))
+    result, _ = run_action(tmp_path, inputs, install=True)
+    if found:
+        assert (result.returncode, result.stdout) == (9, f"installed with {tmp_path / fit}\n")
+    else:
+        assert result.returncode == 2
+        assert "3.11 or newer" in result.stderr
+
+
 def test_the_action_refuses_an_unknown_command(tmp_path):
     assert run_action(tmp_path, {"command": "gates"}, install=True)[0].returncode == 2
 
