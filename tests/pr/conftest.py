@@ -23,7 +23,7 @@ def github(schema_and_queries, monkeypatch):
     server = GitHub(*schema_and_queries)
     monkeypatch.setenv("GITHUB_GRAPHQL_URL", server.url)
     monkeypatch.setenv("GH_TOKEN", TOKEN)
-    for name in ("GITHUB_TOKEN", "GITHUB_REF", "GITHUB_REPOSITORY"):
+    for name in ("GITHUB_TOKEN", "GITHUB_REF", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"):
         monkeypatch.delenv(name, raising=False)
     yield server
     server.close()

@@ -18,7 +18,14 @@ _numbers = itertools.count(2**33)
 def load_schema(path):
     schema = build_schema(path.read_text(), assume_valid=True, no_location=True)
     # The live service sends ids past 32 bits, and words that this schema does not know yet.
-    for name in ("Int", "CheckConclusionState", "CheckStatusState", "StatusState"):
+    for name in (
+        "Int",
+        "CheckConclusionState",
+        "CheckStatusState",
+        "StatusState",
+        "RepositoryRuleType",
+        "MergeStateStatus",
+    ):
         schema.type_map[name].serialize = lambda value: value
         schema.type_map[name].coerce_output_value = lambda value: value
     return schema
@@ -78,9 +85,10 @@ def _progress(word):
     return {"status": "COMPLETED", "conclusion": word}
 
 
-def ruleset(*names, app=None):
+def ruleset(*names, app=None, strict=False):
     checks = [{"context": name, "integrationId": app} for name in names]
     parameters = {"__typename": "RequiredStatusChecksParameters", "requiredStatusChecks": checks}
+    parameters["strictRequiredStatusChecksPolicy"] = strict
     return {"type": "REQUIRED_STATUS_CHECKS", "parameters": parameters}
 
 
@@ -173,6 +181,10 @@ class GitHub:
             return {
                 "id": "PR_7",
                 "headRefOid": self.head,
+                "state": "OPEN",
+                "isDraft": False,
+                "mergeable": "MERGEABLE",
+                "mergeStateStatus": "CLEAN",
                 "potentialMergeCommit": self.merge and self._commit(None, self.merge),
                 "baseRef": self.base,
                 "reviewThreads": paged(self.threads),

@@ -75,7 +75,7 @@ def test_spellings_of_a_pull_request(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "7", "octo/app", "octo/app#0", f"octo/app#{2**31}", "github.com/o/a/issues/7"]
+    "text", ["", "0", "octo/app", "octo/app#0", f"octo/app#{2**31}", "github.com/o/a/issues/7"]
 )
 def test_what_is_no_pull_request(text):
     with pytest.raises(ExecmatrixError, match="OWNER/REPO#N"):

@@ -5,7 +5,9 @@ import time
 
 import pytest
 
+from execmatrix.consumers.pr.client import PATIENCE_SECONDS
 from execmatrix.consumers.pr.readiness import pr_status
+from execmatrix.consumers.pr.resolving import pr_resolve
 from execmatrix.consumers.pr.threads import pr_threads
 from execmatrix.support.errors import ExecmatrixError
 from pr.fake_github import HEAD, NEXT_HEAD, PR, TOKEN, comment, forbidden, run
@@ -21,7 +23,9 @@ def green(github):
     github.checks.append(run("test"))
 
 
-@pytest.mark.parametrize("operation", ["Commits", "Rules", "Suites", "Checks", "Threads"])
+@pytest.mark.parametrize(
+    "operation", ["Commits", "Rules", "Suites", "Checks", "Standing", "MergeState", "Threads"]
+)
 def test_errors_inside_http_200(github, operation):
     github.after[operation] = [(200, {}, {"data": {"repository": None}, "errors": [{}]})]
     with pytest.raises(ExecmatrixError, match="HTTP 200"):
@@ -117,7 +121,12 @@ def test_a_head_that_keeps_moving(github):
     [
         ((502, {}, b"Bad gateway"), [1, 2, 4]),
         ((None, {}, b""), [1, 2, 4]),
-        ((429, {}, b""), [1, 2, 4]),
+        ((429, {}, b""), [60, 120, 240]),
+        ((429, {}, SECONDARY), [60, 120, 240]),
+        (
+            (403, {}, {"message": "You have triggered an abuse detection mechanism."}),
+            [60, 120, 240],
+        ),
         ((403, {"retry-after": 7}, SECONDARY), [7, 7, 7]),
         ((403, {}, SECONDARY), [60, 120, 240]),
         ((200, {}, SPENT), [60, 120, 240]),
@@ -133,6 +142,20 @@ def test_retries(github, pauses, trouble, waits):
     if waits:
         github.before["Checks"] = [trouble] * 3
         assert pr_status(PR, timeout=1000)
+
+
+def test_the_default_patience_outlasts_a_secondary_limit(github, pauses, cli):
+    github.before["Checks"] = [(429, {}, SECONDARY)]
+    assert pr_status(PR)
+    assert pauses == [60]
+    assert f"default: {PATIENCE_SECONDS}" in " ".join(cli("pr", "status", "--help").stdout.split())
+
+
+def test_a_limit_that_a_mutation_meets_holds_back_the_next_query(github, pauses):
+    github.before["Reply"] = [(403, {}, SECONDARY)]
+    with pytest.raises(ExecmatrixError, match="rate limit"):
+        pr_resolve(PR, github.thread()["id"], "Fixed.")
+    assert pauses == [60]
 
 
 def test_a_spent_limit_is_waited_for_only_within_the_deadline(github, pauses):

@@ -1,11 +1,14 @@
 import json
 import subprocess
 
+import msgspec
 import pytest
 
 from execmatrix.consumers.policy import load_policy
 from execmatrix.consumers.pr.readiness import pr_status
 from execmatrix.contract.invariants import broken_invariants
+from execmatrix.contract.records import Record
+from execmatrix.contract.sequence import Completeness
 from execmatrix.contract.validation import validate
 from execmatrix.support.errors import ExecmatrixError
 from pr.fake_github import HEAD, MERGE, PR, forbidden, ruleset, run, status, suite
@@ -132,10 +135,86 @@ def test_a_run_and_a_status_of_one_name_must_both_pass(github):
     assert not pr_status(PR)
 
 
-def test_a_required_workflow_file_is_a_limitation(github):
-    github.rules.append({"type": "WORKFLOWS", "parameters": {"__typename": "WorkflowsParameters"}})
-    github.checks.append(run("test"))
-    assert "workflow files" in pr_status(PR).snapshot.records[0].limitations[-1]
+def test_under_withheld_branch_protection_every_check_is_required(github):
+    github.rules.append(ruleset("test"))
+    github.checks += [run("test", required=True), run("e2e", "SKIPPED")]
+    assert pr_status(PR)
+    github.base["branchProtectionRule"] = forbidden
+    readiness = pr_status(PR)
+    assert readiness.verdict.blockers[0].subjects == ["e2e"]
+    assert "every check counts as required" in readiness.snapshot.limitations[0]
+    assert readiness.snapshot.limitations[0] in readiness.snapshot.records[0].limitations
+
+
+def test_a_private_apps_checks_are_judged(github):
+    private, other = (suite(workflow=None) | {"app": forbidden} for _ in range(2))
+    github.suites.append(private)
+    pinned = {"context": "scan", "app": forbidden}
+    github.base["branchProtectionRule"] = {"requiredStatusChecks": [pinned]}
+    github.checks.append(run("scan", "FAILURE", within=private, required=True))
+    assert rows() == {"scan": ("FAILURE", True)}
+    github.checks.append(run("scan", within=private, required=True))
+    assert pr_status(PR)
+    assert pr_status(PR).snapshot.limitations == []
+    github.checks.insert(0, run("scan", "FAILURE", within=other, databaseId=1))
+    assert not pr_status(PR)
+    other["workflowRun"] = forbidden
+    with pytest.raises(ExecmatrixError, match="the token must read"):
+        pr_status(PR)
+
+
+@pytest.mark.parametrize(
+    ("name", "word", "superseded"),
+    [
+        ("test (${{ matrix.python }})", "CANCELLED", True),
+        ("test (${{ matrix.python }})", "SKIPPED", True),
+        ("test (${{ matrix.python }})", "FAILURE", True),
+        ("test", "CANCELLED", True),
+        ("test (3.11)", "FAILURE", False),
+        ("test (3.11)", "IN_PROGRESS", False),
+    ],
+)
+def test_a_job_without_a_verdict_is_superseded_with_its_run(github, name, word, superseded):
+    github.suites += [earlier := suite("CANCELLED"), later := suite()]
+    github.checks += [run("test (3.12)", within=later), run(name, word, within=earlier)]
+    assert pr_status(PR).ready == superseded
+    github.rules.append(ruleset(name))
+    assert not pr_status(PR)
+
+
+def test_only_a_later_run_of_its_own_workflow_supersedes_an_unexpanded_job(github):
+    github.checks += [run("test (3.12)"), run("test (${{ matrix.python }})", "CANCELLED")]
+    github.checks += [run("a", within=suite(workflow="Docs")), run("b", within=suite(event="push"))]
+    assert not pr_status(PR)
+
+
+def test_the_job_that_asks_does_not_wait_for_itself(github, monkeypatch):
+    github.suites.append(own := suite("IN_PROGRESS"))
+    github.checks += [run("ready", "IN_PROGRESS", within=own, required=True)]
+    github.checks += [sibling := run("test", "IN_PROGRESS", within=own)]
+    monkeypatch.setenv("GITHUB_RUN_ID", str(own["workflowRun"]["databaseId"]))
+    assert pr_status(PR).snapshot.waiting_for == ["ready", "test"]
+    sibling.update(status="COMPLETED", conclusion="SKIPPED")
+    assert rows() == {"ready (this job)": ("IN_PROGRESS", False), "test": ("SKIPPED", True)}
+    sibling["conclusion"], github.overrides["mergeStateStatus"] = "SUCCESS", "BLOCKED"
+    assert pr_status(PR)
+    assert pr_status(PR).snapshot.waiting_for == []
+    monkeypatch.setenv("GITHUB_RUN_ID", "1")
+    assert not pr_status(PR)
+
+
+def test_written_records_hold_no_credential_and_show_a_lost_tail(github, cli, tmp_path):
+    url = "https://ci:hunter2secret@ci.example/5?access_token=hunter2secret"
+    github.checks += [run("a", detailsUrl=url), status("b", "FAILURE") | {"targetUrl": url}]
+    shown = cli("pr", "status", PR, "-o", "checks.jsonl").stdout
+    written = (tmp_path / "checks.jsonl").read_text()
+    assert "ci.example/5" in shown
+    assert "hunter2secret" not in shown + written
+    records = [msgspec.json.decode(line, type=Record) for line in written.splitlines()]
+    for kept, lacking in [(records, 0), (records[:1], 1)]:
+        completeness = Completeness()
+        completeness.see(kept, "checks.jsonl")
+        assert len(completeness.problems()) == lacking
 
 
 @pytest.mark.parametrize("order", [list, reversed])
@@ -229,10 +308,34 @@ def test_the_command(github, cli, tmp_path):
     assert (tmp_path / "checks.jsonl").read_text() == ""
 
 
-def test_the_current_branchs_pull_request(github, tmp_path, monkeypatch):
-    def git(*arguments):
-        subprocess.run(["git", *arguments], check=True, capture_output=True)
+def git(*arguments):
+    subprocess.run(["git", *arguments], check=True, capture_output=True)
 
+
+def test_a_number_counts_in_the_checkouts_repository(github, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    github.checks.append(run("test"))
+    with pytest.raises(ExecmatrixError, match="no git remote here is on GitHub"):
+        pr_status("7")
+    monkeypatch.setenv("GITHUB_REPOSITORY", "octo/app")
+    assert pr_status("7")
+    monkeypatch.setenv("GITHUB_REPOSITORY", "other/app")
+    git("init")
+    git("remote", "add", "home", "https://github.com/octo/app")
+    assert pr_status("#7")
+    git("remote", "add", "fork", "git@github.com:ada/app.git")
+    with pytest.raises(ExecmatrixError, match="several remotes"):
+        pr_status("7")
+    git("remote", "rename", "home", "origin")
+    assert cli("pr", "status", "7").stdout.startswith(f"{PR} is ready")
+    git("remote", "rename", "fork", "upstream")
+    with pytest.raises(ExecmatrixError, match="Could not resolve"):
+        pr_status("7")
+    git("config", "remote.origin.gh-resolved", "base")
+    assert pr_status("7")
+
+
+def test_the_current_branchs_pull_request(github, tmp_path, monkeypatch):
     def pull(number, owner):
         return {"number": number, "headRepositoryOwner": {"__typename": "User", "login": owner}}
 

@@ -11,7 +11,7 @@ _pull_request = click.argument("pull_request", metavar="[PR]", required=False)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _patience = seconds_option(
     "--timeout",
-    default=60,
+    default=120,
     show_default=True,
     help="How long to wait for rate limits and retries.",
 )
@@ -21,8 +21,9 @@ _patience = seconds_option(
 def command() -> None:
     """Judge a pull request on GitHub, and answer its review threads.
 
-    PR is OWNER/REPO#N or a URL, or else the current branch's. The token comes from GH_TOKEN or
-    GITHUB_TOKEN, and an endpoint other than github.com's from GITHUB_GRAPHQL_URL.
+    PR is OWNER/REPO#N, a URL, a number in this checkout, or else the current branch's.
+    The token comes from GH_TOKEN or GITHUB_TOKEN, and an endpoint other than github.com's from
+    GITHUB_GRAPHQL_URL.
 
     \b
     Example:
@@ -46,7 +47,7 @@ def status(
     as_json: bool,
     timeout: float,
 ) -> None:
-    """Exit 0 if the checks satisfy the gate and no thread is open.
+    """Exit 0 if the checks satisfy the gate, no thread is open and no rule stops the merge.
 
     A required check that was skipped, neutral, cancelled or never reported is not green.
 
@@ -151,7 +152,7 @@ def resolve(names: tuple[str, ...], reply: str, timeout: float) -> None:
     """
     from execmatrix.consumers.pr.resolving import pr_resolve
 
-    if len(names) > 2 or "#" in names[-1] or "/pull/" in names[-1]:
+    if len(names) > 2 or names[-1].isdecimal() or "#" in names[-1] or "/pull/" in names[-1]:
         raise click.UsageError("name one THREAD, after the pull request")
     done = pr_resolve(names[0] if len(names) == 2 else None, names[-1], reply, timeout=timeout)
     how = "the reply is posted" if done.posted else "the reply was already there"

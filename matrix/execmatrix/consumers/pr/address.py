@@ -11,16 +11,19 @@ from execmatrix.consumers.pr.client import Client, GitHubError, need, pick
 from execmatrix.consumers.pr.endpoint import Endpoint, endpoint_from
 from execmatrix.consumers.pr.paging import PAGE_INFO, Answer, Page, follow
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.secrets import mask_urls
 
 _REPOSITORY = r"(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)"
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
 _SHORT = re.compile(rf"{_REPOSITORY}#{_NUMBER}")
+_BARE = re.compile(rf"#?{_NUMBER}")
 _LINK = re.compile(
     rf"(?i:https?://)?(?P<host>[\w.-]+)(?::[0-9]+)?/{_REPOSITORY}/pull/{_NUMBER}(?:[/?#].*)?"
 )
 _REMOTE = re.compile(
     rf"(?:[a-z+]+://)?(?:[^@/]*@)?(?P<host>[\w.-]+)(?::[0-9]+)?[:/]{_REPOSITORY}(?:\.git)?/?"
 )
+_BASE_REMOTES = ("upstream", "origin")
 _HOW_TO_NAME = "name the pull request as OWNER/REPO#N or by its URL"
 
 _OF_BRANCH = f"""
@@ -61,9 +64,12 @@ def connect(reference: str | None, patience: float) -> Iterator[tuple[Client, Pu
 
 
 def parse_reference(text: str, endpoint: Endpoint) -> PullRequest:
+    if bare := _BARE.fullmatch(text.strip()):
+        return PullRequest(*_home_repository(endpoint), int(bare["number"]))
     match = _SHORT.fullmatch(text.strip()) or _LINK.fullmatch(text.strip())
     if match is None:
-        raise ExecmatrixError(f"{endpoint.redact(text)!r} is no pull request; {_HOW_TO_NAME}")
+        shown = mask_urls(endpoint.redact(text))
+        raise ExecmatrixError(f"{shown!r} is no pull request; {_HOW_TO_NAME}")
     host = match.groupdict().get("host")
     if host and not endpoint.serves(host):
         raise ExecmatrixError(
@@ -84,6 +90,23 @@ def parse_remote(url: str, endpoint: Endpoint) -> tuple[str, str] | None:
     return (match["owner"], match["name"]) if served else None
 
 
+def _home_repository(endpoint: Endpoint) -> tuple[str, str]:
+    """The repository in which a bare number counts. A fork's pull requests are its upstream's."""
+    remotes = {name: _repository_of(name, endpoint) for name in _git("remote").splitlines()}
+    # `gh repo set-default` leaves this mark.
+    chosen = [name for name in remotes if _git("config", f"remote.{name}.gh-resolved") == "base"]
+    for name in (*chosen, *_BASE_REMOTES):
+        if repository := remotes.get(name):
+            return repository
+    found = set(filter(None, remotes.values()))
+    if len(found) == 1:
+        return found.pop()
+    if not found and (job := re.fullmatch(_REPOSITORY, os.getenv("GITHUB_REPOSITORY", ""))):
+        return job["owner"], job["name"]
+    problem = "several remotes here are" if found else "no git remote here is"
+    raise ExecmatrixError(f"{problem} on GitHub; {_HOW_TO_NAME}")
+
+
 def _of_checkout(client: Client) -> PullRequest:
     branch = _git("branch", "--show-current")
     # Actions checks out a pull request with no branch, and `gh pr checkout` may track its ref.
@@ -102,7 +125,7 @@ def _of_checkout(client: Client) -> PullRequest:
     head = _repository_of(remote, client.endpoint)
     if head is None:
         raise ExecmatrixError(f"the branch {branch} has no remote on GitHub; {_HOW_TO_NAME}")
-    bases = [_repository_of(name, client.endpoint) for name in ("upstream", "origin")]
+    bases = [_repository_of(name, client.endpoint) for name in _BASE_REMOTES]
     for base in dict.fromkeys(filter(None, [*bases, head])):
         found = _open_from(client, base, head[0], branch)
         if len(found) > 1:
@@ -136,7 +159,7 @@ def _git(*arguments: str) -> str:
     try:
         done = subprocess.run(["git", *arguments], capture_output=True, stdin=subprocess.DEVNULL)
     except OSError:
-        raise ExecmatrixError(f"git is needed to find the current branch; {_HOW_TO_NAME}") from None
+        raise ExecmatrixError(f"git is needed to read this checkout; {_HOW_TO_NAME}") from None
     return done.stdout.decode(errors="replace").strip()
 
 

@@ -15,6 +15,9 @@ from execmatrix.version import VERSION
 
 Shape = TypeVar("Shape")
 
+# Long enough to wait out one secondary rate limit.
+PATIENCE_SECONDS = 120
+
 _ATTEMPTS = 4
 # GitHub itself gives up on a request after 10 seconds.
 _REQUEST_SECONDS = 15
@@ -34,6 +37,11 @@ class _Error(msgspec.Struct):
     def denies_access(self) -> bool:
         denied = self.type in ("FORBIDDEN", "INSUFFICIENT_SCOPES")
         return denied or self.message.startswith("Resource not accessible")
+
+    @property
+    def hides_app(self) -> bool:
+        """Whether a private app is all that is withheld. Its checks can be read all the same."""
+        return self.denies_access and "app" in (self.path or ())
 
 
 class _Reply(msgspec.Struct):
@@ -65,12 +73,17 @@ class _Passing(GitHubError):
         self.pause = pause
 
 
+class _RateLimit(_Passing):
+    """GitHub wants no request of any kind for `pause` seconds."""
+
+
 class Client:
     """Sends requests one by one. It waits for no retry past `patience` seconds from now."""
 
     def __init__(self, endpoint: Endpoint, patience: float) -> None:
         self.endpoint = endpoint
         self._deadline = time.monotonic() + patience
+        self._limit: _RateLimit | None = None
         self._http = httpx.Client(
             headers={
                 "Authorization": f"bearer {endpoint.token}",
@@ -87,6 +100,9 @@ class Client:
         self._http.close()
 
     def query(self, document: str, variables: Mapping[str, object]) -> dict[str, Any]:
+        if limit := self._limit:
+            self._limit = None
+            self._wait_out(limit)
         attempt = 0
         while True:
             try:
@@ -95,14 +111,27 @@ class Client:
                 attempt += 1
                 if attempt == _ATTEMPTS:
                     raise GitHubError(f"{trouble}; gave up after {attempt} attempts") from None
-                if time.monotonic() + trouble.pause >= self._deadline:
-                    advice = f"try again in {trouble.pause:,.0f} s, or raise --timeout"
-                    raise GitHubError(f"{trouble}; {advice}") from None
-                time.sleep(trouble.pause)
+                self._wait_out(trouble)
 
     def mutate(self, document: str, variables: Mapping[str, object]) -> dict[str, Any]:
         """One attempt only: after a failure, the change may have been made all the same."""
-        return self._send(document, variables, 0)
+        try:
+            return self._send(document, variables, 0)
+        except _RateLimit as limit:
+            self._limit = limit
+            raise
+
+    def wait(self, seconds: float) -> bool:
+        """Pause, or return False if there is no patience left for it."""
+        if time.monotonic() + seconds >= self._deadline:
+            return False
+        time.sleep(seconds)
+        return True
+
+    def _wait_out(self, trouble: _Passing) -> None:
+        if not self.wait(trouble.pause):
+            advice = f"try again in {trouble.pause:,.0f} s, or raise --timeout"
+            raise GitHubError(f"{trouble}; {advice}") from None
 
     def _send(self, document: str, variables: Mapping[str, object], attempt: int) -> dict[str, Any]:
         backoff = 2.0**attempt
@@ -117,7 +146,7 @@ class Client:
         except (ValueError, RecursionError):
             advice = "" if status == 429 else "; check GITHUB_GRAPHQL_URL"
             reply = _Reply(message=f"the answer is not GraphQL{advice}")
-        errors = reply.errors or []
+        errors = [error for error in reply.errors or () if not error.hides_app]
         if status == 200 and not errors and reply.data is not None:
             return reply.data
         said = "; ".join(dict.fromkeys(error.message for error in errors)) or reply.message
@@ -125,8 +154,8 @@ class Client:
         if status in (200, 403, 429) and _is_rate_limit(response, errors, said):
             pause = _stated_pause(response.headers)
             if pause is None:
-                pause = backoff if status == 429 else 60 * backoff
-            raise _Passing(f"rate limit reached ({problem})", pause)
+                pause = 60 * backoff
+            raise _RateLimit(f"rate limit reached ({problem})", pause)
         if status >= 500:
             raise _Passing(f"GitHub answered HTTP {status}", backoff)
         if 300 <= status < 400:
@@ -154,6 +183,8 @@ def _is_rate_limit(response: httpx.Response, errors: Sequence[_Error], said: str
         or response.headers.get("x-ratelimit-remaining") == "0"
         or any(error.type == "RATE_LIMITED" for error in errors)
         or "rate limit" in said.lower()
+        # Older Enterprise Servers' name for a secondary limit.
+        or "abuse detection" in said.lower()
     )
 
 

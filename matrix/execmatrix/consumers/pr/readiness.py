@@ -1,4 +1,4 @@
-"""Whether a pull request is ready: its checks satisfy the gate, and no thread is open."""
+"""Whether a pull request is ready: the gate is satisfied, and no thread or rule is in its way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 from execmatrix.consumers.gating import gate
 from execmatrix.consumers.policy import Policy
 from execmatrix.consumers.pr.address import connect
+from execmatrix.consumers.pr.client import PATIENCE_SECONDS
 from execmatrix.consumers.pr.snapshot import Snapshot, read_snapshot
 from execmatrix.consumers.verdict import Verdict
 from execmatrix.contract.records import Record
@@ -19,7 +20,7 @@ class Readiness:
 
     @property
     def ready(self) -> bool:
-        return self.verdict.satisfied and not self.snapshot.threads
+        return self.verdict.satisfied and not self.snapshot.threads and not self.snapshot.obstacles
 
     def __bool__(self) -> bool:
         # Without this, `if pr_status(...)` would be true of every pull request.
@@ -30,14 +31,17 @@ class Readiness:
 
 
 def pr_status(
-    pull_request: str | None = None, *, policy: Policy | None = None, timeout: float = 60
+    pull_request: str | None = None,
+    *,
+    policy: Policy | None = None,
+    timeout: float = PATIENCE_SECONDS,
 ) -> Readiness:
-    """Judge `OWNER/REPO#N`, a pull request's URL, or else the current branch's.
+    """Judge `OWNER/REPO#N`, a URL, a number in this checkout, or else the current branch's.
 
     `timeout` bounds, in seconds, how long to wait for rate limits and retries.
     """
     with connect(pull_request, timeout) as (client, pull):
-        return judge(read_snapshot(client, pull), policy)
+        return judge(read_snapshot(client, pull, with_merging=True), policy)
 
 
 def judge(snapshot: Snapshot, policy: Policy | None = None) -> Readiness:

@@ -52,10 +52,18 @@ class _Base(Answer, frozen=True):
 
 
 class Requirements(NamedTuple):
-    """For each required name, the apps that must report it; None stands for any."""
+    """For each required name, the apps that must report it; None stands for any.
+
+    `complete` is False if branch protection is withheld, which may name more.
+    """
 
     apps: dict[str, set[int | None]]
-    limitations: list[str]
+    complete: bool
+
+    @property
+    def limitations(self) -> list[str]:
+        hidden = "This token may not read branch protection, so every check counts as required."
+        return [] if self.complete else [hidden]
 
 
 def read_requirements(client: Client, pull: PullRequest) -> Requirements:
@@ -69,21 +77,18 @@ def read_requirements(client: Client, pull: PullRequest) -> Requirements:
 
     base = read_base(None)
     rules = list(follow(lambda after: read_base(after).rules, base.rules)) if base.rules else []
-    found = Requirements({}, [])
-    if any(rule.type == "WORKFLOWS" for rule in rules):
-        found.limitations.append(
-            "A ruleset requires workflow files; one that never started cannot be seen."
-        )
-    protection = None
+    protection, complete = None, True
     try:
         # The view above holds only what binds the viewer, so an administrator sees less in it.
         protection = pick(ask(client, pull, _PROTECTION), "baseRef.branchProtectionRule", _Checks)
     except GitHubError as error:
         if not error.only_withholds("branchProtectionRule"):
             raise
+        complete = False
     of_rulesets = [rule.parameters for rule in rules if rule.type == "REQUIRED_STATUS_CHECKS"]
     if None in of_rulesets:
         raise GitHubError("a ruleset requires checks, but GitHub did not name them")
+    found = Requirements({}, complete)
     sources = list(filter(None, [*of_rulesets, protection, base.ref_update_rule]))
     for source in sources:
         for check in source.required_status_checks or ():

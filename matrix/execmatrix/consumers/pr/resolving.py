@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from execmatrix.consumers.pr.address import PullRequest, about_pull_request, ask, connect
-from execmatrix.consumers.pr.client import Client, GitHubError, need, pick
+from execmatrix.consumers.pr.client import PATIENCE_SECONDS, Client, GitHubError, need, pick
 from execmatrix.consumers.pr.paging import Answer, Page
 from execmatrix.consumers.pr.threads import CommentNode, read_comments
 from execmatrix.support.errors import ExecmatrixError
@@ -55,7 +55,7 @@ class Resolution(NamedTuple):
 
 
 def pr_resolve(
-    pull_request: str | None, thread_id: str, reply: str, *, timeout: float = 60
+    pull_request: str | None, thread_id: str, reply: str, *, timeout: float = PATIENCE_SECONDS
 ) -> Resolution:
     """Post the reply, confirm it, then resolve. Calling it again posts no second reply."""
     _check_reply(reply)

@@ -14,7 +14,8 @@ from execmatrix.consumers.pr.reports import (
 )
 
 _FINAL_STATES = ("SUCCESS", "FAILURE", "ERROR")
-_NO_TROUBLE = {"SUCCESS", "SKIPPED", "NEUTRAL"}
+NO_TROUBLE = {"SUCCESS", "SKIPPED", "NEUTRAL"}
+_NO_VERDICT = ("CANCELLED", "SKIPPED", "STALE")
 # Installed apps leave suites that never get a run; those stay queued or go stale.
 _APP_TROUBLE = ("FAILURE", "STARTUP_FAILURE", "ACTION_REQUIRED", "TIMED_OUT", "CANCELLED")
 
@@ -33,6 +34,8 @@ class Row:
     suite: SuiteOrigin | None = None
     marked_required: bool = False
     superseded: bool = False
+    # The Actions job that runs this program.
+    is_own_job: bool = False
 
     @property
     def finished(self) -> bool:
@@ -44,11 +47,18 @@ class Row:
 
     @property
     def lane(self) -> Hashable:
-        """Equal for rows from one app, workflow and event; None where that cannot be told."""
+        """Equal for rows from one app, workflow and event; None for a commit status."""
         run = self.suite.workflow_run if self.suite else None
         if run is not None:
             return self.commit, self.app, run.workflow, run.event
-        return None if self.app is None else (self.commit, self.app)
+        # A private app has no id to show, but one suite is never of two apps.
+        return self.suite and (self.commit, self.app or self.suite.id)
+
+    @property
+    def run_id(self) -> int | None:
+        """The id of its workflow run. A later run has a higher one."""
+        run = self.suite.workflow_run if self.suite else None
+        return run.database_id if run else None
 
     @property
     def run(self) -> Hashable:
@@ -59,18 +69,17 @@ class Row:
 
     @property
     def order(self) -> int | None:
-        if isinstance(self.node, CheckRun):
-            return self.node.database_id
-        return (
-            self.suite.workflow_run.database_id if self.suite and self.suite.workflow_run else None
-        )
+        return self.node.database_id if isinstance(self.node, CheckRun) else self.run_id
 
 
-def rows_of(reports: Reports) -> list[Row]:
+def rows_of(reports: Reports, own_run: str | None) -> list[Row]:
+    """`own_run` is the id of the workflow run that this program is part of."""
     checks = [_row(check, reports.commit) for check in reports.checks]
     suites = [_row(suite, reports.commit) for suite in reports.suites]
     _mark_superseded(checks)
+    _mark_left_behind(checks)
     _mark_superseded(suites)
+    _mark_own_job([row for row in checks if row.run_id and str(row.run_id) == own_run])
     by_suite = defaultdict(list)
     for row in checks:
         by_suite[row.suite and row.suite.id].append(row)
@@ -88,7 +97,8 @@ def _row(node: Check | Suite, commit: str) -> Row:
         return Row(node, commit, node.name, field, word, node.details_url, node.check_suite,
                    node.is_required)  # fmt: skip
     run, app = node.workflow_run, node.app and node.app.database_id
-    name = f"workflow {run.workflow.name} ({run.event})" if run else f"check suite of app {app}"
+    of_app = f"check suite of app {app}" if app else "check suite of a private app"
+    name = f"workflow {run.workflow.name} ({run.event})" if run else of_app
     return Row(node, commit, name, field, word, suite=node)
 
 
@@ -104,6 +114,30 @@ def _mark_superseded(rows: Iterable[Row]) -> None:
                 row.superseded = row.run != latest.run
 
 
+def _mark_left_behind(checks: list[Row]) -> None:
+    """Supersede an earlier run's jobs that gave no verdict, and have no namesake in a later run.
+
+    A job that ends before its matrix is expanded is named `test` or `test (${{ matrix.os }})`.
+    """
+    latest: dict[Hashable, int] = defaultdict(int)
+    for row in checks:
+        latest[row.lane] = max(latest[row.lane], row.run_id or 0)
+    runs_of = defaultdict(set)
+    for row in checks:
+        runs_of[row.lane, row.name].add(row.run_id)
+    for row in checks:
+        no_verdict = row.word in _NO_VERDICT or (row.finished and "${{" in row.name)
+        if no_verdict and row.run_id and not row.marked_required:
+            row.superseded |= latest[row.lane] not in runs_of[row.lane, row.name]
+
+
+def _mark_own_job(jobs: list[Row]) -> None:
+    """Actions does not tell a job its check's name, but the only job at work must be this one."""
+    at_work = [row for row in jobs if row.word == "IN_PROGRESS"]
+    if len(at_work) == 1:
+        at_work[0].is_own_job = True
+
+
 def _adds_news(suite: Row, runs: list[Row]) -> bool:
     """Whether the suite is short of a success in a way that none of its runs shows."""
     if suite.suite is None or suite.suite.workflow_run is None:
@@ -112,4 +146,4 @@ def _adds_news(suite: Row, runs: list[Row]) -> bool:
         return all(run.finished for run in runs)
     # A job that cannot even be set up has no run, and those that need it are only skipped.
     words = {run.word for run in runs}
-    return suite.word not in {"SUCCESS", *words} and words <= _NO_TROUBLE
+    return suite.word not in {"SUCCESS", *words} and words <= NO_TROUBLE

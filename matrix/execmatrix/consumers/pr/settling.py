@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from execmatrix.consumers.pr.address import connect
+from execmatrix.consumers.pr.recording import OWN_JOB
 from execmatrix.consumers.pr.snapshot import Snapshot, read_snapshot
 from execmatrix.consumers.pr.threads import Thread
 from execmatrix.support.errors import ExecmatrixError, InputError
@@ -67,11 +68,15 @@ def pr_settle(
 
 
 def _checks_terminal(snapshot: Snapshot, previous: Snapshot | None) -> bool | None:
-    if snapshot.waiting_for or snapshot.records:
+    if snapshot.waiting_for or _has_checks(snapshot):
         return not snapshot.waiting_for
     # Just after a push, checks may be yet to appear: only a second look shows that there are none.
-    seen_empty = previous and previous.head == snapshot.head and not previous.records
+    seen_empty = previous and previous.head == snapshot.head and not _has_checks(previous)
     return True if seen_empty else None
+
+
+def _has_checks(snapshot: Snapshot) -> bool:
+    return not all(record.subject.id.endswith(OWN_JOB) for record in snapshot.records)
 
 
 def _settlement(snapshot: Snapshot, terminal: bool | None, since: Settlement | None) -> Settlement:

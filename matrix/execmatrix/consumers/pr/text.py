@@ -27,9 +27,10 @@ def describe_readiness(readiness: Readiness, output: str | None, policy: str | N
         printable(f"{snapshot.pull_request} is {word}; judged {judged}"),
         describe(readiness.verdict, [output] if output else [], policy),
         "" if readiness.verdict else "\n".join(titled("Logs", links, _MAX_LISTED)),
+        "\n".join(titled("Merging", snapshot.obstacles, _MAX_LISTED)),
         "\n".join(_unfinished(snapshot.waiting_for)),
         "\n".join(_open_threads(snapshot.threads, snapshot.pull_request)),
-        *snapshot.limitations,
+        *map(printable, snapshot.limitations),
     ]
     return "\n\n".join(filter(None, sections))
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from execmatrix.consumers.pr.address import Actor, PullRequest, about_pull_request, ask, connect
-from execmatrix.consumers.pr.client import Client, need
+from execmatrix.consumers.pr.client import PATIENCE_SECONDS, Client, need
 from execmatrix.consumers.pr.paging import PAGE_INFO, Answer, Page, follow
 
 _COMMENT = "id body author { login }"
@@ -55,7 +55,9 @@ class _ThreadNode(Answer, frozen=True):
 _Node = TypeVar("_Node", bound=CommentNode)
 
 
-def pr_threads(pull_request: str | None = None, *, timeout: float = 60) -> list[Thread]:
+def pr_threads(
+    pull_request: str | None = None, *, timeout: float = PATIENCE_SECONDS
+) -> list[Thread]:
     """Every unresolved review thread of `OWNER/REPO#N`, a URL, or else the current branch."""
     with connect(pull_request, timeout) as (client, pull):
         return read_threads(client, pull)[0]
