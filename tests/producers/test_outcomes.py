@@ -10,6 +10,8 @@ import pytest
 
 from execmatrix.contract.codec import ENCODER
 from execmatrix.producers.programs import version_in
+from execmatrix.producers.provenance import DIRTY_TREE
+from execmatrix.producers.running import run_checks
 from execmatrix.support.errors import ExecmatrixError
 
 
@@ -143,7 +145,32 @@ def test_the_revision_is_head_and_changes_to_it_are_a_limitation(run):
     assert (clean.subject.revision, clean.limitations) == (head, ())
     assert dirty.subject.revision == head
     assert "differed" in dirty.limitations[0]
-    assert run(["true"], revision="v1")[0].subject.revision == "v1"
+    (stated,) = run(["true"], revision="v1")
+    assert (stated.subject.revision, stated.limitations) == ("v1", (DIRTY_TREE,))
+
+
+@pytest.fixture
+def checkout():
+    Path("a").write_text("1")
+    Path("out.jsonl").touch()
+    git = "git -c user.name=t -c user.email=t@example.invalid"
+    script = f"git init -q && git add . && {git} commit -qm a --no-gpg-sign"
+    subprocess.run(["sh", "-c", script], check=True)
+
+
+def test_an_edit_by_an_earlier_check_counts_but_the_runs_own_output_does_not(checkout):
+    Path("c.toml").write_text('check = [{ command = "cp c.toml a" }, { command = "true" }]')
+    records = run_checks("c.toml", output="out.jsonl", quiet=True)
+    assert [record.limitations for record in records] == [(), (DIRTY_TREE,)]
+
+
+def test_a_checkout_that_another_user_owns_is_said_to_be(run, checkout, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    (record,) = run(["true"])
+    assert (record.outcome, record.subject.revision) == ("pass", None)
+    assert "another user owns it" in record.limitations[0]
 
 
 def test_an_ignored_sigchld_does_not_turn_every_exit_into_zero(run):

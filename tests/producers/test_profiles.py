@@ -32,6 +32,11 @@ def planned(line, **options):
         ("go test -C d ./...", "go test -C d -json -count=1 ./..."),
         ("go test -count 3", "go test -json -count 3"),
         ("ruff check -q", "ruff check --output-file={report} --output-format=sarif"),
+        (
+            "ruff -q check -qn -- -q",
+            "ruff check --output-file={report} --output-format=sarif -n -- -q",
+        ),
+        ("ruff check --exit-zero --statistics", "ruff check --statistics"),
         *(
             (line, line)
             for line in (
@@ -183,6 +188,25 @@ def test_a_policy_can_tolerate_a_loops_flaky_report_entries(cli):
     arguments = ("--attempts", 2, "--format", "tap", "--policy", "policy.toml", "sh", "-c", script)
     result = cli("run", *arguments)
     assert (result.returncode, len(json_lines(result.stdout))) == (0, 2)
+
+
+@pytest.mark.parametrize(("second", "code"), [("ok", 0), ("not ok", 1), ("ok 1 # SKIP", 1)])
+def test_a_later_attempt_answers_one_that_broke_before_its_report(cli, second, code):
+    Path("policy.toml").write_text("flaky = true")
+    script = f"[ -e seen ] || {{ touch seen; exit 3; }}; echo 1..1; echo '{second}'"
+    arguments = ("--attempts", 2, "--format", "tap", "--policy", "policy.toml", "sh", "-c", script)
+    result = cli("run", *arguments)
+    whole = [r["status"] for r in json_lines(result.stdout) if r["subject"]["id"] == "sh"]
+    assert (result.returncode, whole) == (code, ["tool-error", "pass"][: 2 - code])
+
+
+def test_a_failure_hides_no_marker_of_other_trouble(run):
+    Path("mine.toml").write_text("""
+        markers = { "cannot read" = "process-error" }
+        report = { format = "tap", channel = "stdout" }
+    """)
+    records = run("echo 1..1; echo not ok; echo cannot read >&2; exit 1", profile="mine.toml")
+    assert [record.outcome for record in records] == ["fail", "tool-error"]
 
 
 @pytest.mark.parametrize("asked", [[], ["-json"]])

@@ -25,9 +25,12 @@ FILES = {
     "dirty/a.py": "eval(input())\n",
     "clean/a.js": "let a\n",
     "dirty/a.js": "eval('1')\n",
+    "unused.py": "import os\n",
+    "warned.js": "debugger\n",
+    "needless.js": "// eslint-disable-next-line no-eval\nlet a\n",
     "empty/note.txt": "",
     "rules.yml": "rules: [{id: e,pattern: eval(...), message: m, languages: [py], severity: INFO}]",
-    "eslint.config.mjs": "export default [{rules: {'no-eval': 'error'}}]",
+    "eslint.config.mjs": "export default [{rules: {'no-eval': 'error', 'no-debugger': 'warn'}}]",
     "a.test.js": "const t = require('node:test'); t('a', () => {}); t('b', () => { throw 1 });"
     "t.skip('c', () => {})",
     "go.mod": "module example\n",
@@ -83,6 +86,12 @@ def project(monkeypatch):
         *scanner_rows("bandit -r"),
         *scanner_rows(f"{SEMGREP} --quiet"),
         *scanner_rows(f"{RUFF} --quiet"),
+        *scanner_rows(RUFF.replace("ruff", "ruff -q")),
+        *scanner_rows(f"{RUFF} --statistics"),
+        *scanner_rows(f"{RUFF} --output-format=github --exit-zero"),
+        (f"{RUFF} --diff --select F401 clean", {}, [PASS]),
+        (f"{RUFF} --diff --select F401 unused.py", {}, [FINDING]),
+        (f"{RUFF} --fix-only --select F401 unused.py", {}, [PASS]),
         (f"{RUFF} --select E902 absent", {}, ["process-error"]),
         (f"{RUFF} --output-format=sarif dirty", {"profile": "sarif"}, [FINDING]),
         ("node --test a.test.js", {}, [PASS, "check-failed", "declined"]),
@@ -104,7 +113,19 @@ def test_a_profile_reads_its_tool(project, run, line, options, reasons):
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize(("line", "_", "reasons"), scanner_rows("--no-error-on-unmatched-pattern"))
+@pytest.mark.parametrize(
+    ("line", "_", "reasons"),
+    [
+        *scanner_rows("--no-error-on-unmatched-pattern"),
+        *scanner_rows("--quiet --no-error-on-unmatched-pattern"),
+        ("warned.js", {}, [FINDING]),
+        ("--quiet warned.js", {}, [PASS]),
+        ("--quiet needless.js", {}, [PASS]),
+        ("--quiet warned.js dirty", {}, [FINDING]),
+        ("--quiet --max-warnings=0 warned.js", {}, [PASS, "contradictory"]),
+        ("--quiet --ignore-pattern=warned.js warned.js", {}, ["declined"]),
+    ],
+)
 def test_the_eslint_profile(project, run, line, _, reasons):
     eslint = need_tool(NODE_MODULES / ".bin/eslint")
     Path("node_modules").symlink_to(NODE_MODULES)

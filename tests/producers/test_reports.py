@@ -1,10 +1,14 @@
 """Promised reports: fresh or stale, whole or damaged, and what their records may say."""
 
 import os
+import time
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from execmatrix.contract.records import Producer, Reason
+from execmatrix.contract.sequence import Completeness
 from execmatrix.support.errors import ExecmatrixError
 from helpers import make_record, save_records
 
@@ -24,6 +28,13 @@ def reasons(records):
         (RED, 0, {}, ["check-failed"]),
         (RED, 1, {}, ["check-failed"]),
         (RED, 1, {"required": False}, ["check-failed"]),
+        (RED, 2, {}, ["check-failed"]),
+        (RED, 100, {}, ["check-failed"]),
+        (RED, 130, {"fail_exit": [130]}, ["check-failed"]),
+        (RED, 124, {}, ["check-failed", "contradictory"]),
+        (RED, 130, {}, ["check-failed", "contradictory"]),
+        (RED, 137, {"required": False}, ["check-failed", "contradictory"]),
+        (RED, 7, {"error_exit": [7]}, ["check-failed", "process-error"]),
         (GREEN, 1, {}, ["check-passed", "check-passed", "contradictory"]),
         (GREEN, 1, {"error_exit": [1]}, ["check-passed", "check-passed", "process-error"]),
         (GREEN, 1, {"pass_exit": [1]}, ["check-passed"] * 2),
@@ -72,7 +83,8 @@ def test_a_report_that_was_only_added_to_is_stale(run):
 def test_the_same_bytes_written_again_are_new_records(run, script):
     for name in ("made", "r"):
         Path(name).write_text(TAP)
-    os.utime("made", (1000, 2000))
+    ahead = time.time() + 600  # So that a copy with these times is not dated before its launch.
+    os.utime("made", (ahead - 1, ahead))
     records = [record for _ in range(3) for record in run(script, report="r")]
     assert reasons(records) == ["check-passed"] * 3
     assert len({record.result_id for record in records}) == 3
@@ -136,3 +148,76 @@ def test_a_failure_that_was_retried_does_not_explain_the_exit_code(run, last, mo
     save_records("made.jsonl", *records)
     found = run("cp made.jsonl r.jsonl; exit 1", report="r.jsonl")
     assert reasons(found) == ["check-failed", last, *more]
+
+
+@pytest.mark.parametrize(("tool", "more"), [("make", []), ("jest", ["contradictory"])])
+def test_a_known_tools_failures_explain_only_its_code_for_failures(run, tool, more):
+    Path(tool).write_text(f"#!/bin/sh\necho '{RED}' > r; exit 2")
+    Path(tool).chmod(0o755)
+    assert reasons(run([f"./{tool}"], report="r")) == ["check-failed", *more]
+
+
+@pytest.mark.parametrize("script", ["cp -p old r", "mv old r", "ln -s old r"])
+@pytest.mark.parametrize("age", [0.5, 10**8])
+def test_a_report_that_is_dated_before_the_launch_is_stale(run, script, age):
+    Path("old").write_text(GREEN)
+    os.utime("old", (time.time() - age,) * 2)
+    (record,) = run(script, report="r")
+    assert (record.reason.code, "stale" in record.reason.message) == ("malformed-output", True)
+
+
+def test_a_report_whose_time_is_rounded_down_to_two_seconds_is_fresh(run):
+    script = f"echo '{GREEN}' > r; touch -d @$(( $(date +%s) / 2 * 2 )) r"
+    assert reasons(run(script, report="r")) == ["check-passed"] * 2
+
+
+def test_a_report_is_fresh_on_a_file_system_whose_clock_is_behind_ours(run, monkeypatch):
+    now = time.time_ns
+    monkeypatch.setattr(time, "time_ns", lambda: now() + 3600 * 10**9)
+    assert reasons(run(f"echo '{GREEN}' > r", report="r")) == ["check-passed"] * 2
+
+
+@pytest.mark.parametrize("lead", [0, 1990])
+@pytest.mark.parametrize("launcher", [[], ["env", "OTHER_KEY=hunter2hunter2"]])
+def test_secrets_are_masked_in_messages_before_they_are_cut(run, monkeypatch, lead, launcher):
+    monkeypatch.setenv("OTHER_KEY" if not launcher else "UNRELATED", "hunter2hunter2")
+    message = f"{'x' * lead}$OTHER_KEY at db://me:pw@host"
+    case = f"<testcase name='$OTHER_KEY'><failure message='{message}'/></testcase>"
+    script = f'echo "<testsuite>{case}</testsuite>"'
+    (record,) = run([*launcher, "sh", "-c", script], format="junit")
+    assert record.subject.id == "hunter2hunter2"
+    assert record.reason.message.startswith(f"{'x' * lead}***")
+    assert "pw" not in record.reason.message
+
+
+def test_anothers_records_are_masked_and_join_the_runs_sequence(run, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "hunter2hunter2")
+    theirs = {
+        "producer": Producer("other", "1"),
+        "reason": Reason("check-passed", "hunter2hunter2"),
+    }
+    save_records("made", *(replace(make_record("check-passed", n), **theirs) for n in "abc"))
+    records = run("cp made r", report="r", output="out.jsonl")
+    assert {(r.reason.message, r.configuration["reportedBy"]) for r in records} == {
+        ("***", "other")
+    }
+    assert not missing(records)
+    assert missing(records[:2])
+
+
+def missing(records):
+    completeness = Completeness()
+    completeness.see(records, "records")
+    return completeness.problems()
+
+
+def test_a_run_is_one_sequence_from_which_no_record_can_go_unnoticed(run):
+    records = run(f"echo '{GREEN}'; exit 1", format="junit", attempts=2)
+    assert (len(records), missing(records)) == (6, [])
+    assert all(missing(records[:size]) for size in range(1, 6))
+
+
+def test_a_report_of_our_records_that_lost_its_tail_is_malformed(run):
+    run(f"echo '{GREEN}'", format="junit", output="made")
+    assert reasons(run("cp made r", report="r")) == ["check-passed"] * 2
+    assert reasons(run("head -n 1 made > r", report="r")) == ["malformed-output"]

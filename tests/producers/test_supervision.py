@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -20,31 +21,59 @@ STRAY = "setsid env -i /bin/sh -c 'echo $$ > pid; exec sleep 600'"
 AWAIT_PID = "until [ -s pid ]; do sleep 0.01; done"
 
 
-@pytest.mark.parametrize(
-    "child",
-    [
-        "sleep 600 & echo $! > pid",
-        "trap '' TERM; sleep 600 & echo $! > pid",
-        f"({STRAY} >&- 2>&- &)",
-    ],
-)
-def test_no_child_outlives_the_tool(run, child, pid_in, is_gone):
-    (record,) = run(f"{child}; {AWAIT_PID}")
+@pytest.fixture
+def daemon(pid_in):
+    """The id of the process that wrote `pid`, which is ended after the test."""
+    yield lambda: pid_in("pid")
+    with suppress(ProcessLookupError):
+        os.kill(pid_in("pid"), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("start", ["", "trap '' TERM;"])
+def test_no_member_of_its_group_outlives_the_tool(run, start, pid_in, is_gone):
+    (record,) = run(f"{start} sleep 600 & echo $! > pid")
     assert is_gone(pid_in("pid"))
     assert (record.outcome, bool(record.output_digest), record.limitations) == ("pass", True, ())
 
 
-def test_output_that_a_stray_holds_open_has_no_digest(run, pid_in, is_gone):
-    (record,) = run(f"{STRAY} & {AWAIT_PID}")
-    assert is_gone(pid_in("pid"))
+@pytest.mark.parametrize("ending", [f"{AWAIT_PID}; exit 1", "exit 0"])
+def test_a_daemon_survives_a_check_that_ended_by_itself(run, ending, daemon, is_gone):
+    (record,) = run(f"{STRAY} >&- 2>&- & {ending}")
+    assert not is_gone(daemon())
+    assert (bool(record.output_digest), record.limitations) == (True, ())
+
+
+def test_a_daemon_may_go_on_writing_to_the_output_that_it_holds(cli, saved, daemon, wait_until):
+    script = "echo $$ > pid; until [ -e go ]; do sleep 0.01; done; seq 99999 && seq 9 >&2 && >done"
+    cli("run", "-o", "out.jsonl", "--", "sh", "-c", f"setsid sh -c '{script}' & {AWAIT_PID}")
+    (record,) = saved()
     assert (record.outcome, record.output_digest) == ("pass", None)
     assert "still open" in record.limitations[0]
+    Path("go").touch()
+    wait_until(Path("done").exists)
 
 
-def test_other_children_of_the_caller_are_left_alone(run, start):
+def test_a_timeout_ends_daemons_but_no_other_child_of_the_caller(run, start, daemon, is_gone):
     bystander = start("600", program=["sleep"])
-    run(f"({STRAY} >&- 2>&- &); {AWAIT_PID}")
+    assert run(f"({STRAY} &); sleep 600", timeout=1.5)[0].outcome == "timeout"
+    assert is_gone(daemon())
     assert bystander.poll() is None
+
+
+def test_a_cancelled_run_ends_the_daemons_of_its_earlier_checks(start, daemon, pid_in, is_gone):
+    Path("checks.toml").write_text(f"""
+        [[check]]
+        id = "database"
+        command = ["sh", "-c", "{STRAY} >&- 2>&- & {AWAIT_PID}"]
+        [[check]]
+        command = ["sh", "-c", "echo $$ > busy; sleep 600"]
+    """)
+    process = start("run", "--checks", "checks.toml")
+    pid_in("busy")
+    assert not is_gone(daemon())
+    process.terminate()
+    process.wait()
+    assert is_gone(daemon())
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -173,12 +202,6 @@ def test_a_full_disk_leaves_no_earlier_pass(cli):
     assert (result.returncode, Path("out.jsonl").read_bytes()) == (2, b"")
     assert "cannot be written" in result.stderr
     assert not Path("launched").exists()
-
-
-def test_a_run_that_cannot_start_leaves_no_earlier_pass(cli, saved):
-    save_records("out.jsonl", make_record())
-    assert cli("run", "-o", "out.jsonl", "--policy", "absent.toml", "true").returncode == 2
-    assert saved()[0].reason.code == "incomplete"
 
 
 def test_the_verdict_starts_a_line_of_its_own(cli):

@@ -1,11 +1,13 @@
 """`execmatrix run`."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
+from execmatrix.cli.clearing import ClearingCommand
 from execmatrix.cli.durations import seconds_option
 from execmatrix.cli.gate_options import Command, gate_options, not_blank
 from execmatrix.cli.output import finish
@@ -23,7 +25,25 @@ def _text_option(*names: str, metavar: str, help: str) -> Callable[[Command], Co
     return click.option(*names, metavar=metavar, callback=not_blank, help=help)
 
 
-@click.command("run", context_settings={"allow_interspersed_args": False})
+def _file_of(output: str | None) -> str | None:
+    return None if output in ("-", "/dev/stdout") else output
+
+
+def _clear(output: str, _other_words: Sequence[str]) -> None:
+    from execmatrix.producers.results import mark_unstarted
+
+    # On a command line that is wrong, this -o may be the tool's: no new file is made for it.
+    if _file_of(output) and Path(output).stat().st_size:
+        mark_unstarted(output)
+
+
+@click.command(
+    "run",
+    cls=ClearingCommand,
+    output="output",
+    clear=_clear,
+    context_settings={"allow_interspersed_args": False},
+)
 @click.argument("words", metavar="-- CMD...", nargs=-1, type=click.UNPROCESSED)
 @_text_option("-o", "--output", metavar="FILE", help="Write the records here.")
 @_text_option("--subject", metavar="ID", help="The check's name; by default the executable's.")
@@ -50,7 +70,7 @@ def _text_option(*names: str, metavar: str, help: str) -> Callable[[Command], Co
     "--input", "inputs", metavar="PATH", multiple=True, help="Record this input's digest."
 )
 @_text_option("--checks", metavar="FILE", help="Run the checks of this TOML file, not a command.")
-@click.option("--jobs", metavar="N", type=click.IntRange(1), help="Run so many of them at a time.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1), help="Run so many at a time, not one.")
 @gate_options
 def command(
     words: tuple[str, ...],
@@ -81,15 +101,17 @@ def command(
     from execmatrix.producers.stating import load_checks, one_check
     from execmatrix.producers.stopping import interrupt_on_signals
 
-    if bool(words) == bool(checks):
-        raise click.UsageError("give either a command after --, or --checks FILE")
-    if checks and any(options.values()):
-        raise click.UsageError("with --checks, each check's options belong in that file")
-    output = None if output in ("-", "/dev/stdout") else output
+    output = _file_of(output)
     with opened_run(output, STDOUT if output else STDERR) as runner:
-        with runner.preparing(policy, checks):
-            rules = load_policy(policy, allow)
-            stated = load_checks(checks) if checks else one_check(words, options)
+        runner.keep_apart(policy, checks)
+        if {"-o", "--output"} & {revision, *options.values(), *options["inputs"]}:
+            raise click.UsageError("the option before -o has no value")
+        if bool(words) == bool(checks):
+            raise click.UsageError("give either a command after --, or --checks FILE")
+        if checks and any(options.values()):
+            raise click.UsageError("with --checks, each check's options belong in that file")
+        rules = load_policy(policy, allow)
+        stated = load_checks(checks) if checks else one_check(words, options)
         results = runner.run(stated, revision, jobs, stdin=not checks)
         runner.relay.end_line()
         if not output:

@@ -50,6 +50,8 @@ class Report(NamedTuple):
     shown: str | None = None
     # Whether its entries keep the kinds that it gives them, because nobody stated one.
     keeps_kinds: bool = False
+    # Entries with these words or reason codes are left out, as the user asked of the tool.
+    hidden: frozenset[str] = frozenset()
 
 
 class Check(NamedTuple):
@@ -74,6 +76,8 @@ class Check(NamedTuple):
     required: bool = True
     artifact_status: ArtifactStatus = "real"
     limitations: tuple[str, ...] = ()
+    # The ids of the checks that must have passed.
+    after: Sequence[str] = ()
 
 
 class Machine(NamedTuple):

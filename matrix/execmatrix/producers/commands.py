@@ -1,7 +1,7 @@
 """Finding a tool, and its options, in a command line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from execmatrix.support.patterns import matches
@@ -65,6 +65,18 @@ def end_of(phrase: str, command: Sequence[str], place: int) -> int | None:
         if command[position] == "-c" or not (is_value or command[position].startswith("-")):
             return None
     return None if words else len(command)
+
+
+def without_options(arguments: Sequence[str], names: Container[str], switches: str) -> list[str]:
+    """The arguments less these options, also where short ones are joined as in `-qn`."""
+    kept: list[str] = []
+    for position, word in enumerate(arguments):
+        if word == "--":
+            return [*kept, *arguments[position:]]
+        is_joined = word[:1] == "-" and word[1:] and set(word[1:]) <= set(switches)
+        options = [f"-{letter}" for letter in word[1:]] if is_joined else [word]
+        kept += (option for option in options if option not in names)
+    return kept
 
 
 def option_value(arguments: Sequence[str], names: Sequence[str]) -> str | None:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from execmatrix.producers.stopping import Flag
 
@@ -17,10 +18,15 @@ if sys.platform == "linux":
 _GRACE_SECONDS = 1.0
 _GRACE_ON_STOP_SECONDS = 0.4
 _KILL_SECONDS = 1.0
+_DETACH_SECONDS = 0.5
+# The states of a process that runs, or waits for a disk.
+_BUSY = b"RD"
 # Linux has not enforced this limit since 2.4, yet every descendant inherits it, whether or not
 # it calls setsid, is orphaned or clears its environment. That makes it a mark.
 _RLIMIT_LOCKS = 10
 _WATCHDOG = 'read -r group && { read -r _ || kill -s KILL -- "-$group"; }'
+# For each run, known by its flag, the marks of the families whose daemons were left alive.
+_spared: WeakKeyDictionary[Flag, set[int]] = WeakKeyDictionary()
 
 
 class Family:
@@ -60,6 +66,16 @@ class Family:
             with suppress(OSError):
                 os.write(self._watchdog.stdin.fileno(), b"%d\n" % leader)
 
+    def let_daemons_leave(self, stop: Flag) -> None:
+        """Wait a moment for busy members: a tool may exit before its daemon has called setsid."""
+        until = time.monotonic() + _DETACH_SECONDS
+        while self._group() and time.monotonic() < until and not stop.is_set:
+            time.sleep(0.01)
+            # One that waits for its child looks idle, and that child may be new to the list.
+            if not any(_living(self._is_member, _BUSY) for _ in range(2)):
+                break
+        _spared.setdefault(stop, set()).add(self._mark)
+
     def end_group(self, stop: Flag) -> None:
         _end(self._group, stop)
 
@@ -74,15 +90,26 @@ class Family:
         except OSError:
             return []
         # The dead count as members until they are reaped, which in a container may be never.
-        if _processes() and not _living(lambda pid: os.getpgid(pid) == self._leader):
+        if _processes() and not _living(self._is_member):
             _send([-self._leader], signal.SIGKILL)  # One may have forked while we looked.
             return []
         return [-self._leader]
 
+    def _is_member(self, pid: int) -> bool:
+        return os.getpgid(pid) == self._leader
+
     def _is_descendant(self, pid: int) -> bool:
-        return os.getsid(pid) == self._leader or (
-            sys.platform == "linux" and resource.prlimit(pid, _RLIMIT_LOCKS)[0] == self._mark
-        )
+        return os.getsid(pid) == self._leader or _mark_of(pid) == self._mark
+
+
+def end_daemons(stop: Flag) -> None:
+    """End what the finished checks of a cancelled run left alive."""
+    if marks := _spared.pop(stop, None):
+        _end(lambda: _living(lambda pid: _mark_of(pid) in marks), stop)
+
+
+def _mark_of(pid: int) -> int | None:
+    return resource.prlimit(pid, _RLIMIT_LOCKS)[0] if sys.platform == "linux" else None
 
 
 def _end(targets: Callable[[], list[int]], stop: Flag) -> None:
@@ -116,14 +143,14 @@ def _processes() -> list[int]:
     return []
 
 
-def _living(belongs: Callable[[int], bool]) -> list[int]:
+def _living(belongs: Callable[[int], bool], states: bytes | None = None) -> list[int]:
     found = []
     for pid in _processes():
         try:
             if belongs(pid):
                 status = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
                 state, threads = status[0], status[17]
-                if state != b"Z" or threads != b"1":
+                if state in states if states else state != b"Z" or threads != b"1":
                     found.append(pid)
         except (OSError, IndexError):
             continue

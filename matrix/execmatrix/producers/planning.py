@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from execmatrix.contract.records import Subject
 from execmatrix.producers.check import Check, Report, declared
-from execmatrix.producers.commands import option_value, with_module_apart
+from execmatrix.producers.commands import option_value, with_module_apart, without_options
 from execmatrix.producers.profile import (
     Profile,
     ReportRecipe,
@@ -33,10 +33,18 @@ def plan(stated: StatedCheck) -> Check:
     version_command = words_of(stated.version_command or ())
     if not version_command and tool_at is not None and profile.version is not None:
         version_command = [*command[: tool_at + 1], *profile.version]
-    kept = [word for word in command[arguments_at:] if word not in profile.drop]
+    dropped = set(profile.drop)
+    if report and report.hidden:
+        dropped.update(*(recipe.hides for recipe in recipes_of(profile)))
+    # An option may also stand between the tool's name and its subcommand.
+    options_at = arguments_at if tool_at is None else tool_at + 1
+    before, after = (
+        without_options(words, dropped, profile.switches)
+        for words in (command[options_at:arguments_at], command[arguments_at:])
+    )
     return Check(
         Subject(stated.name, stated.kind or profile.kind or "other", None),
-        [*command[:arguments_at], *added, *kept],
+        [*command[:options_at], *before, *added, *after],
         stated.folder,
         stated.timeout,
         tool=None if tool_at is None else profile.tool or storable(Path(command[tool_at]).name),
@@ -52,6 +60,7 @@ def plan(stated: StatedCheck) -> Check:
         needs_network=stated.needs_network,
         required=stated.required,
         artifact_status=stated.artifact_status,
+        after=[storable(name) for name in stated.after],
     )
 
 
@@ -80,6 +89,7 @@ def _report_of(
         # Those who ask for the JSON themselves get it.
         shown=recipe.shown if set(arguments).isdisjoint(recipe.arguments) else None,
         keeps_kinds=not (stated.kind or profile.kind),
+        hidden=frozenset(word for option in arguments for word in recipe.hides.get(option, ())),
     )
     return report, added
 
@@ -92,10 +102,14 @@ def _recipe_for(
         usual = recipes[-1] if recipes else ReportRecipe()
         # Only plain text cannot be recognised by its content.
         format = usual.format if usual.channel == "output" else None
-        return ReportRecipe(format, path=stated.report, naming=usual.naming), []
+        is_usual = all(option_value(arguments, o.split()) == v for o, v in usual.settings.items())
+        hides = usual.hides if is_usual else {}
+        return ReportRecipe(format, path=stated.report, naming=usual.naming, hides=hides), []
     if not recipes:
         return ReportRecipe(channel="stdout") if stated.format else None, []
     recipe, added = _follow(recipes, profile, arguments, stated.folder)
+    if option_value(arguments, recipe.unless) is not None:
+        return None, []
     for names, value in {**profile.defaults, **recipe.settings}.items():
         option, given = names.split()[0], option_value(arguments, names.split())
         if given is None:

@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -21,6 +22,8 @@ STDOUT, STDERR = 1, 2
 Listener: TypeAlias = Callable[[int, bytes], None]
 
 _LINGER_SECONDS = 1.0
+# Reads its input to the end, in the background, where a shell would give it the null device.
+_DISCARD = "exec 3<&0; cat <&3 &"
 
 
 class LaunchError(Exception):
@@ -59,7 +62,10 @@ def supervise(
     listener: Listener,
     stdin: int = subprocess.DEVNULL,
 ) -> Ending:
-    """Run a command until it ends, its time is up or we must stop, and leave none of it alive."""
+    """Run a command until it ends, its time is up or we must stop.
+
+    Nothing of it stays alive, except the daemons of a command that ended by itself.
+    """
     family, exited = Family(), Flag()
     ends: list[tuple[float, datetime]] = []
 
@@ -91,13 +97,16 @@ def supervise(
             cut_by: Literal["deadline", "stop"] | None = (
                 "stop" if stop.is_set else None if exited.is_set else "deadline"
             )
+            if not cut_by:
+                family.let_daemons_leave(stop)
             family.end_group(stop)
+            if cut_by:
+                family.end_strays(stop)
             digest = output.digest_once_closed()
         except BaseException:
             family.end_group(stop)
-            raise
-        finally:
             family.end_strays(stop)
+            raise
     # A process that belongs to another user, or is stuck in the kernel, may outlast SIGKILL.
     wait_for_any(exited, until=time.monotonic() + _LINGER_SECONDS)
     ended, completed_at = ends[0] if ends else (time.monotonic(), datetime.now(UTC))
@@ -164,7 +173,18 @@ class _Output:
                     poller.unregister(descriptor)
                     self._open.pop(descriptor)[1].close()
         for _, pipe in self._open.values():
-            pipe.close()
+            # A daemon that holds the other end would die of SIGPIPE at its next write.
+            with pipe, suppress(OSError):
+                subprocess.run(
+                    ["/bin/sh", "-c", _DISCARD],
+                    stdin=pipe,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    cwd="/",
+                    env={"PATH": os.defpath},
+                    start_new_session=True,
+                    check=False,
+                )
 
     def _take(self, descriptor: int) -> bool:
         stream, data = self._open[descriptor][0], os.read(descriptor, MIB // 16)

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS, Meaning, exactly, one_of
+from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS, PASSED, Meaning, exactly, one_of
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.rules.producers import CRASH_SIGNALS
 from execmatrix.contract.spelling import observed
@@ -41,6 +41,8 @@ class Attempt:
         self._recording = Recording(check, configuration)
         self._heard: set[str] = set()
         self._last_words = b""
+        # Whether something passed, and neither an entry nor the ending shows trouble.
+        self.has_passed = False
 
     def produce(self, echo: Listener | None = None, stdin: int = subprocess.DEVNULL) -> Spool:
         check = self._check
@@ -89,7 +91,15 @@ class Attempt:
         ending = self._recording.ending
         return ending is not None and ending.cut_by == "deadline"
 
+    def add_whole_pass(self, records: Spool) -> None:
+        """Answer an earlier attempt that failed as a whole, as no entry of a report does."""
+        recording, name = self._recording, self._check.subject.id
+        is_due = self.has_passed and "real" in recording.passes
+        if is_due and all(record.subject.id != name for record in records):
+            records.extend([recording.whole(PASSED, "this attempt ran to its end with no failure")])
+
     def _only(self, meaning: Meaning, message: str | None) -> Spool:
+        self.has_passed = meaning.outcome == "pass"
         return Spool([self._recording.whole(meaning, message and storable(message))])
 
     def _obstacle(self) -> Record | None:
@@ -166,7 +176,8 @@ class Attempt:
             )
         if meaning.outcome == "pass":
             return self._marker(in_trouble=False) or (meaning, None)
-        return meaning, f"exit code {code}"
+        marker = self._marker(in_trouble=True) if meaning.outcome == "fail" else None
+        return marker or (meaning, f"exit code {code}")
 
     def _reported(self, file: "ReportFile", code: int) -> Spool:
         from execmatrix.producers.reports import read_promised  # Slow to import.
@@ -184,13 +195,28 @@ class Attempt:
             place = "" if error.line is None else f", at line {error.line},"
             message = f"{error.name}{place} {error.problem} (exit code {code}){hint}"
             return self._only(exactly("malformed-output"), message)
-        if recording.reported <= UNTROUBLED:
-            if marker:
-                return self._only(*marker)
-            if in_trouble:
-                message = f"exit code {code}, although the report shows no failure"
-                spool.extend([recording.whole(meaning or _CONTRADICTORY, message)])
+        if marker and not recording.failures.count:
+            return self._only(*marker)
+        # A failure in the report may be tolerated, so it must not stand for any other trouble.
+        trouble = self._unexplained(code, meaning)
+        if marker and marker[0].outcome not in (*UNTROUBLED, "fail"):
+            trouble = marker
+        if trouble:
+            spool.extend([recording.whole(*trouble)])
+        self.has_passed = bool(recording.passes) and not (trouble or recording.failures.count)
         return spool
+
+    def _unexplained(self, code: int, meaning: Meaning | None) -> tuple[Meaning, str] | None:
+        """What the exit code says that the report does not."""
+        check, failures = self._check, self._recording.failures
+        if meaning is None:
+            is_go = check.tool and check.report and check.report.format == "go-test"
+            message = failures.unexplained(code, "go-test" if is_go else self._recording.tool.id)
+            return (_CONTRADICTORY, message) if message else None
+        if meaning.outcome in UNTROUBLED or (meaning.outcome == "fail" and failures.count):
+            return None
+        shown = "" if failures.count else ", although the report shows no failure"
+        return meaning, f"exit code {code}{shown}"
 
 
 def _words_of(error: BaseException | None) -> str:

@@ -33,6 +33,10 @@ class ReportRecipe(Table, frozen=True):
     naming: Naming = "own"
     hint: str | None = None
     shown: str | None = None
+    # With one of these options the tool writes no such report.
+    unless: tuple[str, ...] = ()
+    # Options that are removed, each with the words or reason codes that it would have hidden.
+    hides: Mapping[Phrase, tuple[str, ...]] = {}
 
 
 class Profile(Table, frozen=True):
@@ -44,6 +48,8 @@ class Profile(Table, frozen=True):
     version: tuple[str, ...] | None = None
     defaults: Mapping[Phrase, str] = {}
     drop: tuple[str, ...] = ()
+    # The letters of the short options that take no value, so that `-qn` can be taken apart.
+    switches: str = ""
     presets: Literal["pytest"] | None = None
     report: ReportRecipe | tuple[ReportRecipe, ...] = ()
     exit: Mapping[str, str] = {}

@@ -34,7 +34,15 @@ def program_name(program: str, folder: str) -> str:
 
 
 def ask(command: Sequence[str], folder: str, timeout: float | None, stop: Flag) -> list[str]:
-    """The first lines that a helper prints, those on standard error last; none if it fails."""
+    """The first lines that a helper prints; none if it fails."""
+    succeeded, lines = consult(command, folder, timeout, stop)
+    return lines if succeeded else []
+
+
+def consult(
+    command: Sequence[str], folder: str, timeout: float | None, stop: Flag
+) -> tuple[bool, list[str]]:
+    """Whether a helper succeeded, and its first lines, those on standard error last."""
     said = {STDOUT: bytearray(), STDERR: bytearray()}
 
     def listen(stream: int, data: bytes) -> None:
@@ -43,10 +51,9 @@ def ask(command: Sequence[str], folder: str, timeout: float | None, stop: Flag) 
     try:
         ending = supervise(command, folder=folder, timeout=timeout, stop=stop, listener=listen)
     except LaunchError:
-        return []
-    if ending.cut_by or ending.exit_code != 0:
-        return []
-    return b"\n".join(said.values()).decode(errors="replace").splitlines()
+        return False, []
+    lines = b"\n".join(said.values()).decode(errors="replace").splitlines()
+    return not ending.cut_by and ending.exit_code == 0, lines
 
 
 def version_in(lines: list[str]) -> str | None:

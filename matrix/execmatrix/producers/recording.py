@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from execmatrix.contract.meaning import NO_TOOL, Meaning
 from execmatrix.contract.records import Record, ResourceLimits, Subject, Tool
-from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Outcome
+from execmatrix.contract.vocabulary import BEFORE_LAUNCH, ArtifactStatus
+from execmatrix.formats.exit_codes import Failures
 from execmatrix.producers.check import Check
 from execmatrix.producers.process import Ending
+from execmatrix.support.secrets import Masker
 
 _OUTPUT_OPEN = "standard output was still open a second after the tool ended, so it has no digest"
 
@@ -33,23 +35,12 @@ class Recording:
         self.input_digests: dict[str, str] = {}
         self.limitations = check.limitations
         self.ending: Ending | None = None
-        # The outcomes of the report's entries that it does not itself call optional.
-        self._reported: set[Outcome] = set()
-        self._retried: dict[str, tuple[int, Outcome]] = {}
-
-    @property
-    def reported(self) -> set[Outcome]:
-        """A failure that the tool itself tried again does not explain a bad exit code."""
-        return self._reported.union(outcome for _, outcome in self._retried.values())
-
-    def _note(self, entry: Record) -> None:
-        attempt, name = entry.configuration.get("attempt"), entry.subject.id
-        if type(attempt) is not int:
-            self._reported.add(entry.outcome)
-        elif (known := self._retried.get(name)) is None or known[0] < attempt:
-            self._retried[name] = attempt, entry.outcome
-        elif known[0] == attempt:
-            self._reported.add(entry.outcome)
+        self.failures = Failures()
+        # The artifact statuses of the report's passes.
+        self.passes: set[ArtifactStatus] = set()
+        # A shell's script holds settings and options too.
+        parts = [part.strip("'\";") for word in check.command for part in word.split()]
+        self.mask = Masker([*check.command, *parts]).mask
 
     def whole(self, meaning: Meaning, message: str | None = None) -> Record:
         """The record for the check as a whole."""
@@ -57,7 +48,7 @@ class Recording:
         return meaning.record(
             fresh_id(),
             check.subject,
-            message,
+            message and self.mask(message),
             required=check.required,
             tool=self.tool,
             input_digests=self.input_digests,
@@ -83,8 +74,9 @@ class Recording:
         kind = None if check.report and check.report.keeps_kinds else check.subject.kind
         tools: dict[Tool, Tool] = {}
         for position, record in enumerate(records, 1):
-            if record.required:
-                self._note(record)
+            self.failures.add((record,))
+            if record.outcome == "pass":
+                self.passes.add(record.artifact_status)
             if (tool := tools.get(record.tool)) is None:
                 tool = tools[record.tool] = self._tool_of(record.tool)
             is_real = record.artifact_status == "real"

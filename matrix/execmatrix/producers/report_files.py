@@ -18,6 +18,8 @@ from execmatrix.support.limits import MIB
 _SECOND = 10**9
 _SHIFT = 2 * _SECOND
 _END_BYTES = 4096
+# File times lag by a tick of the kernel's clock; those without a fraction by up to two seconds.
+_TICK = _SECOND // 50
 
 
 class ReportFile:
@@ -29,6 +31,7 @@ class ReportFile:
         self._capture: BinaryIO | None = None
         self._unfinished_lines: dict[int, bytearray] = {}
         self._problem: str | None = None
+        self._launched, self._launched_monotonic = time.time_ns(), time.monotonic_ns()
         if report.path is not None:
             self.place = Path(folder, report.path).absolute()
             self._path = self.place / (report.file or "")
@@ -72,6 +75,8 @@ class ReportFile:
                 self._problem = "is not a regular file"
             elif self._earlier and self._earlier.lives_on(now):
                 self._problem = "is left from an earlier run"
+            elif self._channel == "file" and self._is_before_launch(now.st_mtime_ns):
+                self._problem = "is stale: it is dated before the launch"
             if self._problem:
                 raise InputError(name, self._problem)
             with open_input(self._path) as stream:
@@ -80,6 +85,18 @@ class ReportFile:
             raise InputError(name, "was not written") from None
         except OSError as error:
             raise InputError(name, f"cannot be read: {error.strerror}") from None
+
+    def _is_before_launch(self, modified: int) -> bool:
+        modified += _TICK if modified % _SECOND else _SHIFT + _TICK
+        if modified >= self._launched:
+            return False
+        # A file server has a clock of its own, and ours may have been set back since.
+        try:
+            with tempfile.TemporaryFile(dir=self._path.resolve().parent) as probe:
+                now = os.fstat(probe.fileno()).st_mtime_ns
+        except OSError:
+            now = time.time_ns()
+        return modified < now - (time.monotonic_ns() - self._launched_monotonic)
 
 
 class _EarlierFile:

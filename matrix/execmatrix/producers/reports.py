@@ -1,15 +1,18 @@
 """Reading the report that a check promised."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import BinaryIO
 
 from msgspec.structs import replace
 
+from execmatrix.contract.meaning import EXECMATRIX, PASSED
 from execmatrix.contract.reading import SeenIds, read_batches
-from execmatrix.contract.records import Record
+from execmatrix.contract.records import Reason, Record
+from execmatrix.contract.sequence import Completeness
 from execmatrix.formats.adapting import read_report
 from execmatrix.formats.recognition import RECORDS, recognise
+from execmatrix.formats.signs import UNTROUBLED
 from execmatrix.formats.source import AdaptOptions
 from execmatrix.producers.check import Report
 from execmatrix.producers.recording import Recording
@@ -18,6 +21,7 @@ from execmatrix.producers.spool import Spool
 from execmatrix.support.errors import InputError
 
 _NAMES = {"file": "the report", "stdout": "the tool's output", "output": "the tool's output"}
+_LEFT_OUT = "entries that an option of the tool hides were left out"
 
 
 def read_promised(file: ReportFile, recording: Recording, exit_code: int) -> Spool:
@@ -26,7 +30,10 @@ def read_promised(file: ReportFile, recording: Recording, exit_code: int) -> Spo
     assert report
     name = _NAMES[report.channel]
     with file.opened(name) as stream:
-        records = recording.entries(_read(stream, name, report, exit_code))
+        records = _read(stream, name, report, exit_code, recording.mask)
+        if report.hidden:
+            records = _without_hidden(records, report.hidden, recording.check.subject.id)
+        records = recording.entries(records)
         first = list(islice(records, 2))
         if not first:
             raise InputError(name, "is empty")
@@ -43,19 +50,60 @@ def _is_whole(record: Record, recording: Recording) -> bool:
     return has_no_place and record.subject.id == recording.check.subject.id
 
 
-def _read(stream: BinaryIO, name: str, report: Report, exit_code: int) -> Iterator[Record]:
+def _read(
+    stream: BinaryIO, name: str, report: Report, exit_code: int, mask: Callable[[str], str]
+) -> Iterator[Record]:
     if (format := report.format or recognise(stream, name)) != RECORDS:
         # What another exit code adds depends on its declared meaning, which adapters do not know.
         clean_exit = 0 if exit_code == 0 else None
         options = AdaptOptions(
-            format, clean_exit, report.expect_answer, threshold_ms=report.threshold_ms
+            format, clean_exit, report.expect_answer, threshold_ms=report.threshold_ms, mask=mask
         )
-        yield from read_report(stream, name, options)
+        for record in read_report(stream, name, options):
+            # A record that the report only carried has not been through the reader's mask.
+            yield record if record.producer is EXECMATRIX else _adopted(record, mask)
         return
+    completeness = Completeness()
     for batch in read_batches(stream, name, SeenIds()):
         for violation in batch.violations:
             raise InputError(name, violation.problem, violation.line)
-        yield from batch.records
+        completeness.see(batch.records, name)
+        yield from (_adopted(record, mask) for record in batch.records)
+    for problem in completeness.problems():
+        raise problem
+
+
+def _adopted(record: Record, mask: Callable[[str], str]) -> Record:
+    """Another writer's record as one of ours, which the run's sequence must be made of."""
+    writer, message = record.producer.id, record.reason.message
+    credit = {} if writer == EXECMATRIX.id else {"reportedBy": writer}
+    return replace(
+        record,
+        producer=EXECMATRIX,
+        reason=Reason(record.reason.code, message and mask(message)),
+        configuration=record.configuration | credit,
+    )
+
+
+def _without_hidden(
+    records: Iterator[Record], hidden: frozenset[str], name: str
+) -> Iterator[Record]:
+    """If nothing but hidden entries shows trouble, the check as a whole has passed."""
+    left_out, is_troubled = None, False
+    for record in records:
+        if record.origin and not hidden.isdisjoint((record.origin.value, record.reason.code)):
+            left_out = record
+        else:
+            is_troubled |= record.outcome not in UNTROUBLED
+            yield record
+    if left_out and left_out.origin and not is_troubled:
+        yield PASSED.record(
+            left_out.result_id,
+            replace(left_out.subject, id=name),
+            tool=left_out.tool,
+            limitations=(_LEFT_OUT,),
+            origin=replace(left_out.origin, locator=None, value=None),
+        )
 
 
 def _renamed(records: Iterator[Record], recording: Recording) -> Iterator[Record]:

@@ -7,18 +7,16 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from execmatrix.contract.records import Subject
 from execmatrix.contract.spelling import observed
 from execmatrix.producers.check import Check, Machine
+from execmatrix.producers.family import end_daemons
 from execmatrix.producers.piping import PipedInput, echoed
 from execmatrix.producers.planning import plan
 from execmatrix.producers.programs import storable
-from execmatrix.producers.provenance import Checkout, checkout_of
+from execmatrix.producers.provenance import checkout_of
 from execmatrix.producers.relay import Relay
-from execmatrix.producers.results import Results
-from execmatrix.producers.scheduling import Job, run_jobs
+from execmatrix.producers.results import Results, mark_unstarted
+from execmatrix.producers.scheduling import Job, Schedule
 from execmatrix.producers.stating import Checks
 from execmatrix.producers.stopping import Flag, stop_on_signals
 from execmatrix.support.errors import ExecmatrixError
@@ -38,48 +36,43 @@ class Runner:
         self.reader_seconds = math.inf
         self._output = output
         self._stdout_to = stdout_to
+        # Until then, an error must not leave an earlier run's file to stand in for this run.
+        self.has_begun = False
 
-    @contextmanager
-    def preparing(self, *settings_files: StrPath | None) -> Iterator[None]:
-        """If the run cannot even start, an earlier run's file must not stand in for it."""
-        self._keep_apart(*settings_files)
-        try:
-            yield
-        except ExecmatrixError:
-            Results([Subject("execmatrix run", "other", None)], self._output).begin()
-            raise
-
-    def _keep_apart(self, *paths: StrPath | None) -> None:
+    def keep_apart(self, *paths: StrPath | None) -> None:
+        """Refuse an output that is one of these files, which the run needs."""
         for path in filter(None, paths):
             if self._output and os.path.realpath(path) == os.path.realpath(self._output):
+                # An absent or empty one is left so.
+                self.has_begun = not (Path(path).is_file() and Path(path).stat().st_size)
                 raise ExecmatrixError(f"{path} is needed by the run, so it cannot be its output")
 
     def run(
         self, stated: Checks, revision: str | None, jobs: int | None = None, stdin: bool = False
     ) -> Results:
-        with self.preparing():
-            if revision is not None and observed(revision) is None:
-                raise ExecmatrixError(f"the revision {revision!r} is a placeholder")
-            checks = [plan(check) for check in stated.check]
-            _refuse_shared_reports(checks)
+        if revision is not None and observed(revision) is None:
+            raise ExecmatrixError(f"the revision {revision!r} is a placeholder")
+        if jobs is not None and jobs < 1:
+            raise ExecmatrixError(f"jobs is {jobs}, but must be 1 or more")
+        checks = [plan(check) for check in stated.check]
+        _refuse_shared_reports(checks)
         for check in checks:
             report = (
                 check.report.path if check.report and check.report.format != "records" else None
             )
-            self._keep_apart(
-                *(Path(check.folder, file) for file in (*check.inputs, report) if file)
-            )
+            self.keep_apart(*(Path(check.folder, file) for file in (*check.inputs, report) if file))
         results = Results([check.subject for check in checks], self._output)
+        self.has_begun = True
         results.begin()
-        checkouts = {
-            folder: Checkout(storable(revision)) if revision else checkout_of(folder, self.stop)
-            for folder in {check.folder for check in checks}
-        }
-        width = jobs or max(2, os.cpu_count() or 1)
-        is_shared = min(width, len(checks)) > 1
-        work = [self._job(check, checkouts[check.folder], is_shared, stdin) for check in checks]
+        work = [self._job(check, len(checks) > 1, stdin) for check in checks]
         machine = Machine(stated.available(), stated.network == "allowed")
-        run_jobs(work, machine, width, self.stop, results)
+        look = partial(
+            checkout_of,
+            stop=self.stop,
+            revision=revision and storable(revision),
+            output=self._output,
+        )
+        Schedule(work, machine, look, self.stop, results).run(jobs or 1)
         self.reader_seconds = (
             _READER_SECONDS_AFTER_TIMEOUT
             if results.has_overrun
@@ -87,11 +80,10 @@ class Runner:
         )
         return results
 
-    def _job(self, check: Check, checkout: Checkout, is_shared: bool, stdin: bool) -> Job:
-        subject = replace(check.subject, revision=checkout.revision)
-        job = Job(check._replace(subject=subject, limitations=checkout.limitations))
+    def _job(self, check: Check, is_labelled: bool, stdin: bool) -> Job:
+        job = Job(check)
         if self._stdout_to:
-            label = subject.id if is_shared else None
+            label = check.subject.id if is_labelled else None
             shown = check.report.shown if check.report else None
             job = job._replace(echo=partial(echoed, self.relay, self._stdout_to, label, shown))
         return job._replace(stdin=PipedInput(check.attempts).opened) if stdin else job
@@ -112,9 +104,17 @@ def _refuse_shared_reports(checks: list[Check]) -> None:
 @contextmanager
 def opened_run(output: StrPath | None, stdout_to: int | None) -> Iterator[Runner]:
     """Signals are caught from here until the tools' output has been passed on."""
-    with stop_on_signals() as stop:
-        runner = Runner(output, stdout_to, stop)
-        try:
-            yield runner
-        finally:
-            runner.relay.drain(runner.reader_seconds, stop)
+    runner = None
+    try:
+        with stop_on_signals() as stop:
+            runner = Runner(output, stdout_to, stop)
+            try:
+                yield runner
+            finally:
+                if stop.is_set:
+                    end_daemons(stop)
+                runner.relay.drain(runner.reader_seconds, stop)
+    except Exception:
+        if not (runner and runner.has_begun):
+            mark_unstarted(output)
+        raise

@@ -50,9 +50,7 @@ def run(
     In the main thread SIGINT, SIGTERM and SIGHUP end the tool and give a `cancelled` record.
     """
     with opened_run(output, None if quiet else STDERR) as runner:
-        with runner.preparing():
-            stated = one_check(command, options)
-        return list(runner.run(stated, revision))
+        return list(runner.run(one_check(command, options), revision))
 
 
 def run_checks(
@@ -63,8 +61,7 @@ def run_checks(
     quiet: bool = False,
     jobs: int | None = None,
 ) -> list[Record]:
-    """Run the checks of a TOML file, `jobs` at a time, and return their records in its order."""
+    """Run the checks of a TOML file in its order, or `jobs` at a time, and return their records."""
     with opened_run(output, None if quiet else STDERR) as runner:
-        with runner.preparing(path):
-            stated = load_checks(path)
-        return list(runner.run(stated, revision, jobs))
+        runner.keep_apart(path)
+        return list(runner.run(load_checks(path), revision, jobs))

@@ -1,15 +1,19 @@
-"""Running checks side by side, each as often as it may be tried."""
+"""Running checks in their order or side by side, each as often as it may be tried."""
 
 import subprocess
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import count
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from execmatrix.contract.meaning import exactly
 from execmatrix.producers.check import Check, Machine
 from execmatrix.producers.process import Listener
 from execmatrix.producers.producing import Attempt
+from execmatrix.producers.provenance import Checkout
 from execmatrix.producers.recording import Recording, fresh_id
 from execmatrix.producers.results import Results
 from execmatrix.producers.spool import Spool
@@ -29,50 +33,102 @@ class Job(NamedTuple):
     stdin: Callable[[], AbstractContextManager[int]] = lambda: nullcontext(subprocess.DEVNULL)
 
 
-def run_jobs(jobs: Sequence[Job], machine: Machine, width: int, stop: Flag, into: Results) -> None:
-    """Returns when every check has its records. This thread keeps the results file current."""
-    waiting = iter(enumerate(jobs))
-    failures: list[BaseException] = []
+class Schedule:
+    """Starts each check once those that it comes after have ended, and otherwise in their order."""
 
-    def work() -> None:
-        try:
-            for index, job in waiting:
-                _try_until_passed(job, machine, stop, into, index)
-        except BaseException as error:
-            failures.append(error)
-            stop.set()
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        machine: Machine,
+        look: Callable[[str], Checkout],
+        stop: Flag,
+        into: Results,
+    ) -> None:
+        self._waiting = dict(enumerate(jobs))
+        self._machine, self._look, self._stop, self._into = machine, look, stop, into
+        self._checkouts = {folder: look(folder) for folder in {job.check.folder for job in jobs}}
+        self._has_launched = False
+        # Of the checks that have ended, whether each passed.
+        self._passed: dict[str, bool] = {}
+        self._turn = threading.Condition()
+        self._failures: list[BaseException] = []
 
-    workers = [threading.Thread(target=work) for _ in range(min(width, len(jobs)))]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        while worker.is_alive():
-            with suppress(ExecmatrixError):  # The last save will tell, if the trouble lasts.
-                into.show_progress()
-            worker.join(_SAVE_SECONDS)
-    into.save()
-    for failure in failures:
-        raise failure
+    def run(self, width: int) -> None:
+        """Returns when every check has its records. This thread keeps the results file current."""
+        width = min(width, len(self._waiting))
+        workers = [threading.Thread(target=self._work) for _ in range(width)]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            while worker.is_alive():
+                with suppress(ExecmatrixError):  # The last save will tell, if the trouble lasts.
+                    self._into.show_progress()
+                worker.join(_SAVE_SECONDS)
+        self._into.save()
+        for failure in self._failures:
+            raise failure
 
+    def _work(self) -> None:
+        while taken := self._take():
+            index, job = taken
+            passed = False
+            try:
+                passed = self._try_until_passed(index, job)
+            except BaseException as error:
+                self._failures.append(error)
+                self._stop.set()
+            with self._turn:
+                self._passed[job.check.subject.id] = passed
+                self._turn.notify_all()
 
-def _try_until_passed(job: Job, machine: Machine, stop: Flag, into: Results, index: int) -> None:
-    check, series = job.check, fresh_id()
-    for number in range(1, check.attempts + 1):
-        configuration: dict[str, object] = {"attempt": number} if check.attempts > 1 else {}
-        if configuration and check.report:
-            configuration["series"] = series  # Each attempt's report has another digest.
-        if stop.is_set and check.enabled:
-            unreached = Recording(check, configuration).whole(exactly("not-reached"), _UNREACHED)
-            into.add(index, Spool([unreached]), is_last=True)
-            return
-        attempt = Attempt(check, machine, stop, configuration)
-        with job.echo() as echo, job.stdin() as stdin:
-            records = attempt.produce(echo, stdin)
-        again = number < check.attempts and any(
-            record.outcome in _RETRIED and record.reason.code != "expected-failure"
-            for record in records
-        )
-        into.has_overrun |= attempt.has_overrun
-        into.add(index, records, is_last=not again)
-        if not again:
-            return
+    def _take(self) -> tuple[int, Job] | None:
+        with self._turn:
+            while self._waiting:
+                for index, job in self._waiting.items():
+                    if all(name in self._passed for name in job.check.after):
+                        return index, self._waiting.pop(index)
+                self._turn.wait()
+        return None
+
+    def _try_until_passed(self, index: int, job: Job) -> bool:
+        series, has_failed_whole = fresh_id(), False
+        for number in count(1):
+            check = self._placed(job.check)
+            configuration: dict[str, object] = {"attempt": number} if check.attempts > 1 else {}
+            if configuration and check.report:
+                configuration["series"] = series  # Each attempt's report has another digest.
+            if check.enabled and (why := self._hindrance(check)):
+                unreached = Recording(check, configuration).whole(exactly("not-reached"), why)
+                self._into.add(index, Spool([unreached]), is_last=True)
+                return False
+            self._has_launched = True
+            attempt = Attempt(check, self._machine, self._stop, configuration)
+            with job.echo() as echo, job.stdin() as stdin:
+                records = attempt.produce(echo, stdin)
+            if has_failed_whole:
+                attempt.add_whole_pass(records)
+            again = False
+            for record in records if number < check.attempts else ():
+                if record.outcome in _RETRIED and record.reason.code != "expected-failure":
+                    again = True
+                    has_failed_whole |= record.subject.id == check.subject.id
+            self._into.has_overrun |= attempt.has_overrun
+            self._into.add(index, records, is_last=not again)
+            if not again:
+                break
+        return attempt.has_passed
+
+    def _placed(self, check: Check) -> Check:
+        """The check with its revision. What ran before it may have edited the checkout."""
+        checkout = self._checkouts[check.folder]
+        if self._has_launched and check.enabled and not self._hindrance(check):
+            now = self._look(check.folder)
+            checkout = checkout if self._stop.is_set else now
+        subject = replace(check.subject, revision=checkout.revision)
+        return check._replace(subject=subject, limitations=checkout.limitations)
+
+    def _hindrance(self, check: Check) -> str | None:
+        if self._stop.is_set:
+            return _UNREACHED
+        unmet = [name for name in check.after if not self._passed[name]]
+        return f"it comes after {', '.join(unmet)}, which did not pass" if unmet else None

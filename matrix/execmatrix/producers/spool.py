@@ -30,11 +30,6 @@ class Spool:
             for batch in self._batches
         )
 
-    def lines(self) -> Iterator[bytes]:
-        """The records as JSON Lines, many at a time."""
-        for batch in self._batches:
-            yield ENCODER.encode_lines(batch) if isinstance(batch, list) else self._read(batch)
-
     def extend(self, records: Iterable[Record]) -> None:
         for batch in batched(records):
             is_small = len(self._batches) < _IN_MEMORY_BATCHES

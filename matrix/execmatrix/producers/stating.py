@@ -46,6 +46,7 @@ class StatedCheck(Table, frozen=True):
     version_command: Command | None = None
     inputs: tuple[Phrase, ...] = ()
     needs: tuple[Phrase, ...] = ()
+    after: tuple[Phrase, ...] = ()
     needs_network: bool = False
     enabled: bool = True
     required: bool = True
@@ -93,6 +94,21 @@ class Checks(Table, frozen=True):
         name, count = Counter(check.name for check in self.check).most_common(1)[0]
         if count > 1:
             raise ValueError(f"{count} checks are named {name!r}: give each an id of its own")
+        if any(check.after for check in self.check):
+            self._check_order()
+
+    def _check_order(self) -> None:
+        from graphlib import CycleError, TopologicalSorter  # Few runs need it.
+
+        awaited = {check.name: list(map(storable, check.after)) for check in self.check}
+        for name, others in awaited.items():
+            if unknown := [other for other in others if other not in awaited]:
+                raise ValueError(f"{name} is to run after {unknown[0]!r}, but no check has that id")
+        try:
+            TopologicalSorter(awaited).prepare()
+        except CycleError as error:
+            cycle = " after ".join(reversed(error.args[1]))
+            raise ValueError(f"these checks wait for each other: {cycle}") from None
 
     def available(self) -> set[str]:
         """The needs that are met: by a declared capability, or by a program on PATH."""
