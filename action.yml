@@ -66,8 +66,8 @@ runs:
         fi
         for python in "${candidates[@]}"; do
           # -I keeps the checkout's own modules from standing in for venv or pip.
-          if "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2> /dev/null &&
-            "$python" -I -m venv "$RUNNER_TEMP/execmatrix"; then
+          "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2> /dev/null || continue
+          if "$python" -I -m venv "$RUNNER_TEMP/execmatrix"; then
             exec "$RUNNER_TEMP/execmatrix/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
           fi
           rm -rf -- "$RUNNER_TEMP/execmatrix"
