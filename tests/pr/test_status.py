@@ -308,6 +308,16 @@ def test_the_command(github, cli, tmp_path):
     assert (tmp_path / "checks.jsonl").read_text() == ""
 
 
+def test_the_output_replaces_only_records_and_leaves_no_earlier_ones(github, cli, tmp_path):
+    github.checks.append(run("test"))
+    (notes := tmp_path / "notes.md").write_text("Mine.\n")
+    assert cli("pr", "status", PR, "-o", notes).returncode == 2
+    assert notes.read_text() == "Mine.\n"
+    assert cli("pr", "status", PR, "-o", "checks.jsonl").returncode == 0
+    assert cli("pr", "status", PR, "-o", "checks.jsonl", "--policy", "lost.toml").returncode == 2
+    assert (tmp_path / "checks.jsonl").read_text() == ""
+
+
 def git(*arguments):
     subprocess.run(["git", *arguments], check=True, capture_output=True)
 

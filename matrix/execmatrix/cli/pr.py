@@ -59,14 +59,15 @@ def status(
     from execmatrix.consumers.pr.readiness import pr_status
     from execmatrix.consumers.pr.text import describe_readiness
     from execmatrix.contract.writing import write_records
+    from execmatrix.producers.results import refuse_foreign_file
 
     if output == "-":
         raise click.UsageError("-o needs a file; --json prints the records beside the verdict")
-    rules = load_policy(policy, allow)
     if output:
-        # If GitHub cannot be read, an earlier run's records must not stand in for these.
+        refuse_foreign_file(output)
+        # If no answer comes, an earlier run's records must not stand in for these.
         write_records([], output)
-    readiness = pr_status(pull_request, policy=rules, timeout=timeout)
+    readiness = pr_status(pull_request, policy=load_policy(policy, allow), timeout=timeout)
     if output:
         write_records(readiness.snapshot.records, output)
     if as_json:
