@@ -132,7 +132,7 @@ def test_the_command_answers_by_its_exit_code(cli, tmp_path):
     assert cli("claims", "--claims", "unmet.toml", "r.jsonl").returncode == 1
     assert cli("claims", "--claims", "met.toml", "r.jsonl", "--manifest", "-").returncode == 2
     cut = cli("claims", "--claims", "met.toml", "cut.jsonl")
-    assert (cut.returncode, cut.stdout.splitlines()[0]) == (2, "1 claim: 1 unresolved")
+    assert (cut.returncode, cut.stdout.splitlines()[0]) == (2, "1 claim: 1 unresolved; 1 not met")
 
 
 MANIFEST_CLAIMS = """

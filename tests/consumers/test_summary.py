@@ -14,7 +14,7 @@ from execmatrix.protocol import messages
 from execmatrix.protocol.reference import consumer
 from execmatrix.protocol.reference.read_back import answering_from
 from execmatrix.support.markup import markdown_text
-from execmatrix.support.text import printable
+from execmatrix.support.text import without_controls
 from helpers import make_json, make_record, need_tool, save_records
 
 RENDERINGS = ["terminal", "markdown", "json", "html"]
@@ -29,7 +29,7 @@ markup = st.text("ab1 _*`~[]()<>&#!|\\-+=.:/@$;\n\té")
 @example("1. __a__ &amp; [a](b) ![a](b) <http://a> ~~a~~")
 def test_markdown_text_reads_as_the_text(text):
     cell = markdown_text(text)
-    expected = printable(text).strip(" ")
+    expected = without_controls(text).strip(" ")
     table = MARKDOWN.parse(f"| h | i |\n| - | - |\n| {cell} | end |")
     [paragraph] = [token for token in MARKDOWN.parse(cell or "a") if token.level == 1]
     *_, inside, end = (token for token in table if token.type == "inline")

@@ -53,7 +53,7 @@ def _toleration(dice: Dice) -> Json:
     return toleration(
         situation.outcome,
         subject=dice.pick((None, None, *_PATTERNS)),
-        message=dice.pick((None, None, situation.message, "*the*")),
+        message=dice.pick((None, None, situation.message, "*the*", "*")),
         reasonCode=situation.reason if names_reason else None,
         expires=_expiry(dice),
     )

@@ -6,8 +6,11 @@ from execfixtures.consumer.parts import (
     add,
     among_passes,
     attempts,
+    for_revision,
 )
 from execfixtures.dice import Dice
+from execfixtures.records import edited, record
+from execfixtures.situations import TYPICAL
 
 
 def _retried(dice: Dice, all_traits: list[Json], flaky: bool = True) -> Scenario:
@@ -41,3 +44,32 @@ add(
     all_traits=[_FAIL, {}],
     flaky=False,
 )
+
+
+def _whole_check(dice: Dice, others: list[tuple[str, int, Json]]) -> Scenario:
+    """Attempt 2 of the series `a` timed out. Each other record has a series, attempt and traits."""
+    timeout: Json = {"situation": TYPICAL["timeout"], "observed": True}
+    token = dice.token(8)
+    records = [
+        edited(
+            record(dice, **traits),
+            {"configuration": {"attempt": number, "series": f"{series}-{token}"}},
+        )
+        for series, number, traits in [("a", 2, timeout), *others]
+    ]
+    return scenario_for(for_revision(records, dice.token(40)), policy={"flaky": True})
+
+
+_NOT_WHOLLY: dict[str, tuple[str, list[tuple[str, int, Json]]]] = {
+    "other-series": ("passes of another series", [("b", 3, {})]),
+    "earlier-attempt": ("passes of an earlier attempt", [("a", 1, {})]),
+    "not-alone": ("later passes, if its attempt has entries", [("a", 2, {}), ("a", 3, {})]),
+    "later-failure": (
+        "a later attempt with an optional failure",
+        [("a", 3, {}), ("a", 3, _FAIL | {"required": False})],
+    ),
+}
+for label, (what, others) in _NOT_WHOLLY.items():
+    text = f"With flaky, a whole check's timeout is not excused by {what}."
+    rule = "flaky-check-needs-whole-pass"
+    add(f"policy/flaky/whole-check/{label}", rule, text, _whole_check, ("policy",), others=others)

@@ -13,6 +13,7 @@ STATE_OF_KIND = dict.fromkeys(("test", "conformance", "security", "benchmark"), 
     "model-check": "model-checked",
     "proof": "proved",
 }
+EDITED_TREE = "tracked files differed from this revision when the check began"
 _WEAKEST_FIRST = ("tested", "model-checked", "proved")
 _SATISFYING_RULES = ("gate-opens", "optional-never-blocks", "policy-applies")
 
@@ -60,6 +61,8 @@ def _decisive_rule(records: list[Json], request: Json) -> tuple[str, str | None]
     for record in required:
         if not _is_for(record, request["revision"]):
             return "revision-matches", _name(record)
+        if _is_edited(record, request["revision"]):
+            return "edited-tree-is-no-revision", _name(record)
         if not _is_real_pass(record) and (rule := _objection(record, records, request)):
             return rule, _name(record)
     passed = set(map(_name, filter(_is_real_pass, records)))
@@ -88,6 +91,7 @@ def _objection(record: Json, records: list[Json], request: Json) -> str | None:
     causes = (
         (covering, "toleration-expires"),
         (fitting, "no-checks-needs-naming"),
+        (policy["flaky"] and "series" in record["configuration"], "flaky-check-needs-whole-pass"),
         (policy["flaky"], "flaky-needs-later-pass"),
         (not _is_required(record, policy), "expected-is-required"),
         (policy["tolerate"] or policy["optional"], "policy-covers-only-named"),
@@ -99,12 +103,14 @@ def _objection(record: Json, records: list[Json], request: Json) -> str | None:
 
 
 def _describes(entry: Json, record: Json) -> bool:
-    reason = record["reason"]
+    reason, pattern = record["reason"], entry["message"]
     return (
         entry["outcome"] == outcome_of(record)
         and entry["reasonCode"] in (None, reason["code"])
         and (entry["subject"] is None or _fits(entry["subject"], _name(record)))
-        and (entry["message"] is None or _fits(entry["message"], reason["message"] or ""))
+        and (
+            pattern is None or (reason["message"] is not None and _fits(pattern, reason["message"]))
+        )
     )
 
 
@@ -132,6 +138,8 @@ def _earned_state(claim: Json, records: list[Json], revision: str | None) -> tup
         return None, "evidence-is-real-pass"
     if not all(_is_for(record, revision) for record in evidence):
         return None, "evidence-fits-revision"
+    if any(_is_edited(record, revision) for record in evidence):
+        return None, "edited-tree-is-no-revision"
     if not all(set(record["assumptions"]) <= set(claim["assumptions"]) for record in evidence):
         return None, "assumptions-accepted"
     kinds = {record["subject"]["kind"] for record in evidence}
@@ -155,6 +163,10 @@ def _is_real_pass(record: Json) -> bool:
 
 def _is_for(record: Json, revision: str | None) -> bool:
     return revision in (None, record["subject"]["revision"])
+
+
+def _is_edited(record: Json, revision: str | None) -> bool:
+    return revision is not None and EDITED_TREE in record["limitations"]
 
 
 def _fits(pattern: str, text: str) -> bool:

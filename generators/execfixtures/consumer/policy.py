@@ -96,6 +96,15 @@ add(
     pattern="*Windows*",
     message=None,
 )
+add(
+    "policy/message/null-and-star",
+    _NOT_NAMED,
+    "Even * does not fit a record without a message.",
+    _with_message,
+    _NEEDS,
+    pattern="*",
+    message=None,
+)
 
 _NARROW = toleration("skip", subject="io-*", message="*Windows*", reasonCode="declined")
 _IO_SKIP: Json = _SKIP | {"subject": "io-paths"}

@@ -3,10 +3,12 @@
 from itertools import product
 
 from execfixtures.case import Scenario
-from execfixtures.consumer.model import scenario_for
+from execfixtures.consumer.model import EDITED_TREE, scenario_for
 from execfixtures.consumer.parts import (
+    CASES,
     add,
     among_passes,
+    claim_on,
     for_revision,
 )
 from execfixtures.dice import Dice
@@ -54,3 +56,56 @@ def _all_stale(dice: Dice, known: bool) -> Scenario:
 for label, known in {"other": True, "null": False}.items():
     text = f"The passes agree with each other, but not with the demanded revision ({label})."
     add(f"revision/{label}/all", "revision-matches", text, _all_stale, ("revision",), known=known)
+
+
+_EDITED = "edited-tree-is-no-revision"
+
+
+def _limited(dice: Dice, limitations: list[str], demanded: bool) -> Scenario:
+    revision = dice.token(40)
+    limited = edited(record(dice), {"limitations": limitations})
+    records = for_revision(among_passes(dice, limited), revision)
+    return scenario_for(records, revision=revision if demanded else None)
+
+
+_LIMITED = {
+    "edited-tree/alone": (_EDITED, [EDITED_TREE], True, "A pass from an edited tree blocks."),
+    "edited-tree/second": (
+        _EDITED,
+        ["one platform only", EDITED_TREE],
+        True,
+        "A pass blocks if any of its limitations says that the tree was edited.",
+    ),
+    "edited-tree/not-demanded": (
+        "gate-opens",
+        [EDITED_TREE],
+        False,
+        "A pass from an edited tree counts if no revision is demanded.",
+    ),
+    "other-limitation": (
+        "gate-opens",
+        ["one platform only"],
+        True,
+        "Another limitation does not make a pass stale.",
+    ),
+}
+for label, (rule, limitations, demanded, text) in _LIMITED.items():
+    add(
+        f"revision/{label}",
+        rule,
+        text,
+        _limited,
+        ("revision",),
+        limitations=limitations,
+        demanded=demanded,
+    )
+
+
+@CASES.case("claims/edited-tree", rule=_EDITED, needs=("claims", "revision"))
+def edited_evidence(dice: Dice) -> Scenario:
+    """A pass from an edited tree is no evidence for the demanded revision, even if optional."""
+    revision = dice.token(40)
+    dirty = edited(record(dice, kind="test", required=False), {"limitations": [EDITED_TREE]})
+    records = for_revision([record(dice, kind="test"), dirty], revision)
+    claims = [claim_on(dice, group) for group in (records[:1], records[1:], records)]
+    return scenario_for(records, claims=claims, revision=revision)

@@ -1,14 +1,14 @@
 """Exit codes, and the ways in which commands speak."""
 
-import json
 import sys
 from collections.abc import Iterable
 from typing import Any, NoReturn, Protocol
 
 import click
-import msgspec
 
 from execmatrix.contract.rules.rule import Rule
+from execmatrix.support.markup import json_text
+from execmatrix.support.secrets import mask_urls
 from execmatrix.support.text import printable
 
 GOOD, NEGATIVE, COULD_NOT_ANSWER = 0, 1, 2
@@ -20,11 +20,11 @@ def finish(good: bool, *, answered: bool = True) -> NoReturn:
 
 def complain(problem: object) -> None:
     """One line on standard error, whatever characters the problem quotes."""
-    click.echo(f"execmatrix: {printable(str(problem))}", err=True)
+    click.echo(printable(f"execmatrix: {mask_urls(str(problem))}"), err=True)
 
 
 def print_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+    click.echo(json_text(value).encode())
 
 
 class _Fault(Protocol):
@@ -41,7 +41,7 @@ def print_faults(faults: Iterable[_Fault], as_json: bool) -> int:
     for count, fault in enumerate(faults, 1):
         if as_json:
             write(opening if count == 1 else ",")
-            write(f"\n  {json.dumps(fault.as_json())}")
+            write(f"\n  {json_text(fault.as_json(), indent=0)}")
         else:
             write(f"{fault}\n" if fault.rule in hinted else f"{fault}\n  {fault.rule.hint}\n")
             hinted.add(fault.rule)

@@ -11,12 +11,16 @@ from execmatrix.consumers.policy import Toleration, load_policy
 from execmatrix.contract.records import Record
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, write_atomically
+from execmatrix.support.text import LOG_COMMAND
 
 _BEGIN = "# Begin of what `execmatrix baseline` rewrites. Names are whole: * is no wildcard here."
 _END = "# End of the baseline. Your own entries go outside it."
 _SECTION = re.compile(rf"^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}$\n?", re.M | re.S)
 _STRING = re.compile(r"""(?s:'''.*?''')|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\"""")
-_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]')
+# A baseline may be printed to a CI service's log.
+_NEEDS_ESCAPE = re.compile(
+    rf'["\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|{LOG_COMMAND.pattern}'
+)
 
 
 def baseline_text(found: Baseline) -> str:
@@ -30,13 +34,16 @@ def baseline_text(found: Baseline) -> str:
         *(f"  {name}" for name in found.expect if _fits_a_line(name)),
         "'''",
     ]
-    if others := [f"  {_quoted(name)}," for name in found.expect if not _fits_a_line(name)]:
-        lines += ["baseline.expect = [", *others, "]"]
+    others = [name for name in found.expect if not _fits_a_line(name)]
+    for key, names in ("expect", others), ("present", found.present):
+        if names:
+            lines += [f"baseline.{key} = [", *(f"  {_quoted(name)}," for name in names), "]"]
     return "\n".join([*lines, _END, ""])
 
 
 def _fits_a_line(name: str) -> bool:
-    return name.isprintable() and name == name.strip() and "'''" not in name
+    is_plain = name.isprintable() and name == name.strip() and "'''" not in name
+    return is_plain and not name.startswith("::") and not LOG_COMMAND.search(name)
 
 
 def _tolerations(entries: Iterable[Toleration]) -> Iterator[str]:
@@ -52,7 +59,7 @@ def _tolerations(entries: Iterable[Toleration]) -> Iterator[str]:
 
 def _quoted(text: str) -> str:
     # A literal string is easier on the eye, and tomllib reads it several times as fast.
-    if "'" not in text and text.isprintable():
+    if "'" not in text and text.isprintable() and not LOG_COMMAND.search(text):
         return f"'{text}'"
     return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from execmatrix.consumers.evidence import Evidence, Result
 from execmatrix.consumers.intake import BROKEN_RUN, take_in
-from execmatrix.consumers.pattern_index import PatternIndex
 from execmatrix.contract.records import Record
-from execmatrix.contract.vocabulary import Kind, Outcome, ReasonCode
+from execmatrix.contract.vocabulary import Kind
+from execmatrix.support.secrets import mask_urls
 from execmatrix.support.settings import current_day
 
 State = Literal["unresolved", "waived", "runtime-mitigated", "tested", "model-checked", "proved"]
@@ -46,20 +48,9 @@ class Claim(Struct, frozen=True):
     statement: str | None = None
 
 
-class Result(Struct, frozen=True, gc=False, rename="camel"):
-    """A record that a claim names. `objection` says why it is no evidence."""
-
-    result_id: str
-    subject: str
-    kind: Kind
-    outcome: Outcome
-    code: ReasonCode
-    objection: str | None
-
-
 class ClaimState(Struct, frozen=True, kw_only=True, rename="camel"):
     """`met` is false for a claim that is unresolved, is short of the state that it must reach, or
-    has a pattern while a run is known to have lost results.
+    has a pattern while a run is known to have lost results; and for all if an input is damaged.
 
     `results` has those with an objection first, and may be fewer than `result_count`.
     """
@@ -75,82 +66,76 @@ class ClaimState(Struct, frozen=True, kw_only=True, rename="camel"):
     results: list[Result]
 
 
-class _Evidence:
+class _Support(NamedTuple):
     """What has been seen for one claim."""
 
-    def __init__(self, claim: Claim) -> None:
-        self.claim = claim
-        self.accepted = frozenset(claim.assumptions)
-        self.unmatched = dict.fromkeys(claim.evidence)
-        self.kinds: set[Kind] = set()
-        self.sound: list[Result] = []
-        self.unsound: list[Result] = []
-        self.count = self.objections = 0
-        self.latest: Record | None = None
+    kinds: set[Kind]
+    total: int
+    objections: int
+    unmatched: list[str]
+    results: list[Result]
 
 
 class Projection:
     """Is given the records a batch at a time. Each claim keeps about `limit` results, or all."""
 
     def __init__(self, claims: Iterable[Claim], revision: str | None, limit: int | None) -> None:
-        self._evidence = [_Evidence(claim) for claim in claims]
-        self._revision = revision
-        self._limit = float("inf") if limit is None else limit
+        self._claims = list(claims)
+        patterns = (pattern for claim in self._claims for pattern in claim.evidence)
+        self._evidence = Evidence(patterns, revision, limit)
+        self._limit = limit
         self._broken: Record | None = None
-        self._index = PatternIndex[tuple[_Evidence, str]]()
-        for evidence in self._evidence:
-            for pattern in evidence.unmatched:
-                self._index.add(pattern, (evidence, pattern))
 
     def add(self, records: list[Record]) -> list[Record]:
         """Returns those records that some claim names."""
-        named = []
-        for record in records if self._index else ():
+        if not self._evidence:
+            return []
+        for record in records:
             if record.reason.code in BROKEN_RUN:
                 self._broken = record
-            if found := self._index.fitting(record.subject.id):
-                named.append(record)
-                for evidence, pattern in found:
-                    if evidence.unmatched:
-                        evidence.unmatched.pop(pattern, None)
-                    if evidence.latest is not record:
-                        self._weigh(record, evidence)
-        return named
-
-    def _weigh(self, record: Record, evidence: _Evidence) -> None:
-        subject, outcome = record.subject, record.outcome
-        objection = None
-        if outcome != "pass":
-            objection = "not a pass"
-        elif record.artifact_status != "real":
-            objection = record.artifact_status
-        elif self._revision is not None and subject.revision != self._revision:
-            objection = f"for revision {subject.revision}" if subject.revision else "no revision"
-        elif record.assumptions and not evidence.accepted.issuperset(record.assumptions):
-            unaccepted = ", ".join(sorted(set(record.assumptions) - evidence.accepted))
-            objection = f"assumes {unaccepted}, which the claim's assumptions do not list"
-        elif subject.kind not in STATE_OF_KIND:
-            objection = f"the kind {subject.kind} gives no state"
-        evidence.latest = record
-        evidence.count += 1
-        evidence.objections += objection is not None
-        evidence.kinds.add(subject.kind)
-        kept = evidence.sound if objection is None else evidence.unsound
-        if len(kept) < self._limit:
-            code = record.reason.code
-            kept.append(
-                Result(record.result_id, subject.id, subject.kind, outcome, code, objection)
-            )
+        return list(filter(self._evidence.add, records))
 
     def states(self, today: date | None, *, inputs_whole: bool) -> list[ClaimState]:
         day = today or current_day()
-        return [_conclude(evidence, day, inputs_whole, self._broken) for evidence in self._evidence]
+        return [
+            _conclude(claim, self._weigh(claim), day, inputs_whole, self._broken)
+            for claim in self._claims
+        ]
+
+    def _weigh(self, claim: Claim) -> _Support:
+        tally = self._evidence.tally(claim.evidence)
+        sound: list[tuple[int, Result]] = []
+        unsound: list[tuple[int, Result]] = []
+        objections = 0
+        for (kind, assumptions), alike in tally.items():
+            if assumptions is None:
+                unsound += alike.first
+            elif objection := _objection(claim, kind, assumptions):
+                unsound += ((at, replace(one, objection=objection)) for at, one in alike.first)
+            else:
+                sound += alike.first
+                continue
+            objections += alike.count
+        return _Support(
+            {kind for kind, _ in tally},
+            sum(alike.count for alike in tally.values()),
+            objections,
+            self._evidence.unmatched(claim.evidence),
+            [result for kept in (unsound, sound) for _, result in sorted(kept)[: self._limit]],
+        )
+
+
+def _objection(claim: Claim, kind: Kind, assumptions: Iterable[str]) -> str | None:
+    """Why a real pass for the right revision is no evidence for this claim."""
+    if unaccepted := ", ".join(sorted(set(assumptions).difference(claim.assumptions))):
+        return f"assumes {mask_urls(unaccepted)}, which the claim's assumptions do not list"
+    return None if kind in STATE_OF_KIND else f"the kind {kind} gives no state"
 
 
 def _conclude(
-    evidence: _Evidence, today: date, inputs_whole: bool, broken: Record | None
+    claim: Claim, evidence: _Support, today: date, inputs_whole: bool, broken: Record | None
 ) -> ClaimState:
-    claim, waiver = evidence.claim, evidence.claim.waiver
+    waiver = claim.waiver and replace(claim.waiver, reason=mask_urls(claim.waiver.reason))
     given = {STATE_OF_KIND[kind] for kind in evidence.kinds if kind in STATE_OF_KIND}
     why = []
     if not inputs_whole:
@@ -158,7 +143,7 @@ def _conclude(
     if not claim.evidence:
         why.append("it names no evidence")
     if evidence.objections:
-        why.append(f"results that are no evidence: {evidence.objections:,} of {evidence.count:,}")
+        why.append(f"results that are no evidence: {evidence.objections:,} of {evidence.total:,}")
     if "runtime-mitigated" in given and len(given) > 1:
         why.append("it mixes runtime controls with other kinds of evidence")
     why += [f"no result for {pattern}" for pattern in evidence.unmatched]
@@ -170,7 +155,7 @@ def _conclude(
             why.append(f"its waiver expired on {waiver.expires}")
         else:
             state = "waived"
-    met = state != "unresolved"
+    met = state != "unresolved" and inputs_whole
     # The state follows from the named records alone, but a pattern cannot tell that all are there.
     if broken and not why and any("*" in pattern for pattern in claim.evidence):
         met = False
@@ -184,11 +169,11 @@ def _conclude(
         state=state,
         met=met,
         must_reach=claim.must_reach,
-        statement=claim.statement,
+        statement=claim.statement and mask_urls(claim.statement),
         why=why,
         waiver=waiver if state == "waived" else None,
-        result_count=evidence.count,
-        results=evidence.unsound + evidence.sound,
+        result_count=evidence.total,
+        results=evidence.results,
     )
 
 

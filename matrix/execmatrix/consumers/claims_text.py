@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from execmatrix.consumers.claims import STATES, ClaimState, Result
+from execmatrix.consumers.claims import STATES, ClaimState
+from execmatrix.consumers.evidence import Result
 from execmatrix.consumers.listing import bullets, one_line
 from execmatrix.support.text import plural, printable
 
@@ -17,7 +18,7 @@ def unmet_first(claims: Sequence[ClaimState]) -> list[ClaimState]:
 def claims_headline(claims: Sequence[ClaimState]) -> str:
     counts = Counter(claim.state for claim in claims)
     states = ", ".join(f"{counts[state]:,} {state}" for state in STATES if counts[state])
-    short = sum(not claim.met and claim.state != "unresolved" for claim in claims)
+    short = sum(not claim.met for claim in claims)
     return f"{plural(len(claims), 'claim')}: {states}" + (f"; {short:,} not met" if short else "")
 
 
@@ -44,6 +45,6 @@ def describe_claims(claims: Sequence[ClaimState]) -> str:
 
 def _lines(claims: Sequence[ClaimState]) -> Iterator[str]:
     for claim in unmet_first(claims):
-        yield f"  {claim.state:<18} {printable(claim.id)}"
+        yield printable(f"  {claim.state:<18} {claim.id}") + ("" if claim.met else " (not met)")
         yield from (f"      {one_line(remark)}" for remark in remarks(claim))
         yield from bullets(map(cite, claim.results), claim.result_count, RESULTS_SHOWN, indent=6)

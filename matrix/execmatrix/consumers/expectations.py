@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from execmatrix.consumers.intake import require_whole_run
-from execmatrix.consumers.pattern_index import PatternIndex
+from execmatrix.consumers.pattern_index import index_of
 from execmatrix.consumers.policy import Policy
+from execmatrix.consumers.pytest_ids import current_spelling, other_spelling, patterns_for
 from execmatrix.consumers.verdict import Shortfall
 from execmatrix.contract.records import Record
 from execmatrix.support.errors import ExecmatrixError
@@ -15,7 +16,8 @@ def subjects_of(earlier: Iterable[Record]) -> dict[str, bool]:
     subjects: dict[str, bool] = {}
     for record in require_whole_run(earlier, "it cannot say which subjects to expect"):
         if record.reason.code != "no-checks":
-            subjects[record.subject.id] = record.required and subjects.get(record.subject.id, True)
+            name = current_spelling(record)
+            subjects[name] = record.required and subjects.get(name, True)
     if not subjects:
         raise ExecmatrixError("the earlier run holds no check, so it cannot say what to expect")
     return subjects
@@ -25,53 +27,68 @@ class Expectations:
     """A subject that the user names outranks `optional`; one that is only remembered does not."""
 
     def __init__(self, policy: Policy, expect: Sequence[str], earlier: dict[str, bool]) -> None:
-        self._named, self._optional = PatternIndex[str](), PatternIndex[str]()
-        self._absent_patterns = dict.fromkeys([*policy.expect, *expect])
-        for pattern in self._absent_patterns:
-            self._named.add(pattern, pattern)
-        for pattern in policy.optional:
-            self._optional.add(pattern, pattern)
+        self._patterns = dict.fromkeys([*policy.expect, *expect])
+        self._absent_patterns = dict(self._patterns)
+        self._named, self._optional = index_of(self._patterns), index_of(policy.optional)
         self._remembered = {*policy.baseline, *(name for name in earlier if earlier[name])}
-        self._absent_names = self._remembered.union(earlier)
-        self._minimums = [(minimum, set[str]()) for minimum in policy.minimum]
-        self._counted = PatternIndex[set[str]]()
-        for minimum, passed in self._minimums:
-            self._counted.add(minimum.subject, passed)
+        self._stored = {*policy.baseline, *policy.present}
+        self._absent_stored, self._absent_earlier = set(self._stored), set(earlier)
+        self._minimums = policy.minimum
+        self._passed = {minimum.subject: set[str]() for minimum in policy.minimum}
+        self._counted = index_of(self._passed)
+        # By pattern, the highest minimum that is not reached yet.
+        self._wanted = {m.subject: m.passes for m in sorted(policy.minimum, key=lambda m: m.passes)}
 
     def required(self, records: list[Record]) -> list[bool]:
         """For each record, whether the gate needs it."""
-        remembered = self._remembered
-        needed = [record.required or record.subject.id in remembered for record in records]
+        needed = [record.required or self._is_remembered(record) for record in records]
         for index, verdict in ((self._optional, False), (self._named, True)):
             if index:
-                fitting = index.fitting
                 needed = [
-                    verdict if before is verdict or fitting(record.subject.id) else before
+                    verdict if before is verdict or patterns_for(index, record) else before
                     for record, before in zip(records, needed, strict=True)
                 ]
         return needed
 
+    def _is_remembered(self, record: Record) -> bool:
+        names, name = self._remembered, record.subject.id
+        return name in names or (name not in self._stored and other_spelling(record) in names)
+
     def see(self, records: list[Record]) -> None:
-        """Take note of records for the right revision."""
-        if self._absent_names:
-            self._absent_names.difference_update([record.subject.id for record in records])
-        if self._absent_patterns:
-            for record in records:
-                for pattern in self._named.fitting(record.subject.id):
+        """Take note of records for the right revision.
+
+        A list that holds both spellings of a name means two checks, and one record is not both.
+        """
+        if self._absent_stored:
+            self._absent_stored.difference_update([record.subject.id for record in records])
+            new = [record for record in records if record.subject.id not in self._stored]
+            self._absent_stored.difference_update(map(other_spelling, new))
+        if self._absent_earlier:
+            self._absent_earlier.difference_update(map(current_spelling, records))
+        for record in records if self._absent_patterns else ():
+            name = record.subject.id
+            for pattern in patterns_for(self._named, record):
+                if pattern == name or "*" in pattern or name not in self._patterns:
                     self._absent_patterns.pop(pattern, None)
-        if any(len(passed) < minimum.passes for minimum, passed in self._minimums):
-            for record in records:
-                if record.outcome == "pass" and record.artifact_status == "real":
-                    for passed in self._counted.fitting(record.subject.id):
-                        passed.add(record.subject.id)
+        for record in records if self._wanted else ():
+            if record.outcome == "pass" and record.artifact_status == "real":
+                self._count(record)
+
+    def _count(self, record: Record) -> None:
+        for pattern in patterns_for(self._counted, record):
+            if pattern in self._wanted:
+                self._passed[pattern].add(current_spelling(record))
+                if len(self._passed[pattern]) >= self._wanted[pattern]:
+                    del self._wanted[pattern]
 
     def missing(self) -> list[str]:
-        names = sorted(name for name in self._absent_names if not self._optional.fitting(name))
+        absent = self._absent_stored | self._absent_earlier
+        names = sorted(name for name in absent if not self._optional.fitting(name))
         return list(dict.fromkeys([*self._absent_patterns, *names]))
 
     def shortfalls(self) -> list[Shortfall]:
         return [
-            Shortfall(minimum.subject, minimum.passes, len(passed))
-            for minimum, passed in self._minimums
-            if len(passed) < minimum.passes
+            Shortfall(minimum.subject, minimum.passes, passes)
+            for minimum in self._minimums
+            if (passes := len(self._passed[minimum.subject])) < minimum.passes
         ]

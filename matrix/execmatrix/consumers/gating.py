@@ -8,10 +8,12 @@ from execmatrix.consumers.expectations import Expectations, subjects_of
 from execmatrix.consumers.intake import take_in
 from execmatrix.consumers.policy import Policy
 from execmatrix.consumers.retries import Retries
+from execmatrix.consumers.revisions import mismatch
 from execmatrix.consumers.tolerance import Tolerance
 from execmatrix.consumers.verdict import DETAIL_WIDTH, Cause, Grouping, Verdict
 from execmatrix.contract.records import Record
 from execmatrix.contract.vocabulary import OUTCOMES, Outcome
+from execmatrix.support.secrets import mask_urls
 from execmatrix.support.settings import current_day
 
 
@@ -33,7 +35,7 @@ def gate(
     for batch in intake.batches():
         judge.weigh(batch, expectations.required(batch))
         expectations.see(
-            batch if revision is None else [r for r in batch if r.subject.revision == revision]
+            batch if revision is None else [r for r in batch if not mismatch(r, revision)]
         )
     flaky = Grouping()
     for subject, cause, passed_later in judge.retries.settle() if judge.retries else ():
@@ -45,7 +47,7 @@ def gate(
         blockers=judge.blockers.largest_first(),
         missing=expectations.missing(),
         shortfalls=expectations.shortfalls(),
-        problems=list(map(str, intake.problems)),
+        problems=[mask_urls(str(problem)) for problem in intake.problems],
         tolerated=judge.tolerated.largest_first(),
         flaky=flaky.largest_first(),
         optional=judge.optional.largest_first(),
@@ -71,11 +73,11 @@ class _Judge:
         cause: Cause
         for record, outcome, required in zip(records, outcomes, needed, strict=True):
             grouping = self.blockers if required else self.optional
-            if revision is not None and record.subject.revision != revision:
-                cause = "other-revision", outcome, record.reason.code, record.subject.revision
+            if revision is not None and (objection := mismatch(record, revision)):
+                cause = objection, outcome, record.reason.code, record.subject.revision
             elif outcome != "pass":
                 code, message = record.reason.code, record.reason.message
-                cause = "not-a-pass", outcome, code, message and message[:DETAIL_WIDTH]
+                cause = "not-a-pass", outcome, code, message and mask_urls(message)[:DETAIL_WIDTH]
                 if required and outcome in tolerable:
                     entry, in_force = self.tolerance.entry_for(record)
                     if in_force:
@@ -89,6 +91,8 @@ class _Judge:
             else:
                 self.required_passes += required
                 if retries:
-                    retries.see_pass(record)
+                    retries.see_pass(record, required=required)
                 continue
+            if retries:
+                retries.see_other(record, blocks=grouping is self.blockers)
             grouping.add(cause, record.subject.id)

@@ -12,6 +12,8 @@ from execmatrix.support.errors import InputError
 BROKEN_RUN: frozenset[ReasonCode] = frozenset({"incomplete", "unreadable-source"})
 # A record with one of these reasons stands for checks that nobody saw.
 UNSEEN_CHECKS: frozenset[ReasonCode] = BROKEN_RUN | {"no-checks"}
+# The subject of `formats.adapting.problem_record`.
+_UNREADABLE_INPUT = "unreadable input"
 
 
 @runtime_checkable
@@ -38,8 +40,30 @@ class _Given:
             yield kept
 
 
+class _Checked:
+    """Records may have lost their reader's list of problems: in a list, or in a stored file."""
+
+    def __init__(self, intake: Intake) -> None:
+        self.problems: list[InputError] = []
+        self._intake = intake
+
+    def batches(self) -> Iterator[list[Record]]:
+        stand_ins = []
+        for batch in self._intake.batches():
+            stand_ins += [
+                record
+                for record in batch
+                if record.subject.id == _UNREADABLE_INPUT and record.reason.code in BROKEN_RUN
+            ]
+            yield batch
+        self.problems += self._intake.problems or [
+            InputError(_UNREADABLE_INPUT, record.reason.message or record.reason.code)
+            for record in stand_ins
+        ]
+
+
 def take_in(records: Iterable[Record]) -> Intake:
-    return records if isinstance(records, Intake) else _Given(records)
+    return _Checked(records if isinstance(records, Intake) else _Given(records))
 
 
 def require_whole_run(records: Iterable[Record], purpose: str) -> Iterator[Record]:

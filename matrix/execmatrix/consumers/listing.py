@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from execmatrix.contract.vocabulary import Outcome
-from execmatrix.support.text import printable, shorten
+from execmatrix.support.text import printable_inline, shorten
 
 TROUBLE_FIRST: tuple[Outcome, ...] = (
     "fail", "timeout", "tool-error", "invocation-error", "unresolved", "unsupported", "skip", "pass"
@@ -13,7 +13,8 @@ LINE_WIDTH = 200
 
 
 def one_line(text: str, width: int = LINE_WIDTH) -> str:
-    return shorten(printable(text[: width + 1]), width)
+    """For text that stands after words of ours, never at the start of a line."""
+    return shorten(printable_inline(text[: width + 1]), width)
 
 
 def bullets(items: Iterable[str], total: int, limit: int, indent: int = 2) -> Iterator[str]:

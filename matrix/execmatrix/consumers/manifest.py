@@ -15,9 +15,10 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from execmatrix.consumers.claims import LADDER, ClaimState, Projection, Result, State
+from execmatrix.consumers.claims import LADDER, ClaimState, Projection, State
 from execmatrix.consumers.claims_file import load_claims
 from execmatrix.consumers.claims_text import cite
+from execmatrix.consumers.evidence import Result
 from execmatrix.consumers.intake import take_in
 from execmatrix.contract.codec import ENCODER
 from execmatrix.contract.records import Record

@@ -13,6 +13,7 @@ from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome,
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
 from execmatrix.support.respelling import word
+from execmatrix.support.secrets import mask_urls
 from execmatrix.support.settings import Phrase, Table, load_toml
 
 # A pass that is not real is no evidence, and no policy makes it so.
@@ -34,6 +35,11 @@ class Toleration(Struct, frozen=True, gc=False, rename="camel"):
     reason: str | None = None
     literal: bool = False
 
+    def masked(self) -> "Toleration":
+        """Without the credentials that its texts may quote."""
+        message, reason = (text and mask_urls(text) for text in (self.message, self.reason))
+        return replace(self, message=message, reason=reason)
+
 
 class Minimum(Table, frozen=True):
     """At least this many different subjects that fit the pattern must have a real pass."""
@@ -43,7 +49,10 @@ class Minimum(Table, frozen=True):
 
 
 class Policy(Struct, frozen=True):
-    """`expect` and `optional` hold patterns; `baseline` holds the whole names of known checks."""
+    """`expect` and `optional` hold patterns; `baseline` holds the whole names of known checks.
+
+    Those in `present` must be there as well, but their optional records stay optional.
+    """
 
     tolerate: Sequence[Toleration] = ()
     expect: Sequence[str] = ()
@@ -51,6 +60,7 @@ class Policy(Struct, frozen=True):
     minimum: Sequence[Minimum] = ()
     flaky: bool = False
     baseline: Sequence[str] = ()
+    present: Sequence[str] = ()
 
 
 def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCode | None]:
@@ -92,6 +102,7 @@ class _Baseline(Table, frozen=True):
     expect: tuple[Name, ...] = ()
     # More of the same, one on each line: tomllib reads a text five times as fast as a list.
     expect_lines: str = ""
+    present: tuple[Name, ...] = ()
 
 
 class _PolicyFile(Table, frozen=True):
@@ -123,7 +134,8 @@ def _read(path: StrPath) -> Policy:
     ]
     names = [*filter(None, map(str.strip, file.baseline.expect_lines.split("\n")))]
     names += file.baseline.expect
-    return Policy(tolerate, file.expect, file.optional, file.minimum, file.flaky, names)
+    present = file.baseline.present
+    return Policy(tolerate, file.expect, file.optional, file.minimum, file.flaky, names, present)
 
 
 def _allowed(text: str) -> Toleration:

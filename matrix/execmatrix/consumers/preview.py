@@ -16,6 +16,7 @@ from execmatrix.formats.source import AdaptOptions
 from execmatrix.formats.table import FORMATS, load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, input_name
+from execmatrix.support.secrets import mask_urls
 from execmatrix.support.text import plural, printable, shorten
 
 _SHOWN = 50
@@ -58,7 +59,7 @@ class Preview:
             "before": self.before,
             "after": self.after,
             "entries": self.entries,
-            "problems": list(map(str, self.problems)),
+            "problems": [mask_urls(str(problem)) for problem in self.problems],
         }
 
 
@@ -86,8 +87,8 @@ def _entry(record: Record) -> Entry:
     candidates = record.candidates if isinstance(record, Unresolved) else ()
     blocks = record.required and (outcome, record.artifact_status) != ("pass", "real")
     return Entry(
-        record.subject.id, word, naive, outcome, reason, candidates, record.artifact_status,
-        newly_blocks=blocks and naive != "fail",
+        record.subject.id, word and mask_urls(word), naive, outcome, reason, candidates,
+        record.artifact_status, newly_blocks=blocks and naive != "fail",
     )  # fmt: skip
 
 

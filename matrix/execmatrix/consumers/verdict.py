@@ -8,7 +8,7 @@ from msgspec import Struct
 from execmatrix.consumers.policy import Toleration
 from execmatrix.contract.vocabulary import Outcome, ReasonCode
 
-Objection = Literal["not-a-pass", "not-real", "other-revision", "toleration-expired"]
+Objection = Literal["not-a-pass", "not-real", "other-revision", "edited-tree", "toleration-expired"]
 # The last part is the start of the message, the artifact status, the revision or the expiry.
 Cause: TypeAlias = tuple[Objection, Outcome, ReasonCode, str | None]
 

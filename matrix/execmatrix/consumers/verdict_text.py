@@ -19,6 +19,7 @@ _MAX_EXAMPLES = 3
 _ADVICE = {
     "other-revision": "Run the checks on this revision, and give its hash in full. A report that"
     " names no commit gets one from `execmatrix adapt --revision`.",
+    "edited-tree": "Commit or undo the edits that `git status` lists, and run the checks again.",
     "not-real": "Run the checks for real: a synthetic or test-only pass is no evidence.",
     "toleration-expired": "Fix what the expired entries covered, or renew them in the policy.",
     "no-checks": "Check the tool's paths and filters: it found nothing to check.",
@@ -81,6 +82,8 @@ def _detail(group: Group, revision: str | None) -> str:
         case "other-revision":
             found = f"revision {detail}" if detail else "no stated revision"
             return f", for {found} instead of {one_line(revision or '')}"
+        case "edited-tree":
+            return f", but tracked files were edited, so it is no evidence for revision {detail}"
         case "not-real":
             return f", but {detail}"
         case "toleration-expired":

@@ -4,11 +4,36 @@ import re
 
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# One character of each command that a CI service obeys anywhere in a line of its log: `##[` of
+# GitHub and Azure, `##vso[`, `##teamcity[`, and the marks for sections of GitLab and Travis.
+LOG_COMMAND = re.compile(
+    r"#(?<=##)(?=\w*+\[)|:(?:(?<=section_start:)|(?<=section_end:))(?=\d)"
+    r"|:(?:(?<=travis_fold:)|(?<=travis_time:))(?=start|end)"
+)
+# What they obey at the start: GitHub's `::name::`, even if indented, and Buildkite's headings.
+_LEADING_COMMAND = re.compile(r"\s*+(?=::)|(?=(?:---|\+\+\+|~~~|\^\^\^)\s)")
+
+
+def without_controls(text: str) -> str:
+    """One line that cannot move the cursor, recolour a terminal or start a line of its own."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def printable_inline(text: str) -> str:
+    """As `printable`, for text that stands after words of ours."""
+    return LOG_COMMAND.sub(lambda match: _spelled(match[0]), without_controls(text))
 
 
 def printable(text: str) -> str:
-    """One line that cannot move the cursor, recolour a terminal or start a line of its own."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    """One line that neither a terminal nor a CI service takes for a command."""
+    line = printable_inline(text)
+    if lead := _LEADING_COMMAND.match(line):
+        return lead[0] + _spelled(line[lead.end()]) + line[lead.end() + 1 :]
+    return line
+
+
+def _spelled(character: str) -> str:
+    return f"\\x{ord(character):02x}"
 
 
 def shorten(text: str, width: int) -> str:

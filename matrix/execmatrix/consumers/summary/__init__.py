@@ -15,6 +15,7 @@ from execmatrix.consumers.intake import take_in
 from execmatrix.consumers.listing import TROUBLE_FIRST, tally
 from execmatrix.contract.records import Record
 from execmatrix.contract.vocabulary import OUTCOMES, ArtifactStatus, Outcome, ReasonCode
+from execmatrix.support.secrets import mask_urls
 from execmatrix.support.text import plural, shorten
 
 Rendering = Literal["terminal", "markdown", "json", "html"]
@@ -133,13 +134,13 @@ def summarise(
             ),
         ),
         None if claims is None else states,
-        list(map(str, intake.problems)),
+        [mask_urls(str(problem)) for problem in intake.problems],
     )
 
 
 def _row(record: Record) -> Row:
     reason, subject = record.reason, shorten(record.subject.id, _TEXT_WIDTH)
-    message = reason.message and shorten(reason.message, _TEXT_WIDTH)
+    message = reason.message and shorten(mask_urls(reason.message), _TEXT_WIDTH)
     return Row(
         record.outcome, reason.code, subject, message, record.required, record.artifact_status
     )

@@ -1,8 +1,7 @@
 """A summary as JSON."""
 
-import msgspec
-
 from execmatrix.consumers.summary import MAX_ROWS, Summary, share_rows
+from execmatrix.support.markup import json_text
 
 
 def render(summary: Summary) -> str:
@@ -23,4 +22,4 @@ def render(summary: Summary) -> str:
         "troubleOmitted": sum(section.count for section in summary.trouble) - len(rows),
         "claims": summary.claims,
     }
-    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+    return json_text(document) + "\n"

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from execmatrix.consumers.claims import ClaimState
 from execmatrix.consumers.claims_text import cite, claims_headline, remarks, unmet_first
-from execmatrix.consumers.listing import TROUBLE_FIRST, flowed, one_line
+from execmatrix.consumers.listing import LINE_WIDTH, TROUBLE_FIRST, flowed
 from execmatrix.consumers.summary import Summary, share_rows
 from execmatrix.support.markup import markdown_text
+from execmatrix.support.text import shorten, without_controls
 
 # A comment holds 65,536 characters. The rest is left for what the caller puts around this.
 MAX_BYTES = 60_000
@@ -25,7 +26,7 @@ def _lines(summary: Summary, limit: int) -> Iterator[str]:
     yield f"**{summary.headline}**"
     if problems := summary.problems:
         yield "\n### Inputs that cannot be trusted\n"
-        shown = [[one_line(problem)] for problem in problems[: min(limit, _MAX_ROWS)]]
+        shown = [[_short(problem)] for problem in problems[: min(limit, _MAX_ROWS)]]
         yield from _table(["Problem"], shown, len(problems))
     yield "\n### Outcomes\n"
     counts = summary.counts
@@ -46,10 +47,15 @@ def _lines(summary: Summary, limit: int) -> Iterator[str]:
 
 
 def _claim(claim: ClaimState) -> list[str]:
-    cited = [one_line(cite(result)) for result in claim.results[:_RESULTS_SHOWN]]
+    cited = [_short(cite(result)) for result in claim.results[:_RESULTS_SHOWN]]
     if more := claim.result_count - len(cited):
         cited.append(f"and {more:,} more")
-    return [claim.state, claim.id, "; ".join(map(one_line, remarks(claim))), "; ".join(cited)]
+    why = ("" if claim.met else "not met: ") + "; ".join(map(_short, remarks(claim)))
+    return [claim.state, claim.id, why, "; ".join(cited)]
+
+
+def _short(text: str) -> str:
+    return shorten(without_controls(text[: LINE_WIDTH + 1]), LINE_WIDTH)
 
 
 def _table(heads: Sequence[str], rows: Sequence[Iterable[str]], total: int) -> Iterator[str]:

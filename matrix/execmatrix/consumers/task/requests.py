@@ -9,7 +9,7 @@ from execmatrix.consumers.task.model import Declaration, Verb
 from execmatrix.consumers.task.transaction import canonical_digest
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import StrPath
-from execmatrix.support.text import printable
+from execmatrix.support.text import without_controls
 
 _MAX_NAME_CHARACTERS = 200
 _MAX_LEASE_SECONDS = 24 * 3600
@@ -47,7 +47,7 @@ class Request:
 
 
 def check_name(what: str, name: str) -> None:
-    if not name.strip() or len(name) > _MAX_NAME_CHARACTERS or printable(name) != name:
+    if not name.strip() or len(name) > _MAX_NAME_CHARACTERS or without_controls(name) != name:
         raise ExecmatrixError(
             f"the {what} must be 1 to {_MAX_NAME_CHARACTERS} printable characters"
         )

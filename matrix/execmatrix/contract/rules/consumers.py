@@ -2,6 +2,9 @@
 
 from execmatrix.contract.rules.rule import Rule
 
+# Consumers know this limitation by its words.
+DIRTY_TREE = "tracked files differed from this revision when the check began"
+
 GATE_OPENS = Rule(
     "gate-opens",
     "A gate is satisfied when no rule blocks it.",
@@ -47,6 +50,11 @@ REVISION_MATCHES = Rule(
     "If a revision is demanded, a required record for another one, or for none, blocks the gate.",
     "A null revision matches nothing.",
 )
+EDITED_TREE_IS_NO_REVISION = Rule(
+    "edited-tree-is-no-revision",
+    "A record from a tree with edited tracked files is no evidence for a demanded revision.",
+    f"Look for this limitation: {DIRTY_TREE}.",
+)
 POLICY_APPLIES = Rule(
     "policy-applies",
     "A record that the policy tolerates, or makes optional, does not block the gate.",
@@ -79,8 +87,14 @@ MINIMUM_PASSES = Rule(
 )
 FLAKY_NEEDS_LATER_PASS = Rule(
     "flaky-needs-later-pass",
-    "A failed attempt is tolerated as flaky only if a later attempt of its subject is a real pass.",
+    "A failed entry is tolerated as flaky only if a later attempt of its subject is a real pass.",
     "An earlier pass, or another subject's, does not excuse a failure.",
+)
+FLAKY_CHECK_NEEDS_WHOLE_PASS = Rule(
+    "flaky-check-needs-whole-pass",
+    "Other subjects' passes excuse only an attempt's sole record, and only if a later attempt of"
+    " its series wholly passed.",
+    "Compare configuration.series, and look at every record of both attempts.",
 )
 EIGHT_COUNTS = Rule(
     "eight-counts",

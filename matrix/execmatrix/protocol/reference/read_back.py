@@ -15,7 +15,7 @@ from execmatrix.protocol.loop import Answerer
 from execmatrix.protocol.messages import ClaimAnswer, Consume, ConsumeAnswer
 from execmatrix.protocol.reference import consumer
 from execmatrix.support.markup import markdown_text
-from execmatrix.support.text import printable
+from execmatrix.support.text import printable_inline, without_controls
 
 
 class _Layout(NamedTuple):
@@ -32,8 +32,8 @@ _LAYOUTS: Mapping[Rendering, _Layout] = {
     "terminal": _Layout(
         r"^  ([a-z-]+) +([0-9,]+)(?:  \(.*\))?$",
         "\nClaims\n",
-        r"^  (?=[a-z])(.{18}) (.*)$",
-        printable,
+        r"^  (?=[a-z])(.{18}) (.*?)(?: \(not met\))?$",
+        printable_inline,
     ),
     "markdown": _Layout(
         r"^\| ([a-z-]+) \| ([0-9,]+) \|",
@@ -45,7 +45,7 @@ _LAYOUTS: Mapping[Rendering, _Layout] = {
         r"<span>([a-z-]+)</span><b>([0-9,]+)</b>",
         "<h2>Claims</h2>",
         r"^<tr data-state[^>]*><td>([a-z-]+)</td><td><code>([^<]*)</code>",
-        printable,
+        without_controls,
         html.unescape,
     ),
 }

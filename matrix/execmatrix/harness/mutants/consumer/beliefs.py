@@ -42,6 +42,10 @@ def null_revision_matches(request: Json) -> Json:
     return seeing(lambda record: record["subject"]["revision"] is None, stamped)(request)
 
 
+def without_limitations(request: Json) -> Json:
+    return {"records": [record | {"limitations": []} for record in request["records"]]}
+
+
 def last_record_wins(request: Json) -> Json:
     return {"records": list({r["subject"]["id"]: r for r in request["records"]}.values())}
 

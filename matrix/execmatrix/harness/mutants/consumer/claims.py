@@ -13,6 +13,7 @@ from execmatrix.harness.mutants.consumer.beliefs import (
     last_record_wins,
     null_revision_matches,
     seeing,
+    without_limitations,
 )
 from execmatrix.harness.mutants.mutant import Honest, Mutants
 from execmatrix.protocol.messages import Json
@@ -144,3 +145,11 @@ def hides_unresolved_claims(request: Json, honest: Honest) -> Json:
     """Lists only the claims that reached a state."""
     answer = honest(request)
     return answer | {"claims": [c for c in answer["claims"] if c["state"] != "unresolved"]}
+
+
+_states(
+    "edited-tree-is-evidence",
+    "edited-tree-is-no-revision",
+    "Takes a pass from an edited tree for evidence of the revision.",
+    without_limitations,
+)

@@ -14,6 +14,7 @@ from execmatrix.harness.mutants.consumer.beliefs import (
     last_record_wins,
     null_revision_matches,
     seeing,
+    without_limitations,
 )
 from execmatrix.harness.mutants.mutant import Honest, Mutants
 from execmatrix.protocol.messages import Json
@@ -135,6 +136,12 @@ _gate(
     "Takes a null revision for the demanded one.",
     null_revision_matches,
 )
+_gate(
+    "trusts-edited-tree",
+    "edited-tree-is-no-revision",
+    "Takes a pass from an edited tree for the revision's.",
+    without_limitations,
+)
 
 
 def _expecting(keep: Callable[[str, list[str]], bool]) -> Belief:
@@ -177,6 +184,12 @@ _gate(
     _entries(lambda _: {"message": None}),
 )
 _gate(
+    "star-fits-no-message",
+    "policy-covers-only-named",
+    "Lets * fit a record without a message.",
+    _entries(lambda entry: {"message": None} if entry["message"] == "*" else {}),
+)
+_gate(
     "tolerates-by-prefix",
     "policy-covers-only-named",
     "Matches a subject by its start.",
@@ -217,6 +230,13 @@ def _any_pass_excuses(request: Json) -> Json:
     )
 
 
+def _any_retry_excuses(request: Json) -> Json:
+    flaky = request["policy"] and request["policy"]["flaky"]
+    return ignoring(
+        lambda r: flaky and outcome_of(r) == "timeout" and "series" in r["configuration"]
+    )(request)
+
+
 def _waived_is_gone(request: Json) -> Json:
     waived = [
         piece for claim in request["claims"] if claim["waiver"] for piece in claim["evidence"]
@@ -235,6 +255,12 @@ _gate(
     "flaky-needs-later-pass",
     "Excuses a failure by any pass.",
     _any_pass_excuses,
+)
+_gate(
+    "any-retry-excuses",
+    "flaky-check-needs-whole-pass",
+    "Excuses a whole check's timeout because it belongs to a series.",
+    _any_retry_excuses,
 )
 _gate(
     "waiver-opens-gate",
