@@ -17,14 +17,26 @@ PASS = "check-passed"
         ("ok\nok\n1..2\n", [PASS, PASS]),
         ("ok 2\nok 1\n1..2\n", [PASS, PASS]),
         ("ok 1\nok 1\n1..2\n", [PASS, PASS, "contradictory"]),
-        ("ok 1\nok 1\n1..2\n# tests 2\n", [PASS, PASS]),
+        ("ok 1\nok 1\n1..2\n# tests 2\n# cancelled 0\n", [PASS, PASS]),
+        ("ok 1\nok 1\n1..2\n# tests 2\n# pass 2\n", [PASS, PASS, "contradictory"]),
+        ("not ok 1\nok 1\n# tests 1\n# fail 1\n1..2\n", ["check-failed", PASS]),
         ("1..1\nok 1 a # SKIP {\n    1..1\n    ok 1 # SKIP\n}\n", ["declined"]),
         ("ok 1\n1..2\nok 2\n", [PASS, PASS, "contradictory"]),
         ("1..1\nok 1\n1..1\n", [PASS, "contradictory"]),
         ("ok 1\n", [PASS, "incomplete"]),
         ("1..1\nok 1 - a", ["incomplete"]),
         ("ok 1 - a\n1..1", [PASS]),
-        ("1..1\nok 1 - a # time=2ms", [PASS]),
+        ("1..1\nok 1 - a # in 2 ms", [PASS]),
+        ("1..1\nok 1 - a # time=2ms", ["incomplete"]),
+        ("1..2\nok 1\nok 2 - a {\n", [PASS, PASS]),
+        ("1..2\nok 1\nok 2 - a {\n  ", [PASS, PASS, "incomplete"]),
+        ("1..1\nok 1 # EXPECTED FAILURE bug 7\n", ["expected-failure"]),
+        ("1..1\nok 1 # SKIP # EXPECTED FAILURE\n", ["declined"]),
+        ("1..1\nnot ok 1 - a # EXPECTED FAILURE\n", ["check-failed"]),
+        ("1..1\nnot ok 1 - a # XFAIL\n", ["check-failed"]),
+        ("1..1\nnot ok 1 - a # TIMEOUT\n", ["check-failed"]),
+        ("1..1\n# TAP version 13\n# not ok 1 printed\nok 1\n", [PASS]),
+        ("1..0\nok 1 - a.js\n1..1\n", [PASS, "contradictory"]),
         ("1..2\nok 1 - Range#skip\nok 2 - a#SKIP\n", [PASS, "declined"]),
         ("1..1\nnot ok 1 - opens page.html#todo\n", ["check-failed"]),
         ("1..1\nnot ok 1 - Range#sum # TODO\n", ["expected-failure"]),
@@ -69,6 +81,95 @@ def test_a_last_line_without_an_end_is_whole_if_the_tool_exited_0():
 def test_subtests_take_their_parents_names_at_any_depth():
     stream = "        ok 1 - c\n        1..1\n    ok 1 - b\n    1..1\nok 1 - a\n1..1\n"
     assert named(stream) == [("a::b::c", PASS)]
+
+
+KSELFTEST = """TAP version 13
+1..5
+# timeout set to 45
+# selftests: mm: all.sh
+# TAP version 13
+# 1..1
+# ok 1 first
+# TAP version 13
+# 1..3
+# # a remark
+# not ok 1 second
+# ok 2 third # XFAIL known
+# ok 3 # SKIP no huge pages
+ok 1 selftests: mm: all.sh
+# selftests: mm: short
+# 1..2
+# ok 1 only
+ok 2 selftests: mm: short
+# selftests: mm: bails
+# Bail out! no device
+ok 3 selftests: mm: bails
+# selftests: mm: slow
+#
+not ok 4 selftests: mm: slow # TIMEOUT 45 seconds
+# selftests: mm: plain
+# ok so far
+not ok 5 selftests: mm: plain # exit=1
+"""
+
+
+def test_kselftest_nests_its_programs_results_in_comments():
+    assert [(name.removeprefix("selftests: mm: "), code) for name, code in named(KSELFTEST)] == [
+        ("all.sh::first", PASS),
+        ("all.sh::second", "check-failed"),
+        ("all.sh::third", "expected-failure"),
+        ("all.sh::test 4", "declined"),
+        ("short::only", PASS),
+        ("short", "incomplete"),
+        ("bails", "process-error"),
+        ("slow", "deadline-exceeded"),
+        ("plain", "check-failed"),
+    ]
+
+
+@pytest.mark.parametrize("stamp", ["", "[    1.250000] ", "<6>[   12.000001][    T1] "])
+def test_ktap_from_a_file_or_the_console(stamp):
+    lines = ["booting", "KTAP version 1", "1..2", "  KTAP version 1", "  # Subtest: a",
+             "  ok 1 x", "  not ok 2 y # SKIP", "ok 1 a", "not ok 2 b # ERROR",
+             "KTAP version 1", "1..1", "ok 1 c"]  # fmt: skip
+    assert named("".join(f"{stamp}{line}\n" for line in lines), format="tap") == [
+        ("a::x", PASS),
+        ("a::y", "declined"),
+        ("b", "process-error"),
+        ("c", PASS),
+    ]
+
+
+def node_stream(*names):
+    """As Node 26 writes it when no test of the files among these names matches the filter."""
+    points = (
+        ("1..0\n" if name.endswith("js") else "")
+        + f"# Subtest: {name}\nok {number} - {name}\n  ---\n  duration_ms: 1.5\n  ...\n"
+        for number, name in enumerate(names, 1)
+    )
+    return f"TAP version 13\n{''.join(points)}1..{len(names)}\n# tests {len(names)}\n"
+
+
+def test_a_node_file_in_which_no_test_ran_is_no_pass():
+    assert named(node_stream("a.mjs", "adds", "y.js", "z.cjs")) == [("adds", PASS)]
+    assert reasons(node_stream("a.mjs")) == ["no-checks"]
+
+
+@pytest.mark.parametrize(
+    ("before", "block"),
+    [
+        ("1..1\nok 1 - a.test.js # time=2.38ms", " {\n    1..1\n    ok 1 - b\n}"),
+        ("1..1\nok 1 - a", " {\n    # Subtest: b\n    ok 1 - b\n    1..1\n}"),
+        ("1..2\nok 1 - a {\n    1..1\n    ok 1\n}\nok 2 - c", " {\n    1..1\n    ok 1\n}"),
+        ("1..1\nok 1 - a\n  ---\n  seed: 7\n  ...\n{", "\n    ok 1 - b\n    1..1\n}"),
+        ("1..1\nok 1 - a\n ", " ---\n  seed: |\n    7\n  ..."),
+        ("1..2\nok 1\n", "# Subtest: a\n    ok 1 - b\n    1..1\nok 2 - a\n"),
+    ],
+)
+def test_a_cut_at_any_byte_of_a_block_blocks(before, block):
+    assert gate(read(before + block)).satisfied
+    for end in range(len(block)):
+        assert not gate(read(before + block[:end])).satisfied, block[:end]
 
 
 def test_a_large_group_keeps_its_order():

@@ -17,7 +17,8 @@ from execmatrix.contract.records import Record
 from execmatrix.formats.backlog import Backlog, Entry, entry, records_of, with_attempts
 from execmatrix.formats.lines import line_blocks
 from execmatrix.formats.signs import BROKE, FAILED, GO_MARKERS, SETUP_BROKE, SKIPPED, milliseconds
-from execmatrix.formats.source import MAX_MESSAGE_LENGTH, Format, Source, Word
+from execmatrix.formats.source import MAX_RAW_MESSAGE_LENGTH, Format, Source, Word
+from execmatrix.formats.stray import StrayLines
 from execmatrix.support.errors import InputError
 
 _RUN = "go-test run"
@@ -40,6 +41,7 @@ WORDS = (
         for start, meaning in GO_MARKERS
     ),
     Word("a test or package with no closing event", INCOMPLETE, "pass"),
+    Word("a package's `ok` line with no test and no `PASS` line before it", INCOMPLETE, "pass"),
     Word("`build-fail`, `FailedBuild`, `[build failed]`, `[setup failed]`", SETUP_BROKE, "pass"),
     Word("a package's `fail` that no test explains", BROKE, "pass"),
     Word("no test in any package, as with `[no tests to run]`", NO_CHECKS, "pass"),
@@ -68,9 +70,9 @@ class _Output(msgspec.Struct, gc=False):
     def add(self, line: str) -> None:
         if line.startswith(_MARKER_STARTS):
             meaning = next(meaning for start, meaning in GO_MARKERS if line.startswith(start))
-            self.marker = self.marker or (meaning, line.strip()[:MAX_MESSAGE_LENGTH])
+            self.marker = self.marker or (meaning, line.strip()[:MAX_RAW_MESSAGE_LENGTH])
         elif not self.first_line and not line.lstrip().startswith(("=== ", "--- ", "# ", "PASS\n")):
-            self.first_line = line.strip()[:MAX_MESSAGE_LENGTH]
+            self.first_line = line.strip()[:MAX_RAW_MESSAGE_LENGTH]
 
 
 class _Package:
@@ -78,6 +80,14 @@ class _Package:
         self.output = _Output()
         self.running: dict[str, _Output] = {}
         self.shows_trouble = False
+        # The go command prints `ok` whenever the test program exits 0, even before its tests.
+        self.says_ok = self.reached_tests = False
+
+    def add_own_output(self, line: str) -> None:
+        if _NOT_BUILT.match(line):
+            self.output.marker = SETUP_BROKE, line.strip()
+        self.says_ok |= line.startswith("ok  \t")
+        self.reached_tests |= line.rstrip().endswith(("PASS", "[no tests to run]"))
 
 
 class _Reader:
@@ -87,6 +97,7 @@ class _Reader:
         self._builds: dict[str, _Output] = {}
         # Builds that failed, and whether a package's record says so.
         self._failed_builds: dict[str, bool] = {}
+        self._stray = StrayLines(source)
         self._line = 0
         self._has_events = False
         self._damage: InputError | None = None
@@ -96,6 +107,7 @@ class _Reader:
         try:
             for lines, ended in line_blocks(self._source):
                 backlog.add(list(self._lines(lines, ended)))
+            self._stray.check()
         except InputError as problem:
             self._damage = problem
         backlog.add(list(self._left_open()))
@@ -118,7 +130,10 @@ class _Reader:
     def _not_an_event(self, line: str, ended: bool, error: Exception) -> None:
         if not_built := _NOT_BUILT.match(line):  # Before Go 1.24 this is plain text.
             self._failed_builds.setdefault(not_built[1], False)
-        elif not self._damage and _is_damaged_event(line):
+            return
+        if '"Action"' not in line:
+            self._stray.add(line, self._line)
+        if not self._damage and _is_damaged_event(line):
             self._damage = (
                 self._source.damaged(f"holds a damaged event: {error}", self._line)
                 if ended
@@ -149,8 +164,8 @@ class _Reader:
             package.running[test] = _Output()
         elif action == "output":
             package.running.get(test, package.output).add(event.output)
-            if not test and _NOT_BUILT.match(event.output):
-                package.output.marker = SETUP_BROKE, event.output.strip()
+            if not test:
+                package.add_own_output(event.output)
         elif action in _PROGRESS:
             pass
         elif test or action not in _VERDICTS:
@@ -159,6 +174,7 @@ class _Reader:
             yield from self._package_ended(event, self._packages.pop(event.package), locator)
 
     def _test_ended(self, event: _Event, package: _Package, locator: str) -> Entry:
+        package.reached_tests = True
         output = package.running.pop(event.test, None) or _Output()
         meaning, message = _VERDICTS.get(event.action, UNKNOWN_WORD), output.first_line
         if meaning is FAILED:
@@ -171,6 +187,9 @@ class _Reader:
     def _package_ended(self, event: _Event, package: _Package, locator: str) -> Iterator[Entry]:
         yield from self._unfinished(event.package, package, passed=event.action == "pass")
         if event.action != "fail":
+            if package.says_ok and not (package.reached_tests or package.running):
+                message = "the test program exited with 0 before it ran its tests"
+                yield entry(event.package or _RUN, INCOMPLETE, event.action, locator, None, message)
             return
         if event.failed_build:
             self._failed_builds[event.failed_build] = True

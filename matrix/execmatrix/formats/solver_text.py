@@ -8,7 +8,9 @@ from execmatrix.contract.meaning import Meaning, one_of
 from execmatrix.contract.records import Record, Tool
 from execmatrix.formats.lines import clean_lines, line_blocks
 from execmatrix.formats.source import Format, Source, Word
+from execmatrix.formats.stray import StrayLines
 from execmatrix.formats.table import FORMATS
+from execmatrix.support.errors import InputError
 
 INCONCLUSIVE = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
 
@@ -35,18 +37,31 @@ def read_text(tool: str, text: str, expect_answer: str | None = None) -> list[Fi
 
 def solver_format(name: str, title: str, find: Finder, words: Sequence[Word]) -> Format:
     def read(source: Source) -> Iterator[Record]:
-        for finding in find(_lines(source), source.options.expect_answer):
+        damage: list[InputError] = []
+        for finding in find(_lines(source, damage), source.options.expect_answer):
             source.tool = Tool(name, finding.version, None)
             yield source.record(
                 finding.name, finding.meaning, finding.word, message=finding.message
             )
+        if damage:
+            raise damage[0]
 
     return Format(name, title, "model-check", read, words, may_be_empty=True)
 
 
-def _lines(source: Source) -> Iterator[str]:
-    ended = True
-    for lines, ended in line_blocks(source):  # noqa: B007
-        yield from lines
+def _lines(source: Source, damage: list[InputError]) -> Iterator[str]:
+    """Damage ends the lines quietly, so that the answer which a finder still holds is kept."""
+    tool = source.format.name
+    stray = StrayLines(source, own=(tool,) if tool == "spin" else (tool, "smt"))
+    number, ended = 0, True
+    try:
+        for lines, ended in line_blocks(source):  # noqa: B007
+            for line in lines:
+                number += 1
+                stray.add(line, number)
+                yield line
+        stray.check()
+    except InputError as problem:
+        damage.append(problem)
     if ended:
         yield ""

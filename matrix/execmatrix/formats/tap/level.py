@@ -12,19 +12,25 @@ from execmatrix.contract.meaning import (
     one_of,
 )
 from execmatrix.formats.backlog import Backlog, Entry
-from execmatrix.formats.signs import EXPECTED_FAILURE, FAILED, SKIPPED
+from execmatrix.formats.signs import BROKE, EXPECTED_FAILURE, FAILED, SKIPPED
 from execmatrix.formats.tap.point import Point, read_point
 
 GROUP_BROKE = one_of("fail", "timeout", "tool-error")
+# The types by which node:test says that a parent failed by itself.
+_OWN_FAILURES = ("testCodeFailure", "expectedFailure")
 _STEP = 2000
 
 
 class Level:
-    """`opener` is the parent's line where that comes first, before a brace."""
+    """`opener` is the parent's line where that comes first, before a brace.
 
-    def __init__(self, indent: int, opener: Point | None = None) -> None:
+    The kernel's subtests are `loose`: they need no plan, and a script may print several streams.
+    """
+
+    def __init__(self, indent: int, opener: Point | None = None, loose: bool = False) -> None:
         self.indent = indent
         self.opener = opener
+        self.loose = loose
         self.entries: list[Entry] = []
         self._earlier: Backlog | None = None
         self.restart()
@@ -33,6 +39,8 @@ class Level:
         self.count = 0
         # Each plan, with the count of test lines before it and its comment.
         self.plans: list[tuple[int, int, str]] = []
+        self.planned_in_all = 0
+        self.bail_out: str | None = None
         self._turns: set[int] = set()
         self._numbers: set[int] = set()
 
@@ -62,10 +70,16 @@ class Level:
         return entries
 
     def plan_problem(self) -> tuple[Meaning, str] | None:
+        if self.bail_out:
+            return BROKE, self.bail_out
+        if self.loose and self.count >= max(self.planned_in_all, 1):
+            return None
         if not self.plans:
             return INCOMPLETE, "there is no plan, so the run may have ended early"
         planned, before, comment = self.plans[0]
-        if len(self.plans) > 1:
+        if self.loose:
+            planned = self.planned_in_all
+        elif len(self.plans) > 1:
             return CONTRADICTORY, "there is more than one plan"
         if self.count != planned:
             meaning = INCOMPLETE if self.count < planned else CONTRADICTORY
@@ -93,7 +107,7 @@ class Level:
             yield name, problem[0], None, None, None, problem[1], None
         if parent is None or said is None or own is PASSED or (own is SKIPPED and shows_skip):
             return
-        if own is FAILED and (parent.fields or {}).get("failureType") != "testCodeFailure":
+        if own is FAILED and (parent.fields or {}).get("failureType") not in _OWN_FAILURES:
             if explained:
                 return
             own = GROUP_BROKE

@@ -19,9 +19,19 @@ _TRAILER = (
     r"(?P<timeout># timeout after \d++ ?s)?\{?$"
 )
 _UNENDED = (
-    "the last line has no line end, so a # SKIP may have been cut off it; "
+    "the last line has no line end, so a # SKIP or subtests may have been cut off it; "
     "if the file is whole, end it with a line break"
 )
+_EXPECTED = r"(?<!\S)# (?:EXPECTED FAILURE|XFAIL)(?!\S)\s*+(.*)"
+_KERNEL_DIRECTIVE = r"(?i)(?<!\S)# (?:(skip|xfail|xpass|timeout|error)(?!\S)|exit=\d++$)\s*+(.*)"
+# What the Linux kernel's directives mean on an `ok` line and on a `not ok` line.
+KERNEL_DIRECTIVES: Mapping[str, tuple[Meaning, Meaning]] = {
+    "SKIP": (signs.SKIPPED, signs.SKIPPED),
+    "XFAIL": (signs.EXPECTED_FAILURE, signs.EXPECTED_FAILURE),
+    "XPASS": (signs.TO_DO, FAILED),
+    "TIMEOUT": (CONTRADICTORY, signs.TIMED_OUT),
+    "ERROR": (CONTRADICTORY, signs.BROKE),
+}
 _ESCAPED = r"\\([\\#])"
 
 
@@ -36,6 +46,8 @@ class Point(Struct, gc=False):
     fields: dict[str, str] | None = None
     notes: list[str] | None = None
     ended: bool = True
+    # Written by KUnit or kselftest, whose directives differ.
+    kernel: bool = False
 
 
 # Name, meaning, word, duration and message.
@@ -97,14 +109,16 @@ def read_point(point: Point) -> Reading:
     elif "duration_ms" in fields:
         duration = milliseconds(fields["duration_ms"] + "e-3")
     word = "ok" if point.ok else "not ok"
+    if "# " in point.text and (own := _tools_directive(point)):
+        return own[0], own[1], word, duration, own[2]
     if directive:
         if directive[1].lower() == "todo":
             meaning = signs.TO_DO if point.ok else signs.EXPECTED_FAILURE
         else:
             meaning = signs.SKIPPED if point.ok else CONTRADICTORY
         return (name, meaning, word, duration, directive[2].removeprefix("-").strip() or None)
-    # A tool's trailer comes last, so nothing can have been cut off after it.
-    if point.ok and (point.ended or (trailer and trailer["time"])):
+    # The time that bats appends comes last, while a brace may follow `time=`.
+    if point.ok and (point.ended or (trailer and trailer[0].startswith("# in "))):
         return name, PASSED, word, duration, None
     if point.ok:
         return name, INCOMPLETE, word, None, _UNENDED
@@ -118,6 +132,23 @@ def read_point(point: Point) -> Reading:
         "notes": "\n".join(notes),
     }
     return (name, _refined(fields), word, duration, message.strip() or None)
+
+
+def _tools_directive(point: Point) -> tuple[str, Meaning, str | None] | None:
+    """The name, meaning and message, if the line has a directive that TAP itself lacks."""
+    meaning, fields = None, point.fields or {}
+    if point.kernel and (found := re.search(_KERNEL_DIRECTIVE, point.text)):
+        meaning = KERNEL_DIRECTIVES.get((found[1] or "").upper(), (PASSED, FAILED))[not point.ok]
+        message = found[0].removeprefix("# ")
+    elif found := re.search(_EXPECTED, point.text):
+        # node:test writes `not ok` for a test that was expected to fail, but passed.
+        if point.ok or fields.get("failureType") == "expectedFailure":
+            meaning = signs.EXPECTED_FAILURE if point.ok else FAILED
+        message = found[1] if point.ok else fields.get("error", "")
+    if not (found and meaning) or meaning is PASSED:
+        return None
+    name, earlier, _ = _split(point.text[: found.start()], point.ok)
+    return None if earlier else (name, meaning, message or None)
 
 
 def _split(text: str, ok: bool) -> tuple[str, re.Match[str] | None, re.Match[str] | None]:

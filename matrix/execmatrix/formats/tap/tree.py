@@ -1,5 +1,6 @@
 """The tree of a TAP stream's tests, built line by line, and the entries that come of it."""
 
+import re
 from collections.abc import Iterator
 
 from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, PASSED, Meaning
@@ -14,6 +15,7 @@ from execmatrix.support.limits import MAX_NESTING
 from execmatrix.support.text import shorten
 
 _RUN = "tap run"
+_SCRIPT = r"\.[cm]?[jt]sx?$"
 
 
 class Tree:
@@ -26,6 +28,10 @@ class Tree:
         self.shows_failure = self.shows_skip = False
         # A record explains why the stream ends, so unmet plans need none.
         self.stopped = False
+        self.kernel = False
+        # A brace on a line of its own follows the last test line.
+        self.brace_is_open = False
+        self._has_braces = False
         self._source = source
         self._levels = [Level(0)]
         self._subtests: Level | None = None
@@ -44,14 +50,22 @@ class Tree:
         level.count += 1
         if number and int(number) != level.count:
             level.note_number(int(number))
-        self.point = Point(indent, ok, level.count, text, line)
+        self.point = Point(indent, ok, level.count, text, line, None, None, True, self.kernel)
         self._subtests = subtests
 
     def plan(self, indent: int, planned: int, comment: str, line: int) -> None:
         level = self._leave_for(indent, line)
         level.plans[1:] = [(planned, level.count, comment)]
+        level.planned_in_all += planned
+
+    def bail_out_of_subtests(self, indent: int, message: str, line: int) -> None:
+        """One of kselftest's programs gave up, and the run goes on."""
+        self._leave_for(indent, line).bail_out = message
 
     def close_brace(self, indent: int) -> None:
+        self.brace_is_open = False
+        if self.point and self.point.indent == indent and self.point.text.endswith("{"):
+            self._settle()
         closed = not any(each.opener and each.opener.indent == indent for each in self._levels)
         while not closed:
             self._settle()
@@ -78,6 +92,21 @@ class Tree:
     def has_begun(self) -> bool:
         return bool(self._levels[0].count or self._levels[0].plans or self._levels[1:])
 
+    @property
+    def awaits_tests(self) -> bool:
+        top = self._levels[0]
+        return self.has_begun and not (top.plans and top.count >= top.plans[-1][0])
+
+    @property
+    def awaits_subtests(self) -> bool:
+        """Whether the last test line has opened a block, rather than ending its name in a brace."""
+        point = self.point
+        if point is None or self.brace_is_open:
+            return self.brace_is_open
+        # Only plain test lines before it show that the tool writes no blocks.
+        is_plain = point.number > 1 and not self._has_braces and " # " not in point.text
+        return point.text.endswith("{") and not is_plain
+
     def _leave_for(self, indent: int, line: int) -> Level:
         orphans, level = self._move_to(indent, line)
         if orphans:
@@ -87,9 +116,12 @@ class Tree:
     def _move_to(self, indent: int, line: int) -> tuple[Level | None, Level]:
         """The subtests that end at a line with this indent, and that line's own level."""
         point, opener = self.point, None
-        if point and point.indent < indent and point.text.endswith("{") and not self._subtests:
-            opener, self.point = point, None
-            point.text = point.text.removesuffix("{").rstrip()
+        opens = point and (self.brace_is_open or point.text.endswith("{"))
+        if point and opens and point.indent < indent and not self._subtests:
+            opener, self.point, self._has_braces = point, None, True
+            if not self.brace_is_open:
+                point.text = point.text.removesuffix("{").rstrip()
+            self.brace_is_open = False
         self._settle()
         ended = None
         while self._levels[-1].indent > indent:
@@ -104,7 +136,7 @@ class Tree:
                 raise self._source.damaged(
                     f"is nested deeper than the limit of {MAX_NESTING}", line
                 )
-            self._levels.append(Level(indent, opener))
+            self._levels.append(Level(indent, opener, self.kernel))
         return ended, self._levels[-1]
 
     def _settle(self) -> None:
@@ -112,6 +144,7 @@ class Tree:
         point, self.point = self.point, None
         if point is None:
             return
+        self.brace_is_open = False
         if self._subtests:
             subtests, self._subtests = self._subtests, None
             self._adopt(subtests, point)
@@ -126,8 +159,18 @@ class Tree:
                 facts = {"carried": record_in(point, name, self._source, locator)}
             elif meaning is PASSED and fields.get("type") == "suite":
                 return  # An empty group of node:test.
+            elif self._drop_plan_of_file(point, name) and meaning is PASSED:
+                return
         name = name or f"test {point.number}"
         self._levels[-1].entries.append((name, meaning, word, locator, duration, message, facts))
+
+    def _drop_plan_of_file(self, point: Point, name: str) -> bool:
+        """For a file in which no test ran, node:test writes `1..0` and then a line of its own."""
+        plans = self._levels[-1].plans
+        if not plans or plans[-1] != (0, point.number - 1, "") or not re.search(_SCRIPT, name):
+            return False
+        plans.pop()
+        return True
 
     def _adopt(self, subtests: Level, parent: Point | None, closed: bool = True) -> None:
         level = self._levels[-1]
@@ -140,7 +183,7 @@ class Tree:
         name = name or heading or f"test {level.count + (parent is None)}"
         name = shorten(name, MAX_GROUP_NAME)
         problem = subtests.plan_problem()
-        if parent is None or not closed:
+        if (parent is None and not (subtests.loose and subtests.indent > 4)) or not closed:
             problem = INCOMPLETE, "these subtests have no end"
         if self.stopped or (problem and problem[0] is NO_CHECKS and meaning is not PASSED):
             problem = None

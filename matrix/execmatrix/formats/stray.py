@@ -1,0 +1,150 @@
+"""Telling a second report from chatter, among the lines that are not a text report's own."""
+
+import re
+from functools import cache
+
+from execmatrix.formats.source import Source
+
+# The elements of XML reports. One starts a line or follows other markup, also that of a file with
+# no last line end; a log's sentence may mention one. A declaration is no sign: tests print XML too.
+_ELEMENTS = (
+    r"(?i)(?:^|[>}\]])\s*+<(?:[\w.-]{1,40}+:)?(?:test-?(?:suites?|case|run|results|log)|testng-results"
+    r"|failsafe-summary|assemblies|robot\s++generator"
+    r"|catch(?:2testrun)?\s++name|doctest\s++binary|site\s++buildname|checkstyle|pmd|bugcollection"
+    r"|valgrindoutput|cppcheck|issues\s++format)(?![\w.-])"
+)
+
+# The keys that mark a JSON report, each with the bracket that opens its value.
+_KEYS = (
+    "schemaVersion resultId",
+    "Action Package",
+    "Action Test",
+    "Action ImportPath",
+    "reportFormat",
+    "results{ tests[",
+    "results{ tool{ summary{",
+    "runs[ tool{",
+    "runs[ results[",
+    "runs[ $schema",
+    "benchmarks[ machine_info{",
+    "benchmarks[ stats{",
+    "results[ command mean",
+    "steps{ flags{",
+    "schemaErrors invariantViolations",
+    "violatedInvariants tool",
+    "overall results[ violations[",
+    "runsAnalyzed statusBreakdown{",
+    "ran status timestamp",
+    "present{ timestamp",
+    "present{ smt",
+    "audits{ summary{",
+    "audits{ timestamp",
+    "numFailedTests",  # Jest and Vitest
+    "stats{ passes failures",  # Mocha
+    "config{ suites[",  # Playwright
+    "examples[ summary_line",  # RSpec
+    "examples[ full_description",
+    "testCaseFinished{",  # Cucumber
+    "elements[ keyword steps[",
+    "nodeid outcome",  # pytest
+    "testsuites[ failures",  # GoogleTest
+    "filePath messages[ errorCount",  # ESLint
+    "results[ issue_severity",  # Bandit
+    "results[ check_id",  # Semgrep
+    "ArtifactName Results[",  # Trivy
+    "code filename noqa_row",  # Ruff
+)
+_KEY_SETS = [frozenset(keys.split()) for keys in _KEYS]
+_KNOWN_KEYS = frozenset().union(*_KEY_SETS)
+_KEY = r'"([\w$]{1,40}+)"\s*+:\s*+([\[{]?)'
+# Where a value tells: records and the legacy summaries, the events of libtest, and SARIF.
+_MARKING_VALUES = (
+    r'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-unresolved'
+    r"|formal-summary|loop-run-summary|bench[\w-]*+|security-[\w-]*+)/"
+    r'|"type"\s*+:\s*+"(?:suite|test)"\s*+,\s*+"(?:event"|name":\s*+"[^"]*+",\s*+"event")'
+    r'|"runs"\s*+:\s*+\[\s*+\]|sarif-(?:schema-)?2\.1\.0'
+)
+
+# Verdicts in text, by who writes them. Each is matched at the start of a stripped line.
+_VERDICTS = {
+    "tap": r"(?:\[ *+\d++\.\d++\] ++)?(?:K?TAP version \d|1\.\.\d++\s*+(?:#|$)|not ok(?: \d| -|$)"
+    r"|ok \d++ - |Bail out!)",
+    "go test": r"--- (?:FAIL|PASS|SKIP): \S++ \(\d|(?:FAIL|ok)\s++\S++\s++"
+    r"(?:\d++\.\d++s|\(cached\)|\[(?:build|setup) failed\])",
+    "smt": r"""(?:un)?sat$|unknown(?: \(\w++\))?$|\(error "|\(:reason-unknown """,
+    "z3": "timeout$",
+    "cvc5": "cvc5 (?:interrupted|suffered) ",
+    "spin": r"State-vector \d.*, errors: \d|pan:\d++: |spin: .*?\bError: ",
+    "cargo test": r"test result: (?:ok|FAILED)\. \d|test \S++ \.\.\. (?:ok|FAILED)$"
+    r"|running \d++ tests?$|Summary \[.*\] \d++(?:/\d++)? tests? run",
+    "pytest": r"(?:=++ )?(?:\d++ (?:failed|passed|errors?|skipped)\b[\w ,]*?|no tests ran)"
+    r" in \d++\.\d++s|(?:FAILED|ERROR) \S+\.py::|=++ test session starts",
+    "unittest": r"Ran \d++ tests? in \d|FAILED \((?:failures|errors)=\d",
+    "Jest or Vitest": r"(?:Tests:?|Test Suites:|Test Files)\s++\d++ (?:failed|passed|skipped)"
+    r"|FAIL\s++\S+\.(?:test|spec)\.\w",
+    "Mocha or Playwright": r"\d++ failing$|\d++ (?:passing|passed) \(\d|\d++ failed$",
+    "node:test": r"\u2139 (?:fail|pass) \d++$|\u2716 failing tests:",
+    "RSpec, Minitest or ExUnit": r"\d++ (?:examples?|runs?|(?:doc)?tests?|specs?), "
+    r"(?:\d++ \w++, )*?\d++ failures?",
+    "Cucumber": r"\d++ scenarios? (?:\(\d|passed, \d)",
+    "Maven or Gradle": r"(?:\[\w++\] )?Tests run: \d++, ++Failures: \d|\d++ tests completed, \d",
+    "PHPUnit": r"Tests: \d++, Assertions: \d|OK \(\d++ tests?, \d++ assertion",
+    "dotnet test": r"(?:Failed|Passed)! ++- Failed:|Test Run (?:Failed|Successful)\.$",
+    "CTest": r"\d++% tests passed, \d++ tests failed",
+    "GoogleTest": r"\[  (?:FAILED|PASSED)  \] ",
+    "prove": r"Result: (?:FAIL|PASS|NOTESTS)$|Files=\d++, Tests=\d",
+    "Robot Framework": r"\d++ tests?, \d++ passed, \d++ failed",
+}
+_TITLES = {"tap": "TAP", "smt": "a solver", "spin": "SPIN"}
+
+
+class StrayLines:
+    """Takes the lines that a reader has no use for. `own` names the verdicts that it reads itself.
+
+    A second report is not read: where the one ends and the other begins is only a guess.
+    """
+
+    def __init__(self, source: Source, own: tuple[str, ...] = ()) -> None:
+        self._source = source
+        self._own = own
+        self._keys: set[str] = set()
+        self._found: tuple[str, int] | None = None
+
+    def add(self, line: str, number: int, *, among_tests: bool = False) -> None:
+        """Between two tests, text that sounds like a verdict is what a test printed."""
+        if not self._found and (report := self.report_in(line, among_tests=among_tests)):
+            self._found = report, number
+
+    def report_in(self, line: str, *, among_tests: bool = False) -> str | None:
+        is_json_line = line.startswith('{"') and line.endswith("}")
+        if "<" in line and not is_json_line and re.search(_ELEMENTS, line):
+            return "XML"
+        if ('"' in line or line.startswith(("{", "["))) and self._is_json_report(line):
+            return "JSON"
+        verdict = None if among_tests else _verdicts(self._own).match(line.strip())
+        if verdict and verdict.lastindex:
+            writer = list(_VERDICTS)[verdict.lastindex - 1]
+            return f"the text of {_TITLES.get(writer, writer)}"
+        return None
+
+    def check(self) -> None:
+        """Raises InputError if there was a second report."""
+        if self._found:
+            report, number = self._found
+            problem = f"holds a second report, in {report}; give each report a file of its own"
+            raise self._source.damaged(problem, number)
+
+    def _is_json_report(self, line: str) -> bool:
+        if line.startswith(("{", "[")):
+            self._keys = set()
+        new = _KNOWN_KEYS.intersection(map("".join, re.findall(_KEY, line))) - self._keys
+        self._keys |= new
+        if new and any(map(self._keys.issuperset, _KEY_SETS)):
+            return True
+        return bool(re.search(_MARKING_VALUES, line))
+
+
+@cache
+def _verdicts(own: tuple[str, ...]) -> re.Pattern[str]:
+    groups = (f"({'(?!)' if name in own else pattern})" for name, pattern in _VERDICTS.items())
+    return re.compile("|".join(groups))
