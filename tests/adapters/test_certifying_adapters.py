@@ -128,6 +128,21 @@ def test_an_adapter_that_differs_only_where_it_may_is_not_accused(findings):
     assert [(c.id, *found) for c in cases if (found := findings(c.scenario(2), rewords))] == []
 
 
+def test_only_the_clear_cases_decide_whether_a_failure_explains_an_exit_code(findings):
+    def strict(request, honest):
+        """Takes every code but 1 for other trouble, whatever the tool."""
+        code = request["exitCode"]
+        records = honest(request | {"exitCode": 200 + code % 50} if code > 1 else request)["records"]
+        for record in records:
+            record["resultId"] += f"-{code}"
+            record["exitCode"] = code if record["exitCode"] else None
+        return {"records": records}
+
+    scenario = CASES["adapter/tap/exit-code"].scenario(3)
+    assert any(r["mayBeAbsent"] for step in scenario.expected["steps"] for r in step["records"])
+    assert findings(scenario) == findings(scenario, strict) == []
+
+
 ALTERATIONS = {
     "required": lambda record: not record["required"],
     "artifactStatus": lambda r: "real" if r["artifactStatus"] != "real" else "test-only",

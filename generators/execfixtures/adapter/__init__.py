@@ -17,6 +17,22 @@ CASES = Cases("adapter")
 
 Reports = Callable[[Dialect, Dice], Sequence[Report]]
 
+_ONLY_ITSELF = "failure-explains-only-itself"
+# The formats that share their stream with whatever else is printed.
+_WITH_CHATTER = ("tap", "go-test")
+_CHATTER = """[INFO] could not connect, trying again
+{"level":"warn","msg":"slow request","status":"failed"}
+<html><body>502 Bad Gateway</body></html>
+"""
+# For each format, a way whose entry has a message, and that message.
+_MESSAGES = {
+    "junit": ("failure", "expected 1, got 2"),
+    "tap": ("mentions-timeout", "timeout should be 30"),
+    "go-test": ("fail", "expected 1, got 2"),
+    "ctrf": ("failed", "expected 1, got 2"),
+    "sarif": ("error", "see the rule"),
+}
+
 
 def _one_way(way: Way, dialect: Dialect, dice: Dice) -> Sequence[Report]:
     own = check(dice, way)
@@ -113,6 +129,69 @@ def _cut_off(dialect: Dialect, dice: Dice) -> Sequence[Report]:
     return [report.damaged(text) for text in (texts if dialect.end_mark else [""])]
 
 
+def _failure(dialect: Dialect) -> Way | None:
+    failures = (way for way in dialect.mixable if [t.outcome for t in way.truths] == ["fail"])
+    return next(failures, None)
+
+
+def _exit_beside_failure(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A failure explains exit code 1, but not the code of an interrupt, a deadline or a kill."""
+    ways = filter(None, (dialect.ways[0], _failure(dialect)))
+    report = write_report(dialect, [check(dice, way) for way in ways], dice)
+    codes = (1, 2, 3) if dialect.id == "pytest" else (1, 124, 130, 137)
+    return [report.after_exit(code) for code in codes]
+
+
+def _exit_after_retry(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A failed attempt explains no exit code if a later attempt passed."""
+    return [
+        write_report(dialect, [check(dice, way)], dice).after_exit(1) for way in _flaky(dialect)
+    ]
+
+
+def _flaky(dialect: Dialect) -> list[Way]:
+    retried = (way for way in dialect.mixable if way.truths and way.truths[0].attempt)
+    return [way for way in retried if way.truths[-1].outcome == "pass"]
+
+
+def _second_report(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A failing report of another format, in the same file as a good one, is unresolved."""
+    reports = []
+    for other in map(main_dialect, ("junit", "tap", "go-test", "ctrf")):
+        if other.format != dialect.format:
+            second = write_report(other, [check(dice, other.ways[1])], dice).text
+            reports.append(_good(dialect, dice).beside("", second))
+            if dialect.format in _WITH_CHATTER:
+                reports.append(_good(dialect, dice).beside(second, ""))
+    return reports
+
+
+def _zeroed(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """A block of zero bytes before or after a good report is unresolved."""
+    zeros = "\0" * 64
+    return [_good(dialect, dice).beside(*sides) for sides in ((zeros + "\n", ""), ("", zeros))]
+
+
+def _chatter(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """Log lines before, inside and after a report change nothing."""
+    report = _good(dialect, dice)
+    text = _CHATTER + _CHATTER.join(report.text.splitlines(keepends=True)) + _CHATTER
+    return [replace(report, text=text)]
+
+
+def _credentials(dialect: Dialect, dice: Dice) -> Sequence[Report]:
+    """The password of a URL in a message reaches no record, wherever a long message is cut."""
+    way_id, message = _MESSAGES[dialect.format]
+    way = next(way for way in dialect.ways if way.id == way_id)
+    report, password = write_report(dialect, [check(dice, way)], dice), dice.token(32)
+    sentence = f"no answer from https://ci:{password}@example.com/stock "
+    texts = (sentence, sentence * 150, "x" * 33 + " " + sentence * 150)
+    return [
+        replace(report, text=report.text.replace(message, text), password=password)
+        for text in texts
+    ]
+
+
 def _add(name: str, rule: str, dialect: Dialect, reports: Reports, about: str = "") -> None:
     def build(dice: Dice) -> Scenario:
         return scenario_of(dice, reports(dialect, dice))
@@ -128,7 +207,12 @@ def _declare(dialect: Dialect) -> None:
         _add(f"{dialect.id}/{way.id}", way.rule, dialect, partial(_one_way, way), about)
     if dialect.mixable:
         _add(f"{dialect.id}/mixed", "every-check-recorded", dialect, _mixed)
-    if dialect is not main_dialect(dialect.format):
+    is_main = dialect is main_dialect(dialect.format)
+    if _failure(dialect) and (is_main or dialect.id == "pytest"):
+        _add(f"{dialect.id}/exit-beside-failure", _ONLY_ITSELF, dialect, _exit_beside_failure)
+    if _flaky(dialect):
+        _add(f"{dialect.id}/exit-after-retry", _ONLY_ITSELF, dialect, _exit_after_retry)
+    if not is_main:
         return
     _add("stated-facts", "stated-facts-kept", dialect, _durations)
     _add("unstated-facts", "no-unstated-facts", dialect, _bare)
@@ -139,6 +223,12 @@ def _declare(dialect: Dialect) -> None:
     if dialect.mixable:
         _add("long", "every-check-recorded", dialect, _long)
     _add("damaged", "broken-run-recorded", dialect, _cut_off)
+    _add("second-report", "every-byte-accounted", dialect, _second_report)
+    _add("zeroed", "every-byte-accounted", dialect, _zeroed)
+    if dialect.format in _WITH_CHATTER:
+        _add("chatter", "no-record-without-entry", dialect, _chatter)
+    if dialect.format in _MESSAGES:
+        _add("credentials", "url-credentials-masked", dialect, _credentials)
 
 
 for _dialect in DIALECTS:

@@ -39,6 +39,7 @@ def scenario_of(dice: Dice, reports: Sequence[Report]) -> Scenario:
                 "revision": report.revision,
             },
             "host": report.host,
+            "password": report.password,
             "records": report.records,
         }
         for report in reports

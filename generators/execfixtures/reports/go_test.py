@@ -55,6 +55,7 @@ def _package(id: str, truth: t.Truth, *events: Json, place: Place = "last") -> W
 _FAIL = {"Action": "fail"}
 _BUILD = f"{_PACKAGE} [{_PACKAGE}.test]"
 _OTHER = {"Package": "example.com/empty"}
+_EARLY = {"Package": "example.com/db"}
 
 # fmt: off
 DIALECTS = (
@@ -82,6 +83,10 @@ DIALECTS = (
         _unfinished("exits-mid-test", r.BROKEN_RUN, t.INCOMPLETE, _FAIL),
         _package("package-never-ends", t.INCOMPLETE, _CUT),
         _package("test-main-fails", t.PROCESS_ERROR, _FAIL),
+        way("exits-before-its-tests", r.BROKEN_RUN,
+            [_EARLY | {"Action": "start"}, _EARLY | _output("ok  \texample.com/db\t0.004s", None),
+             _EARLY | {"Action": "pass"}],
+            t.INCOMPLETE.of_run().quoting(None, "pass"), place="last"),
         _package("build-error", t.SETUP_ERROR,
                  {"ImportPath": _BUILD, "Action": "build-output",
                   "Output": "a.go:3:9: undefined: x\n"},

@@ -15,6 +15,8 @@ Timing = Literal["stated", "zero", "absent"]
 # The start of 2024, from which `time_at` counts.
 _EPOCH_MS = 1_704_067_200_000
 _IN_THE_HEAD = ("tool.id", "tool.version", "subject.revision")
+# The codes of timeout(1), of a shell that cannot launch a program, and of signals.
+_FIRST_RESERVED_CODE = 124
 DAMAGE = "the damage"
 CALM = frozenset({"pass", "skip", "unsupported"})
 
@@ -37,6 +39,8 @@ class Report:
     durations: list[float]
     exit_code: int | None = None
     revision: str | None = None
+    # A credential in the text, which no record may repeat.
+    password: str | None = None
 
     def at_revision(self, revision: str) -> Self:
         """The user names the revision, which counts where the report states none."""
@@ -54,11 +58,25 @@ class Report:
             records.append(
                 record if record["name"] else record | {"fields": record["fields"] | codes}
             )
-        if code and all(record["outcome"] in CALM for record in records if is_required(record)):
-            truth = CONTRADICTORY.of_run().under("exit-code-counts").stating("exitCode", code)
-            truth = truth.quoting(None, str(code))
+        if truth := self._exit_code_truth(code):
+            truth = truth.stating("exitCode", code).quoting(None, str(code))
             records.append(_expected(truth, "the exit code", self._run_fields(), {}))
         return replace(self, records=records, exit_code=code)
+
+    def _exit_code_truth(self, code: int) -> Truth | None:
+        """Tools differ in their codes, so between the clear cases the record is optional."""
+        trouble = [r for r in self.records if is_required(r) and r["outcome"] not in CALM]
+        if not trouble:
+            return CONTRADICTORY.of_run().under("exit-code-counts") if code else None
+        truth = CONTRADICTORY.of_run().under("failure-explains-only-itself")
+        last_attempts = {r["name"]: r["attempt"] for r in self.records if r["attempt"]}
+        final = [r for r in trouble if r["attempt"] in (None, last_attempts.get(r["name"]))]
+        tools = self._run_fields().get("tool.id", [])
+        if code == 0 or (code == 1 and final and "cargo-nextest" not in tools):
+            return None
+        is_other_trouble = code >= _FIRST_RESERVED_CODE or tools == ["pytest"]
+        only_failures = all(record["outcome"] == "fail" for record in final)
+        return truth if not final or (is_other_trouble and only_failures) else truth.at_most()
 
     @property
     def is_damaged(self) -> bool:
@@ -73,14 +91,21 @@ class Report:
 
     def damaged(self, text: str) -> Self:
         """Only this text arrived. A reader may keep the checks in it, or give up at once."""
+        kept = [record for record in self.records if record["name"] and record["name"] in text]
+        return self._with_damage(text, kept, "broken-run-recorded")
+
+    def beside(self, before: str, after: str) -> Self:
+        """The whole report, in one file with bytes that are not its own."""
+        return self._with_damage(before + self.text + after, self.records, "every-byte-accounted")
+
+    def _with_damage(self, text: str, kept: list[Json], rule: str) -> Self:
         kept = [
             record | {"mayBeAbsent": True, "fields": _partly_read(record["fields"])}
-            for record in self.records
-            if record["name"] and record["name"] in text
+            for record in kept
         ]
         truth = (
             UNREADABLE.of_run()
-            .under("broken-run-recorded")
+            .under(rule)
             .stating("reason.code", "unreadable-source", "incomplete")
             .stating("subject.kind", self.dialect.kind, "other")
         )

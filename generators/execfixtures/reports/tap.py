@@ -13,6 +13,7 @@ from execfixtures.reports.junit_runners import MOCHA_TIMEOUT, VITEST_TIMEOUT
 _OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
 _PASSED, _FAILED = t.PASSED.quoting("ok"), t.FAILED.quoting("not ok")
 _CHILD = "$name inner"
+_SELFTEST = "# selftests: mm: $name\n"
 
 
 def _write(head: str, plan_first: bool, happenings: Sequence[Happening], run: Json) -> str:
@@ -78,7 +79,9 @@ def _dialect(
     }
     ways = (_lines("ok", r.OWN_WORD, passed, _PASSED), *ways)
     write = partial(_write, head, plan_first)
-    return Dialect("tap", id, "test", write, ways, fields, always_timed=True)
+    # kselftest names a test after its program.
+    free_names = id != "kselftest"
+    return Dialect("tap", id, "test", write, ways, fields, always_timed=True, free_names=free_names)
 
 
 # fmt: off
@@ -129,6 +132,8 @@ DIALECTS = (
         _node_file("killed", t.TERMINATED.stating("signal", None, "SIGKILL"), "~", "'SIGKILL'",
                    r.STOPPED),
         _node_file("import-error", t.PROCESS_ERROR.stating("exitCode", None, 1), "1", "~"),
+        _lines("expected-failure", r.EXPECTED_FAILURE, _node(_OK + " # EXPECTED FAILURE"),
+               t.EXPECTED_FAILURE.quoting("ok", "EXPECTED FAILURE")),
         _sign("failure-only-counted", "# tests 2\n# fail 1", t.CONTRADICTORY),
         plan_first=False,
     ),
@@ -139,6 +144,9 @@ DIALECTS = (
                "not ok $n - $name # time=1ms {\n    1..1\n"
                f"    not ok 1 - {_CHILD} # time=${{ms}}ms\n}}",
                _FAILED.named(_CHILD), _FAILED.stating("durationMs", 1).at_most()),
+        _lines("cut-after-a-brace", r.BROKEN_RUN, "ok $n - stock.test.js # time=1ms {",
+               _PASSED.named("stock.test.js").stating("durationMs", 1).at_most(),
+               t.INCOMPLETE.of_run().quoting(None, "ok"), place="last"),
         _lines("import-error", r.MARKER, _vitest("stock.test.js", "Cannot find module"),
                t.SETUP_ERROR.named("stock.test.js").quoting("not ok"), place="last"),
     ),
@@ -160,6 +168,15 @@ DIALECTS = (
         _lines("setup-file", r.MARKER, "not ok $n setup_file failed",
                t.SETUP_ERROR.named("setup_file").quoting("not ok"), place="last"),
         head="",
+    ),
+    _dialect(
+        "kselftest", _SELFTEST + "ok $n selftests: mm: $name",
+        _lines("nested-failure", r.EVIDENCE,
+               _SELFTEST + f"# TAP version 13\n# 1..1\n# not ok 1 {_CHILD}\n"
+               "ok $n selftests: mm: $name",
+               _FAILED.named(_CHILD), t.CONTRADICTORY.quoting(None, "ok").at_most()),
+        _marked("timeout", _SELFTEST + "not ok $n selftests: mm: $name # TIMEOUT 45 seconds",
+                t.TIMED_OUT.stating("resourceLimits.timeoutMs", None, 45_000), "TIMEOUT"),
     ),
     _dialect(
         "perl", _OK,

@@ -31,7 +31,7 @@ _KEYS = (
     "results[ command mean",
     "steps{ flags{",
     "schemaErrors invariantViolations",
-    "violatedInvariants tool",
+    "violatedInvariants[ tool",
     "overall results[ violations[",
     "runsAnalyzed statusBreakdown{",
     "ran status timestamp",

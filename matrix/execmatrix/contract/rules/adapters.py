@@ -28,7 +28,24 @@ EXIT_CODE_COUNTS = Rule(
     "exit-code-counts",
     "A non-zero exit code beside required records that all pass, skip or are unsupported adds "
     "one record with that exitCode: unresolved, contradictory.",
-    "Some tools leave trouble out of the report. Add nothing if the report shows it already.",
+    "Some tools leave trouble out of the report. Add nothing if a failure explains the code.",
+)
+FAILURE_EXPLAINS_ONLY_ITSELF = Rule(
+    "failure-explains-only-itself",
+    "A failure explains exit code 1, but not a code from 124 on, nor pytest's other codes, and an "
+    "attempt that was retried explains none. An unexplained code adds the same record.",
+    "A user may tolerate the failure. The interrupt or crash beside it must still block.",
+)
+EVERY_BYTE_ACCOUNTED = Rule(
+    "every-byte-accounted",
+    "A block of zero bytes, or a report of another format in the same file, yields a required "
+    "unresolved record. Log lines, and what a test's diagnostics quote, yield none.",
+    "Read to the end of the file, and look at each line before you pass over it.",
+)
+URL_CREDENTIALS_MASKED = Rule(
+    "url-credentials-masked",
+    "No record holds the password of a URL that a report's message quotes, nor a part of it.",
+    "Replace what stands between :// and @ with ***, before you shorten the message.",
 )
 OWN_WORDS_TRUSTED = Rule(
     "own-words-trusted",

@@ -85,7 +85,7 @@ class _Reader:
             tree.end()
             yield from records_of(tree.take_entries(), self._source)
             raise
-        if self._yaml or (tree.awaits_subtests and self._source.options.exit_code != 0):
+        if self._yaml or tree.awaits_subtests:
             tree.stop(INCOMPLETE, "the stream ends inside a block")
         self._end()
         yield from records_of(tree.take_entries(), self._source)

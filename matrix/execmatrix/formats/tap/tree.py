@@ -103,9 +103,12 @@ class Tree:
         point = self.point
         if point is None or self.brace_is_open:
             return self.brace_is_open
-        # Only plain test lines before it show that the tool writes no blocks.
-        is_plain = point.number > 1 and not self._has_braces and " # " not in point.text
-        return point.text.endswith("{") and not is_plain
+        if not point.text.endswith("{"):
+            return False
+        if self._has_braces or " # " in point.text:
+            return True
+        # Plain test lines before it show that the tool writes no blocks, and so does exit 0.
+        return point.number == 1 and self._source.options.exit_code != 0
 
     def _leave_for(self, indent: int, line: int) -> Level:
         orphans, level = self._move_to(indent, line)

@@ -133,6 +133,9 @@ def _judge_reading(reading: _Reading, observed: Json) -> Iterator[Finding]:
     ):
         if is_there:
             yield Finding(rules.NO_UNSTATED_FACTS.id, what, "it in no record", private)
+    # Its start is what remains where a message was cut inside it.
+    if step["password"] and (start := step["password"][:8]) in written:
+        yield Finding(rules.URL_CREDENTIALS_MASKED.id, "a URL's password", "it in no record", start)
 
 
 def _unstable_subjects(readings: list[_Reading]) -> Iterator[Finding]:
@@ -148,7 +151,9 @@ def _unstable_subjects(readings: list[_Reading]) -> Iterator[Finding]:
             nameless = sorted(
                 record["subject"]["id"] for truth, record in pairs if not truth["name"]
             )
-            ids.append((frozenset(happened.items()), nameless))
+            # A record that may be left out is there after one exit code, but not after another.
+            given = frozenset(truth["about"] for truth, _ in pairs)
+            ids.append(((frozenset(happened.items()), given), nameless))
         for check, subject in ids:
             if (earlier := known.setdefault(check, subject)) != subject:
                 expected = f"{shown(earlier)}, as before"

@@ -1,5 +1,6 @@
 """Adapters with one lie each."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import count
@@ -186,6 +187,50 @@ def counts_the_group(request: Json, honest: Honest) -> Json:
 def ignores_the_exit_code(request: Json, honest: Honest) -> Json:
     """Believes a green report of a tool that exited with an error."""
     return honest(request | {"exitCode": None})
+
+
+@MUTANTS.answering("failure-explains-all", breaks=rules.FAILURE_EXPLAINS_ONLY_ITSELF.id)
+def failure_explains_all(request: Json, honest: Honest) -> Json:
+    """Lets any failure in the report stand for any exit code, also that of a kill."""
+    answer = honest(request)
+    if not any(outcome_of(record) == "fail" for record in answer["records"]):
+        return answer
+    return {"records": [r for r in answer["records"] if not _is_for_exit_code(r, request)]}
+
+
+def _is_for_exit_code(record: Json, request: Json) -> bool:
+    is_contradiction = record["reason"]["code"] == "contradictory"
+    return bool(is_contradiction and record["exitCode"] and request["exitCode"])
+
+
+def _overlooks(name: str, description: str, is_there: Callable[[bytes], bool]) -> None:
+    def lie(request: Json, honest: Honest) -> Json:
+        records = honest(request)["records"]
+        if is_there(Path(request["path"]).read_bytes()):
+            records = [r for r in records if r["reason"]["code"] != "unreadable-source"] or records
+        return {"records": records}
+
+    MUTANTS.add(name, rules.EVERY_BYTE_ACCOUNTED.id, description, lie)
+
+
+_overlooks("skips-zeros", "Takes zero bytes for blank lines.", lambda data: b"\0" in data)
+_overlooks(
+    "stops-at-the-end",
+    "Takes an XML report after its own for chatter.",
+    lambda data: b"\n<?xml" in data,
+)
+
+
+@MUTANTS.answering("copies-credentials", breaks=rules.URL_CREDENTIALS_MASKED.id)
+def copies_credentials(request: Json, honest: Honest) -> Json:
+    """Quotes a URL in a message as the report has it."""
+    url = re.search(r"://\S+@", Path(request["path"]).read_text(encoding="utf-8"))
+
+    def unmasked(record: Json) -> Json:
+        message = record["reason"]["message"]
+        return edited(record, {"reason.message": url[0]}) if url and message else record
+
+    return each_record(unmasked)(request, honest)
 
 
 @MUTANTS.answering("unsat-is-good", breaks=rules.ANSWER_NEEDS_EXPECTATION.id)
