@@ -132,7 +132,9 @@ def test_only_the_clear_cases_decide_whether_a_failure_explains_an_exit_code(fin
     def strict(request, honest):
         """Takes every code but 1 for other trouble, whatever the tool."""
         code = request["exitCode"]
-        records = honest(request | {"exitCode": 200 + code % 50} if code > 1 else request)["records"]
+        records = honest(request | {"exitCode": 200 + code % 50} if code > 1 else request)[
+            "records"
+        ]
         for record in records:
             record["resultId"] += f"-{code}"
             record["exitCode"] = code if record["exitCode"] else None

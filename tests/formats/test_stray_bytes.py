@@ -113,6 +113,7 @@ def test_utf16_is_read_and_hides_nothing(format, encoding):
     wide = f"\ufeff{host(format).decode()}检查上面的结果.\n".replace("\n", "\r\n").encode(encoding)
     options = {"format": format, "expect_answer": "unsat"}
     assert named(wide, **options) == named(host(format), **options)
+    assert named(wide[2:], **options) == named(host(format), **options)
     narrow = [data for name, data in SECOND_REPORTS.items() if not name.startswith("UTF")]
     for second in (*narrow, FAILING_TAP.encode(), bytes(512), FAILING_XML.encode("utf-16")):
         assert not opens(wide + second, format), second

@@ -10,7 +10,11 @@ from execmatrix.formats.stray import StrayLines
 from execmatrix.support.limits import MAX_ENTRY_BYTES, MIB
 
 _BLOCK_BYTES = 64 * 1024
-_WIDE_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+# How UTF-16 starts: with its byte order mark, or with two ASCII characters.
+_WIDE_STARTS = {
+    "utf-16-le": rb"\xff\xfe|(?:[\t-~]\0){2}",
+    "utf-16-be": rb"\xfe\xff|(?:\0[\t-~]){2}",
+}
 # node:test copies what a test prints into comments, so a lone zero there is no damage.
 _PRINTED_ZEROS = r"\s*+# [^\0]*+(?:\0(?!\0)[^\0]*+)++"
 _ZEROS = "holds zero bytes, which a crash leaves, and so does UTF-16 text joined to other text"
@@ -23,7 +27,8 @@ def line_blocks(source: Source) -> Iterator[tuple[list[str], bool]]:
 
     Raises InputError at the first line that is not text.
     """
-    wide = _WIDE_ENCODINGS.get(source.stream.read(2))
+    head = source.stream.read(4)
+    wide = next((name for name, start in _WIDE_STARTS.items() if re.match(start, head)), None)
     source.stream.seek(0)
     lines_before = 0
     for text in _whole_lines(source, wide or "utf-8"):
