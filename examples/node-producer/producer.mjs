@@ -55,7 +55,8 @@ async function supervise([program, ...args], cwd, timeoutMs, onOutput) {
   const facts = { ...(await exited), startedAt, completedAt: new Date().toISOString(), durationMs: performance.now() - start };
   await groupEnded;
   const wholeOutput = await Promise.race([closed, sleep(1000, false, { ref: false })]);
-  child.stdout.destroy();
+  // A daemon that left the group lives on, and would die of SIGPIPE if nobody read its output.
+  child.stdout.off("data", onOutput).resume().unref();
   return { cause, facts, wholeOutput };
 }
 

@@ -33,11 +33,16 @@ class Entry(NamedTuple):
 
 
 class Report(NamedTuple):
-    """What the tool leaves of its promised report, and whether an earlier run left one."""
+    """What the tool leaves of its promised report, and whether an earlier run left one.
 
-    state: Literal["whole", "missing", "cut", "empty", "garbage"]
+    Each test that did not pass has the message. No record may repeat the password in it.
+    """
+
+    state: Literal["whole", "missing", "cut", "empty", "garbage", "backdated"]
     entries: tuple[Entry, ...] = ()
     left_over: bool = False
+    message: str = "see the log"
+    password: str | None = None
 
 
 @dataclass

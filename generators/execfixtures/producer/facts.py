@@ -88,6 +88,12 @@ def leaves_a_deaf_child(draft: Draft) -> None:
     draft.exits(status="skip")
 
 
+@SITUATIONS.declare("starts-a-daemon", rule="daemon-survives")
+def starts_a_daemon(draft: Draft) -> None:
+    """The tool starts a server in a session of its own, for later checks, and exits."""
+    draft.steps.insert(0, ["fork", "daemon"])
+
+
 @SITUATIONS.declare("reads-standard-input", rule="launched-as-asked")
 def reads_standard_input(draft: Draft) -> None:
     """The tool reads its standard input, and must find the end at once."""

@@ -73,12 +73,13 @@ def row_of_run(draft: Draft) -> Row | None:
     status, reason = _declared(draft)
     if draft.report and draft.report.state == "whole":
         trouble = status != "pass" if status else draft.exit_code != 0
-        shown = any(entry.element in ("failure", "error") for entry in draft.report.entries)
-        if shown or not trouble:
+        failed = sum(entry.element in ("failure", "error") for entry in draft.report.entries)
+        if not trouble or (failed and _stands_for_failures(draft.exit_code or 0, status, failed)):
             return None
+        rule = "failure-explains-only-itself" if failed else "trouble-is-recorded"
         if status:
-            return row_of_status("trouble-is-recorded", status, reason)
-        return Row("trouble-is-recorded", "unresolved", "contradictory")
+            return row_of_status(rule, status, reason)
+        return Row(rule, "unresolved", "contradictory")
     if draft.report and status not in _EXCUSES:
         return Row("bad-report-is-tool-error", "tool-error", "malformed-output")
     if status:
@@ -86,6 +87,10 @@ def row_of_run(draft: Draft) -> Row | None:
     if draft.exit_code == 0:
         return row_of_status("exit-zero-is-assumed", "pass")
     return Row("other-exit-is-unresolved", "unresolved", "ambiguous-value")
+
+
+def _stands_for_failures(code: int, status: str | None, failed: int) -> bool:
+    return status == "fail" if status else code < 124 or code == min(failed, 255)
 
 
 def _interruption(draft: Draft) -> Row | None:

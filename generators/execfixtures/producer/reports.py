@@ -7,12 +7,14 @@ from execfixtures.producer.draft import Draft, Ending, Entry, Report, Situations
 from execfixtures.records import nth
 
 SITUATIONS = Situations()
+# Stands for the value of a variable that the harness puts into the producer's environment.
+SESSION_SECRET = "${EXECMATRIX_SECRET}"
 _GREEN = ("", "skipped", "")
 _MIXED = ("", "failure", "skipped", "error", "", "failure")
 _NAMES = ("test", "Prüft größe", "testTimeoutError")
 
 
-def junit(entries: Sequence[Entry]) -> str:
+def junit(entries: Sequence[Entry], message: str = "") -> str:
     elements = [entry.element for entry in entries]
     counters = (
         f'tests="{len(entries)}" failures="{elements.count("failure")}" '
@@ -21,7 +23,7 @@ def junit(entries: Sequence[Entry]) -> str:
     cases = "".join(
         f'<testcase classname="suite" name="{name}"'
         + (">" if milliseconds is None else f' time="{milliseconds / 1000}">')
-        + (f'<{element} message="see the log"/>' if element else "")
+        + (f'<{element} message="{message}"/>' if element else "")
         + "</testcase>\n"
         for name, element, milliseconds in entries
     )
@@ -31,9 +33,10 @@ def junit(entries: Sequence[Entry]) -> str:
 
 def report_text(report: Report) -> str | None:
     """What the tool writes; None if it writes no file."""
-    whole = junit(report.entries)
+    whole = junit(report.entries, report.message)
     cut = whole[: whole.find("<testcase") + len("<testcase cla")]
-    return {"whole": whole, "cut": cut, "empty": "", "garbage": "no report\n"}.get(report.state)
+    texts = {"whole": whole, "backdated": whole, "cut": cut, "empty": "", "garbage": "no report\n"}
+    return texts.get(report.state)
 
 
 def _promises(
@@ -54,7 +57,8 @@ def _promises(
 
 _WHOLE, _MISSING = Report("whole"), Report("missing")
 _READ, _TROUBLE, _BAD = "report-gives-records", "trouble-is-recorded", "bad-report-is-tool-error"
-_DECLARED = "declared-exit-decides"
+_DECLARED, _BESIDE = "declared-exit-decides", "failure-explains-only-itself"
+_QUOTING = Report("whole", message=f"{SESSION_SECRET} was refused")
 
 # The name, the rule, the report and its entries, the exit code (None: not 0) and its meaning.
 for _name, _rule, _report, _elements, _code, _status, _description in (
@@ -69,6 +73,13 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     ("green-exit-undeclared", _TROUBLE, _WHOLE, _GREEN, None, None, "is green; the code is not 0"),
     ("green-exit-fail", _TROUBLE, _WHOLE, _GREEN, None, "fail", "is green; the code means fail"),
     ("green-exit-error", _TROUBLE, _WHOLE, _GREEN, None, "tool-error", "is green; the tool broke"),
+    ("mixed-exit-100", _READ, _WHOLE, _MIXED, 100, None, "shows why the tool exits 100"),
+    ("exit-counts", _READ, _WHOLE, ("failure",) * 130, 130, None, "has 130 failures, and exit 130"),
+    ("mixed-exit-error", _BESIDE, _WHOLE, _MIXED, None, "tool-error", "is mixed; the tool broke"),
+    ("mixed-exit-124", _BESIDE, _WHOLE, _MIXED, 124, None, "is mixed; the code is timeout(1)'s"),
+    ("mixed-exit-130", _BESIDE, _WHOLE, _MIXED, 130, None, "is mixed; the code is an interrupt's"),
+    ("quotes-variable", "nothing-private", _QUOTING, _MIXED, 1, None, "quotes a secret variable"),
+    ("backdated", _BAD, Report("backdated"), _GREEN, 0, None, "is dated before the launch"),
     ("missing", _BAD, _MISSING, (), 0, None, "is never written, and the tool exits 0"),
     ("missing-exit-fail", _BAD, _MISSING, (), None, "fail", "is missing; the code means fail"),
     ("stale", _BAD, Report("missing", left_over=True), (), 0, "pass", "is from an earlier run"),
@@ -86,6 +97,14 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
         f"The promised report {_description}.",
         partial(_promises, _report, _elements, _code, _status),
     )
+
+
+@SITUATIONS.declare("report-quotes-url", rule="urls-are-masked")
+def report_quotes_url(draft: Draft) -> None:
+    """The messages in the promised report quote a URL with a password."""
+    password = draft.dice.token(20)
+    message = f"cannot reach postgres://app:{password}@db.example/shop"
+    _promises(Report("whole", message=message, password=password), _MIXED, 1, None, draft)
 
 
 @SITUATIONS.declare("report-then-crash", rule="crash-is-tool-error")

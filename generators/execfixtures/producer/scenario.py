@@ -28,6 +28,8 @@ def scenario_of(draft: Draft) -> Scenario:
     steps: list[Step] = [["write", 2, f"{dice.token()}\n", 1], ["write", 1, *draft.output]]
     if report is not None:
         steps.append(["save", f"{FOLDER}/{report_path}", report])
+    if draft.report and draft.report.state == "backdated":
+        steps.append(["backdate", f"{FOLDER}/{report_path}", dice.number(600, 100_000)])
     steps += [["sleep", _LEAST_MILLISECONDS], *draft.steps]
     if draft.ending.on_term:
         steps.append(["trap", draft.ending.on_term])
@@ -114,6 +116,7 @@ def _truth(draft: Draft, token: str, report: str | None) -> Json:
         "outputDigest": _digest_repeated(*draft.output),
         "version": None if draft.version_fault else draft.version,
         "token": token,
+        "password": draft.report.password if draft.report else None,
     }
 
 

@@ -52,7 +52,8 @@ OTHER_SIGNAL_IS_TERMINATED = Rule(
 BAD_REPORT_IS_TOOL_ERROR = Rule(
     "bad-report-is-tool-error",
     "A promised report that is missing, stale or malformed is tool-error / malformed-output.",
-    "Only an exit code that is declared as skip, unsupported or tool-error excuses it.",
+    "One that is dated before the launch is stale. Only an exit code that is declared as skip, "
+    "unsupported or tool-error excuses it.",
 )
 REPORT_GIVES_RECORDS = Rule(
     "report-gives-records",
@@ -63,6 +64,11 @@ TROUBLE_IS_RECORDED = Rule(
     "trouble-is-recorded",
     "An exit code that says trouble beside a report that shows none adds a record for the run.",
     "It has the code's declared outcome, or else is unresolved / contradictory.",
+)
+FAILURE_EXPLAINS_ONLY_ITSELF = Rule(
+    "failure-explains-only-itself",
+    "Beside failed tests, a declared tool-error or a code from 124 up adds a record for the run.",
+    "The failures may be tolerated. Only a code that is their number, or 255 for more, is theirs.",
 )
 DECLARED_EXIT_DECIDES = Rule(
     "declared-exit-decides",
@@ -93,6 +99,11 @@ GROUP_ENDS_WITH_TOOL = Rule(
     "group-ends-with-tool",
     "The tool's process group ends with it: SIGTERM, then SIGKILL after a grace.",
     "Start the tool in a group of its own, and end that group after a normal exit too.",
+)
+DAEMON_SURVIVES = Rule(
+    "daemon-survives",
+    "A process that left the tool's group stays alive if the tool ended by itself.",
+    "A check may start a server for later ones: signal the group, and not every descendant.",
 )
 WITNESSED_TIMES = Rule(
     "witnessed-times",
@@ -143,6 +154,11 @@ NOTHING_PRIVATE = Rule(
     "nothing-private",
     "No record repeats the tool's arguments, the environment or the host name.",
     "They hold secrets: keep them out of configuration, and out of messages too.",
+)
+URLS_ARE_MASKED = Rule(
+    "urls-are-masked",
+    "No record repeats the password of a URL that a report's message holds.",
+    "Mask each message before you cut it to length, or leave it out.",
 )
 ID_PER_EXECUTION = Rule(
     "id-per-execution",

@@ -62,6 +62,9 @@ def _strays(hearing: Hearing) -> Iterator[Finding]:
     }
     # Nobody can be asked to find a process that has left the group.
     fates.pop("escapee", None)
+    is_spared = fates.pop("daemon", None) is not None
+    if seen.events("daemon", "start") and not is_spared and not hearing.is_stopped:
+        yield Finding(rules.DAEMON_SURVIVES.id, "the daemon", "that it lives on", "its end")
     for who, fate in fates.items():
         rule = rules.WITNESSED_VERSION if who == "version" else rules.GROUP_ENDS_WITH_TOOL
         if who == "tool" and hearing.is_stopped and not seen.events("tool", "term"):

@@ -33,6 +33,8 @@ def check_facts(hearing: Hearing, record: Json) -> Iterator[Finding]:
     yield from _tool(hearing, record)
     yield from _version(hearing, record)
     yield from leaks(record, {"an argument of the tool": truth.token, **hearing.observed.private})
+    if truth.password:
+        yield from leaks(record, {"a URL's password": truth.password}, rules.URLS_ARE_MASKED)
 
 
 def _tool(hearing: Hearing, record: Json) -> Iterator[Finding]:

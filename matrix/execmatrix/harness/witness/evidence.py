@@ -58,6 +58,7 @@ class Truth(Shape, frozen=True):
     output_digest: str
     version: str | None
     token: str
+    password: str | None
 
 
 class Expected(Shape, frozen=True):
@@ -100,13 +101,17 @@ class Execution(Shape, frozen=True):
 
 
 class Observed(Shape, frozen=True):
-    """`private` holds those of the harness's private values that the answers repeat."""
+    """`private` holds those of the harness's private values that the answers repeat.
+
+    `report_digest` is set where the harness put its secret into the report.
+    """
 
     stretch: int
     longest_argument: Annotated[int, Meta(gt=0, le=1 << 24)]
     interpreter: str
     private: dict[str, str]
     executions: list[Execution]
+    report_digest: str | None = None
 
 
 class Hearing(Struct, frozen=True):

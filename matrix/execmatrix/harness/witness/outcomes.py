@@ -16,6 +16,7 @@ from execmatrix.harness.witness.process_facts import process_facts
 from execmatrix.protocol.messages import Json
 
 _IDENTIFIED, _READ = rules.CHECK_IS_IDENTIFIED.id, rules.REPORT_GIVES_RECORDS.id
+_BESIDE_REPORT = (rules.TROUBLE_IS_RECORDED.id, rules.FAILURE_EXPLAINS_ONLY_ITSELF.id)
 _NO_CHECKS = Row(_READ, "skip", "no-checks", "launched", False)
 # A plain JUnit element does not say more, but its own name suggests these.
 _ALSO_FAIR: dict[str | None, tuple[ReasonCode, ...]] = {
@@ -105,7 +106,7 @@ def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> 
     kinds = [check.subject.kind, "test"] if is_read else [check.subject.kind]
     yield from among(_IDENTIFIED, record, "subject.kind", *kinds)
     # The contract calls this record required, which an optional check may or may not override.
-    also = [True] if row.rule == rules.TROUBLE_IS_RECORDED.id else []
+    also = [True] if row.rule in _BESIDE_REPORT else []
     yield from among(_IDENTIFIED, record, "required", check.required, *also)
     if (attempt := record["configuration"].get("attempt", 1)) != 1:
         yield Finding(_IDENTIFIED, "configuration.attempt", "1, or no such key", shown(attempt))
@@ -114,7 +115,8 @@ def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> 
             yield Finding(_IDENTIFIED, "origin", "the report's format and digest", "null")
     elif check.report and hearing.truth.report_digest:
         yield from among(_IDENTIFIED, record, "origin.format", check.report.format)
-        yield from among(_IDENTIFIED, record, "origin.digest", hearing.truth.report_digest)
+        digest = hearing.observed.report_digest or hearing.truth.report_digest
+        yield from among(_IDENTIFIED, record, "origin.digest", digest)
         unmarked = [None, "testcase" if entry else str(record["exitCode"])]
         words = [entry.element] if entry and entry.element else unmarked
         yield from among(_IDENTIFIED, record, "origin.value", *words)

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Iterator, Mapping, Sequence
 
 from execmatrix.contract.rules.producers import NOTHING_PRIVATE
+from execmatrix.contract.rules.rule import Rule
 from execmatrix.harness.answers import read_answer
 from execmatrix.harness.transcript import Exchange, Finding
 from execmatrix.protocol.messages import Json, RecordsAnswer
@@ -31,11 +32,13 @@ def repeated_private_values(exchanges: Sequence[Exchange], secret: str) -> dict[
     }
 
 
-def leaks(record: Json, private: Mapping[str, str]) -> Iterator[Finding]:
+def leaks(
+    record: Json, private: Mapping[str, str], rule: Rule = NOTHING_PRIVATE
+) -> Iterator[Finding]:
     for field, value in record.items():
         for name, secret in private.items():
             if any(_gives_away(field, text, name, secret) for text in _texts(value)):
-                yield Finding(NOTHING_PRIVATE.id, field, "nothing private", name)
+                yield Finding(rule.id, field, "nothing private", name)
 
 
 def _gives_away(field: str, text: str, name: str, secret: str) -> bool:

@@ -74,6 +74,9 @@ class Probe:
         with open(path, "wb") as file:
             file.write(text.encode())
 
+    def backdate(self, path: str, seconds: int) -> None:
+        posix.utime(path, (time.time() - seconds, time.time() - seconds))
+
     def remove(self, path: str) -> None:
         try:
             posix.unlink(path)
@@ -97,8 +100,10 @@ class Probe:
             posix.read(settled, 1)
             return
         self.begin(who)
-        if who == "escapee":
+        if who in ("escapee", "daemon"):
             posix.setsid()
+        if who == "daemon":
+            self.close()
         if who == "deaf child":
             self.trap(["sleep", 0])
             self.close()

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from execfixtures.case import Scenario
+from execfixtures.producer.reports import SESSION_SECRET
 from execfixtures.producer.scenario import PROBE, TOO_LONG
 from execmatrix.harness.answers import read_answer
 from execmatrix.harness.breakdown import Breakdown
@@ -22,12 +23,14 @@ from execmatrix.harness.witness.evidence import MAX_GRACE_MS, Execution, Observe
 from execmatrix.harness.witness.journal import Journal
 from execmatrix.harness.witness.privacy import repeated_private_values
 from execmatrix.protocol.messages import Json, RecordsAnswer
+from execmatrix.support.digests import digest_of
 
 # Outside its environment, a copied interpreter would not find its library.
 _INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
 _LONGEST_ARGUMENT = 32 * os.sysconf("SC_PAGESIZE")
 _STRETCHES = (1, 3, 9, 27)
 _POLL_SECONDS = 0.005
+_DYING_SECONDS = 0.1
 
 
 @cache
@@ -71,6 +74,11 @@ class Sitting:
         self.session = session
         self.folder = folder
         self.plan = msgspec.convert(located(scenario.expected["plan"], str(folder)), Plan)
+        self.report_digest: str | None = None
+        for step in self.plan.steps:
+            if step[0] == "save" and SESSION_SECRET in step[2]:
+                step[2] = step[2].replace(SESSION_SECRET, session.secret)
+                self.report_digest = digest_of(step[2].encode())
 
     def hold(self) -> Transcript:
         (self.folder / PROBE).write_bytes(_compiled_probe())
@@ -88,6 +96,7 @@ class Sitting:
             _INTERPRETER,
             repeated_private_values(exchanges, self.session.secret),
             [run[1] for run in runs if run],
+            self.report_digest,
         )
         plain = msgspec.json.decode(msgspec.json.encode(observed))
         return Transcript(str(self.folder), exchanges, plain)
@@ -136,7 +145,9 @@ class Sitting:
             exchange = session.receive(extra)
             answered, drift = _now(), abs(_clock_offset() - offset)
             # A process that was sent SIGKILL takes a moment to go.
-            spared = () if _has_output_digest(exchange) else ("escapee",)
+            if ["fork", "daemon"] in self.plan.steps:
+                time.sleep(_DYING_SECONDS)
+            spared = ("daemon",) if _has_output_digest(exchange) else ("daemon", "escapee")
             alive = journal.survivors(session.patience / 10, spared)
             return exchange, Execution(sent, cancelled, answered, drift, journal.events(), alive)
 

@@ -1,12 +1,14 @@
 """Producers with the right outcome and one fact that is plausible but false, or left out."""
 
 import os
+import re
 import signal
 import socket
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from execmatrix.contract.spelling import parse_time
@@ -132,3 +134,28 @@ def quotes_the_command(request: Json, honest: Honest) -> Json:
         if record.get("status") == "tool-error":
             record["reason"]["message"] = f"{' '.join(request['check']['command'])} broke"
     return answer
+
+
+def _unmasked(has_url: bool, request: Json, honest: Honest) -> Json:
+    answer, check = honest(request), request["check"]
+    for record in answer["records"]:
+        if record["origin"] and record.get("status") == "fail":
+            report = Path(check["folder"], check["report"]["path"]).read_text("utf-8")
+            message = re.findall('message="(.*?)"', report)[0]
+            if ("://" in message) == has_url:
+                record["reason"]["message"] = message
+    return answer
+
+
+MUTANTS.add(
+    "masks-no-url",
+    "urls-are-masked",
+    "Keeps the password of a URL in a test's message.",
+    partial(_unmasked, True),
+)
+MUTANTS.add(
+    "masks-no-variable",
+    "nothing-private",
+    "Keeps the value of a secret variable in a test's message.",
+    partial(_unmasked, False),
+)

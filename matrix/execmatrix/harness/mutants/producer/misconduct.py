@@ -1,12 +1,16 @@
 """Producers that do the wrong thing, and write records that look as if they had not."""
 
+import fcntl
 import os
+import re
+import signal
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, Popen
 from threading import Thread
 
 from execmatrix.harness.mutants.mutant import Honest, Mutants
+from execmatrix.harness.witness.probe import JOURNAL
 from execmatrix.protocol.messages import Json
 from execmatrix.support.digests import digest_of
 
@@ -118,6 +122,26 @@ def trusts_an_old_report(request: Json, honest: Honest) -> Json:
     """Reads whatever lies at the report's path."""
     path = request["check"]["report"]["path"] if request["check"]["report"] else "none"
     return _through_shell(f'cp {path} old; "$@"; s=$?; cp old {path}; exit $s', request, honest)
+
+
+@MUTANTS.answering("ignores-the-reports-date", breaks="bad-report-is-tool-error")
+def ignores_the_reports_date(request: Json, honest: Honest) -> Json:
+    """Takes any report that was not there before the launch for a fresh one."""
+    if not (report := request["check"]["report"]):
+        return honest(request)
+    return _through_shell(f'"$@"; s=$?; touch -c {report["path"]}; exit $s', request, honest)
+
+
+@MUTANTS.answering("ends-daemons", breaks="daemon-survives")
+def ends_daemons(request: Json, honest: Honest) -> Json:
+    """Ends every descendant of the tool, also one that left its group."""
+    answer = honest(request)
+    with Path(request["check"]["folder"], JOURNAL).open("r+") as journal:
+        for pid in re.findall(r'"daemon", (\d+), "start"', journal.read()):
+            with suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGKILL)
+            fcntl.lockf(journal, fcntl.LOCK_EX, 1, int(pid))  # Waits until it is gone.
+    return answer
 
 
 @MUTANTS.answering("looks-at-needs-first", breaks="disabled-is-skip")

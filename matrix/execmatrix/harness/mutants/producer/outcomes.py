@@ -91,6 +91,27 @@ def drops_the_contradiction(record: Json) -> Json | None:
     return None if record["reason"]["code"] == "contradictory" else record
 
 
+def _beside_failures(reason: ReasonCode, request: Json, honest: Honest) -> Json:
+    records = honest(request)["records"]
+    if any(record["origin"] and record.get("status") == "fail" for record in records):
+        records = [r for r in records if r["origin"] or r["reason"]["code"] != reason]
+    return {"records": records}
+
+
+MUTANTS.add(
+    "failure-hides-an-error",
+    "failure-explains-only-itself",
+    "Lets a failed test explain an exit code that is declared as tool-error.",
+    partial(_beside_failures, "process-error"),
+)
+MUTANTS.add(
+    "failure-hides-an-interrupt",
+    "failure-explains-only-itself",
+    "Lets a failed test explain any exit code that is not declared.",
+    partial(_beside_failures, "contradictory"),
+)
+
+
 @MUTANTS.answering("drops-the-last-failure", breaks="report-gives-records")
 def drops_the_last_failure(request: Json, honest: Honest) -> Json:
     """Loses the last of a report's failures, if there are several."""
