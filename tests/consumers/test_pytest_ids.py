@@ -43,6 +43,8 @@ def test_one_test_is_not_two_checks():
     test, both = of_pytest("lint::lint"), ["lint", "lint::lint"]
     assert gate([test], expect=both).missing == ["lint"]
     assert gate([test], policy=Policy(baseline=both)).missing == ["lint"]
+    known = Policy([Toleration("skip", "lint", literal=True)], baseline=["lint::lint"])
+    assert not gate([OK, of_pytest("lint::lint", "declined")], policy=known)
     assert gate([test], expect_from=[make_record(subject="lint")]).missing == ["lint"]
     assert project_claims([test], [Claim("c", both)])[0].why == ["no result for lint"]
     assert project_claims([test, make_record(subject="lint")], [Claim("c", both)])[0].met

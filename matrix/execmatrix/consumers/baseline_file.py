@@ -11,7 +11,7 @@ from execmatrix.consumers.policy import Toleration, load_policy
 from execmatrix.contract.records import Record
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, write_atomically
-from execmatrix.support.text import LOG_COMMAND
+from execmatrix.support.text import LOG_COMMAND, has_log_command
 
 _BEGIN = "# Begin of what `execmatrix baseline` rewrites. Names are whole: * is no wildcard here."
 _END = "# End of the baseline. Your own entries go outside it."
@@ -43,7 +43,7 @@ def baseline_text(found: Baseline) -> str:
 
 def _fits_a_line(name: str) -> bool:
     is_plain = name.isprintable() and name == name.strip() and "'''" not in name
-    return is_plain and not name.startswith("::") and not LOG_COMMAND.search(name)
+    return is_plain and not name.startswith("::") and not has_log_command(name)
 
 
 def _tolerations(entries: Iterable[Toleration]) -> Iterator[str]:
@@ -59,7 +59,7 @@ def _tolerations(entries: Iterable[Toleration]) -> Iterator[str]:
 
 def _quoted(text: str) -> str:
     # A literal string is easier on the eye, and tomllib reads it several times as fast.
-    if "'" not in text and text.isprintable() and not LOG_COMMAND.search(text):
+    if "'" not in text and text.isprintable() and not has_log_command(text):
         return f"'{text}'"
     return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
 

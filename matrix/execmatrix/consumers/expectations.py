@@ -30,9 +30,9 @@ class Expectations:
         self._patterns = dict.fromkeys([*policy.expect, *expect])
         self._absent_patterns = dict(self._patterns)
         self._named, self._optional = index_of(self._patterns), index_of(policy.optional)
+        self.stored = {*policy.baseline, *policy.present}
         self._remembered = {*policy.baseline, *(name for name in earlier if earlier[name])}
-        self._stored = {*policy.baseline, *policy.present}
-        self._absent_stored, self._absent_earlier = set(self._stored), set(earlier)
+        self._absent_stored, self._absent_earlier = set(self.stored), set(earlier)
         self._minimums = policy.minimum
         self._passed = {minimum.subject: set[str]() for minimum in policy.minimum}
         self._counted = index_of(self._passed)
@@ -52,7 +52,7 @@ class Expectations:
 
     def _is_remembered(self, record: Record) -> bool:
         names, name = self._remembered, record.subject.id
-        return name in names or (name not in self._stored and other_spelling(record) in names)
+        return name in names or (name not in self.stored and other_spelling(record) in names)
 
     def see(self, records: list[Record]) -> None:
         """Take note of records for the right revision.
@@ -60,9 +60,10 @@ class Expectations:
         A list that holds both spellings of a name means two checks, and one record is not both.
         """
         if self._absent_stored:
-            self._absent_stored.difference_update([record.subject.id for record in records])
-            new = [record for record in records if record.subject.id not in self._stored]
-            self._absent_stored.difference_update(map(other_spelling, new))
+            stored = self.stored
+            self._absent_stored.difference_update(
+                [r.subject.id if r.subject.id in stored else other_spelling(r) for r in records]
+            )
         if self._absent_earlier:
             self._absent_earlier.difference_update(map(current_spelling, records))
         for record in records if self._absent_patterns else ():

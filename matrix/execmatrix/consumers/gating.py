@@ -30,7 +30,7 @@ def gate(
     policy = policy or Policy()
     earlier = {} if expect_from is None else subjects_of(expect_from)
     expectations = Expectations(policy, expect, earlier)
-    judge = _Judge(policy, revision, today or current_day())
+    judge = _Judge(policy, expectations.stored, revision, today or current_day())
     intake = take_in(records)
     for batch in intake.batches():
         judge.weigh(batch, expectations.required(batch))
@@ -58,9 +58,9 @@ def gate(
 class _Judge:
     """Sorts each record that is no real pass for the right revision into one of the groupings."""
 
-    def __init__(self, policy: Policy, revision: str | None, today: date) -> None:
+    def __init__(self, policy: Policy, stored: set[str], revision: str | None, today: date) -> None:
         self.revision = revision
-        self.tolerance = Tolerance(policy.tolerate, today)
+        self.tolerance = Tolerance(policy.tolerate, today, stored)
         self.retries = Retries() if policy.flaky else None
         self.counts = Counter[Outcome]()
         self.required_passes = 0

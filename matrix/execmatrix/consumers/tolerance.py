@@ -1,6 +1,6 @@
 """Which entry of a policy covers a record, and which entries covered none."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import date
 
 from execmatrix.consumers.intake import UNSEEN_CHECKS
@@ -26,8 +26,13 @@ class _ForSubject:
 
 
 class Tolerance:
-    def __init__(self, entries: Iterable[Toleration], today: date) -> None:
+    """`expected` are the names that the baseline expects."""
+
+    def __init__(
+        self, entries: Iterable[Toleration], today: date, expected: Container[str] = ()
+    ) -> None:
         self._entries = list(entries)
+        self._expected = expected
         self._today = today
         self._used: set[int] = set()
         self._indexes: dict[tuple[Outcome, ReasonCode | None], PatternIndex[_ForSubject]] = {}
@@ -65,7 +70,7 @@ class Tolerance:
         """The entry that fits and whether it is in force. An expired one is the last resort."""
         fitting = self._fitting(record, record.subject.id)
         if other := other_spelling(record):
-            fitting += (e for e in self._fitting(record, other) if not _is_for_module(e, other))
+            fitting += (e for e in self._fitting(record, other) if not self._is_apart(e, record))
         found, in_force = None, False
         for found in fitting:
             if in_force := self._in_force(found):
@@ -87,6 +92,13 @@ class Tolerance:
                         found += group.by_message.fitting(masked.replace(MASK, _MASKED))
         return found
 
+    def _is_apart(self, entry: Toleration, record: Record) -> bool:
+        """Whether a baseline's entry in the other spelling is for a module or another check."""
+        is_for_module = "::" not in (entry.subject or "") and (entry.reason or "").startswith(
+            ABOUT_A_MODULE
+        )
+        return entry.literal and (is_for_module or record.subject.id in self._expected)
+
     def _in_force(self, entry: Toleration) -> bool:
         return entry.expires is None or self._today <= entry.expires
 
@@ -94,8 +106,3 @@ class Tolerance:
         """The entries of the policy file that no record has needed so far, fit to be shown."""
         unused = (entry for entry in self._entries if entry.reason and id(entry) not in self._used)
         return [entry.masked() for entry in unused]
-
-
-def _is_for_module(entry: Toleration, name: str) -> bool:
-    """A baseline's entry for a skipped module does not cover the test that is named like it."""
-    return entry.literal and "::" not in name and (entry.reason or "").startswith(ABOUT_A_MODULE)

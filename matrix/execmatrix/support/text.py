@@ -19,6 +19,12 @@ def without_controls(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def has_log_command(text: str) -> bool:
+    # Most texts hold none of these, which is far quicker to see.
+    may_have = "##" in text or "section_" in text or "travis_" in text
+    return may_have and LOG_COMMAND.search(text) is not None
+
+
 def printable_inline(text: str) -> str:
     """As `printable`, for text that stands after words of ours."""
     return LOG_COMMAND.sub(lambda match: _spelled(match[0]), without_controls(text))
