@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     from execmatrix.contract.records import Unresolved as Unresolved
     from execmatrix.contract.validation import validate as validate
     from execmatrix.contract.writing import write_records as write_records
-    from execmatrix.formats.adapting import adapt as adapt
     from execmatrix.formats.exporting import export as export
+    from execmatrix.formats.inputs import adapt as adapt
     from execmatrix.formats.inventory import inventory as inventory
     from execmatrix.harness.audit.auditing import audit as audit
     from execmatrix.harness.certification import certify as certify
@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 
 _NAMES_BY_MODULE = {
     "producers.running": ["run", "run_checks"],
-    "formats.adapting": ["adapt"],
+    "formats.inputs": ["adapt"],
     "formats.exporting": ["export"],
     "formats.inventory": ["inventory"],
     "contract.records": ["ExecutionResult", "InvocationError", "Unresolved", "Record"],

@@ -26,7 +26,7 @@ def test_a_folder_passes_over_what_is_unrelated_and_says_so(tmp_path):
     inputs = Inputs([tmp_path])
     assert [record.outcome for record in inputs] == ["pass"] * 4
     assert not inputs.problems
-    assert "passed over 8 hidden or unrelated files" in inputs.remarks()[0]
+    assert "passed over 8 unrelated or ignored files" in inputs.remarks()[0]
 
 
 @pytest.mark.parametrize(

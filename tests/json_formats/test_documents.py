@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from execmatrix.consumers.gating import gate
 from execmatrix.formats import json_outline
 from execmatrix.formats.inputs import Inputs
-from execmatrix.formats.json_document import recognise_json
+from execmatrix.formats.json_document import Document
 from execmatrix.formats.source import CutOff
 from execmatrix.support.errors import InputError
 from helpers import make_json
@@ -245,7 +245,7 @@ def test_memory_does_not_grow_with_the_number_of_entries(tmp_path):
     ],
 )
 def test_other_json_is_not_taken_for_a_report(value):
-    assert recognise_json(io.BytesIO((json.dumps(value) + "\n").encode() * 2), "file") is None
+    assert Document(io.BytesIO((json.dumps(value) + "\n").encode() * 2), "file").format() is None
 
 
 def test_a_claim_evidence_manifest_is_refused():

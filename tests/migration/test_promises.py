@@ -14,7 +14,7 @@ from execmatrix.consumers.gating import gate
 from execmatrix.contract.codec import ENCODER, as_json
 from execmatrix.contract.validation import parse_records
 from execmatrix.contract.vocabulary import KINDS, OUTCOME_OF_REASON, STATUSES
-from execmatrix.formats.adapting import adapt
+from execmatrix.formats.inputs import adapt
 from execmatrix.formats.table import FORMATS
 from execmatrix.support.errors import InputError
 from helpers import ROOT, json_lines, make_json, make_record, save_records

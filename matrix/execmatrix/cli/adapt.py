@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from execmatrix.cli.input_options import input_options
 from execmatrix.cli.output import complain, finish
 from execmatrix.contract.writing import stream_records
 from execmatrix.formats.table import FORMATS
@@ -31,11 +32,14 @@ from execmatrix.formats.table import FORMATS
 )
 @click.option("--revision", metavar="REV", help="The commit that was checked.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-def command(files: tuple[str, ...], **options: Any) -> None:
+@input_options
+def command(
+    files: tuple[str, ...], ignore: tuple[str, ...], filtered: bool, **options: Any
+) -> None:
     """Turn tools' reports into records, on standard output.
 
-    FILE is a report, a folder of them, or - for standard input. Exits 0 whatever the outcomes.
-    A file that cannot be read gives an unresolved record and exit 2.
+    FILE is a report, a folder or archive of them, or - for standard input. Exits 0 whatever
+    the outcomes. A file that cannot be read gives an unresolved record and exit 2.
 
     \b
     Example:
@@ -45,7 +49,7 @@ def command(files: tuple[str, ...], **options: Any) -> None:
     from execmatrix.formats.inputs import Inputs
     from execmatrix.formats.source import AdaptOptions
 
-    inputs = Inputs(files, AdaptOptions(**options))
+    inputs = Inputs(files, AdaptOptions(**options), ignore=ignore, filtered=filtered, linked=True)
     stream_records(inputs, sys.stdout.buffer)
     for remark in inputs.remarks():
         complain(remark)

@@ -3,6 +3,7 @@
 import click
 
 from execmatrix.cli.gate_options import not_blank
+from execmatrix.cli.input_options import input_options
 from execmatrix.cli.output import complain
 from execmatrix.support.text import plural
 
@@ -18,7 +19,10 @@ _NAMES_SHOWN = 20
     callback=not_blank,
     help="Create this policy, or renew the baseline in it. Your own entries stay.",
 )
-def command(files: tuple[str, ...], output: str | None) -> None:
+@input_options
+def command(
+    files: tuple[str, ...], output: str | None, ignore: tuple[str, ...], filtered: bool
+) -> None:
     """Write today's skips and checks as a policy to commit.
 
     With that policy a new skip blocks the gate, and so does a check that vanished. Failures are
@@ -34,7 +38,7 @@ def command(files: tuple[str, ...], output: str | None) -> None:
     from execmatrix.consumers.listing import titled
     from execmatrix.formats.inputs import Inputs
 
-    inputs = Inputs(files)
+    inputs = Inputs(files, ignore=ignore, filtered=filtered)
     if output is None or output == "-":
         found = baseline(inputs)
         click.echo(baseline_text(found).encode(), nl=False)

@@ -3,6 +3,7 @@
 import click
 
 from execmatrix.cli.gate_options import not_blank, revision_option
+from execmatrix.cli.input_options import input_options
 from execmatrix.cli.output import complain, finish, print_json
 
 
@@ -17,8 +18,15 @@ from execmatrix.cli.output import complain, finish, print_json
     callback=not_blank,
     help="Also write a claim-evidence-manifest, and beside it the records that it cites.",
 )
+@input_options
 def command(
-    files: tuple[str, ...], claims: str, revision: str | None, as_json: bool, manifest: str | None
+    files: tuple[str, ...],
+    claims: str,
+    revision: str | None,
+    as_json: bool,
+    manifest: str | None,
+    ignore: tuple[str, ...],
+    filtered: bool,
 ) -> None:
     """Give each claim the state that its evidence supports.
 
@@ -35,7 +43,7 @@ def command(
     from execmatrix.consumers.manifest import export_manifest
     from execmatrix.formats.inputs import Inputs
 
-    inputs = Inputs(files)
+    inputs = Inputs(files, ignore=ignore, filtered=filtered)
     if manifest:
         states = export_manifest(inputs, claims, manifest, revision=revision, sources=files)
     else:

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from execmatrix.cli.input_options import input_options
 from execmatrix.cli.output import complain, finish
 from execmatrix.formats.exporting import EXPORTS, export
 
@@ -16,7 +17,8 @@ from execmatrix.formats.exporting import EXPORTS, export
     help="The format to write.",
 )
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-def command(to: str, files: tuple[str, ...]) -> None:
+@input_options
+def command(to: str, files: tuple[str, ...], ignore: tuple[str, ...], filtered: bool) -> None:
     """Write records in another format, on standard output.
 
     FILE holds records or a report, or is a folder or - for standard input. Each entry carries its
@@ -28,7 +30,7 @@ def command(to: str, files: tuple[str, ...]) -> None:
     """
     from execmatrix.formats.inputs import Inputs
 
-    inputs = Inputs(files)
+    inputs = Inputs(files, ignore=ignore, filtered=filtered)
     losses = export(inputs, to, sys.stdout.buffer)
     for remark in [*(f"lost in {to}: {loss}" for loss in losses), *inputs.remarks()]:
         complain(remark)

@@ -3,6 +3,7 @@
 import click
 
 from execmatrix.cli.gate_options import gate_options, revision_option
+from execmatrix.cli.input_options import input_options
 from execmatrix.cli.output import complain, finish, print_json
 
 
@@ -24,6 +25,7 @@ from execmatrix.cli.output import complain, finish, print_json
 @gate_options
 @click.option("--report-only", is_flag=True, help="Show the true verdict, but exit 0 if blocked.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")
+@input_options
 def command(
     files: tuple[str, ...],
     expect: tuple[str, ...],
@@ -33,10 +35,13 @@ def command(
     allow: tuple[str, ...],
     report_only: bool,
     as_json: bool,
+    ignore: tuple[str, ...],
+    filtered: bool,
 ) -> None:
     """Exit 0 only if every required check really passed.
 
-    FILE is a file of records, a tool's own report, a folder of either, or - for standard input.
+    FILE is a file of records, a tool's own report, a folder or archive of either, or - for
+    standard input.
 
     \b
     Example:
@@ -48,8 +53,8 @@ def command(
     from execmatrix.formats.inputs import Inputs
 
     rules = load_policy(policy, allow)
-    inputs = Inputs(files)
-    earlier = Inputs(expect_from) if expect_from else None
+    inputs = Inputs(files, ignore=ignore, filtered=filtered)
+    earlier = Inputs(expect_from, ignore=ignore, filtered=filtered) if expect_from else None
     verdict = gate(inputs, expect=expect, expect_from=earlier, revision=revision, policy=rules)
     for remark in inputs.remarks():
         complain(remark)

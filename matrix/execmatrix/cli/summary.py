@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from execmatrix.cli.gate_options import not_blank, revision_option
+from execmatrix.cli.input_options import input_options
 from execmatrix.cli.output import complain, finish
 
 if TYPE_CHECKING:
@@ -24,8 +25,14 @@ if TYPE_CHECKING:
     "--claims", metavar="FILE", callback=not_blank, help="Add the states of these claims."
 )
 @revision_option
+@input_options
 def command(
-    files: tuple[str, ...], rendering: "Rendering", claims: str | None, revision: str | None
+    files: tuple[str, ...],
+    rendering: "Rendering",
+    claims: str | None,
+    revision: str | None,
+    ignore: tuple[str, ...],
+    filtered: bool,
 ) -> None:
     """Count the outcomes and list the trouble. Exits 0 whatever the outcomes.
 
@@ -40,7 +47,7 @@ def command(
     if revision and not claims:
         raise click.UsageError("--revision bears on claims alone; add --claims")
     stated = load_claims(claims) if claims else None
-    inputs = Inputs(files)
+    inputs = Inputs(files, ignore=ignore, filtered=filtered)
     text = summarise(inputs, claims=stated, revision=revision).render(rendering)
     for remark in inputs.remarks():
         complain(remark)

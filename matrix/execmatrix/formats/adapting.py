@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, NO_CHECKS, UNREADABLE
 from execmatrix.contract.records import Record
@@ -15,7 +15,6 @@ from execmatrix.formats.recognition import RECORDS, head_of, recognise
 from execmatrix.formats.source import AdaptOptions, CutOff, Format, Source, Word
 from execmatrix.formats.table import load_format
 from execmatrix.support.errors import InputError
-from execmatrix.support.files import StrPath
 from execmatrix.support.text import printable
 
 _BATCH = 500
@@ -27,19 +26,6 @@ RUN_WORDS = (
     Word("a file that is cut off", INCOMPLETE, "pass"),
     Word("an empty, damaged or unknown file", UNREADABLE, "pass"),
 )
-
-
-def adapt(
-    *paths: StrPath,
-    format: str | None = None,
-    exit_code: int | None = None,
-    expect_answer: Literal["sat", "unsat"] | None = None,
-    revision: str | None = None,
-) -> Iterator[Record]:
-    """The records of these reports. One that cannot be read ends in an unresolved record."""
-    from execmatrix.formats.inputs import Inputs  # It builds on this module.
-
-    return iter(Inputs(paths, AdaptOptions(format, exit_code, expect_answer, revision)))
 
 
 def read_report(stream: BinaryIO, name: str, options: AdaptOptions) -> Iterator[Record]:

@@ -1,28 +1,34 @@
-"""Everything that a command is given to read: record files, reports, folders and `-`."""
+"""Everything that a command is given to read: record files, reports, folders, archives and `-`."""
 
-import os
+import io
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from itertools import chain
-from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from execmatrix.contract.chunks import skip_banner
 from execmatrix.contract.reading import SeenIds, read_batches, taken_id
 from execmatrix.contract.records import Record
+from execmatrix.contract.sequence import NAME_LENGTH, Chain, Completeness, unlinked
+from execmatrix.contract.writing import batched
+from execmatrix.formats import file_names
 from execmatrix.formats.adapting import problem_record, report_batches
-from execmatrix.formats.recognition import RECORDS, Unknown, Unrelated, recognise
-from execmatrix.formats.source import AdaptOptions, EmptyInput, Source
+from execmatrix.formats.recognition import (
+    RECORDS,
+    DamagedJson,
+    FailedDownload,
+    Unknown,
+    Unrelated,
+    as_utf8,
+    format_in_text,
+    recognise,
+)
+from execmatrix.formats.source import AdaptOptions, CutOff, EmptyInput, Source
 from execmatrix.formats.table import load_format
+from execmatrix.formats.walking import Input, Walker
 from execmatrix.support.errors import InputError
-from execmatrix.support.files import StrPath, input_name, open_input
+from execmatrix.support.files import StrPath, input_name
 from execmatrix.support.text import plural
 
-# In a folder, a file with one of these endings may be a report even if it is empty or garbled.
-_ONLY_REPORT_ENDINGS = (".junit", ".tap", ".sarif", ".ctrf")
-_REPORT_ENDINGS = (".xml", ".json", ".jsonl", ".ndjson", *_ONLY_REPORT_ENDINGS)
-# These may quote a report, but are none.
-_PROSE_ENDINGS = (".md", ".rst", ".html", ".htm", ".py", ".js", ".ts", ".sh", ".t", ".yml", ".yaml")
 _NAMES_SHOWN = 5
 
 
@@ -30,14 +36,26 @@ class Inputs:
     """The records of some paths, once. Look at `problems` after the last of them.
 
     An input that cannot be read whole gives what it can, an unresolved record and a problem.
+    `filtered` says that records were taken out of our own files on purpose. `linked` is for
+    records that will be stored: each report's last id then names the next report.
     """
 
-    def __init__(self, paths: Iterable[StrPath], options: AdaptOptions = AdaptOptions()) -> None:  # noqa: B008
+    def __init__(
+        self,
+        paths: Iterable[StrPath],
+        options: AdaptOptions = AdaptOptions(),  # noqa: B008
+        *,
+        ignore: Iterable[str] = (),
+        filtered: bool = False,
+        linked: bool = False,
+    ) -> None:
         self.problems: list[InputError] = []
-        self.passed_over: list[str] = []
         self._paths = list(dict.fromkeys(paths))
-        self._options = options
-        self._seen = SeenIds()
+        self._options, self._filtered = options, filtered
+        self._walker = Walker(ignore)
+        self._seen, self._last_records = SeenIds(), SeenIds()
+        self._completeness = Completeness()
+        self._chain = Chain() if linked else None
 
     @property
     def unreadable(self) -> bool:
@@ -46,10 +64,10 @@ class Inputs:
 
     def remarks(self) -> list[str]:
         """What the user should be told: each problem, and what was passed over in folders."""
-        remarks = list(map(str, self.problems))
-        if count := len(self.passed_over):
-            names = ", ".join(self.passed_over[:_NAMES_SHOWN] + ["..."] * (count > _NAMES_SHOWN))
-            remarks.append(f"passed over {plural(count, 'hidden or unrelated file')}: {names}")
+        remarks, passed_over = list(map(str, self.problems)), self._walker.passed_over
+        if count := len(passed_over):
+            names = ", ".join(passed_over[:_NAMES_SHOWN] + ["..."] * (count > _NAMES_SHOWN))
+            remarks.append(f"passed over {plural(count, 'unrelated or ignored file')}: {names}")
         return remarks
 
     def __iter__(self) -> Iterator[Record]:
@@ -57,67 +75,53 @@ class Inputs:
 
     def batches(self) -> Iterator[list[Record]]:
         for path in self._paths:
-            if path != "-" and os.path.isdir(path):  # noqa: PTH112 - Path("") is a folder.
-                yield from filter(None, self._folder(Path(path)))
-            else:
-                yield from filter(None, self._file(path, in_folder=False))
+            yield from filter(None, self._path(path))
+        yield from filter(None, self._missing_records())
+        if self._chain and (rest := self._chain.end()):
+            yield rest
 
-    def _folder(self, folder: Path) -> Iterator[list[Record]]:
+    def _path(self, path: StrPath) -> Iterator[list[Record]]:
         found = False
-        for path in self._walk(folder, set()):
-            for batch in self._file(path, in_folder=True):
+        for file in self._walker.walk(path):
+            for batch in self._file(file) if isinstance(file, Input) else [self._noted(file)]:
                 found = True
                 yield batch
         if not found:
-            yield self._noted(EmptyInput(str(folder), "is a folder without records or reports"))
+            problem = "is a folder or archive without records or reports"
+            yield self._noted(EmptyInput(input_name(path), problem))
 
-    def _walk(self, folder: Path, visited: set[Path]) -> Iterator[Path]:
-        visited.add(folder.resolve())
-        for path in sorted(folder.iterdir()):
-            name = path.name.lower()
-            if name.startswith("._") or (
-                name.startswith(".") and not name.endswith(_REPORT_ENDINGS)
-            ):
-                self.passed_over.append(str(path))
-            elif path.is_dir():
-                if path.resolve() not in visited:
-                    yield from self._walk(path, visited)
-            elif name.endswith(_REPORT_ENDINGS) and not path.exists():
-                yield path  # A link to a report that is gone.
-            elif path.is_file() and not name.endswith(_PROSE_ENDINGS):
-                yield path
+    def _file(self, file: Input) -> Iterator[list[Record]]:
+        name, route, stream = file
+        format = self._options.format
+        try:
+            format = format or recognise(stream, name)
+            if format == RECORDS:
+                yield from self._records(as_utf8(stream, name), name)
             else:
-                self.passed_over.append(str(path))
-
-    def _file(self, path: StrPath, in_folder: bool) -> Iterator[list[Record]]:
-        name, format = input_name(path), self._options.format
-        stream = None
-        with ExitStack() as files:
-            try:
-                stream = files.enter_context(open_input(path))
-                format = format or recognise(stream, name)
-                if format == RECORDS:
-                    yield from self._records(stream, name)
-                else:
-                    source = Source(stream, name, load_format(format), self._options)
-                    yield from self._report(source, alone=len(self._paths) == 1 and not in_folder)
-            except InputError as problem:
-                if in_folder and not format and _is_no_report(name, problem):
-                    self.passed_over.append(name)
-                else:
-                    yield self._noted(problem, stream, format)
+                source = Source(stream, name, load_format(format), self._options)
+                if format != "junit":  # An XML parser knows its encodings.
+                    source.stream = as_utf8(stream, name)
+                yield from self._report(source, alone=len(self._paths) == 1 and not route)
+        except InputError as problem:
+            if route and not format and _is_no_report(route[-1], problem):
+                self._walker.passed_over.append(name)
+            else:
+                yield self._noted(problem, stream, format)
 
     def _records(self, stream: BinaryIO, name: str) -> Iterator[list[Record]]:
         skip_banner(stream)
-        offered = self._seen.offered
+        banner_bytes, offered = stream.tell(), self._seen.offered
         first, count = None, 0
         for batch in read_batches(stream, name, self._seen):
-            yield batch.records
+            yield self._counted(batch.records, name)
             first = first or next(iter(batch.violations), None)
             count += len(batch.violations)
         if first:
             more = f"; `execmatrix validate` lists all {count:,} faults" if count > 1 else ""
             raise InputError(name, first.problem + more, first.line)
+        stream.seek(0)
+        if banner_bytes and format_in_text(io.BytesIO(stream.read(banner_bytes)), name):
+            raise InputError(name, "holds a report before its records; give each its own file")
         if self._seen.offered == offered:
             raise EmptyInput(name, "holds no record")
 
@@ -126,23 +130,78 @@ class Inputs:
         for batch in report_batches(source):
             # The ids that we derive within one report cannot repeat.
             if alone and not source.carries_records:
-                yield batch
+                yield self._linked(source.sequence, batch)
                 continue
             kept, conflicts = self._seen.admit(batch)
-            yield kept
+            yield self._linked(source.sequence, self._counted(kept, source.name))
             if conflicts and not conflict:
                 conflict = taken_id(batch[conflicts[0]]).at(source.name, 0)
         if conflict:
             raise source.damaged(conflict.problem)
 
+    def _counted(self, records: list[Record], name: str) -> list[Record]:
+        """Notes records towards whole files. A last record may come both linked and not."""
+        self._completeness.see(records, name)
+        ends = [r for r in records if "/" in r.result_id and r.result_id.find(":") == NAME_LENGTH]
+        again = {id(end) for end in ends if not self._last_records.admit([unlinked(end)])[0]}
+        return [record for record in records if id(record) not in again] if again else records
+
+    def _linked(self, sequence: str, records: list[Record]) -> list[Record]:
+        return self._chain.add(sequence, records) if self._chain else records
+
+    def _missing_records(self) -> Iterator[list[Record]]:
+        damaged = {problem.name for problem in self.problems}
+        for lack in [] if self._filtered else self._completeness.problems():
+            if lack.name not in damaged:
+                advice = "if that was meant, pass --filtered"
+                yield self._noted(CutOff(lack.name, f"{lack.problem}; {advice}"))
+
     def _noted(
         self, problem: InputError, stream: BinaryIO | None = None, format: str | None = None
     ) -> list[Record]:
         self.problems.append(problem)
-        return self._seen.admit([problem_record(problem, stream, format, self._options)])[0]
+        record = problem_record(problem, stream, format, self._options)
+        kept = self._counted(self._seen.admit([record])[0], problem.name)
+        return self._linked(record.result_id[:NAME_LENGTH], kept)
 
 
 def _is_no_report(name: str, problem: InputError) -> bool:
+    """Whether a file that was found, and is in no format that we read, hides no result."""
+    if file_names.must_be_a_report(name):
+        return False
+    if isinstance(problem, FailedDownload):
+        return not (file_names.may_be_a_report(name) or file_names.speaks_of_results(name))
     if isinstance(problem, Unknown | EmptyInput):
-        return not name.lower().endswith(_REPORT_ENDINGS)
-    return isinstance(problem, Unrelated) and not name.lower().endswith(_ONLY_REPORT_ENDINGS)
+        return not file_names.may_be_a_report(name)
+    if isinstance(problem, DamagedJson):
+        return file_names.is_seldom_a_report(name)
+    return isinstance(problem, Unrelated)
+
+
+class Adapted(Iterator[Record]):
+    """What `adapt` returns: records that bring their `problems` along to `gate` and the rest."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.problems = inputs.problems
+        self._records = iter(inputs)
+
+    def __next__(self) -> Record:
+        return next(self._records)
+
+    def batches(self) -> Iterator[list[Record]]:
+        return batched(self._records)
+
+
+def adapt(
+    *paths: StrPath,
+    format: str | None = None,
+    exit_code: int | None = None,
+    expect_answer: Literal["sat", "unsat"] | None = None,
+    threshold_ms: float | None = None,
+    revision: str | None = None,
+    ignore: Iterable[str] = (),
+    filtered: bool = False,
+) -> Adapted:
+    """The records of these reports. One that cannot be read ends in an unresolved record."""
+    options = AdaptOptions(format, exit_code, expect_answer, revision, threshold_ms)
+    return Adapted(Inputs(paths, options, ignore=ignore, filtered=filtered, linked=True))

@@ -1,13 +1,12 @@
 """Telling which format a JSON document is in, whatever the order of its keys."""
 
 import io
-import json
 import re
-from collections.abc import Mapping
 from typing import Any, BinaryIO
 
-from execmatrix.formats.json_outline import PIECE_BYTES, Outline, Repeated
-from execmatrix.formats.recognition import Unrelated
+from execmatrix.formats import unread
+from execmatrix.formats.json_outline import PIECE_BYTES, Outline, Repeated, Skim
+from execmatrix.formats.recognition import Unrelated, as_utf8
 from execmatrix.support.errors import InputError
 
 _BY_VERSION = {
@@ -40,35 +39,45 @@ _BY_KEYS = (
 )
 # A byte order mark, and the lines with which a package manager announces a script.
 _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*+(?:[>$] |yarn run )[^\n]*+\n)*+\s*+")
+_TABLE_PATHS = [
+    *(path for row in _BY_KEYS for path in row[1:]),
+    *(row.sign for row in unread.JSON),
+]
+_TELLING_KEYS = {"schemaVersion", "version", "resultId"}.union(
+    *(path.replace(".", " ").split() for path in _TABLE_PATHS)
+)
 
 
-def content_of(stream: BinaryIO) -> tuple[BinaryIO, int]:
-    """The stream as UTF-8, and where its JSON starts. PowerShell's `>` writes UTF-16."""
-    stream.seek(0)
-    head = stream.read(PIECE_BYTES)
-    encoding = json.detect_encoding(head)
-    if encoding.startswith("utf-16"):
-        head = (head + stream.read()).decode(encoding, errors="replace").encode()
-        stream = io.BytesIO(head)
-    return stream, _PREAMBLE.match(head).end()  # type: ignore[union-attr]
+def content_of(stream: BinaryIO, name: str = "the report") -> tuple[BinaryIO, int]:
+    """The stream as UTF-8, and where its JSON starts."""
+    stream = as_utf8(stream, name)
+    return stream, _PREAMBLE.match(stream.read(PIECE_BYTES)).end()  # type: ignore[union-attr]
 
 
-def recognise_json(stream: BinaryIO, name: str) -> str | None:
-    """The format's name, or None for records, JSON Lines and all else."""
-    stream, start = content_of(stream)
-    stream.seek(start)
-    head = stream.read(PIECE_BYTES // 2)
-    if not head.startswith(b"{"):
-        return None
-    outline = Outline(io.BytesIO(head), name, 0, lambda _: False)
-    format = _format_of(outline.root, name)
-    # What starts like one of the two formats that grow large is read once less.
-    if format not in ("ctrf", "sarif") and outline.damage and stream.read(1):
-        whole = Outline(stream, name, start, lambda _: True, "runs").root
-        if isinstance(whole, dict):
-            listed = {k: v for k, v in (outline.root or {}).items() if isinstance(v, list)}
-            format = _format_of(whole | listed, name)
-    return format
+class Document:
+    """As much of a file's first JSON value as tells what it is, in little memory.
+
+    Of a large one, `root` holds the start and the keys that some format is known by.
+    """
+
+    def __init__(self, stream: BinaryIO, name: str) -> None:
+        stream, start = content_of(stream, name)
+        stream.seek(start)
+        head = stream.read(PIECE_BYTES // 2)
+        self._name = name
+        outline = Outline(io.BytesIO(head), name, 0, lambda _: False)
+        self.root: Any = outline.root
+        # What starts like one of the two formats that grow large is read once less.
+        if stream.read(1) and self.format() not in ("ctrf", "sarif"):
+            outline = Skim(stream, name, start, _TELLING_KEYS)
+            if isinstance(self.root, dict) and isinstance(outline.root, dict):
+                listed = {key: value for key, value in self.root.items() if isinstance(value, list)}
+                self.root = self.root | outline.root | listed
+        self.damage, self.is_followed_by_lines = outline.damage, outline.is_followed_by_lines
+
+    def format(self) -> str | None:
+        """The format's name, or None for records, JSON Lines and all else."""
+        return _format_of(self.root, self._name)
 
 
 def _format_of(root: Any, name: str) -> str | None:
@@ -90,14 +99,6 @@ def _format_of(root: Any, name: str) -> str | None:
         return "sarif"
     if root == {"results": []}:
         return "hyperfine"
-    return next((row[0] for row in _BY_KEYS if all(_has(root, path) for path in row[1:])), None)
-
-
-def _has(value: Any, path: str) -> bool:
-    for key in path.split("."):
-        if isinstance(value, list) and value:
-            value = value[0]
-        if not isinstance(value, Mapping) or key not in value:
-            return False
-        value = value[key]
-    return True
+    return next(
+        (row[0] for row in _BY_KEYS if all(unread.has(root, path) for path in row[1:])), None
+    )

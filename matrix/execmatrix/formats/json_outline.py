@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -88,9 +88,13 @@ class Outline:
         self._loaded = self._next_guess = 0
         self.root: Any = None
         self.damage: InputError | None = None
+        self.is_followed_by_lines = False
         try:
             self._value("", 0, lambda value: setattr(self, "root", value))
+            end = self._base + self._at
             if self._next():
+                stream.seek(end)
+                self.is_followed_by_lines = not stream.readline(PIECE_BYTES).strip()
                 raise self._error("has text after the end of its JSON document")
         except InputError as error:
             self.damage = error
@@ -236,3 +240,41 @@ class Outline:
     ) -> InputError:
         offset = self._base + (self._at if at is None else at)
         return kind(self._name, problem, LineCounter(self._stream).line_at(offset))
+
+
+class Skim(Outline):
+    """An outline that checks all the syntax, but keeps only the members with these keys."""
+
+    def __init__(self, stream: BinaryIO, name: str, start: int, keys: Container[str]) -> None:
+        self._keys = keys
+        self._is_skipping = False
+        super().__init__(stream, name, start, lambda _: True, "runs")
+
+    def _member(self, members: dict[str, Any], depth: int) -> None:
+        if self._next() != '"':
+            raise self._syntax_error("expecting a key", self._at)
+        end = self._end_of_value()
+        if not self._is_skipping and json.loads(self._text[self._at : end]) in self._keys:
+            super()._member(members, depth)
+            return
+        self._at = end
+        self._expect(":")
+        self._skip(depth + 1)
+
+    def _skip_items(self, pieces: Pieces, is_holder: bool, depth: int) -> None:
+        if is_holder and not pieces and not self._is_skipping:
+            self._value("", depth + 1, pieces.append)
+        elif end := self._end_of_many():
+            self._at = end
+        else:
+            self._skip(depth + 1)
+
+    def _skip(self, depth: int) -> None:
+        if self._next() not in ("{", "["):
+            self._at = self._end_of_value()
+        elif end := self._end_if_short():
+            self._at = end
+        else:
+            was_skipping, self._is_skipping = self._is_skipping, True
+            self._value("", depth, lambda _: None)
+            self._is_skipping = was_skipping

@@ -1,11 +1,14 @@
 """Telling what a file is from its content."""
 
+import codecs
+import json
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
-import msgspec
-
+from execmatrix.formats import unread
+from execmatrix.formats.rewindable import Rewindable
 from execmatrix.formats.signs import COLOUR
 from execmatrix.formats.source import EmptyInput
 from execmatrix.support.errors import InputError
@@ -14,24 +17,42 @@ from execmatrix.support.errors import InputError
 RECORDS = "records"
 HEAD_BYTES = 256 * 1024
 
+# Each kind of archive, where its mark stands, and the mark.
+_ARCHIVES = (
+    ("gzip", 0, b"\x1f\x8b\x08"),
+    ("zip", 0, (b"PK\3\4", b"PK\5\6", b"PK\7\x08")),
+    ("xz", 0, b"\xfd7zXZ\0"),
+    ("bzip2", 4, (b"1AY&SY", b"\x17rE8P\x90")),
+    ("tar", 257, (b"ustar\0", b"ustar  \0")),
+    ("zstd", 0, b"\x28\xb5\x2f\xfd"),
+    ("7z", 0, b"7z\xbc\xaf\x27\x1c"),
+    ("RAR", 0, b"Rar!\x1a\x07"),
+    ("LZ4", 0, b"\x04\x22\x4d\x18"),
+    ("lzip", 0, b"LZIP\1"),
+    ("compress", 0, b"\x1f\x9d\x90"),
+)
+_UTF16 = rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){2}|(?:\0[\t-~]){2}"
 _RECORD_VERSION = rb'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-un)'
 _ROOT = (
     rb"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+<(?:[\w.-]++:)?([\w.-]++)"
 )
-_GO_EVENT = rb'\{(?:"Time":|[^\n]*?"Action"\s*+:\s*+")'
-_FIRST_SIGN = (
-    rb"(?m)^(?:%b|[ \t])*+(?:(?P<xml><\?xml|<testsuite)|(?P<go>%b)"
-    rb"|(?i:TAP version \d|1\.\.\d++[ \t]*+(?:#|$|\x1b)|bail out!)"
-    rb"|(?:not )?ok(?:%b)*+(?: \d++(?![.\w])| - |$)|not ok )"
-) % (COLOUR.encode(), _GO_EVENT, COLOUR.encode())
+_GO_ACTIONS = rb"start|run|pause|cont|pass|bench|fail|output|skip|build-output|build-fail"
+# Colours, indentation, and the kernel's time stamp.
+_MARGIN = rb"\n(?:%b|[ \t]|\[ *+\d++\.\d++\](?:\[ *+[TC]\d++\])?)*+" % COLOUR.encode()
+_SIGN = (
+    rb"(?m)%b(?=[^\n])(?:(?P<xml><\?xml|<testsuite|<failsafe-summary)"
+    rb'|(?P<go>\{[^\n]*?"Action"\s*+:\s*+"(?:%b)")'
+    rb"|(?P<tap>(?i:K?TAP version \d|1\.\.\d++[ \t]*+(?:#|$|\x1b)|bail out!)"
+    rb"|ok(?:%b)*+(?: \d++(?![.\w])| - )|not ok(?: |$|\x1b))"
+    rb"|(?P<unread>%b))"
+) % (
+    _MARGIN,
+    _GO_ACTIONS,
+    COLOUR.encode(),
+    "|".join(row.sign for row in unread.LINES).encode(),
+)
 _NPM_BANNERS = (b"> ", b"$ ", b"yarn run ")
-# Test reports that we cannot read. Passing over one of them could hide a failure.
-_OTHER_REPORTS = {
-    b"TestRun": "TRX",
-    b"test-run": "NUnit",
-    b"test-results": "NUnit",
-    b"assemblies": "xUnit.net",
-}
+_SEEN_AGAIN_BYTES = 4096
 
 
 class Unrelated(InputError):
@@ -42,10 +63,37 @@ class Unknown(InputError):
     """A file in no format that we can tell, which may still be what is left of a report."""
 
 
+class DamagedJson(InputError):
+    """JSON that breaks off before it shows what it is."""
+
+
+class FailedDownload(InputError):
+    """A web page or a server's error, as it is saved in place of the file that was asked for."""
+
+
+def archive_kind(stream: BinaryIO) -> str | None:
+    stream.seek(0)
+    head = stream.read(512)
+    stream.seek(0)
+    return next((kind for kind, at, mark in _ARCHIVES if head.startswith(mark, at)), None)
+
+
+def as_utf8(stream: BinaryIO, name: str) -> BinaryIO:
+    """The stream at its start, converted if it is UTF-16, which PowerShell's `>` writes."""
+    stream.seek(0)
+    head = stream.read(4)
+    stream.seek(0)
+    if not re.match(_UTF16, head):
+        return stream
+    blocks = iter(partial(stream.read, HEAD_BYTES), b"")
+    text = codecs.iterdecode(blocks, json.detect_encoding(head), "replace")
+    return Rewindable(map(str.encode, text), name, strict=True).buffered()
+
+
 def head_of(stream: BinaryIO, name: str) -> bytes:
     """The start of the content. Raises EmptyInput if there is none."""
     stream.seek(0)
-    head = stream.read(HEAD_BYTES).removeprefix(BOM_UTF8).lstrip()
+    head = stream.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
     while not head and (more := stream.read(HEAD_BYTES)):
         head = more.lstrip()
     stream.seek(0)
@@ -56,50 +104,85 @@ def head_of(stream: BinaryIO, name: str) -> bytes:
 
 def recognise(stream: BinaryIO, name: str) -> str:
     """The name of the format, or RECORDS. Raises InputError, saying what the file is instead."""
+    try:
+        return _format(as_utf8(stream, name), name)
+    finally:
+        stream.seek(0)
+
+
+def _format(stream: BinaryIO, name: str) -> str:
     head = head_of(stream, name)
     if re.match(rb"[\[\s]*+\{\s*+" + _RECORD_VERSION, head):
         return RECORDS
-    if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE, b"<\0", b"\0<")):
-        # XML is the one format that may be UTF-16; its markup is ASCII.
-        head = head.replace(b"\0", b"").lstrip(BOM_UTF16_LE).lstrip()
-        if not head.startswith((b"<", b"{")):
-            raise Unknown(name, "is UTF-16 text; save it as UTF-8")
     if re.match(rb"<(?:[?!\w]|$)", head):
         return _xml_format(head, name)
     if head.startswith((b"{", b"[", *_NPM_BANNERS)) and (
         format := _json_format(stream, head, name)
     ):
         return format
-    sign = re.search(_FIRST_SIGN, head.replace(b"\r", b"\n"))
-    if sign is None and re.search(_RECORD_VERSION, head):
-        return RECORDS
-    if sign is None:
-        hint = "for the output of z3, cvc5 or SPIN, use `adapt --format`"
-        raise Unknown(name, f"is neither records nor a report in a known format; {hint}")
-    if sign["xml"]:
-        return _xml_format(head[sign.start("xml") :], name)
-    return "go-test" if sign["go"] else "tap"
+    if not _is_binary(head) and (format := format_in_text(stream, name)):
+        return format
+    hint = "for the output of z3, cvc5 or SPIN, use `adapt --format`"
+    raise Unknown(name, f"is neither records nor a report in a known format; {hint}")
+
+
+def _is_binary(head: bytes) -> bool:
+    """Zero bytes alone are what a crash leaves in a text."""
+    return b"\0" in head[:1024] and bool(re.search(rb"[\1-\6]", head[:1024]))
+
+
+def format_in_text(stream: BinaryIO, name: str) -> str | None:
+    """The format of the first report that starts on any line, however much log comes before."""
+    for text in _windows(stream):
+        for sign in re.finditer(_SIGN, text):
+            if sign["unread"]:
+                rows = (row for row in unread.LINES if re.match(row.sign.encode(), sign["unread"]))
+                raise next(rows).problem(name)
+            if not sign["xml"]:
+                return "go-test" if sign["go"] else "tap"
+            try:
+                return _xml_format(text[sign.start("xml") :][:_SEEN_AGAIN_BYTES], name)
+            except (Unrelated, FailedDownload):
+                continue  # A log may quote any XML.
+        if re.search(_RECORD_VERSION, text):
+            return RECORDS
+    return None
+
+
+def _windows(stream: BinaryIO) -> Iterator[bytes]:
+    """The text in pieces that overlap and end at line ends, with a line end before each line."""
+    stream.seek(0)
+    before = b"\n"
+    while block := stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES):
+        text = before + block.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
+        yield text.replace(b"\0", b"")
+        before = text[-_SEEN_AGAIN_BYTES:]
 
 
 def _xml_format(head: bytes, name: str) -> str:
     root = re.match(_ROOT, head, re.DOTALL | re.IGNORECASE)
+    if re.match(rb"(?i)<!DOCTYPE html", head) or (
+        root and unread.is_error_page(head[root.start(1) :]) and b"<testcase" not in head
+    ):
+        raise FailedDownload(name, "is a web page or a server's error; did a download fail?")
     # What is cut off before its root has a name gets the JUnit reader's message.
-    if root is None or root.end() == len(head) or root[1].lower().startswith(b"testsuite"):
+    if root is None or root.end() == len(head):
         return "junit"
-    if other := _OTHER_REPORTS.get(root[1]):
-        raise InputError(name, f"is a {other} report; have the tool write JUnit XML instead")
+    if root[1].lower().startswith((b"testsuite", b"failsafe-summary")):
+        return "junit"
+    if other := unread.xml_format(head[root.start(1) :]):
+        raise other.problem(name)
     kind = InputError if b"<testcase" in head else Unrelated
     raise kind(name, f"is not JUnit XML: its root is <{root[1][:80].decode()}>")
 
 
 def _json_format(stream: BinaryIO, head: bytes, name: str) -> str | None:
-    if re.match(_GO_EVENT, head) and b'"Action"' in head.partition(b"\n")[0][:200]:
+    if re.match(rb'\{(?:"Time":"[^"]*+",)?[^\n]{0,190}?"Action"\s*+:\s*+"', head):
         return "go-test"
-    from execmatrix.formats.json_document import recognise_json
+    from execmatrix.formats.json_document import Document
 
-    format = recognise_json(stream, name)
-    stream.seek(0)
-    if format:
+    document = Document(stream, name)
+    if format := document.format():
         return format
     if (
         b'"resultId"' in head
@@ -107,15 +190,16 @@ def _json_format(stream: BinaryIO, head: bytes, name: str) -> str | None:
         or re.fullmatch(rb"\[\s*+\]\s*+", head)
     ):
         return RECORDS
+    if other := unread.json_format(document.root):
+        raise other.problem(name)
     if not re.match(rb'\{\s*+(?:["}]|$)|\[\s*+(?:[\[{"]|$)', head):
         return None  # A banner such as "[INFO] Running tests".
-    first_line, _, rest = head.partition(b"\n")
-    first_line = first_line.rstrip()
-    if first_line.endswith(b"}") and re.search(_FIRST_SIGN, rest):
-        return None  # A program logs in JSON before its report begins.
-    try:
-        whole = first_line if first_line.endswith(b"}") else stream.read().removeprefix(BOM_UTF8)
-        msgspec.json.decode(whole, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(name, f"is damaged or cut-off JSON: {error}") from None
+    if document.is_followed_by_lines:
+        # A program logs in JSON before its report begins.
+        if format := format_in_text(stream, name):
+            return format
+    elif damage := document.damage:
+        raise DamagedJson(name, damage.problem, damage.line)
+    elif unread.is_error_body(document.root):
+        raise FailedDownload(name, "holds a server's error message; did a download fail?")
     raise Unrelated(name, "is JSON, but neither records nor a report in a known format")

@@ -1,6 +1,6 @@
 """The adapter role."""
 
-from execmatrix.formats.adapting import adapt
+from execmatrix.formats.inputs import adapt
 from execmatrix.formats.table import FORMATS as _MODULES
 from execmatrix.protocol.messages import Adapt, Json
 
