@@ -1,0 +1,187 @@
+import json
+import tracemalloc
+
+import pytest
+
+import execmatrix
+
+OK = '<testsuite><testcase name="unit"/></testsuite>'
+BAD = '<testsuite><testcase name="it"><failure/></testcase></testsuite>'
+TAP = "1..1\r\nnot ok 1\r\n"
+GO = '{"Action":"fail","Package":"p","Test":"T"}\r\n{"Action":"fail","Package":"p"}\r\n'
+LOG = "Downloading one more dependency\n" * 20_000
+CLAIMS = '[[claim]]\nid = "c"\nstatement = "It works."\nevidence = ["unit"]\n'
+PADDING = {f"key {n}": list(range(50)) for n in range(2000)}
+
+
+def fill(folder, files):
+    for name, content in {"unit.xml": OK, **files}.items():
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        content = content if isinstance(content, str | bytes) else json.dumps(content)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def read(folder, files, **options):
+    records = execmatrix.adapt(fill(folder, files), **options)
+    return sorted(record.outcome for record in records), " ".join(map(str, records.problems))
+
+
+def cases(table):
+    return pytest.mark.parametrize("name", table)
+
+
+READ = {
+    ".reports/it.xml": BAD,
+    ".tox/py311/log/junit.xml": BAD,
+    "target/nextest/ci/junit.xml": BAD,
+    "lib/it.xml": BAD,
+    ".output": TAP,
+    "coverage.xml": BAD,
+    "late-tap.log": LOG + TAP,
+    "late-go.log": LOG + GO,
+    "json-first.log": '{"level": 30}\n' * 30_000 + TAP,
+    "xml-first.log": 'sent:\n<?xml version="1.0"?><order/>\n' + TAP,
+    "tap.txt": TAP.encode("utf-16"),
+    "big-endian.txt": (LOG + TAP).encode("utf-16-be"),
+    "go.json": GO.encode("utf-16"),
+    "keys-last.json": PADDING | {"results": {"tests": [{"name": "a", "status": "failed"}]}},
+}
+
+
+@cases(READ)
+def test_a_report_is_found(tmp_path, name):
+    marks = {".tox/py311/pyvenv.cfg": "", ".tox/CACHEDIR.TAG": "", "target/CACHEDIR.TAG": ""}
+    outcomes, problems = read(tmp_path, marks | {name: READ[name]})
+    assert ("fail" in outcomes, problems) == (True, "")
+
+
+UNREAD = {
+    "TRX": '<?xml version="1.0"?><TestRun id="1"/>',
+    "NUnit": '<test-run failed="1"/>',
+    "xUnit.net": "<assemblies><assembly/></assemblies>",
+    "TestNG": '<testng-results failed="1"/>',
+    "Robot": '<robot generator="Robot 7"><suite name="a"/></robot>'.encode("utf-16"),
+    "Checkstyle": 'npm notice\n<?xml version="1.0"?><checkstyle version="4.3"/>',
+    "Cppcheck": '<results version="2">\n <cppcheck version="2.13"/></results>',
+    "Jest": {"numFailedTests": 1, "success": False, "testResults": []},
+    "Vitest": LOG + '{"numTotalTestSuites":1}',
+    "Mocha": {"stats": {"passes": 0, "failures": 1}, "tests": []},
+    "Playwright": {"config": PADDING, "suites": [], "errors": []},
+    "RSpec": {"version": "3.12.0", "examples": [], "summary": {"example_count": 0}},
+    "Cucumber JSON": [{"keyword": "Feature", "elements": [PADDING]}],
+    "Cucumber messages": '{"meta":{"protocolVersion":"27"}}\n{"source":{}}\n',
+    "cargo test)": LOG + "\r\nrunning 2 tests\r\ntest adds ... ",
+    "cargo test JSON": '{"reason":"build-finished"}\n{ "type": "suite", "event": "started" }\n',
+    "Allure": {"uuid": "1", "name": "a", "status": "broken"},
+    "pytest-json-report": {"created": 1.5, "exitcode": 1, "summary": {"failed": 1}},
+    "ESLint": [{"filePath": "a.js", "messages": [{"ruleId": "semi"}]}] * 2000,
+    "Semgrep": {"errors": [], "paths": {"scanned": []}, "results": []},
+    "Bandit": {"errors": [], "metrics": PADDING | {"_totals": {}}, "results": []},
+    "Trivy": {"SchemaVersion": 2, "ArtifactName": "."},
+    "Grype": {"matches": [], "descriptor": {"name": "grype"}},
+    "npm audit": {"auditReportVersion": 2, "vulnerabilities": {}},
+    "GitLab security": {"version": "15.0.7", "vulnerabilities": [], "scan": {}},
+    "GitLab code quality": [{"description": "a", "fingerprint": "1", "location": {}}],
+    "CTRF inside a log": 'done\n{\n  "reportFormat": "CTRF"\n}',
+}
+
+
+@cases(UNREAD)
+def test_a_report_that_cannot_be_read_blocks_with_advice(tmp_path, name):
+    outcomes, problems = read(tmp_path, {"output": UNREAD[name]})
+    assert outcomes == ["pass", "unresolved"]
+    assert name in problems.rpartition("output: ")[2]
+    assert "--ignore" in problems
+
+
+DOWNLOADS = {
+    "it.xml": "<!DOCTYPE html><html>404</html>",
+    "s3.xml": '<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code></Error>',
+    "go.json": "<html><head><title>502 Bad Gateway</title></head></html>",
+    "tap.txt": "<html><body>Sign in</body></html>",
+    "unit.jsonl": {"message": "Not Found", "documentation_url": "https://x.test", "status": "404"},
+    "scan.json": {"errors": [{"status": 404, "message": "Could not find it"}]},
+    "lint.json": {"type": "about:blank", "title": "Forbidden", "status": 403},
+    "text.json": "404: Not Found",
+    "junit.xml": {"anything": "else"},
+    "TEST-shop.CartTest.xml": "<anything/>",
+}
+
+
+@cases(DOWNLOADS)
+def test_an_error_page_under_a_reports_name_blocks(tmp_path, name):
+    assert read(tmp_path, {name: DOWNLOADS[name]})[0] == ["pass", "unresolved"]
+
+
+HONEST = {
+    ".git/rr-cache/it.xml": BAD,
+    "web/node_modules/a/test/it.xml": BAD,
+    "env/pyvenv.cfg": "home = /usr/bin",
+    "env/share/a/it.xml": BAD,
+    ".mypy_cache/3.11/a.json": "",
+    "build-cache/CACHEDIR.TAG": "",
+    "build-cache/it.xml": BAD,
+    ".vscode/settings.json": "{ // a comment\n}",
+    "tsconfig.json": '{"a": 1, // a comment\n}',
+    ".coverage": b"SQLite format 3\0\x10\0\1\1\nnot ok 1\n",
+    "unit-tests": b"\x7fELF\2\1\1\0\nnot ok %d\n",
+    "coverage/lcov.info": "TN:\nSF:a.js\nend_of_record\n",
+    "coverage/coverage-final.json": '{"a.js": {"s": ',
+    "coverage/index.html": "<!DOCTYPE html><html>",
+    "jacocoTestReport.xml": '<!DOCTYPE report PUBLIC "-//JACOCO//DTD" "report.dtd"><report/>',
+    "test-results/.last-run.json": {"status": "passed", "failedTests": []},
+    "health.log": LOG + "ok\n",
+    "service.log": '{"message": "started"}\n{"Time": "10:00", "error": "no route"}\n',
+    "terraform.log": 'policy:\n{"Effect": "Allow", "Action": "s3:GetObject"}\n',
+    "soap.log": 'got:\n<?xml version="1.0"?><Error>retrying</Error>\n',
+    "page": "<!DOCTYPE html><html>",
+    "arm.xml": '<robot name="arm"/>',
+    "assembly.xml": "<assembly><id>bin</id></assembly>",
+    "commit.json": {"message": "Fix it", "author": "a"},
+    "sbom.json": {"bomFormat": "CycloneDX", "components": [PADDING]},
+}
+
+
+def test_an_honest_folder_stays_green(tmp_path):
+    assert read(tmp_path, HONEST) == (["pass"], "")
+
+
+@pytest.mark.parametrize("wrap", [lambda a: a, lambda a: [[a]], lambda a: {"results": {"a": a}}])
+def test_memory_does_not_grow_with_json_that_is_passed_over(tmp_path, wrap):
+    text = json.dumps(wrap({f"/src/{n}.js": {"s": ["x" * 50] * 50} for n in range(5000)}))
+    fill(tmp_path, {"large.json": text})
+    tracemalloc.start()
+    try:
+        assert read(tmp_path, {}) == (["pass"], "")
+        assert tracemalloc.get_traced_memory()[1] < len(text) / 3
+    finally:
+        tracemalloc.stop()
+    assert "cut off" in read(tmp_path, {"large.json": text[:-1]})[1]
+
+
+@pytest.mark.parametrize("pattern", ["*.trx", "**/*.trx", "old", "old/", "job/old/*", "old/**"])
+def test_a_pattern_passes_over_more(tmp_path, pattern):
+    files = {"job/old/a.trx": UNREAD["TRX"], "job/older.xml": BAD}
+    assert read(tmp_path, files, ignore=[pattern]) == (["fail", "pass"], "")
+
+
+def test_a_pattern_hides_neither_a_named_file_nor_that_nothing_is_left(tmp_path):
+    assert read(tmp_path, {}, ignore="*")[0] == ["unresolved"]
+    assert [r.outcome for r in execmatrix.adapt(tmp_path / "unit.xml", ignore=["*"])] == ["pass"]
+    with pytest.raises(execmatrix.ExecmatrixError, match="empty"):
+        execmatrix.adapt(tmp_path, ignore=[""])
+
+
+@pytest.mark.parametrize(
+    "command", ["adapt", "gate", "summary", "baseline", "export --to tap", "claims --claims c.toml"]
+)
+def test_every_command_takes_both_options(cli, tmp_path, command):
+    fill(tmp_path / "d", {"a.trx": UNREAD["TRX"], "two.tap": "1..2\nok 1\nok 2\n"})
+    first, _ = execmatrix.adapt(tmp_path / "d/two.tap")
+    (tmp_path / "d/two.tap").unlink()
+    execmatrix.write_records([first], tmp_path / "d/part.jsonl")
+    (tmp_path / "c.toml").write_text(CLAIMS)
+    refused = cli(*command.split(), "d", "--ignore", "*.trx")
+    assert (refused.returncode, "--filtered" in refused.stderr) == (2, True)
+    assert cli(*command.split(), "d", "--ignore", "*.trx", "--filtered").returncode == 0
