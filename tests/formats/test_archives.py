@@ -180,3 +180,9 @@ def test_a_large_member_is_held_compressed(tmp_path, monkeypatch):
         tracemalloc.stop()
     monkeypatch.setattr(rewindable, "MAX_HELD_BYTES", 1 << 18)
     assert "more memory" in read(tmp_path, "a.tgz", content)[1]
+
+
+def test_records_in_an_archive_are_read_and_must_be_whole(cli, tmp_path):
+    lines = cli("adapt", "-", input=b"1..2\nok 1\nnot ok 2\n").stdout.splitlines(keepends=True)
+    assert read(tmp_path, "r.gz", gzip.compress(b"".join(lines))) == (["fail", "pass", "pass"], "")
+    assert "cut short" in read(tmp_path, "r.gz", gzip.compress(lines[0]))[1]

@@ -45,7 +45,15 @@ READ = {
     "tap.txt": TAP.encode("utf-16"),
     "big-endian.txt": (LOG + TAP).encode("utf-16-be"),
     "go.json": GO.encode("utf-16"),
-    "keys-last.json": PADDING | {"results": {"tests": [{"name": "a", "status": "failed"}]}},
+    "keys-last.json": PADDING
+    | {
+        "runs": [
+            {
+                "results": [{"level": "error", "message": {"text": "m"}}],
+                "tool": {"driver": {"name": "a"}},
+            }
+        ]
+    },
 }
 
 
@@ -54,6 +62,10 @@ def test_a_report_is_found(tmp_path, name):
     marks = {".tox/py311/pyvenv.cfg": "", ".tox/CACHEDIR.TAG": "", "target/CACHEDIR.TAG": ""}
     outcomes, problems = read(tmp_path, marks | {name: READ[name]})
     assert ("fail" in outcomes, problems) == (True, "")
+
+
+def test_a_log_hides_no_report_in_another_encoding(tmp_path):
+    assert "unresolved" in read(tmp_path, {"a.log": LOG.encode("utf-16") + TAP.encode()})[0]
 
 
 UNREAD = {

@@ -22,6 +22,7 @@ from execmatrix.formats.recognition import (
     format_in_text,
     recognise,
 )
+from execmatrix.formats.rewindable import Rewindable
 from execmatrix.formats.source import AdaptOptions, CutOff, EmptyInput, Source
 from execmatrix.formats.table import load_format
 from execmatrix.formats.walking import Input, Walker
@@ -99,8 +100,6 @@ class Inputs:
                 yield from self._records(as_utf8(stream, name), name)
             else:
                 source = Source(stream, name, load_format(format), self._options)
-                if format != "junit":  # An XML parser knows its encodings.
-                    source.stream = as_utf8(stream, name)
                 yield from self._report(source, alone=len(self._paths) == 1 and not route)
         except InputError as problem:
             if route and not format and _is_no_report(route[-1], problem):
@@ -109,6 +108,8 @@ class Inputs:
                 yield self._noted(problem, stream, format)
 
     def _records(self, stream: BinaryIO, name: str) -> Iterator[list[Record]]:
+        if isinstance(getattr(stream, "raw", None), Rewindable):
+            stream = io.BytesIO(stream.read())  # `read_batches` takes any other stream for a file.
         skip_banner(stream)
         banner_bytes, offered = stream.tell(), self._seen.offered
         first, count = None, 0

@@ -52,6 +52,7 @@ _SIGN = (
     "|".join(row.sign for row in unread.LINES).encode(),
 )
 _NPM_BANNERS = (b"> ", b"$ ", b"yarn run ")
+_LINE_ENDS = bytes.maketrans(b"\r", b"\n")
 _SEEN_AGAIN_BYTES = 4096
 
 
@@ -105,13 +106,13 @@ def head_of(stream: BinaryIO, name: str) -> bytes:
 def recognise(stream: BinaryIO, name: str) -> str:
     """The name of the format, or RECORDS. Raises InputError, saying what the file is instead."""
     try:
-        return _format(as_utf8(stream, name), name)
+        return _format(stream, name)
     finally:
         stream.seek(0)
 
 
 def _format(stream: BinaryIO, name: str) -> str:
-    head = head_of(stream, name)
+    head = head_of(as_utf8(stream, name), name)
     if re.match(rb"[\[\s]*+\{\s*+" + _RECORD_VERSION, head):
         return RECORDS
     if re.match(rb"<(?:[?!\w]|$)", head):
@@ -150,12 +151,15 @@ def format_in_text(stream: BinaryIO, name: str) -> str | None:
 
 
 def _windows(stream: BinaryIO) -> Iterator[bytes]:
-    """The text in pieces that overlap and end at line ends, with a line end before each line."""
+    """The text in pieces that overlap and end at line ends, with a line end before each line.
+
+    Every sign is ASCII, so without zero bytes and byte order marks UTF-16 shows it too.
+    """
     stream.seek(0)
     before = b"\n"
     while block := stream.read(HEAD_BYTES) + stream.readline(HEAD_BYTES):
-        text = before + block.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
-        yield text.replace(b"\0", b"")
+        text = before + block.removeprefix(codecs.BOM_UTF8).translate(_LINE_ENDS, b"\0\xfe\xff")
+        yield text
         before = text[-_SEEN_AGAIN_BYTES:]
 
 
