@@ -123,7 +123,7 @@ def test_another_tools_marker_is_a_users_message():
         (suite("", 'tests="3"'), ["incomplete"]),
         (suite(case() + "<error/>", 'errors="1"'), ["check-passed", "process-error"]),
         (suite(case() + "<!-- fail 1 -->"), ["check-passed", "contradictory"]),
-        (suite(case()) + suite(case("<failure/>")), ["check-passed", "unreadable-source"]),
+        (suite(case()) + suite(case("<failure/>")), ["check-passed", "check-failed"]),
         (f"<testsuite>{case()}{case()}<testc", ["check-passed", "check-passed", "incomplete"]),
         (f'<testsuite>{case()}<testcase name="u">', ["check-passed", "incomplete"]),
     ],

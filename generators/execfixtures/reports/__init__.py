@@ -5,6 +5,7 @@ from execfixtures.reports import (
     ctrf,
     go_test,
     junit,
+    junit_frameworks,
     junit_runners,
     sarif,
     solvers,
@@ -13,8 +14,8 @@ from execfixtures.reports import (
 from execfixtures.reports.dialect import Dialect
 from execfixtures.reports.legacy import conformance, formal, formal_tools, reviews, steps
 
-_MODULES = (junit, junit_runners, tap, go_test, ctrf, sarif, benchmarks, solvers,
-            formal, formal_tools, steps, conformance, reviews)  # fmt: skip
+_MODULES = (junit, junit_runners, junit_frameworks, tap, go_test, ctrf, sarif, benchmarks,
+            solvers, formal, formal_tools, steps, conformance, reviews)  # fmt: skip
 # A format's first dialect is the one in its own words.
 DIALECTS: tuple[Dialect, ...] = tuple(dialect for module in _MODULES for dialect in module.DIALECTS)
 # Beside that one, an audit sends these, whose markers never make a word greener than it looks.

@@ -3,7 +3,7 @@
 from execfixtures.reports import rules as r
 from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import NOTHING, Way
-from execfixtures.reports.junit_writing import case, dialect, element, entries, verdict
+from execfixtures.reports.junit_writing import DECLARATION, case, dialect, element, entries, verdict
 
 _BARE = t.PASSED.quoting(None, "testcase")
 _FAILURE = element("failure", message="expected 1, got 2")
@@ -11,6 +11,7 @@ _FAILED = t.FAILED.quoting("failure")
 _HIDDEN = t.CONTRADICTORY.of_run()
 _QUOTED = '<system-out><![CDATA[<testcase name="old"><failure/></testcase>]]></system-out>'
 _SECOND_SUITE = '</testsuite><testsuite name="orders" tests="1" failures="1">'
+_SECOND_DOCUMENT = f'</testsuite></testsuites>{DECLARATION}<testsuites><testsuite name="orders">'
 _PYTEST_TIMEOUT = "Failed: Timeout (>2.0s) from pytest-timeout."
 _PYTEST_SUITE = (
     '<testsuite name="pytest" $counters time="99.5" timestamp="$stamp" hostname="$host">'
@@ -66,6 +67,10 @@ DIALECTS = (
                 _FAILED),
         entries("second-suite", r.EVERY_CHECK, _SECOND_SUITE + case(_FAILURE), _FAILED,
                 place="last", tests=-1, failures=-1),
+        entries("second-document", r.EVERY_CHECK, case() + _SECOND_DOCUMENT + case(_FAILURE),
+                _BARE, _FAILED, place="last", tests=-1, failures=-1),
+        entries("empty-second-document", r.BROKEN_RUN, case() + _SECOND_DOCUMENT,
+                _BARE, t.NO_CHECKS.of_run(), place="last"),
         entries("quoted-output", r.NO_ENTRY, case(_QUOTED), _BARE),
         entries("own-time", r.STATED, case(timestamp="$start"),
                 _BARE.stating("startedAt", "$start")),
@@ -105,6 +110,9 @@ DIALECTS = (
         verdict("quotes-the-marker", t.FAILED,
                 message=f"AssertionError: assert '{_PYTEST_TIMEOUT}' in log"),
         entries("rerun", r.ATTEMPTS, case() * 2,
+                t.one_of("fail", "timeout", "tool-error").quoting(None, "testcase").in_attempt(1),
+                _BARE.in_attempt(2), tests=-1),
+        entries("rerun-with-a-file", r.ATTEMPTS, case(file="test_stock.py", line="4") * 2,
                 t.one_of("fail", "timeout", "tool-error").quoting(None, "testcase").in_attempt(1),
                 _BARE.in_attempt(2), tests=-1),
         entries("interrupted", r.BROKEN_RUN, '<testcase time="0.000"/>',

@@ -11,6 +11,7 @@ from execfixtures.reports import rules as r
 from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import TIMED, Dialect, Happening, Place, Way, filled, way
 
+DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _SUITE = '<testsuite name="stock" $counters time="99.5" timestamp="$stamp" hostname="$host">'
 
@@ -31,6 +32,11 @@ def entries(
 ) -> Way:
     """`miscounted` is by how much a counter differs from what the entries show."""
     return way(id, rule, [xml, miscounted], *truths, place=place)
+
+
+def whole_file(id: str, rule: str, xml: str, *truths: t.Truth) -> Way:
+    """A report that has no suite around it, or brings its own."""
+    return way(id, rule, [xml, None], *truths, place="alone")
 
 
 def verdict(
@@ -68,6 +74,8 @@ def _write(root: str | None, suite: str, happenings: Sequence[Happening], run: J
         if says:
             time = "" if values["seconds"] is None else f' time="{values["seconds"]}"'
             xml, miscounted = filled(says, values | {"name": escape(values["name"]), "time": time})
+            if miscounted is None:
+                return f"{DECLARATION}\n{xml}\n"
             lines += [f"    {xml}"] if xml else []
             counts.update(miscounted)
             markup = re.sub(r"<!\[CDATA\[.*?]]>", "", xml)
@@ -78,4 +86,4 @@ def _write(root: str | None, suite: str, happenings: Sequence[Happening], run: J
     lines = ["  " + filled(suite, run | {"counters": counters}), *lines, "  </testsuite>"]
     if root is not None:
         lines = [f'<testsuites name="{root}">' if root else "<testsuites>", *lines, "</testsuites>"]
-    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])
+    return "\n".join([DECLARATION, *lines, ""])

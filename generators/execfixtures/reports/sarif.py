@@ -54,6 +54,14 @@ def _notices(level: str, text: str, **more: object) -> list[Json]:
     return [{"level": level, "message": {"text": text}, **more}]
 
 
+def _referring(id: str, truth: t.Truth, reference: Json, **more: object) -> Way:
+    """A notification whose level is that of the descriptor which it refers to."""
+    notice = {"descriptor": reference, "message": {"text": "a plugin says so"}}
+    invocations = _invoked(toolExecutionNotifications=[notice], **more)
+    runs = [{"tool": _EXTENDED, "invocations": invocations, "results": []}]
+    return _run(id, truth, "error", "alone", runs=runs)
+
+
 def _toolless(truth: t.Truth) -> t.Truth:
     return truth.stating("tool.id", None).stating("tool.version", None)
 
@@ -76,6 +84,15 @@ _TWO_RUNS = [
     {"tool": {"driver": {"name": "scanner", "version": "$version"}}, "results": results}
     for results in ([], [_USUAL])
 ]
+_GUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
+_CRASH = {"id": "CRASH", "guid": _GUID, "defaultConfiguration": {"level": "error"}}
+_REMARK = {"id": "REMARK", "defaultConfiguration": {"level": "note"}}
+_EXTENDED = {
+    "driver": {"name": "scanner", "version": "$version", "notifications": [_REMARK]},
+    "extensions": [{"name": "pack", "rules": [{"id": "$name"}], "notifications": [_CRASH]}],
+}
+_IN_EXTENSION = {"index": 0, "toolComponent": {"index": 0}}
+_BY_INDEX = {"rule": _IN_EXTENSION, "message": {"text": "see the rule"}}
 _CLEAN = way("clean", r.OWN_WORD, {AROUND: {"artifacts": _FILE}}, place="alone")
 _IGNORED = _notices(
     "warning",
@@ -121,6 +138,18 @@ DIALECTS = (
         _run("warning-notification", t.INCOMPLETE, "warning",
              invocations=_invoked(toolExecutionNotifications=_notices("warning",
                                                                       "a file was left out"))),
+        _referring("error-in-an-extension", t.PROCESS_ERROR, _IN_EXTENSION),
+        _referring("error-by-guid", t.PROCESS_ERROR,
+                   {"guid": _GUID, "toolComponent": {"index": 0}}),
+        _referring("error-by-override", t.PROCESS_ERROR, {"index": 0},
+                   notificationConfigurationOverrides=[
+                       {"descriptor": {"id": "REMARK"}, "configuration": {"level": "error"}}]),
+        _referring("missing-descriptor", t.INCOMPLETE, {"index": 7}),
+        way("rule-in-an-extension", r.EVERY_CHECK,
+            {AROUND: {"runs": [{"tool": _EXTENDED, "results": [_BY_INDEX]}]}}, _FINDING,
+            place="alone"),
+        _run("invocations-elsewhere", t.INCOMPLETE, "invocations", "alone",
+             externalPropertyFileReferences={"invocations": [{"guid": _GUID}]}),
         _run("never-started", t.exactly("spawn-failed"), "processStartFailureMessage", "alone",
              results=None,
              invocations=_invoked(False, processStartFailureMessage="no such program")),

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from execmatrix.contract.records import Record
 from execmatrix.formats.carry import CARRIER, carried_record
-from execmatrix.formats.ctrf_entries import Attempt, Entry, entry_of
+from execmatrix.formats.ctrf_entries import Attempt, Entry, Retry, entry_of
 from execmatrix.formats.ctrf_words import GLOSSARY, meaning_of
 from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, number, shaped, text
+from execmatrix.formats.locations import location
 from execmatrix.formats.source import Format, Source
 
 # A count alone must not be able to stand for millions of records.
@@ -75,35 +76,84 @@ class _Reader:
             bare = replace(entry, extra=None)
             return [carried_record(self.source, str(packed), bare, entry_of, entry.name, locator)]
         name = _subject_id(entry)
-        if not (entry.retries or entry.retry_attempts or entry.flaky):
-            return [self.attempt(name, entry, locator)]
-        listed = entry.retry_attempts or []
-        # Without a list the count still tells that attempts failed: nothing else is retried.
-        before = max(len(listed), entry.retries or 0, entry.flaky or 0)
-        records = [
-            self.attempt(name, attempt, f"{locator}/retryAttempts/{index}", index + 1)
-            for index, attempt in enumerate(listed)
-        ]
-        records += (
-            self.source.record(
-                name, GLOSSARY.meaning("failed"), None, locator,
-                message="the test was run again after this attempt, which the report only counts",
-                configuration={"attempt": index + 1},
-            )
-            for index in range(len(listed), min(before, _MOST_UNLISTED_ATTEMPTS))
-        )  # fmt: skip
-        return [*records, self.attempt(name, entry, locator, min(before, 2**53) + 1)]
+        place = location(entry.file_path, entry.line) if entry.file_path else {}
+        if entry.retries or entry.retry_attempts or entry.flaky:
+            return self.attempts(name, entry, locator, place)
+        return [self.attempt(name, entry, locator, place)]
 
-    def attempt(self, name: str, attempt: Attempt, locator: str, nth: int | None = None) -> Record:
+    def attempts(
+        self, name: str, entry: Entry, locator: str, place: dict[str, Any]
+    ) -> list[Record]:
+        listed, retries = _by_number(entry.retry_attempts or []), entry.retries or 0
+        locators = {nth: f"{locator}/retryAttempts/{index}" for index, nth in enumerate(listed)}
+        before = max(listed, default=0)
+        if _lists_its_last_attempt(entry, before):
+            entry = _as_attempt(entry, listed.pop(before))
+            before = max(before - 1, retries - 1, int(bool(retries or entry.flaky)))
+        else:
+            # Without a list the count still tells that attempts failed: nothing else is retried.
+            before = max(before, retries, int(bool(entry.flaky)))
+        records = []
+        for nth in sorted({*listed, *range(1, min(before, _MOST_UNLISTED_ATTEMPTS) + 1)}):
+            configuration = place | {"attempt": nth}
+            if nth in listed:
+                records.append(self.attempt(name, listed[nth], locators[nth], configuration))
+            else:
+                records.append(self.counted_attempt(name, locator, configuration))
+        last = place | {"attempt": min(before, 2**53) + 1} if before else place
+        return [*records, self.attempt(name, entry, locator, last)]
+
+    def counted_attempt(self, name: str, locator: str, configuration: dict[str, Any]) -> Record:
+        message = "the test was run again after this attempt, which the report only counts"
+        return self.source.record(
+            name, GLOSSARY.meaning("failed"), None, locator, None, message,
+            configuration=configuration,
+        )  # fmt: skip
+
+    def attempt(
+        self, name: str, attempt: Attempt, locator: str, configuration: dict[str, Any]
+    ) -> Record:
         status, message = attempt.status, text(attempt.message)
         meaning = meaning_of(status, attempt.raw_status, message, self.source.tool.id)
         # Playwright's totals count an expected failure as failed.
         self.statuses["failed" if status == "passed" and not meaning.required else status] += 1
-        facts: dict[str, Any] = {"configuration": {"attempt": nth}} if nth else {}
+        facts: dict[str, Any] = {"configuration": configuration} if configuration else {}
         if attempt.start is not None or attempt.stop is not None:
             facts |= _times(attempt)
         duration = number(attempt.duration)
         return self.source.record(name, meaning, status, locator, duration, message, **facts)
+
+
+def _by_number(listed: list[Retry]) -> dict[int, Retry]:
+    """The attempts by their own numbers, or by position unless those rise from 1 or above."""
+    numbers = [retry.attempt for retry in listed]
+    are_whole = all(type(nth) is int and 0 < nth < 2**53 for nth in numbers)
+    if are_whole and numbers == sorted(set(numbers)):
+        return dict(zip(numbers, listed, strict=True))
+    return dict(enumerate(listed, 1))
+
+
+def _lists_its_last_attempt(entry: Entry, last_number: int) -> bool:
+    """Some writers list only the attempts before the last; the format's own examples list all."""
+    if not entry.retry_attempts or (last := entry.retry_attempts[-1]).status != entry.status:
+        return False
+    if last.status == "passed":  # No pass is tried again.
+        return True
+    if entry.retries is None:
+        return last.duration is not None and last.duration == entry.duration
+    return last_number > entry.retries
+
+
+def _as_attempt(entry: Entry, last: Retry) -> Entry:
+    """The test's own times may span all its attempts."""
+    return replace(
+        entry,
+        raw_status=entry.raw_status or last.raw_status,
+        message=last.message or entry.message,
+        duration=entry.duration if last.duration is None else last.duration,
+        start=last.start or entry.start,
+        stop=last.stop or entry.stop,
+    )
 
 
 def _subject_id(entry: Entry) -> str:

@@ -25,14 +25,21 @@ class Attempt(Shape, frozen=True, omit_defaults=True):
     stop: Any = None
 
 
+class Retry(Attempt, frozen=True):
+    """An item of `retryAttempts`."""
+
+    attempt: Any = None
+
+
 class Entry(Attempt, frozen=True, kw_only=True):
     """A test, with its last attempt."""
 
     name: str
     suite: str | list[str] | None = None
     file_path: Any = None
+    line: Any = None
     retries: int | None = None
-    retry_attempts: list[Attempt] | None = None
+    retry_attempts: list[Retry] | None = None
     flaky: bool | None = None
     extra: Any = None
 

@@ -13,6 +13,7 @@ from execmatrix.contract.codec import keys_are_unique
 from execmatrix.contract.meaning import CONTRADICTORY, UNREADABLE, Meaning
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.spelling import observed
+from execmatrix.formats.banner import check_banner
 from execmatrix.formats.glossary import Glossary, Term
 from execmatrix.formats.json_document import content_of
 from execmatrix.formats.json_outline import Outline, Pieces, Repeated, parse
@@ -45,6 +46,8 @@ class JsonReport:
     def __init__(self, source: Source, *lists: str, holder: str | None = None) -> None:
         self.source = source
         self._stream, start = content_of(source.stream)
+        self._stream.seek(0)
+        check_banner(self._stream.read(start), source)
         outline = Outline(self._stream, source.name, start, lists.__contains__, holder)
         self.root, self.damage = outline.root, outline.damage
         self.misshapen_entries = 0

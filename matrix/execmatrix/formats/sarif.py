@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
+
+from msgspec.structs import asdict
 
 from execmatrix.contract.records import Record
 from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, shaped, text
+from execmatrix.formats.locations import location
+from execmatrix.formats.sarif_references import Descriptor, References
 from execmatrix.formats.sarif_run import Run, run_records
 from execmatrix.formats.sarif_words import GLOSSARY, RUFF_RULES
 from execmatrix.formats.source import Format, Source
@@ -19,10 +22,14 @@ _SUPPRESSION_STATUSES = {None, "accepted", "underReview", "rejected"}
 
 class _Message(Shape, frozen=True):
     text: Any = None
+    id: Any = None
+    arguments: Any = None
 
 
 class _Artifact(Shape, frozen=True):
     uri: str | None = None
+    uri_base_id: Any = None
+    index: Any = None
 
 
 class _Region(Shape, frozen=True):
@@ -77,7 +84,7 @@ def read(source: Source) -> Iterator[Record]:
         report.name_tool(at(driver, "name"), at(driver, "version") or at(driver, "semanticVersion"))
         history = at(value, "versionControlProvenance")
         report.name_revision(None if at(history, 1) else at(history, 0, "revisionId"))
-        results = _Results(report, at(driver, "rules"))
+        results = _Results(source, References(report, value))
         if (entries := at(value, "results")) is not None:
             pointer, before = f"/runs/{index}/results", report.misshapen_entries
             yield from report.entries(entries, pointer, _Result, results.read, _are_findings)
@@ -88,7 +95,9 @@ def read(source: Source) -> Iterator[Record]:
         if isinstance(run, Misshapen):
             yield report.misshapen(run, f"/runs/{index}", f"{source.tool.id or 'sarif'} run")
         else:
-            yield from run_records(source, run, results.outcomes, results.left_out)
+            yield from run_records(
+                source, run, results.references, results.outcomes, results.left_out
+            )
     report.require_whole()
     if not log.runs:
         sign = "null" if log.runs is None else "empty"
@@ -98,15 +107,15 @@ def read(source: Source) -> Iterator[Record]:
 class _Results:
     """Reads one run's results, and keeps what the verdict on the run needs to know of them."""
 
-    def __init__(self, report: JsonReport, rules: Any) -> None:
-        self.report, self.source = report, report.source
-        self.rules = rules
+    def __init__(self, source: Source, references: References) -> None:
+        self.source, self.references = source, references
         self.tool = self.source.tool.id or "sarif"
         self.outcomes: set[str] = set()
         self.left_out: Counter[str] = Counter()
 
     def read(self, result: _Result, locator: str) -> tuple[Record, ...]:
-        rule, kind, meaning = result.rule_id or self.rule_of(result), result.kind, _FINDING
+        rule = result.rule_id or text(at(result.rule, "id")) or self.rule_of(result).id
+        kind, meaning = result.kind, _FINDING
         if (kind is not None and kind != "fail") or result.suppressions or result.baseline_state:
             if why := _why_no_check(result):
                 self.left_out[why] += 1
@@ -117,24 +126,32 @@ class _Results:
         self.outcomes.add(meaning.outcome)
         # No line number in the id: it would change whenever the code above it does.
         name = f"{self.tool} {rule}" if rule else self.tool
-        message = result.message.text if type(result.message) is _Message else result.message
-        if type(message) is not str:
-            message = None
+        message = self.message_of(result)
+        facts: dict[str, Any] = {}
         if result.locations and (place := result.locations[0].physical_location):
-            if place.artifact_location and (uri := place.artifact_location.uri):
-                name = f"{name} {uri}"
-            if message and place.region and type(line := place.region.start_line) is int:
+            line = place.region and place.region.start_line
+            if artifact := place.artifact_location:
+                uri, base = artifact.uri, artifact.uri_base_id
+                if not uri:
+                    uri, base = self.references.artifact(artifact.index)
+                if uri:
+                    name = f"{name} {uri}"
+                    path = self.references.path(uri, base if type(base) is str else None)
+                    facts["configuration"] = location(path, line)
+            if message and type(line) is int:
                 message = f"line {line}: {message}"
-        return (self.source.record(name, meaning, kind or result.level, locator, None, message),)
+        word = kind or result.level
+        return (self.source.record(name, meaning, word, locator, None, message, **facts),)
 
-    def rule_of(self, result: _Result) -> str | None:
-        index = result.rule_index if result.rule is None else at(result.rule, "index")
-        listed = type(index) is int and index >= 0 and at(result.rule, "toolComponent") is None
-        return text(at(result.rule, "id") or (at(self.rule_ids, index) if listed else None))
+    def rule_of(self, result: _Result) -> Descriptor:
+        return self.references.descriptor("rules", result.rule, result.rule_id, result.rule_index)
 
-    @cached_property
-    def rule_ids(self) -> list[Any]:
-        return [at(rule, "id") for rule in self.report.values(self.rules)]
+    def message_of(self, result: _Result) -> str | None:
+        if not isinstance(message := result.message, _Message):
+            return message
+        if type(message.text) is str and message.arguments is None:
+            return message.text
+        return self.references.message(asdict(message), self.rule_of(result))
 
 
 def _are_findings(data: bytes, results: list[_Result]) -> bool:

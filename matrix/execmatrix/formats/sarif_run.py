@@ -4,23 +4,35 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec import to_builtins
+
 from execmatrix.contract.meaning import Meaning
 from execmatrix.contract.records import Record
 from execmatrix.contract.spelling import TIME, parse_time
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH
 from execmatrix.formats.json_outline import Pieces
 from execmatrix.formats.json_report import Shape, at, number, text
+from execmatrix.formats.sarif_references import References, names_a_listed_descriptor
 from execmatrix.formats.sarif_words import GLOSSARY
 from execmatrix.formats.source import Source
 
 MAY_BE_UNSCANNED = "the report may not show whether anything was scanned"
 _WARNING = "warning, and no finding"
 _IGNORED = "ESLint's File ignored"
+_LOST = "no level, and its descriptor is missing"
+
+
+class _ComponentReference(Shape, frozen=True):
+    name: str | None = None
+    index: int | None = None
+    guid: str | None = None
 
 
 class _Reference(Shape, frozen=True):
     id: str | None = None
     index: int | None = None
+    guid: str | None = None
+    tool_component: _ComponentReference | None = None
 
 
 class _Configuration(Shape, frozen=True):
@@ -56,18 +68,23 @@ class _Invocation(Shape, frozen=True):
     end_time_utc: Any = None
 
 
-class _Driver(Shape, frozen=True):
-    name: str
+class _Component(Shape, frozen=True):
     notifications: list[_Descriptor] | None = None
+
+
+class _Driver(_Component, frozen=True, kw_only=True):
+    name: str
 
 
 class _Tool(Shape, frozen=True):
     driver: _Driver
+    extensions: list[_Component] | None = None
 
 
 class Run(Shape, frozen=True):
     tool: _Tool
     invocations: list[_Invocation] | None = None
+    conversion: dict[str, Any] | None = None
     results: Any = None
     artifacts: Any = None
     properties: dict[str, Any] | None = None
@@ -75,13 +92,13 @@ class Run(Shape, frozen=True):
 
 
 def run_records(
-    source: Source, run: Run, outcomes: set[str], left_out: Counter[str]
+    source: Source, run: Run, references: References, outcomes: set[str], left_out: Counter[str]
 ) -> Iterator[Record]:
     """`outcomes` are those of the run's results; `left_out` counts the results that had none."""
     troubles: dict[Meaning, list[str]] = defaultdict(list)
     ignored = set()
     for invocation in run.invocations or ():
-        for sign, uri, message in _notices(run.tool.driver, invocation):
+        for sign, uri, message in _notices(run.tool.driver, invocation, references):
             meaning = GLOSSARY.meaning("notification", sign)
             if sign == _IGNORED:
                 ignored.add(uri)
@@ -93,6 +110,14 @@ def run_records(
             troubles[GLOSSARY.meaning("executionSuccessful", ending)].append(cause)
     if any(meaning.outcome != "unresolved" for meaning in troubles):
         troubles.pop(GLOSSARY.meaning("notification", _WARNING), None)  # The cause is named.
+    if at(run.conversion, "invocation", "executionSuccessful") is False:
+        troubles[GLOSSARY.meaning("executionSuccessful", "false")].append(
+            "the converter that wrote this run did not succeed"
+        )
+    if at(run.external_property_file_references, "invocations"):
+        troubles[GLOSSARY.meaning("invocations", "kept in another file")].append(
+            "how the run went is kept in another file, which is never opened"
+        )
     if at(run.external_property_file_references, "results"):
         troubles[GLOSSARY.meaning("results", "kept in another file")].append(
             "some results are kept in another file, which is never opened"
@@ -127,36 +152,36 @@ def _ending(invocation: _Invocation) -> str | None:
     return "absent" if invocation.execution_successful is None else "false"
 
 
-def _notices(driver: _Driver, invocation: _Invocation) -> Iterator[tuple[str, str | None, str]]:
+def _notices(
+    driver: _Driver, invocation: _Invocation, references: References
+) -> Iterator[tuple[str, str | None, str]]:
     """The sign, file and message of each notification that is more than a remark."""
-    # A level that a notification leaves out is its descriptor's, by index or by id.
-    listed = driver.notifications or []
-    ids = {index: descriptor.id for index, descriptor in enumerate(listed)}
-
-    def key(reference: _Reference) -> str | int | None:
-        index = -1 if reference.index is None else reference.index
-        return reference.id or ids.get(index) or index
-
-    levels = {key(_Reference(d.id, n)): d.default_configuration.level for n, d in enumerate(listed)}
-    for override in invocation.notification_configuration_overrides or ():
-        if override.configuration.level:
-            levels[key(override.descriptor)] = override.configuration.level
+    overrides = {
+        references.descriptor("notifications", to_builtins(each.descriptor)).key: level
+        for each in invocation.notification_configuration_overrides or ()
+        if (level := each.configuration.level)
+    }
     for notice in (
         *(invocation.tool_execution_notifications or ()),
         *(invocation.tool_configuration_notifications or ()),
     ):
-        descriptor = notice.descriptor and key(notice.descriptor)
-        level = notice.level or levels.get(descriptor) or "warning"
+        reference = to_builtins(notice.descriptor)
+        descriptor = references.descriptor("notifications", reference)
+        is_named = descriptor.id or descriptor.position is not None
+        level = notice.level or (is_named and overrides.get(descriptor.key)) or descriptor.level
         if level in ("note", "none"):
             continue
-        message = text(at(notice.message, "text")) or f"a notification of the level {level}"
-        sign = _WARNING if level == "warning" else level
+        is_lost = not level and descriptor.position is None and names_a_listed_descriptor(reference)
+        level = level or "warning"
+        message = references.message(notice.message, descriptor)
+        message = message or f"a notification of the level {level}"
+        sign = _LOST if is_lost else _WARNING if level == "warning" else level
         if sign == _WARNING and driver.name.lower().startswith("semgrep"):
-            sign = "semgrep's Syntax error" if descriptor == "Syntax error" else sign
-        elif sign == _WARNING and descriptor == "ESL0999" and message.startswith("File ignored"):
+            sign = "semgrep's Syntax error" if descriptor.id == "Syntax error" else sign
+        elif sign == _WARNING and descriptor.id == "ESL0999" and message.startswith("File ignored"):
             sign = _IGNORED
-        uri = at(notice.locations, 0, "physicalLocation", "artifactLocation", "uri")
-        yield sign, text(uri), message
+        file = at(notice.locations, 0, "physicalLocation", "artifactLocation")
+        yield sign, text(at(file, "uri")) or references.artifact(at(file, "index"))[0], message
 
 
 def _saw_a_file(run: Run, ignored: int) -> bool:

@@ -37,6 +37,7 @@ GLOSSARY = Glossary(
     Term("notification", "pass", None, {
         "error": BROKE,
         "warning, and no finding": INCOMPLETE,
+        "no level, and its descriptor is missing": INCOMPLETE,
         "semgrep's Syntax error": BROKE,
         "ESLint's File ignored": SKIPPED,
     }),
@@ -46,5 +47,6 @@ GLOSSARY = Glossary(
         "null or absent": INCOMPLETE,
         "kept in another file": INCOMPLETE,
     }),
+    Term("invocations", "pass", None, {"kept in another file": INCOMPLETE}),
     Term("runs", "pass", None, {"empty": NO_CHECKS, "null": INCOMPLETE}),
 )  # fmt: skip

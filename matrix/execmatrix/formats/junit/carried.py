@@ -20,7 +20,7 @@ def carried_case(case: Element, source: Source, locator: str) -> tuple[Record, C
                 if each.get("name") == CARRIER:
                     packed = each.get("value", "")
         elif tag not in SILENT:
-            verdicts.append((tag, child.get("type", ""), child.get("message", "")))
+            verdicts.append((tag, child.get("type", ""), _message(child)))
     if packed is None:
         return None
     if not STATUS_ATTRIBUTES.isdisjoint(case.attrib):
@@ -35,6 +35,12 @@ def carried_case(case: Element, source: Source, locator: str) -> tuple[Record, C
         return own
 
     return carried_record(source, packed, seen, exported, seen.name, locator), seen
+
+
+def _message(verdict: Element) -> str:
+    """The content may repeat the attribute, however it is indented, but may not say more."""
+    message, text = verdict.get("message", ""), verdict.text or ""
+    return message if text == message or text.split() in ([], message.split()) else message + text
 
 
 def _duration(case: Case) -> float:

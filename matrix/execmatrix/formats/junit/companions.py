@@ -6,12 +6,12 @@ Alone, such a file gives a record that blocks. The reports beside it may account
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from operator import attrgetter
+from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
-from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, NO_TOOL
+from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS
 from execmatrix.contract.records import Record, Tool
+from execmatrix.contract.sequence import result_id
 from execmatrix.formats.signs import BROKE, TIMED_OUT
 from execmatrix.formats.source import Source
 
@@ -21,8 +21,8 @@ _ONLY_SUMMED = "Failsafe's summary counts tests or outcomes that no report besid
 _FAILSAFE_COUNTS = ("completed", "failures", "errors", "skipped")
 
 
-def failsafe_records(summary: Element, source: Source) -> Iterator[Record]:
-    """The records of a <failsafe-summary>."""
+def failsafe_records(summary: Element, source: Source, beside: Counter[str]) -> list[Record]:
+    """The record of a <failsafe-summary>, unless the outcomes in its own file account for it."""
     source.tool = Tool("failsafe", None, None)
     stated = {name: summary.findtext(f"{{*}}{name}", "0").strip() for name in _FAILSAFE_COUNTS}
     if not all(text.isdecimal() and len(text) < 16 for text in stated.values()):
@@ -30,36 +30,30 @@ def failsafe_records(summary: Element, source: Source) -> Iterator[Record]:
     counts = {name: int(text) for name, text in stated.items()}
     failure = summary.findtext("{*}failureMessage", "").strip()
     result = summary.get("result", "").strip()
-    has_trouble = counts["failures"] or counts["errors"]
+    is_explained = result in ("", "null", "0", "254") or counts["failures"] or counts["errors"]
     if summary.get("timeout", "").strip().lower() == "true":
-        yield source.run_record(TIMED_OUT, failure or "a forked JVM ran past its time limit")
-    elif failure or (result not in ("", "null", "0", "254") and not has_trouble):
-        yield source.run_record(BROKE, failure or f"Failsafe ended with the result {result}")
-    elif any(counts.values()):
-        yield source.run_record(INCOMPLETE, _ONLY_SUMMED, configuration=counts)
-    else:
-        yield source.run_record(NO_CHECKS, _NO_TESTS)
-    source.tool = NO_TOOL
+        return [source.run_record(TIMED_OUT, failure or "a forked JVM ran past its time limit")]
+    if failure or not is_explained:
+        return [source.run_record(BROKE, failure or f"Failsafe ended with the result {result}")]
+    if not any(counts.values()):
+        return [] if beside.total() else [source.run_record(NO_CHECKS, _NO_TESTS)]
+    if _shows(beside, counts):
+        return []
+    return [source.run_record(INCOMPLETE, _ONLY_SUMMED, configuration=counts)]
 
 
-def is_companion(record: Record) -> bool:
-    return record.reason.message in (IDLE_ENGINE, _NO_TESTS, _ONLY_SUMMED) and not (
-        record.origin and record.origin.locator
-    )
-
-
-def is_accounted_for(record: Record, beside: Counter[str], has_any_test: bool) -> bool:
-    """`beside` counts the outcomes in the same folder; `has_any_test` speaks of all folders."""
-    if record.reason.message == _NO_TESTS:
-        # One module of a build may have no test. Reports beside its summary are an earlier run's.
-        return has_any_test and not beside.total()
-    counts = Counter[str](record.configuration)
-    troubles = beside.total() - beside["pass"] - beside["skip"]
+def _shows(outcomes: Counter[str], counts: Mapping[str, int]) -> bool:
+    """Whether there are entries, and they show all that the counts hold against the run."""
+    troubles = outcomes.total() - outcomes["pass"] - outcomes["skip"]
     return (
-        beside.total() > 0
-        and troubles >= counts["failures"] + counts["errors"]
-        and (beside["skip"] > 0 or not counts["skipped"])
+        outcomes.total() > 0
+        and troubles >= counts.get("failures", 0) + counts.get("errors", 0)
+        and (outcomes["skip"] > 0 or not counts.get("skipped"))
     )
+
+
+def _is_entry(record: Record) -> bool:
+    return bool(record.origin and record.origin.locator)
 
 
 class Companions:
@@ -74,18 +68,24 @@ class Companions:
         if source.format.name != "junit" or source.carries_records:
             return batch
         folder = os.path.dirname(os.path.abspath(source.name))  # noqa: PTH100, PTH120
-        entries = [record for record in batch if record.origin and record.origin.locator]
-        self._outcomes[folder].update(map(attrgetter("outcome"), entries))
-        if len(entries) == len(batch):
-            return batch
-        self._held += [(folder, record) for record in batch if is_companion(record)]
-        return [record for record in batch if not is_companion(record)]
+        # Only a report's one and only record may go, or its sequence would have a gap.
+        if (
+            len(batch) == 1
+            and batch[0].result_id == f"{result_id(source.sequence, 1)}/1"
+            and batch[0].reason.message in (IDLE_ENGINE, _NO_TESTS, _ONLY_SUMMED)
+            and not _is_entry(batch[0])
+        ):
+            self._held.append((folder, batch[0]))
+            return []
+        self._outcomes[folder].update(record.outcome for record in batch if _is_entry(record))
+        return batch
 
     def unaccounted(self) -> list[Record]:
         """The records that were held back and still stand."""
-        has_any_test = any(self._outcomes.values())
-        return [
-            record
-            for folder, record in self._held
-            if not is_accounted_for(record, self._outcomes[folder], has_any_test)
-        ]
+        return [record for folder, record in self._held if not self._is_accounted(folder, record)]
+
+    def _is_accounted(self, folder: str, record: Record) -> bool:
+        if record.reason.message == _NO_TESTS:
+            # One module of a build may have none. Reports beside its summary are an earlier run's.
+            return not self._outcomes[folder] and any(self._outcomes.values())
+        return _shows(self._outcomes[folder], record.configuration)

@@ -54,6 +54,16 @@ _GO = {"message": "Failed$"}
 _GO_MAIN = {"name": "TestMain$", "classname": "$"}
 _CTEST_FAIL, _CTEST_NOT_RUN = {"status": "fail$"}, {"status": "notrun$"}
 _NEXTEST_ABORT = {"type": "test abort$"}
+_PLAYWRIGHT_TIMEOUT = (
+    r'(?:Test timeout of \d++ms exceeded(?:\.| while (?:running|setting up) ")'
+    r'|(?:"\w++" (?:hook|modifier)|Fixture "[^"]*+") timeout of \d++ms exceeded'
+    r'|Tearing down "[^"]*+" exceeded the test timeout of \d++ms\.)'
+)
+_CUCUMBER_TIMEOUT = (
+    r"function timed out, ensure the (?:promise resolves|callback is executed) within \d++ milli"
+)
+_ROBOT = {"type": "AssertionError$"}
+_ROBOT_FIXTURE = r"(?:Setup|Teardown|Parent suite (?:setup|teardown)) failed:\n"
 
 # The first that fits counts. A file that names its tool is held against that tool's rows only.
 MARKERS = tuple(Marker(*row) for row in (
@@ -135,6 +145,39 @@ MARKERS = tuple(Marker(*row) for row in (
      SETUP_BROKE, {"text": signs.BATS_SETUP}),
     ("bats", _FAILURE, "no name, and the class is a `.bats` file", SETUP_BROKE,
      {"type": "failure$", "name": "$", "classname": r".*\.bats$"}),
+
+    ("playwright", _BAD, "message `Test timeout of Nms exceeded`, also of a hook or fixture",
+     TIMED_OUT, {"type": "Error$", "message": _PLAYWRIGHT_TIMEOUT}),
+    ("playwright", _BAD, "type `FAILURE`, and the same after the text's heading", TIMED_OUT,
+     {"type": "FAILURE$", "text": rf".*+\n\s*+{_PLAYWRIGHT_TIMEOUT}"}),
+
+    ("cucumber", _FAILURE, "message `function timed out, ensure the`", TIMED_OUT,
+     {"message": _CUCUMBER_TIMEOUT}),
+    ("cucumber", _FAILURE, "text `Error: function timed out, ensure the`", TIMED_OUT,
+     {"text": "Error: " + _CUCUMBER_TIMEOUT}),
+
+    ("robot", _FAILURE, "message `Test timeout N exceeded.`, also of a task or keyword", TIMED_OUT,
+     _ROBOT | {"message": rf"(?:{_ROBOT_FIXTURE})?(?:Test|Task|Keyword) timeout \d[\w ]*? "
+                          r"exceeded\.(?m:$)"}),
+    ("robot", _FAILURE, "message `Execution terminated by signal`", CANCELLED,
+     _ROBOT | {"message": f"(?:{_ROBOT_FIXTURE})?Execution terminated by signal(?m:$)"}),
+    ("robot", _FAILURE, "message `Setup failed:` or `Teardown failed:`, also of a parent suite",
+     SETUP_BROKE, _ROBOT | {"message": _ROBOT_FIXTURE}),
+    ("robot", _FAILURE, "message `Test execution stopped due to a fatal error.`, or that "
+     "`exit-on-failure` or `exit-on-error` is in use", exactly("not-reached"),
+     _ROBOT | {"message": r"(?:Test execution stopped due to a fatal error|(?:Failure|Error) "
+                          r"occurred and exit-on-(?:failure|error) mode is in use)\.(?m:$)"}),
+
+    ("behave", _BAD, "status `failed`, message `HOOK-ERROR in`", SETUP_BROKE,
+     {"status": "failed$", "message": "HOOK-ERROR in (?:before|after)_"}),
+
+    ("googletest", _FAILURE, "status `run`, no name and no class", SETUP_BROKE,
+     {"status": "run$", "name": "$", "classname": "$"}),
+
+    ("testng", _ERROR, "type `org.testng.SkipException`", signs.SKIPPED,
+     {"type": r"org\.testng\.SkipException$"}),
+    ("testng", _BAD, "type `org.testng.internal.thread.ThreadTimeoutException`", TIMED_OUT,
+     {"type": r"org\.testng\.internal\.thread\.ThreadTimeoutException$"}),
 
     ("surefire", _BAD, "type `org.junit.runners.model.TestTimedOutException`", TIMED_OUT,
      {"type": r"org\.junit\.runners\.model\.TestTimedOutException$"}),

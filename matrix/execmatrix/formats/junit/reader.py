@@ -1,18 +1,21 @@
 """From the pieces of a JUnit file to records."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from execmatrix.contract.meaning import INCOMPLETE, NO_TOOL, PASSED
+from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, NO_TOOL, PASSED
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.spelling import TIME
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH
-from execmatrix.formats.backlog import Backlog, Entry, attempt, entry, records_of
+from execmatrix.formats.backlog import Backlog, Entry, entry, records_of
 from execmatrix.formats.junit.carried import carried_case
-from execmatrix.formats.junit.retries import in_context
-from execmatrix.formats.junit.suite import Suite
+from execmatrix.formats.junit.companions import IDLE_ENGINE, failsafe_records
+from execmatrix.formats.junit.pytest_names import subject_id
+from execmatrix.formats.junit.retries import in_attempt, in_context
+from execmatrix.formats.junit.suite import LISTED, Suite
 from execmatrix.formats.junit.verdicts import (
     SILENT,
     STATUS_ATTRIBUTES,
@@ -21,15 +24,24 @@ from execmatrix.formats.junit.verdicts import (
     verdicts,
 )
 from execmatrix.formats.junit.words import WORDS
-from execmatrix.formats.junit.xml_stream import CLOSED, COMMENT, OPENED, pieces, plain_tag
+from execmatrix.formats.junit.xml_stream import (
+    CLOSED,
+    COMMENT,
+    FAILSAFE_SUMMARY,
+    OPENED,
+    pieces,
+    plain_tag,
+)
+from execmatrix.formats.locations import location
 from execmatrix.formats.signs import (
     BATS_SHORTFALL,
+    BROKE,
     FAILED,
     MAX_GROUP_NAME,
     SETUP_BROKE,
     milliseconds,
 )
-from execmatrix.formats.source import MAX_MESSAGE_LENGTH, NAMELESS, Format, Source
+from execmatrix.formats.source import MAX_RAW_MESSAGE_LENGTH, NAMELESS, Format, Source
 from execmatrix.support.errors import InputError
 from execmatrix.support.text import shorten
 
@@ -41,6 +53,7 @@ _TOOL_OF_NAME = {
     "Mocha Tests": "mocha",
     "nextest-run": "cargo-nextest",
 }
+_ENGINE_ID = r"\s*+unique-id: \[engine:[^\]/]++]\s"
 _TELLING_ATTRIBUTES = STATUS_ATTRIBUTES | {"timestamp"}
 
 
@@ -50,6 +63,10 @@ class _Reader:
         self._suites: list[Suite] = []
         self._backlog = Backlog()
         self._position = 0
+        # A file may hold several documents. What those without entries mean depends on the others.
+        self._outcomes = Counter[str]()
+        self._empty: dict[str, str] = {}
+        self._summaries: list[Element] = []
 
     def read(self) -> Iterator[Record]:
         try:
@@ -65,11 +82,26 @@ class _Reader:
                 elif tag == CLOSED:
                     yield from self._flush()
                     yield from self._close()
-                else:
+                elif self._suites:
                     self._other(tag, elements)
+                elif tag == FAILSAFE_SUMMARY:
+                    self._summaries += elements
         except InputError:
             yield from self._flush()
             raise
+        yield from self._without_entries()
+
+    def _without_entries(self) -> Iterator[Record]:
+        """The records of the documents that hold no entry."""
+        source = self._source
+        if "other" in self._empty or ("cargo" in self._empty and not self._outcomes):
+            tool = self._empty.get("other")
+            source.tool = Tool(tool, None, None) if tool else NO_TOOL
+            yield source.run_record(NO_CHECKS, "the report holds no check")
+        elif self._empty and not self._outcomes:
+            yield source.run_record(NO_CHECKS, IDLE_ENGINE)
+        for summary in self._summaries:
+            yield from failsafe_records(summary, source, self._outcomes)
 
     def _flush(self) -> Iterator[Record]:
         if not self._backlog.size:
@@ -85,17 +117,26 @@ class _Reader:
         is_run = named or outer.tool == "pytest" or plain_tag(element.tag) == "testsuites"
         is_group = name and not is_run
         path = shorten(outer.path + name, MAX_GROUP_NAME) + "::" if is_group else outer.path
-        self._suites.append(Suite(element.attrib, path, named or outer.tool))
+        suite = Suite(element.attrib, path, named or outer.tool)
+        if self._suites:
+            suite.is_listing = outer.is_listing and element.attrib.keys() == LISTED
+        self._suites.append(suite)
         self._name_tool()
 
     def _close(self) -> Iterator[Record]:
         suite = self._suites[-1]
-        for meaning, message in suite.discrepancies():
+        for meaning, message in suite.run_signs():
             yield self._source.record(self._run_name(), meaning, message=message)
         self._suites.pop()
         if self._suites:
             self._suites[-1].absorb(suite)
             self._name_tool()
+        elif suite.entries:
+            passes = max(suite.entries - suite.troubles - suite.skips, 0)
+            self._outcomes += {"pass": passes, "fail": suite.troubles, "skip": suite.skips}
+        else:
+            kind = "engine" if suite.is_engine else "cargo" if suite.is_cargo else "other"
+            self._empty[kind] = suite.tool or ""
 
     def _name_tool(self) -> None:
         tool = self._suites[-1].tool
@@ -109,7 +150,9 @@ class _Reader:
         suite = self._suites[-1]
         for element in elements:
             if tag == "properties":
-                suite.is_gotestsum |= any(each.get("name") == "go.version" for each in element)
+                suite.properties |= {p.get("name", ""): p.get("value", "") for p in element}
+            elif tag == "system-out":
+                suite.is_engine |= bool(re.match(_ENGINE_ID, element.text or ""))
             elif tag == COMMENT:
                 if total := re.fullmatch(r" (pass|fail|cancelled) (\d{1,19}) ", element.text or ""):
                     suite.counters[f"node-{total[1]}"] = int(total[2])
@@ -122,27 +165,32 @@ class _Reader:
 
     def _cases(self, cases: list[Element]) -> list[Entry]:
         suite = self._suites[-1]
+        is_pytest, is_vitest = suite.tool == "pytest", suite.tool == "vitest"
         # node:test gives every test the class "test"; for pytest that is a module's name.
-        no_class = "" if suite.tool == "pytest" else "test"
+        no_class = "" if is_pytest else "test"
         says_no_more = _TELLING_ATTRIBUTES.isdisjoint
-        is_vitest = suite.tool == "vitest"
         entries: list[Entry] = []
         plain = 0
         for position, case in enumerate(cases, self._position + 1):
             attributes = case.attrib
             name, classname = attributes.get("name", ""), attributes.get("classname")
+            if classname is None:
+                classname = attributes.get("class")
             if not classname or classname == no_class:
-                subject = suite.path + name if name else self._run_name()
-            elif classname == name:
+                # Older versions of pytest take a bracket in a path for the start of parameters.
+                plain_name = subject_id(name) if is_pytest and "[" in name else name
+                subject = suite.path + plain_name if name else self._run_name()
+            elif classname == name and not is_pytest:
                 subject = name.strip() if suite.tool == "jest" else name
             else:
                 subject = f"{classname}::{name or NAMELESS}"
             locator = f"testcase {position}"
+            facts = _located(attributes, suite) if suite.file or "file" in attributes else None
             if len(case) or not says_no_more(attributes) or not name or name.isspace():
-                entries += self._telling_case(case, subject, locator)
+                entries += self._telling_case(case, subject, locator, facts)
             else:
                 duration = milliseconds(attributes.get("time"))
-                entries.append((subject, PASSED, None, locator, duration, None, None))
+                entries.append((subject, PASSED, None, locator, duration, None, facts))
                 plain += 1
             if is_vitest:
                 _follow_groups(entries, suite)
@@ -170,7 +218,9 @@ class _Reader:
             self._suites[-1].count([tag for tag, _, _ in seen.verdicts])
         return record
 
-    def _telling_case(self, case: Element, subject: str, locator: str) -> Iterator[Entry]:
+    def _telling_case(
+        self, case: Element, subject: str, locator: str, place: dict[str, Any] | None
+    ) -> Iterator[Entry]:
         suite = self._suites[-1]
         tags = [plain_tag(child.tag) for child in case]
         if "properties" in tags and (record := self._carried_record(case, locator)):
@@ -178,13 +228,27 @@ class _Reader:
             return
         attempts = verdicts(case, suite.tool)
         for number, verdict in enumerate(attempts, 1):
-            facts = attempt(number) if len(attempts) > 1 else {}
+            facts = in_attempt(place, number) if len(attempts) > 1 else dict(place or ())
+            # mypy counts what kept it from checking as errors, yet writes each as <failure>.
+            if suite.is_mypy and suite.counters.get("errors") and verdict.meaning is FAILED:
+                verdict = verdict._replace(meaning=BROKE)
             yield _attempt_entry(subject, locator, verdict, facts)
         suite.count(tags, attempts[-1].meaning)
         for child in () if suite.tool else case:
             text = child.text or ""
             if "bats warning" in text and (line := re.search(f"(?m)^{BATS_SHORTFALL}$", text)):
                 yield entry(self._run_name(), INCOMPLETE, locator=locator, message=line[0])
+
+
+def _located(attributes: dict[str, str], suite: Suite) -> dict[str, Any] | None:
+    file = attributes.get("file") or suite.file
+    stated = attributes.get("line") or attributes.get("lineno")
+    line = int(stated) if stated and stated.isdecimal() and len(stated) < 11 else None
+    if suite.is_mypy:  # It always writes line 1, and its own name where it has no file.
+        file, line = None if file == "mypy" else file, None
+    elif line is not None and suite.tool == "pytest":  # It counts from 0.
+        line += 1
+    return {"configuration": location(file, line)} if file else None
 
 
 def _attempt_entry(subject: str, locator: str, verdict: Verdict, facts: dict[str, Any]) -> Entry:
@@ -197,7 +261,7 @@ def _attempt_entry(subject: str, locator: str, verdict: Verdict, facts: dict[str
         and meaning.stage not in BEFORE_LAUNCH
     ):
         facts["started_at"] = start
-    message = message and shorten(message, MAX_MESSAGE_LENGTH)
+    message = message and message[:MAX_RAW_MESSAGE_LENGTH]
     return subject, meaning, word, locator, milliseconds(timed.get("time")), message, facts or None
 
 

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from execmatrix.contract.meaning import CONTRADICTORY, one_of
-from execmatrix.formats.backlog import Backlog, Entry, attempt, with_attempts
+from execmatrix.formats.backlog import Backlog, Entry, with_attempts
 from execmatrix.formats.junit.suite import Suite
+from execmatrix.formats.signs import SKIPPED
 
 # pytest writes an attempt that it repeated as a bare entry, whatever went wrong.
 RETRIED = one_of("fail", "timeout", "tool-error")
@@ -13,13 +15,32 @@ _WORDS_OF_TROUBLE = ("failure", "error")
 
 
 def in_context(backlog: Backlog, suite: Suite) -> Iterator[Entry]:
+    if suite.is_dry_run:
+        return map(_never_run, backlog)
     if suite.counts_no_pass:
         return map(_never_passed, backlog)
-    if suite.is_gotestsum:
+    if "go.version" in suite.properties:
         return with_attempts(backlog)
     repeats = backlog.repeats() if suite.may_hold_retries else None
     retried = _retried(backlog, repeats, suite) if repeats else {}
     return _numbered(backlog, retried) if retried else iter(backlog)
+
+
+def in_attempt(facts: dict[str, Any] | None, number: int) -> dict[str, Any]:
+    facts = facts or {}
+    return facts | {"configuration": {**facts.get("configuration", {}), "attempt": number}}
+
+
+def _is_settled(entry: Entry) -> bool:
+    facts = entry[6] or {}
+    return "carried" in facts or "attempt" in facts.get("configuration", ())
+
+
+def _never_run(entry: Entry) -> Entry:
+    name, meaning, word, locator, _, _, facts = entry
+    if meaning.outcome != "pass":
+        return entry
+    return name, SKIPPED, word, locator, None, "a dry run only lists the test", facts
 
 
 def _never_passed(entry: Entry) -> Entry:
@@ -40,7 +61,7 @@ def _retried(backlog: Backlog, repeats: set[int], suite: Suite) -> dict[str, int
     words: dict[str, list[str | None]] = {}
     teardowns = 0
     for entry in backlog:
-        if hash(entry[0]) in repeats and not (entry[6] or {}).keys() & {"carried", "configuration"}:
+        if hash(entry[0]) in repeats and not _is_settled(entry):
             before = words.setdefault(entry[0], [])
             if _is_teardown(entry, before):
                 teardowns += 1
@@ -65,4 +86,4 @@ def _numbered(backlog: Backlog, retried: dict[str, int]) -> Iterator[Entry]:
         number = seen[name] = min(seen[name] + 1, retried[name])
         if number < retried[name] and meaning.outcome == "pass":
             meaning, message = RETRIED, "the test was run again after this attempt"
-        yield name, meaning, word, locator, duration, message, (facts or {}) | attempt(number)
+        yield name, meaning, word, locator, duration, message, in_attempt(facts, number)

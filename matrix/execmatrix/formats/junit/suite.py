@@ -3,12 +3,22 @@
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 
-from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, Meaning, one_of
+from execmatrix.contract.meaning import (
+    CONTRADICTORY,
+    INCOMPLETE,
+    NO_CHECKS,
+    PASSED,
+    Meaning,
+    one_of,
+)
+from execmatrix.formats.junit import ginkgo
 from execmatrix.formats.signs import EXPECTED_FAILURE
 
 HIDDEN_TO_DO = one_of("pass", "skip")
 # Writers that have two of these may count one test under both.
 _SKIP_COUNTERS = ("skipped", "skips", "skip", "disabled", "ignored")
+_ENGINES = ("JUnit Jupiter", "JUnit Vintage", "JUnit Platform Suite")
+LISTED = {"name", "tests"}
 _COUNTERS = frozenset(("tests", "failures", "errors", *_SKIP_COUNTERS))
 
 
@@ -26,13 +36,24 @@ class Suite:
         self._counts_every_test = "surefire-test-report" not in " ".join(attributes.values())
         self.path = path
         self.tool = tool
-        self.is_gotestsum = False
+        self.file = attributes.get("file")
+        self.properties: dict[str, str] = {}
+        # GoogleTest, asked only to list its tests, writes no counter but `tests`.
+        self.is_listing = attributes.get("name") == "AllTests" and attributes.keys() == LISTED
+        self.is_mypy = attributes.get("name") == "mypy" and "skips" in attributes
+        # `cargo test` writes a suite for each program, and JUnit 5 for each engine, even if empty.
+        self.is_cargo = attributes.get("name") == attributes.get("package") == "test"
+        self.is_engine = attributes.get("name") in _ENGINES
         self.entries = self.passes = self.troubles = self.skips = self.expected_failures = 0
         # By the name of each of Vitest's groups: whether all its tests were skipped.
         self.all_skipped: dict[str, bool] = {}
 
     def _total(self, one: str, other: str) -> int:
         return self.counters.get(one, 0) + self.counters.get(other, 0)
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self.is_listing or ginkgo.is_dry_run(self.properties)
 
     @property
     def counts_no_pass(self) -> bool:
@@ -64,7 +85,16 @@ class Suite:
         self.troubles += troubles
         self.skips += skips
 
-    def discrepancies(self) -> Iterator[tuple[Meaning, str]]:
+    def run_signs(self) -> Iterator[tuple[Meaning, str]]:
+        """What the suite says of the run beside its entries."""
+        yield from self._discrepancies()
+        if self.is_dry_run and self.passes:
+            yield NO_CHECKS, "this was a dry run, which runs no test"
+        elif ending := ginkgo.ending(self.properties, shows_trouble=self.troubles > 0):
+            self.entries = max(self.entries, 1)
+            yield ending
+
+    def _discrepancies(self) -> Iterator[tuple[Meaning, str]]:
         """What only the counters show. It then counts as shown, so no outer suite repeats it."""
         troubles = self._total("failures", "errors")
         # node:test's totals also count each test that fails because its subtests do.
@@ -92,6 +122,8 @@ class Suite:
         return bool(tests) and self.passes > (tests or 0) - self._total("failures", "skipped")
 
     def absorb(self, inner: "Suite") -> None:
+        self.is_cargo |= inner.is_cargo
+        self.is_engine |= inner.is_engine
         self.entries += inner.entries
         self.troubles += inner.troubles
         self.skips += inner.skips

@@ -15,7 +15,17 @@ from execmatrix.contract.meaning import (
 )
 from execmatrix.formats.junit.markers import refined
 from execmatrix.formats.junit.xml_stream import COMMENT, plain_tag
-from execmatrix.formats.signs import BROKE, DISABLED, EXPECTED_FAILURE, FAILED, SKIPPED, TO_DO
+from execmatrix.formats.signs import (
+    BROKE,
+    CANCELLED,
+    DISABLED,
+    EXPECTED_FAILURE,
+    FAILED,
+    SETUP_BROKE,
+    SKIPPED,
+    TIMED_OUT,
+    TO_DO,
+)
 
 WARNED = one_of("fail", "pass", "tool-error")
 ELEMENTS: Mapping[str, Meaning] = {
@@ -36,6 +46,19 @@ STATUS_WORDS: Mapping[Meaning, tuple[str, ...]] = {
     BROKE: ("errored", "error"),
     SKIPPED: ("skipped", "skip", "notrun", "ignored"),
     DISABLED: ("disabled", "suppressed"),
+}
+# Words of `status` that count only beside the element with which their tool writes them.
+PAIRED_WORDS: Mapping[tuple[str, str], tuple[str, Meaning]] = {
+    ("timedout", "failure"): ("ginkgo", TIMED_OUT),
+    ("aborted", "failure"): ("ginkgo", FAILED),
+    ("panicked", "error"): ("ginkgo", BROKE),
+    ("interrupted", "error"): ("ginkgo", CANCELLED),
+    ("pending", "skipped"): ("ginkgo", SKIPPED),
+    ("hook_error", "error"): ("behave", SETUP_BROKE),
+    ("cleanup_error", "error"): ("behave", SETUP_BROKE),
+    ("undefined", "error"): ("behave", BROKE),
+    ("pending", "error"): ("behave", BROKE),
+    ("untested", "skipped"): ("behave", one_of("skip", "invocation-error")),
 }
 # Attributes that say a status word by being true, or a count above 0.
 FLAGS = {
@@ -84,11 +107,23 @@ def verdicts(case: Element, tool: str | None) -> list[Verdict]:
         elif tag not in SILENT and tag not in own:
             own[tag] = verdict_of(child, tag, case, tool)
     verdict = _own_verdict(case, own)
+    if verdict.meaning is PASSED and not tool and _is_meant_to_fail(case):
+        verdict = Verdict(EXPECTED_FAILURE, None, "the test failed, as test.fail() expects", case)
     if later and verdict.meaning is PASSED:
         verdict = Verdict(
             CONTRADICTORY, None, "the entry was run again, but shows no failure", case
         )
     return [*earlier, verdict, *later]
+
+
+def _is_meant_to_fail(case: Element) -> bool:
+    """Playwright writes an expected failure as a pass that has the property `fail`."""
+    return any(
+        each.get("name") == "fail" and re.search(r"\.[cm]?[jt]sx?$", case.get("classname", ""))
+        for child in case
+        if child.tag == "properties"
+        for each in child
+    )
 
 
 def verdict_of(element: Element, tag: str, case: Element, tool: str | None) -> Verdict:
@@ -139,6 +174,9 @@ def _own_verdict(case: Element, own: dict[str, Verdict]) -> Verdict:
     if len(stated) > 1:
         problem = "the entry holds " + " and ".join(f"<{tag}>" for tag in stated)
         return Verdict(CONTRADICTORY, None, problem, case)
+    paired = stated and PAIRED_WORDS.get((case.get("status", ""), stated[0]))
+    if paired and len(own) == 1:
+        return own[stated[0]]._replace(meaning=paired[1])
     status = _status(case)
     if status and stated and status.meaning in _AGREES:
         verdict = own[stated[0]]

@@ -57,7 +57,10 @@ def write(records: Iterable[Record], stream: BinaryIO) -> None:
         verdict = ""
         for element, kind, message in case.verdicts:
             counts[element] += 1
-            verdict = f'<{element} type="{kind}" message="{_escaped(message)}"/>'
+            # Some CI services show only the attribute, and others only the content.
+            text = _escaped(message)
+            end = "/>" if element == "skipped" else f">{text}</{element}>"
+            verdict = f'<{element} type="{kind}" message="{text}"{end}'
         # JSON is full of double quotes, so single ones keep it short and readable.
         packed = _escaped(pack(record), "&<>").replace("'", "&apos;")
         return (

@@ -6,27 +6,31 @@ The tree is built in C and emptied after each block, which is twice as fast as p
 import os
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import groupby
 from operator import attrgetter
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
+from execmatrix.formats.banner import check_banner
 from execmatrix.formats.recognition import HEAD_BYTES
 from execmatrix.formats.source import Source
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_ENTRY_BYTES, MAX_NESTING, MIB
 
 OPENED, CLOSED, COMMENT = "<", ">", "!"
+FAILSAFE_SUMMARY = "failsafe-summary"
 # OPENED or CLOSED with one suite, or a tag with a run of complete elements in the open suite.
+# Outside all suites the only tag is FAILSAFE_SUMMARY.
 Piece: TypeAlias = tuple[str, list[Element]]
 
 _SUITES = ("testsuites", "testsuite")
 # Up to where the XML begins, after any blank lines or banner.
-_START = rb"\A(?:\xef\xbb\xbf)?\s*+(?=<[?!\w])|(?=<\?xml\s|<(?i:testsuite))"
+_START = rb"\A(?:\xef\xbb\xbf)?\s*+(?=<[?!\w])|(?=<\?xml\s|<(?i:testsuite)|<failsafe-)"
 _SAYS_UTF16 = rb"(?i)<\?xml[^>]*encoding=.utf-16"
 _BLOCK_BYTES = 64 * 1024
 _MAX_TAGS_IN_ENTRY = 500_000
@@ -53,25 +57,106 @@ def plain_tag(tag: object) -> str:
     return tag.rpartition("}")[2].lower() if isinstance(tag, str) else COMMENT
 
 
+@dataclass
+class _Document:
+    """One of the XML documents in a stream. Nothing needs to be taken out of a clean one."""
+
+    stream: BinaryIO
+    start: int
+    line: int
+    encoding: str | None
+    is_clean: bool
+
+
 def pieces(source: Source) -> Iterator[Piece]:
     """Raises InputError after all that is complete, with the suites around the damage open."""
+    with ExitStack() as files:
+        document = _next_document(source, source.stream, 1, is_first=True)
+        while (yield from _pieces_of(document, source)):
+            # The parser knows no offsets in the file, since it is not given every byte.
+            if not document.is_clean:
+                _move_to_clean_copy(document, files)
+            line = _skip_to_end(document)
+            document = _next_document(source, document.stream, line, is_first=False)
+
+
+def _pieces_of(document: _Document, source: Source) -> Generator[Piece, None, bool]:
+    """Returns whether something follows the document's end."""
     builder = TreeBuilder(insert_comments=True)
-    document = builder.start("document", {})
+    top = builder.start("document", {})
     walk = _Walk(source)
     try:
-        for _ in _parse(source, builder, walk):
-            yield from walk.take(document, 0, complete=False)
-    except InputError:
+        for _ in _parse(document, source, builder, walk):
+            yield from walk.take(top, 0, complete=False)
+    except InputError as problem:
         # This lands in the innermost open element, and so shows that all before it is complete.
-        builder.start("damage", {})
-        yield from walk.take(document, 0, complete=False)
+        mark = builder.start("damage", {})
+        has_ended = top[-1] is mark and (walk.has_root or any(map(_is_element, top[:-1])))
+        yield from walk.take(top, 0, complete=False)
+        is_syntax = isinstance(problem.__cause__, ParseError)
+        if has_ended and is_syntax and document.encoding != "utf-16":
+            return True
         raise
-    yield from walk.take(document, 0, complete=True)
+    yield from walk.take(top, 0, complete=True)
+    return False
+
+
+def _is_element(node: Element) -> bool:
+    return plain_tag(node.tag) != COMMENT
+
+
+def _next_document(source: Source, stream: BinaryIO, line: int, is_first: bool) -> _Document:
+    """The document that starts at the stream's position, or after a harmless banner there."""
+    position, head = stream.tell(), stream.read(HEAD_BYTES)
+    if is_first and (head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or _is_bare_utf16(head)):
+        return _Document(stream, position, line, "utf-16", is_clean=True)
+    start = re.search(_START, head)
+    banner = head[: start.end()] if start else b""
+    if not (start or is_first):
+        line += head.count(b"\n", 0, len(head) - len(head.lstrip()))
+        raise source.damaged("has text after the end of its XML document", line)
+    check_banner(banner, source, line)
+    # The bytes outrank the declaration, which editors and shells leave as it was.
+    is_utf8 = BOM_UTF8 in banner or re.match(_SAYS_UTF16, head[len(banner) : len(banner) + 200])
+    encoding = "utf-8" if is_utf8 else None
+    line += banner.count(b"\n")
+    return _Document(stream, position + len(banner), line, encoding, is_clean=not is_first)
+
+
+def _is_bare_utf16(head: bytes) -> bool:
+    return head[:2].count(0) == 1
+
+
+def _move_to_clean_copy(document: _Document, files: ExitStack) -> None:
+    from tempfile import SpooledTemporaryFile
+
+    stream, copy = document.stream, files.enter_context(SpooledTemporaryFile(MIB))  # noqa: SIM115
+    stream.seek(document.start)
+    for block in iter(partial(stream.read, _BLOCK_BYTES), b""):
+        copy.write(_without_controls(block, stream))
+    document.stream, document.start = cast(BinaryIO, copy), 0
+
+
+def _skip_to_end(document: _Document) -> int:
+    """Puts the stream just after the document's last tag, and gives that tag's line."""
+    stream, parser = document.stream, expat.ParserCreate(document.encoding)
+    stream.seek(document.start)
+    with suppress(expat.ExpatError):
+        while block := stream.read(max(_BLOCK_BYTES, (stream.tell() - document.start) // 4)):
+            parser.Parse(block)
+        parser.Parse(b"", True)
+    # The parser may have stopped in the middle of what follows.
+    stop = document.start + max(parser.ErrorByteIndex, 1)
+    start = stream.seek(max(document.start, stop - _BLOCK_BYTES))
+    taken, bracket, beyond = stream.read(stop - start).rpartition(b">")
+    stream.seek(start + len(taken + bracket))
+    return document.line + parser.ErrorLineNumber - 1 - beyond.count(b"\n")
 
 
 class _Walk:
     def __init__(self, source: Source) -> None:
         self.pending_bytes = self.pending_tags = 0
+        self.has_root = False
         self._source = source
         self._open: list[Element] = []
 
@@ -81,12 +166,14 @@ class _Walk:
         del parent[: len(children)]
         for spelled, run in groupby(children, attrgetter("tag")):
             self.pending_bytes = self.pending_tags = 0
-            if (tag := plain_tag(spelled)) in _SUITES:
+            tag = plain_tag(spelled)
+            self.has_root |= tag != COMMENT
+            if tag in _SUITES:
                 for suite in run:
                     yield from self._suite(suite, depth, complete=True)
-            elif depth:
+            elif depth or tag == FAILSAFE_SUMMARY:
                 yield tag, list(run)
-            elif tag != COMMENT:
+            elif tag != COMMENT and not _is_doctest_time(next(run)):
                 raise self._source.damaged(f"is not JUnit XML: its root is <{tag[:80]}>")
         if last is not None and plain_tag(last.tag) in _SUITES:
             yield from self._suite(last, depth, complete=False)
@@ -102,23 +189,23 @@ class _Walk:
             yield CLOSED, [self._open.pop()]
 
 
-def _parse(source: Source, builder: TreeBuilder, walk: _Walk) -> Iterator[None]:
+def _is_doctest_time(root: Element) -> bool:
+    """`cargo test` prints this as a document of its own, after the report of its doctests."""
+    return root.tag == "report" and "compilation_time" in root.attrib and not len(root)
+
+
+def _parse(
+    document: _Document, source: Source, builder: TreeBuilder, walk: _Walk
+) -> Iterator[None]:
     """Feeds the builder, pausing after each block."""
-    stream = source.stream
-    head = stream.read(HEAD_BYTES)
-    is_utf16 = head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in head[:2]
-    is_utf8 = head.startswith(BOM_UTF8) or re.search(_SAYS_UTF16, head[:200])
-    start = None if is_utf16 else re.search(_START, head)
-    banner = head[: start.end()] if start else b""
-    stream.seek(len(banner))
-    # The bytes outrank the declaration, which editors and shells leave as it was.
-    encoding = "utf-16" if is_utf16 else "utf-8" if is_utf8 else None
-    parser = XMLParser(target=builder, encoding=encoding)
-    prolog = _Prolog(source, encoding)
+    stream = document.stream
+    stream.seek(document.start)
+    parser = XMLParser(target=builder, encoding=document.encoding)
+    prolog = _Prolog(source, document.encoding)
     try:
         # Larger blocks within a large entry keep the parser from scanning it again and again.
         while block := stream.read(max(_BLOCK_BYTES, walk.pending_bytes // 4)):
-            if not is_utf16:
+            if not document.is_clean:
                 block = _without_controls(block, stream)
             prolog.check(block)
             walk.pending_bytes += len(block)
@@ -130,11 +217,11 @@ def _parse(source: Source, builder: TreeBuilder, walk: _Walk) -> Iterator[None]:
             yield None
         parser.close()
     except ParseError as error:
-        line = error.position[0] + banner.count(b"\n")
+        line = document.line + error.position[0] - 1
         if error.code in _ENDS_EARLY:
-            raise source.cut_off("is cut off: the XML ends before its last tag", line) from None
+            raise source.cut_off("is cut off: the XML ends before its last tag", line) from error
         problem = f"is not well-formed XML: {expat.ErrorString(error.code)}"
-        raise source.damaged(problem, line) from None
+        raise source.damaged(problem, line) from error
     except (LookupError, ValueError) as error:
         raise source.damaged(f"declares an encoding that cannot be read: {error}", 1) from None
 
