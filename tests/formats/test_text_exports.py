@@ -74,7 +74,7 @@ def test_no_cut_of_an_export_opens_the_gate(format):
         ("junit", "check-passed", b'name="unit"', b'name="unit" status="failed"'),
         ("junit", "check-passed", b'name="unit"', b'name="other"'),
         ("junit", "check-passed", b'"ran":true', b'"ran":false'),
-        ("junit", "deadline-exceeded", b"error", b"failure"),
+        ("junit", "deadline-exceeded", b"error", b"warning"),
         ("junit", "check-failed", b"</failure>", b", or not</failure>"),
         ("tap", "check-passed", b"\nok", b"\nnot ok"),
         ("tap", "check-failed", b"not ok", b"ok"),

@@ -120,3 +120,36 @@ def test_only_real_times_are_kept():
 def test_a_stale_report_keeps_its_own_revision(stated, given, expected):
     document = ctrf({"status": "passed"}, environment={"commit": stated})
     assert read(document, revision=given)[0].subject.revision == expected
+
+
+@pytest.mark.parametrize(
+    ("status", "retries", "listed", "expected"),
+    [
+        ("passed", 2, {1: "failed", 2: "failed", 3: "passed"}, [1, 2, 3]),
+        ("passed", 2, {1: "failed", 2: "failed"}, [1, 2, 3]),
+        ("passed", 2, {1: "failed", 2: "passed"}, [1, 2]),
+        ("passed", 2, {2: "failed", 3: "passed"}, [1, 2, 3]),
+        ("passed", 1, {1: "passed"}, [1, 2]),
+        ("passed", 0, {1: "passed"}, [None]),
+        ("passed", None, {0: "failed", 1: "passed"}, [1, 2]),
+        ("failed", 1, {1: "failed", 2: "failed"}, [1, 2]),
+        ("failed", 2, {1: "failed", 2: "failed"}, [1, 2, 3]),
+    ],
+)
+def test_each_attempt_counts_once_whether_or_not_the_last_is_listed(
+    status, retries, listed, expected
+):
+    attempts = [{"attempt": number, "status": word} for number, word in listed.items()]
+    records = read(ctrf({"status": status, "retries": retries, "retryAttempts": attempts}))
+    assert [record.configuration.get("attempt") for record in records] == expected
+    passes = [record.outcome == "pass" for record in records]
+    assert passes == [False] * (len(expected) - 1) + [status == "passed"]
+
+
+def test_file_and_line_are_kept_in_every_attempt():
+    test = {"status": "passed", "filePath": "a.js", "line": 7}
+    assert [r.configuration for r in read(ctrf(test, test | {"retries": 1, "line": 0}))] == [
+        {"file": "a.js", "line": 7},
+        {"file": "a.js", "attempt": 1},
+        {"file": "a.js", "attempt": 2},
+    ]

@@ -149,3 +149,76 @@ def test_a_clean_run_keeps_its_facts_and_says_what_it_left_out():
     assert (run.subject.id, run.subject.revision, run.tool.version) == ("scan run", COMMIT, "1.2")
     assert (run.exit_code, run.started_at, run.completed_at) == (0, None, "2031-05-06T07:08:09Z")
     assert "results left out as suppressed: 1" in run.limitations
+
+
+GUID = "0f8fad5b-d9cb-469f-a165-70867728950e"
+OWN = {
+    "id": "X1",
+    "guid": GUID,
+    "defaultConfiguration": {"level": "error"},
+    "messageStrings": {"own": {"text": "{{{1}}} before {0}, not {2}"}},
+}
+REMARK = {"id": "D1", "defaultConfiguration": {"level": "note"}}
+PACK = {"name": "pack", "guid": GUID, "globalMessageStrings": {"shared": {"text": "see {0}"}}}
+EXTENDED = {
+    "driver": {"name": "scan", "rules": [REMARK], "notifications": [REMARK]},
+    "extensions": [{"name": "other"}, PACK | {"rules": [OWN], "notifications": [OWN]}],
+}
+
+
+def extended(*results, **run):
+    return {"version": "2.1.0", "runs": [{"tool": EXTENDED, "results": list(results)} | run]}
+
+
+@pytest.mark.parametrize("component", [{"index": 1}, {"guid": GUID.upper()}, {"name": "pack"}])
+@pytest.mark.parametrize("key", [{"index": 0}, {"guid": GUID}, {"id": "X1", "index": -1}])
+@pytest.mark.parametrize(("id", "text"), [("own", "{b} before a, not {2}"), ("shared", "see a")])
+def test_references_lead_into_extensions(component, key, id, text):
+    reference, message = key | {"toolComponent": component}, {"id": id, "arguments": ["a", "b"]}
+    invocations = notified({"descriptor": reference, "message": message})
+    records = read(extended({"rule": reference, "message": message}, invocations=invocations))
+    assert [(r.subject.id, r.reason.code, r.reason.message) for r in records] == [
+        ("scan X1", FOUND, text),
+        ("scan run", BROKEN, text),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reference", "expected"),
+    [
+        ({"index": 0}, [FOUND]),
+        ({"id": "X1/detail", "toolComponent": {"index": 1}}, [FOUND, BROKEN]),
+        ({"index": 1}, [FOUND, "incomplete"]),
+        ({"index": 0, "toolComponent": {"index": 9}}, [FOUND, "incomplete"]),
+    ],
+)
+def test_an_override_or_a_remark_counts_only_in_its_own_component(reference, expected):
+    overrides = [{"descriptor": {"index": 0}, "configuration": {"level": "none"}}]
+    invocations = notified({"descriptor": reference}, notificationConfigurationOverrides=overrides)
+    assert says(extended(finding(), invocations=invocations)) == expected
+
+
+@pytest.mark.parametrize(
+    ("artifact", "uri", "file"),
+    [
+        ({"index": 1}, "b%20c.py", "b c.py"),
+        ({"uri": "a.py", "uriBaseId": "SRC"}, "a.py", "src/a.py"),
+        ({"uri": "a.py", "uriBaseId": "ROOT"}, "a.py", "a.py"),
+        ({"uri": "file:///project/a.py"}, "file:///project/a.py", "/project/a.py"),
+        ({"uri": "file:///C:/a.py"}, "file:///C:/a.py", "C:/a.py"),
+    ],
+)
+def test_a_findings_file_and_line_are_kept(artifact, uri, file):
+    place = {"artifactLocation": artifact, "region": {"startLine": 4}}
+    bases = {"ROOT": {"uri": "file:///project/"}, "SRC": {"uri": "src/", "uriBaseId": "ROOT"}}
+    artifacts = [{"location": {"uri": name}} for name in ("a.py", "b%20c.py")] * 3000
+    result = finding(locations=[{"physicalLocation": place}])
+    (record,) = read(sarif(result, artifacts=artifacts, originalUriBaseIds=bases))
+    assert (record.subject.id, record.configuration) == (
+        f"scan R1 {uri}",
+        {"file": file, "line": 4},
+    )
+
+
+def test_a_failed_conversion_blocks():
+    assert says(sarif(conversion={"invocation": {"executionSuccessful": False}})) == [BROKEN]

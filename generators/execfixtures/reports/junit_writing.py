@@ -18,6 +18,7 @@ _SUITE = '<testsuite name="stock" $counters time="99.5" timestamp="$stamp" hostn
 
 def element(tag: str, text: str = "", **attributes: str) -> str:
     head = "".join(f' {key}="{escape(value)}"' for key, value in attributes.items())
+    head = head.replace("\n", "&#10;")
     return f"<{tag}{head}>{escape(text, quote=False)}</{tag}>" if text else f"<{tag}{head}/>"
 
 

@@ -57,7 +57,7 @@ def _notices(level: str, text: str, **more: object) -> list[Json]:
 def _referring(id: str, truth: t.Truth, reference: Json, **more: object) -> Way:
     """A notification whose level is that of the descriptor which it refers to."""
     notice = {"descriptor": reference, "message": {"text": "a plugin says so"}}
-    invocations = _invoked(toolExecutionNotifications=[notice], **more)
+    invocations = _invoked(True, toolExecutionNotifications=[notice], **more)
     runs = [{"tool": _EXTENDED, "invocations": invocations, "results": []}]
     return _run(id, truth, "error", "alone", runs=runs)
 
