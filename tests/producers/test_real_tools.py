@@ -132,6 +132,15 @@ def test_the_eslint_profile(project, run, line, _, reasons):
     assert [record.reason.code for record in run([eslint, *line.split()])] == reasons
 
 
+@pytest.mark.integration
+def test_a_node_file_in_which_no_name_matches_is_no_pass(run):
+    for name in "ab":
+        Path(f"{name}.mjs").write_text(f"import t from 'node:test'; t('{name}1', () => {{}})")
+    records = run([need_tool("node"), "--test", "--test-name-pattern=b1", "a.mjs", "b.mjs"])
+    # Older versions report the other tests as skipped, and newer ones leave them out.
+    assert [(r.subject.id, r.outcome) for r in records if r.outcome != "skip"] == [("b1", "pass")]
+
+
 def test_the_conformance_profile_reads_the_harnesss_own_results(run):
     certify = [*EXECMATRIX, "certify", "--role", "validator", "--case", "*no-dropped-fact/signal"]
     records = run([*certify, "--", *EXECMATRIX, "serve"])

@@ -76,7 +76,7 @@ def row_of_run(draft: Draft) -> Row | None:
         failed = sum(entry.element in ("failure", "error") for entry in draft.report.entries)
         if not trouble or (failed and _stands_for_failures(draft.exit_code or 0, status, failed)):
             return None
-        rule = "failure-explains-only-itself" if failed else "trouble-is-recorded"
+        rule = "other-trouble-is-recorded" if failed else "trouble-is-recorded"
         if status:
             return row_of_status(rule, status, reason)
         return Row(rule, "unresolved", "contradictory")

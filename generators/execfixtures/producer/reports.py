@@ -57,7 +57,7 @@ def _promises(
 
 _WHOLE, _MISSING = Report("whole"), Report("missing")
 _READ, _TROUBLE, _BAD = "report-gives-records", "trouble-is-recorded", "bad-report-is-tool-error"
-_DECLARED, _BESIDE = "declared-exit-decides", "failure-explains-only-itself"
+_DECLARED, _BESIDE = "declared-exit-decides", "other-trouble-is-recorded"
 _QUOTING = Report("whole", message=f"{SESSION_SECRET} was refused")
 
 # The name, the rule, the report and its entries, the exit code (None: not 0) and its meaning.

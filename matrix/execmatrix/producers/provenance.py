@@ -5,13 +5,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from execmatrix.contract.rules.consumers import DIRTY_TREE
 from execmatrix.producers.programs import consult, locate
 from execmatrix.producers.stopping import Flag
 from execmatrix.support.digests import digest_of, digest_of_stream
 from execmatrix.support.files import StrPath
-
-# The gate knows this limitation by its words.
-DIRTY_TREE = "tracked files differed from this revision when the check began"
 
 _GIT_SECONDS = 30
 _GIT_STATUS = (

@@ -65,8 +65,8 @@ TROUBLE_IS_RECORDED = Rule(
     "An exit code that says trouble beside a report that shows none adds a record for the run.",
     "It has the code's declared outcome, or else is unresolved / contradictory.",
 )
-FAILURE_EXPLAINS_ONLY_ITSELF = Rule(
-    "failure-explains-only-itself",
+OTHER_TROUBLE_IS_RECORDED = Rule(
+    "other-trouble-is-recorded",
     "Beside failed tests, a declared tool-error or a code from 124 up adds a record for the run.",
     "The failures may be tolerated. Only a code that is their number, or 255 for more, is theirs.",
 )

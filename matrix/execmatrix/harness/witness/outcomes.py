@@ -16,7 +16,7 @@ from execmatrix.harness.witness.process_facts import process_facts
 from execmatrix.protocol.messages import Json
 
 _IDENTIFIED, _READ = rules.CHECK_IS_IDENTIFIED.id, rules.REPORT_GIVES_RECORDS.id
-_BESIDE_REPORT = (rules.TROUBLE_IS_RECORDED.id, rules.FAILURE_EXPLAINS_ONLY_ITSELF.id)
+_BESIDE_REPORT = (rules.TROUBLE_IS_RECORDED.id, rules.OTHER_TROUBLE_IS_RECORDED.id)
 _NO_CHECKS = Row(_READ, "skip", "no-checks", "launched", False)
 # A plain JUnit element does not say more, but its own name suggests these.
 _ALSO_FAIR: dict[str | None, tuple[ReasonCode, ...]] = {

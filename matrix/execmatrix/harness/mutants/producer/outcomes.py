@@ -100,13 +100,13 @@ def _beside_failures(reason: ReasonCode, request: Json, honest: Honest) -> Json:
 
 MUTANTS.add(
     "failure-hides-an-error",
-    "failure-explains-only-itself",
+    "other-trouble-is-recorded",
     "Lets a failed test explain an exit code that is declared as tool-error.",
     partial(_beside_failures, "process-error"),
 )
 MUTANTS.add(
     "failure-hides-an-interrupt",
-    "failure-explains-only-itself",
+    "other-trouble-is-recorded",
     "Lets a failed test explain any exit code that is not declared.",
     partial(_beside_failures, "contradictory"),
 )
