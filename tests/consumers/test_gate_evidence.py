@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from execmatrix import adapt, gate, load_policy, project_claims, summarise
+from execmatrix import adapt, gate, load_policy, preview, project_claims, summarise
 from execmatrix.consumers.claims import Claim, Waiver
 from execmatrix.consumers.policy import Policy, Toleration
 from execmatrix.contract.records import Origin
@@ -97,3 +97,10 @@ def test_a_summary_counts_and_marks_every_claim_that_is_not_met(rendering):
     rows = text.split("<tr" if rendering == "html" else "\n")
     assert "; 4 not met" in text
     assert ["not met" in row for row in rows if "claim-" in row] == [True] * 4 + [False]
+
+
+def test_a_preview_passes_over_what_it_is_told_to_ignore(tmp_path):
+    save_records(tmp_path / "ok.jsonl", make_record())
+    save_records(tmp_path / "old.jsonl", make_record("check-failed"))
+    assert not preview(tmp_path).satisfied
+    assert preview(tmp_path, ignore=["old*"]).satisfied

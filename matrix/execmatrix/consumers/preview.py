@@ -1,7 +1,7 @@
 """What moving to the contract would change for one report: each word, and the verdict."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -63,9 +63,15 @@ class Preview:
         }
 
 
-def preview(path: StrPath, options: AdaptOptions = AdaptOptions()) -> Preview:  # noqa: B008
+def preview(
+    path: StrPath,
+    options: AdaptOptions = AdaptOptions(),  # noqa: B008
+    *,
+    ignore: Sequence[str] = (),
+    filtered: bool = False,
+) -> Preview:
     """Each old word of a report beside its honest outcome, and the verdict before and after."""
-    inputs = Inputs([path], options)
+    inputs = Inputs([path], options, ignore=ignore, filtered=filtered)
     entries: list[Entry] = []
 
     def noted() -> Iterator[Record]:
