@@ -13,6 +13,7 @@ from execfixtures.reports import DIALECTS
 from execfixtures.reports.report import write_report
 from execmatrix.consumers.gating import gate
 from execmatrix.contract.codec import ENCODER
+from execmatrix.formats.inputs import adapt
 from report_helpers import RECORDED, named, read, reasons, recorded
 
 HOSTS = {
@@ -29,6 +30,7 @@ SECOND_REPORTS = {
     "records": ENCODER.encode_lines(read(FAILING_XML)),
     "Jest": b'{"numFailedTests":1,"success":false}',
     "Mocha": json.dumps({"stats": {"passes": 0, "failures": 1}}, indent=2).encode(),
+    "ShellCheck": b'[{"file":"a.sh","line":1,"level":"error","code":2086,"message":"quote"}]',
     "libtest": b'{ "type": "test", "name": "a", "event": "failed" }\n',
     "go text": b"--- FAIL: TestB (0.00s)\nFAIL\n",
     "go package": b"FAIL\tq\t0.1s\n",
@@ -50,6 +52,8 @@ CHATTER = """> demo@1.0.0 test
 [INFO] FAIL: could not connect, trying again
 warning: no <testsuite> in old.xml
 {"level":"error","status":"failed","results":3,"tests":4,"body":"<b><testsuite/></b>"}
+{"file":"a.go","line":3,"level":"warn","code":7,"message":"slow"}
+{"uuid":"7","name":"Ada","status":"active"}
 <?xml version="1.0"?><order id="7"/>
 <html><body>502 Bad Gateway</body></html>
 All files |   91.3 |
@@ -119,6 +123,15 @@ def test_utf16_is_read_and_hides_nothing(format, encoding):
         assert not opens(wide + second, format), second
 
 
+@pytest.mark.parametrize("format", ["tap", "go-test"])
+def test_utf16_files_are_recognised_and_checked_as_they_are(format, tmp_path):
+    path, wide = tmp_path / "report", host(format).decode().encode("utf-16")
+    path.write_bytes(wide)
+    assert gate(list(adapt(path))).satisfied
+    path.write_bytes(wide + FAILING_XML.encode())
+    assert not gate(list(adapt(path))).satisfied
+
+
 def test_a_byte_order_mark_of_a_joined_file_hides_no_line():
     assert not opens("1..1\nok 1\n\ufeffnot ok 2\n".encode(), "tap")
     assert opens(host("go-test") + "\ufeff".encode() + host("go-test"), "go-test")
@@ -137,6 +150,7 @@ def test_chatter_is_harmless(format):
         f"# {FAILING_XML}\n",
         f"  ---\n  got: |\n    {FAILING_XML}\n    FAILED (failures=1)\n  ...\n",
         "# printed a\0b\n",
+        '{"source":"a.css","warnings":0}\n',
         "  1 failing\nsat\n",
     ],
 )

@@ -1,20 +1,18 @@
 """Telling a second report from chatter, among the lines that are not a text report's own."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
+from execmatrix.formats import unread
 from execmatrix.formats.source import Source
 
-# The elements of XML reports. One starts a line or follows other markup, also that of a file with
-# no last line end; a log's sentence may mention one. A declaration is no sign: tests print XML too.
-_ELEMENTS = (
-    r"(?i)(?:^|[>}\]])\s*+<(?:[\w.-]{1,40}+:)?(?:test-?(?:suites?|case|run|results|log)|testng-results"
-    r"|failsafe-summary|assemblies|robot\s++generator"
-    r"|catch(?:2testrun)?\s++name|doctest\s++binary|site\s++buildname|checkstyle|pmd|bugcollection"
-    r"|valgrindoutput|cppcheck|issues\s++format)(?![\w.-])"
-)
+# An element starts a line or follows other markup, also that of a file with no last line end;
+# a log's sentence may only mention one. A declaration is no sign, since tests print XML too.
+_ELEMENT = r"(?:^|[>}\]])\s*+<(?:[\w.-]{1,40}+:)?(?=\w)"
+_JUNIT_ELEMENTS = r"(?i:test-?(?:suites?|case)|failsafe-summary)(?![\w.-])"
+_MAX_TAG_LENGTH = 500
 
-# The keys that mark a JSON report, each with the bracket that opens its value.
+# The keys that mark a JSON report that we read, each with the bracket that opens its value.
 _KEYS = (
     "schemaVersion resultId",
     "Action Package",
@@ -39,29 +37,22 @@ _KEYS = (
     "present{ smt",
     "audits{ summary{",
     "audits{ timestamp",
-    "numFailedTests",  # Jest and Vitest
-    "stats{ passes failures",  # Mocha
-    "config{ suites[",  # Playwright
-    "examples[ summary_line",  # RSpec
-    "examples[ full_description",
-    "testCaseFinished{",  # Cucumber
-    "elements[ keyword steps[",
-    "nodeid outcome",  # pytest
-    "testsuites[ failures",  # GoogleTest
-    "filePath messages[ errorCount",  # ESLint
-    "results[ issue_severity",  # Bandit
-    "results[ check_id",  # Semgrep
-    "ArtifactName Results[",  # Trivy
-    "code filename noqa_row",  # Ruff
 )
 _KEY_SETS = [frozenset(keys.split()) for keys in _KEYS]
-_KNOWN_KEYS = frozenset().union(*_KEY_SETS)
-_KEY = r'"([\w$]{1,40}+)"\s*+:\s*+([\[{]?)'
-# Where a value tells: records and the legacy summaries, the events of libtest, and SARIF.
+# Without their nesting these are common words, so they mark nothing in a log line or among tests.
+# Any object that a program prints may have a uuid, a name and a status.
+_UNREAD_KEY_SETS = [
+    frozenset(re.split("[ .]", row.sign)) for row in unread.JSON if row.sign != "uuid name status"
+]
+_KNOWN_KEYS = frozenset().union(*_KEY_SETS, *_UNREAD_KEY_SETS)
+_LOG_LINE = r'\{.{0,200}?"(?:level|levelname|lvl|msg)"\s*+:\s*+["\d]'
+_KEY = r'"([\w$@-]{1,40}+)"\s*+:\s*+([\[{]?)'
+# Where a value tells: records and the legacy summaries, events of libtest and Cucumber, and SARIF.
 _MARKING_VALUES = (
     r'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-unresolved'
     r"|formal-summary|loop-run-summary|bench[\w-]*+|security-[\w-]*+)/"
     r'|"type"\s*+:\s*+"(?:suite|test)"\s*+,\s*+"(?:event"|name":\s*+"[^"]*+",\s*+"event")'
+    r'|\{"test(?:Run|Case|Step)(?:Started|Finished)":'
     r'|"runs"\s*+:\s*+\[\s*+\]|sarif-(?:schema-)?2\.1\.0'
 )
 
@@ -117,9 +108,9 @@ class StrayLines:
 
     def report_in(self, line: str, *, among_tests: bool = False) -> str | None:
         is_json_line = line.startswith('{"') and line.endswith("}")
-        if "<" in line and not is_json_line and re.search(_ELEMENTS, line):
+        if "<" in line and not is_json_line and _has_report_element(line):
             return "XML"
-        if ('"' in line or line.startswith(("{", "["))) and self._is_json_report(line):
+        if ('"' in line or line.startswith(("{", "["))) and self._is_json_report(line, among_tests):
             return "JSON"
         verdict = None if among_tests else _verdicts(self._own).match(line.strip())
         if verdict and verdict.lastindex:
@@ -134,14 +125,31 @@ class StrayLines:
             problem = f"holds a second report, in {report}; give each report a file of its own"
             raise self._source.damaged(problem, number)
 
-    def _is_json_report(self, line: str) -> bool:
+    def _is_json_report(self, line: str, among_tests: bool) -> bool:
         if line.startswith(("{", "[")):
             self._keys = set()
-        new = _KNOWN_KEYS.intersection(map("".join, re.findall(_KEY, line))) - self._keys
-        self._keys |= new
-        if new and any(map(self._keys.issuperset, _KEY_SETS)):
-            return True
+        keys = {key + end for key, bracket in re.findall(_KEY, line) for end in ("", bracket)}
+        if new := (keys & _KNOWN_KEYS) - self._keys:
+            self._keys |= new
+            is_log = among_tests or bool(re.match(_LOG_LINE, line))
+            if _mark_report(frozenset(self._keys), is_log):
+                return True
         return bool(re.search(_MARKING_VALUES, line))
+
+
+@lru_cache(maxsize=256)
+def _mark_report(keys: frozenset[str], is_log: bool) -> bool:
+    return any(map(keys.issuperset, _KEY_SETS if is_log else _KEY_SETS + _UNREAD_KEY_SETS))
+
+
+def _has_report_element(line: str) -> bool:
+    starts = (element.end() for element in re.finditer(_ELEMENT, line))
+    return any(_report_elements().match(line, at, at + _MAX_TAG_LENGTH) for at in starts)
+
+
+@cache
+def _report_elements() -> re.Pattern[str]:
+    return re.compile("|".join((_JUNIT_ELEMENTS, *(row.sign for row in unread.XML))))
 
 
 @cache
