@@ -2,6 +2,7 @@
 
 import click
 
+from execmatrix.cli.harness_options import stop_like_ctrl_c
 from execmatrix.cli.output import finish, print_json
 from execmatrix.formats.table import FORMATS
 
@@ -50,6 +51,7 @@ def command(
     from execmatrix.harness.audit.auditing import audit
     from execmatrix.harness.audit.text import describe
 
+    stop_like_ctrl_c()
     result = audit(cmd, source, target, timeout=timeout, jobs=jobs)
     if as_json:
         print_json(result)

@@ -18,7 +18,9 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     return int(match[1]), int(match[2])
 
 
-@click.command("certify", context_settings={"allow_interspersed_args": False})
+@click.command(
+    "certify", cls=shared.ReportingCommand, context_settings={"allow_interspersed_args": False}
+)
 @click.option("--role", required=True, type=click.Choice(get_args(Role)))
 @shared.out_option
 @click.option("--known-failures", metavar="FILE", help="Cases that are known to fail, in TOML.")

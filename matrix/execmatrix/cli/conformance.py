@@ -7,7 +7,7 @@ import click
 from execmatrix.cli import harness_options as shared
 
 
-@click.command("conformance")
+@click.command("conformance", cls=shared.ReportingCommand)
 @click.option("--participants", metavar="FILE", help="Who takes part, in TOML.  [default: our own]")
 @click.option(
     "--only", "names", metavar="NAME", multiple=True, help="Only these rows; * is a wildcard."

@@ -1,10 +1,12 @@
 """What the commands that drive participants share."""
 
 import signal
-from typing import TYPE_CHECKING, NoReturn
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
+from execmatrix.cli.clearing import ClearingCommand
 from execmatrix.cli.output import finish
 from execmatrix.support.text import printable
 
@@ -29,6 +31,20 @@ patience_option = click.option(
     help="How long to wait for an answer.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+
+
+class ReportingCommand(ClearingCommand):
+    """A command that leaves no earlier verdict in `--out` after a usage error."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, output="out", clear=self._withdraw, **kwargs)
+
+    def _withdraw(self, out: str, words: Sequence[str]) -> None:
+        from execmatrix.harness.reports.folder import withdraw_reports
+
+        if "--list" not in words:
+            # Only `merge` reads reports, and one of its shards may lie in `--out`.
+            withdraw_reports(out, inputs=words if self.name == "merge" else ())
 
 
 def stop_like_ctrl_c() -> None:

@@ -17,7 +17,7 @@ def command() -> None:
     """
 
 
-@command.command()
+@command.command(cls=shared.ReportingCommand)
 @click.argument("shards", nargs=-1, required=True, type=click.Path())
 @shared.out_option
 @shared.json_option
@@ -32,6 +32,7 @@ def merge(shards: tuple[str, ...], out: str | None, as_json: bool) -> None:
     """
     from execmatrix.harness.reports.merging import merge_reports
 
+    shared.stop_like_ctrl_c()
     shared.conclude_certification(merge_reports(shards, out), out, as_json)
 
 

@@ -21,6 +21,7 @@ def command(certificate: str, files: tuple[str, ...]) -> None:
     """Check a certificate offline, and judge its transcripts again.
 
     Exits 0 only for an intact certificate of a conformant run. That does not prove who made it.
+    The answers to an earlier release's suite are not judged again.
 
     \b
     Example:
@@ -28,17 +29,28 @@ def command(certificate: str, files: tuple[str, ...]) -> None:
     """
     from execmatrix.harness.verification import verify
 
-    problems, heading, passed = verify(certificate, files)
+    problems, heading, passed, conformant, judged_only_by = verify(certificate, files)
     for problem in problems[:_PROBLEMS_SHOWN]:
         click.echo(printable(problem))
-    if problems or heading is None:
-        click.echo(f"NOT VERIFIED: {plural(len(problems), 'problem')}")
+    refusal = f"NOT VERIFIED: {plural(len(problems), 'problem')}"
+    if heading is None:
+        click.echo(refusal)
         finish(False)
-    hello = heading.hello
-    offers = ", ".join([*hello.formats, *hello.capabilities]) or "nothing optional"
+    hello, origin = heading.hello, f"suite {heading.suite.version}, seed {heading.seed}"
     name = f"{hello.implementation.id} {hello.implementation.version}"
-    click.echo(printable(f"VERIFIED: {name} is a conformant {hello.role}, offering {offers}"))
-    click.echo(
-        f"{plural(passed, 'case')} judged again; suite {heading.suite.version}, seed {heading.seed}"
-    )
+    verdict = f"{name} is {'' if conformant else 'not '}a conformant {hello.role}"
+    if problems:
+        click.echo(printable(f"The transcripts state that {verdict}; {origin}"))
+        click.echo(refusal)
+        finish(False)
+    offers = ", ".join([*hello.formats, *hello.capabilities]) or "nothing optional"
+    if judged_only_by:
+        click.echo(printable(f"INTACT: it states that {verdict}, offering {offers}"))
+        click.echo(
+            f"Its {plural(passed, 'passed case')} of the earlier {origin}, were not judged again; "
+            f"execmatrix {judged_only_by} can do that."
+        )
+    else:
+        click.echo(printable(f"VERIFIED: {verdict}, offering {offers}"))
+        click.echo(f"{plural(passed, 'case')} judged again; {origin}")
     click.echo("Without a signature, this does not show who ran it, or that it ran at all.")

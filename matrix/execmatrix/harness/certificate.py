@@ -20,7 +20,7 @@ STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:execmatrix:conformance:v1"
 
 
-class Heading(Stored, kw_only=True, forbid_unknown_fields=True):
+class Heading(Stored, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     """The first line of the transcripts: who was examined, by what, and with which seed."""
 
     harness: str
@@ -28,6 +28,8 @@ class Heading(Stored, kw_only=True, forbid_unknown_fields=True):
     seed: int
     hello: HelloAnswer
     files: dict[str, str]
+    # Faults of the run as a whole, such as a known failure that now passes.
+    problems: list[str] = []
 
 
 class Entry(Stored, kw_only=True, forbid_unknown_fields=True):
@@ -51,7 +53,12 @@ def write_certificate(run: Run, folder: Path) -> None:
     assert run.hello
     assert run.seed is not None
     heading = Heading(
-        harness=VERSION, suite=run.suite, seed=run.seed, hello=run.hello, files=run.files
+        harness=VERSION,
+        suite=run.suite,
+        seed=run.seed,
+        hello=run.hello,
+        files=run.files,
+        problems=run.problems,
     )
     entries = [msgspec.convert(result, Entry, from_attributes=True) for result in run.results]
     lines = [msgspec.json.encode(part) + b"\n" for part in (heading, *entries)]
@@ -59,10 +66,14 @@ def write_certificate(run: Run, folder: Path) -> None:
     write_atomically(folder / CERTIFICATE, rfc8785.dumps(statement(heading, entries, lines)))
 
 
+def states_conformance(heading: Heading, entries: Sequence[Entry]) -> bool:
+    outcomes = {entry.outcome for entry in entries} - {"unsupported"}
+    return outcomes == {"pass"} and not heading.problems
+
+
 def statement(heading: Heading, entries: Sequence[Entry], lines: Sequence[bytes]) -> Json:
     """The in-toto Statement for these transcripts, given parsed and as written."""
     hello = heading.hello
-    outcomes = {entry.outcome for entry in entries} - {"unsupported"}
     return {
         "_type": STATEMENT_TYPE,
         "subject": [
@@ -72,7 +83,7 @@ def statement(heading: Heading, entries: Sequence[Entry], lines: Sequence[bytes]
         "predicateType": PREDICATE_TYPE,
         "predicate": {
             **msgspec.to_builtins(hello),
-            "conformant": outcomes == {"pass"},
+            "conformant": states_conformance(heading, entries),
             "harness": {"id": "execmatrix", "version": heading.harness},
             "suite": msgspec.to_builtins(heading.suite),
             "seed": heading.seed,

@@ -12,11 +12,12 @@ from execmatrix.harness.exploration import explored_case, is_explored
 from execmatrix.harness.known_failures import excuse, load_known_failures
 from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
 from execmatrix.harness.progress import progress
-from execmatrix.harness.reports.folder import clear_reports, write_reports
+from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
 from execmatrix.harness.results import Report, Run
 from execmatrix.harness.runner import Runner, new_seed
 from execmatrix.harness.selection import select
 from execmatrix.protocol.messages import Role
+from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import StrPath
 from execmatrix.support.settings import current_day
 
@@ -36,12 +37,16 @@ def certify(
     patience: float = DEFAULT_PATIENCE,
 ) -> Run:
     """Put the role's cases to a command. The reports and any certificate go to `out`."""
+    if out is not None:
+        withdraw_reports(out)
+    if not command:
+        raise ExecmatrixError("name the program to certify")
     participant = Participant(shlex.join(command), role, tuple(command), patience=patience)
     replays_explored = len(cases) == 1 and is_explored(cases[0])
     selected = [] if replays_explored else select(role, cases, rules, shard)
     known = load_known_failures(known_failures, role) if known_failures else []
     if out is not None:
-        clear_reports(Path(out))
+        clear_reports(Path(out), known_failures)
     with progress(len(selected) + explore) as advance:
         runner = Runner(new_seed() if seed is None else seed, advance)
         run = runner.run(participant, selected or [_explored(runner, participant, cases[0])], jobs)

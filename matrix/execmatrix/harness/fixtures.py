@@ -13,7 +13,7 @@ from execfixtures.golden import MANIFEST, MANIFEST_FORMAT, golden_files
 from execmatrix.harness.drift import Drift, changed_lines
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
-from execmatrix.support.files import StrPath, atomic_output
+from execmatrix.support.files import StrPath, atomic_output, is_draft
 
 BULK = "bulk.jsonl"
 # These hold what real tools and participants wrote, not what the generators do.
@@ -56,7 +56,7 @@ def generate_fixtures(folder: StrPath, *, seed: int = 0, count: int = 0) -> Gene
         due.insert(0, BULK)
     _refuse_to_replace(root, due, earlier)
     stale = list(_stale(root, earlier, {*files, *([BULK] if bulk else [])})) if earlier else []
-    for path in stale:
+    for path in [*stale, *filter(_is_draft, list(_present(root)))]:
         _remove(root, path)
     for path in due:
         with atomic_output(root / path) as stream:
@@ -76,7 +76,7 @@ def check_fixtures(folder: StrPath, *, seed: int = 0, count: int | None = None) 
     contents: dict[str, Iterable[bytes]] = {path: [data] for path, data in files.items()}
     if bulk:
         contents[BULK] = bulk_lines(bulk.seed, bulk.count)
-    drifts = [Drift(path, "extra") for path in present - contents.keys()]
+    drifts = [Drift(path, "extra") for path in present - contents.keys() if not _is_draft(path)]
     for path, content in contents.items():
         if not (root / path).is_file():
             drifts.append(Drift(path, "missing"))
@@ -117,6 +117,10 @@ def _stale(root: Path, earlier: _Manifest, kept: set[str]) -> Iterator[str]:
             with (root / path).open("rb") as stream:
                 if digest_of_stream(stream) == digests[path]:
                     yield path
+
+
+def _is_draft(path: str) -> bool:
+    return is_draft(Path(path).name)
 
 
 def _is_plain_file(path: Path) -> bool:

@@ -8,11 +8,12 @@ from threading import Lock
 
 from msgspec.structs import replace
 
+from execfixtures.suite import cases_of
 from execmatrix.harness.chains import Station, chain
-from execmatrix.harness.examination import unjudged
+from execmatrix.harness.examination import offered_by, unjudged
 from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
 from execmatrix.harness.progress import progress
-from execmatrix.harness.reports.folder import clear_reports, write_reports
+from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
 from execmatrix.harness.results import Hop, Report, Run
 from execmatrix.harness.roster import Entry, load_roster
 from execmatrix.harness.runner import Runner, current_suite, new_seed
@@ -32,7 +33,10 @@ def conformance(
     patience: float = DEFAULT_PATIENCE,
 ) -> Report:
     """Run the participants of a file, or else our own. `names` are patterns that choose rows."""
-    entries = _chosen(load_roster(participants), names)
+    if out is not None:
+        withdraw_reports(out)
+    roster = load_roster(participants)
+    entries = _chosen(roster, names)
     folder = Path(participants).parent if participants else None
     members = {entry.name: entry.participant(folder, patience) for entry in entries}
     if out is not None:
@@ -48,7 +52,12 @@ def conformance(
         file = ["--participants", str(participants)] if participants else []
         command = ["execmatrix", "conformance", *file, "--seed", str(runner.seed)]
         hop.result.replay = shlex.join([*command, "--only", hop.source, "--only", hop.consumer])
-    report = Report(runs=runs, chains=hops, absent=[e.name for e in entries if e.is_absent])
+    report = Report(
+        runs=[_as_examined(run, e, entries) for run, e in zip(runs, entries, strict=True)],
+        chains=hops,
+        absent=[entry.name for entry in entries if entry.is_absent],
+        left_out=[entry.name for entry in roster if entry not in entries],
+    )
     for _, result in report.named_results:
         if not result.is_trouble:
             result.transcript = None
@@ -67,13 +76,29 @@ def _chosen(entries: list[Entry], names: Sequence[str]) -> list[Entry]:
 
 def _row(runner: Runner, entry: Entry, participant: Participant) -> Run:
     if not entry.is_absent:
-        return replace(runner.run(participant, entry.cases), whole=True)
+        return runner.run(participant, entry.cases)
     lacking = f"{entry.command[0]} is not installed"
     results = [unjudged(case, "capability-unavailable", lacking) for case in entry.cases]
     suite = current_suite(entry.role)
     return Run(
         name=entry.name, role=entry.role, seed=runner.seed, suite=suite, whole=True, results=results
     )
+
+
+def _as_examined(run: Run, entry: Entry, entries: list[Entry]) -> Run:
+    """A row offers only what it examined. It is whole if the program's other rows do the rest."""
+    if not entry.only or not (hello := run.hello):
+        return replace(run, whole=True)
+    rows = [row for row in entries if (row.role, row.command) == (entry.role, entry.command)]
+    covered, offered = {case.id for row in rows for case in row.cases}, offered_by(hello)
+    due = {case.id for case in cases_of(entry.role).values() if case.needs <= offered}
+    examined = {need for case in entry.cases for need in case.needs}
+    hello = replace(
+        hello,
+        formats=[name for name in hello.formats if name in examined],
+        capabilities=[name for name in hello.capabilities if name in examined],
+    )
+    return replace(run, hello=hello, whole=due <= covered)
 
 
 def _chains(runner: Runner, runs: list[Run], members: dict[str, Participant]) -> list[Hop]:

@@ -65,7 +65,7 @@ class Run(Stored, kw_only=True):
     hello: HelloAnswer | None = None
     # The digest of each file on the command line.
     files: dict[str, str] = {}
-    # Whether every case of the role was selected.
+    # Whether every case of the role was selected; in the matrix, by all of the program's rows.
     whole: bool
     results: list[CaseResult] = []
     explored: int = 0
@@ -82,7 +82,7 @@ class Run(Stored, kw_only=True):
 
     @property
     def conformant(self) -> bool:
-        return self.whole and self.is_faultless
+        return self.whole and self.is_faultless and not self.problems
 
     @property
     def acceptable(self) -> bool:
@@ -107,6 +107,8 @@ class Report(Stored, kw_only=True):
     runs: list[Run]
     chains: list[Hop] = []
     absent: list[str] = []
+    # The rows of the matrix that were not chosen.
+    left_out: list[str] = []
 
     @property
     def acceptable(self) -> bool:

@@ -10,9 +10,17 @@ import rfc8785
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
 from execmatrix.contract.differences import same_value
-from execmatrix.harness.certificate import CERTIFICATE, TRANSCRIPTS, Entry, Heading, statement
+from execmatrix.harness.certificate import (
+    CERTIFICATE,
+    TRANSCRIPTS,
+    Entry,
+    Heading,
+    statement,
+    states_conformance,
+)
 from execmatrix.harness.examination import judge_together, judged, not_offered, offered_by, unjudged
 from execmatrix.harness.exploration import explored_case
+from execmatrix.harness.released_suites import RELEASED_SUITES, ReleasedSuite, released_suite
 from execmatrix.harness.results import CaseResult
 from execmatrix.harness.roles import examiner_of
 from execmatrix.harness.runner import current_suite
@@ -31,13 +39,18 @@ class Verification(NamedTuple):
     problems: list[str]
     heading: Heading | None = None
     passed: int = 0
+    # What the transcripts state, whether or not that holds.
+    states_conformance: bool = False
+    # For an earlier suite, whose answers were not judged again: the release that can do so.
+    judged_only_by: str | None = None
 
 
 def verify(certificate: StrPath, files: Sequence[StrPath] = ()) -> Verification:
     """Check a certificate against the transcripts beside it, and that it covers these files.
 
-    This shows consistency, not authorship. Raises InputError if the certificate cannot be read,
-    or is intact but was made with a suite that this release does not have.
+    This shows consistency, not authorship. The answers to an earlier release's cases are not
+    judged again; `judged_only_by` then names that release. Raises InputError if the certificate
+    cannot be read, or has no fault but a suite that this release does not know.
     """
     path = Path(certificate)
     path = path / CERTIFICATE if path.is_dir() else path
@@ -55,23 +68,40 @@ def verify(certificate: StrPath, files: Sequence[StrPath] = ()) -> Verification:
     except _UNREADABLE as error:
         return Verification([f"{TRANSCRIPTS} is damaged: {error}"])
 
+    conformant = states_conformance(heading, entries)
     derived = statement(heading, entries, lines)
     if places := list(_disagreements(stated, derived, "")):
-        return Verification([f"{place} does not agree with the transcripts" for place in places])
+        problems = [f"{place} does not agree with the transcripts" for place in places]
+        return Verification(problems, heading, states_conformance=conformant)
     if written != rfc8785.dumps(derived):
-        return Verification(["the certificate is not in canonical JSON (RFC 8785)"])
-    if heading.suite != current_suite(heading.hello.role):
-        problem = (
-            f"agrees with its transcripts, but suite {heading.suite.version} is not this release's"
-        )
-        raise InputError(str(path), f"{problem}; execmatrix {heading.harness} can judge it again")
-    problems = [*_judged_again(heading, entries), *_uncovered(heading, files)]
-    if not derived["predicate"]["conformant"]:
+        problems = ["the certificate is not in canonical JSON (RFC 8785)"]
+        return Verification(problems, heading, states_conformance=conformant)
+
+    suite, role = heading.suite, heading.hello.role
+    current, released = current_suite(role), released_suite(suite, role)
+    problems = list(_uncovered(heading, files))
+    if not conformant:
         troubled = [entry.id for entry in entries if entry.outcome not in ("pass", "unsupported")]
-        problems.append(
-            f"the run was not conformant: {', '.join(troubled[:5]) or 'no case passed'}"
+        why = ", ".join([*troubled, *heading.problems][:5]) or "no case passed"
+        problems.append(f"the run was not conformant: {why}")
+    judged_only_by = None
+    if suite == current or (released and released.digest == current.digest):
+        problems[:0] = _judged_again(heading, entries)
+    elif released:
+        problems[:0] = _unlike_a_run_of(released, heading, entries)
+        judged_only_by = released.release
+    elif (suite.version, role) in RELEASED_SUITES:
+        problems.insert(0, f"the digest is not that of the released suite {suite.version}")
+    elif not problems:
+        who = heading.hello.implementation
+        raise InputError(
+            str(path),
+            f"states that {who.id} {who.version} is a conformant {role}, and agrees with its "
+            f"transcripts, but this release does not know its suite {suite.version}; "
+            f"execmatrix {heading.harness} can judge it again",
         )
-    return Verification(problems, heading, sum(entry.outcome == "pass" for entry in entries))
+    passed = sum(entry.outcome == "pass" for entry in entries)
+    return Verification(problems, heading, passed, conformant, judged_only_by)
 
 
 def _read(path: Path) -> bytes:
@@ -118,6 +148,21 @@ def _judged_again(heading: Heading, entries: Sequence[Entry]) -> Iterator[str]:
         ):
             found = f"{result.outcome}: {result.message}"
             yield f"{entry.id} is stated as {entry.outcome}, but is judged {found}"
+
+
+def _unlike_a_run_of(
+    suite: ReleasedSuite, heading: Heading, entries: Sequence[Entry]
+) -> Iterator[str]:
+    """All that can be checked without the cases themselves."""
+    if not suite.is_listed_by((entry.id, entry.rule) for entry in entries):
+        yield f"the cases are not those of suite {heading.suite.version}"
+    left_out = sum(entry.outcome == "unsupported" for entry in entries)
+    if left_out != (due := suite.cases_beyond(offered_by(heading.hello))):
+        yield f"{left_out} cases are stated as unsupported, but {due} need what is not offered"
+    for entry in entries:
+        is_answered = entry.transcript and entry.transcript.exchanges
+        if entry.outcome == "pass" and not (is_answered and entry.reason == "check-passed"):
+            yield f"{entry.id} is stated as pass, but has no answer that passed"
 
 
 def _result(case: Case, entry: Entry, heading: Heading) -> CaseResult | None:

@@ -1,6 +1,8 @@
 """Opening inputs and writing outputs."""
 
 import os
+import re
+import signal
 import stat
 import sys
 from collections.abc import Iterator
@@ -12,6 +14,10 @@ from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.limits import MAX_FILE_BYTES, MIB
 
 StrPath: TypeAlias = str | os.PathLike[str]
+
+_DRAFT_NAME = r"\.[0-9a-f]{16}\.tmp"
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_open_drafts: set[Path] = set()
 
 
 def input_name(path: StrPath) -> str:
@@ -60,18 +66,50 @@ def atomic_output(path: StrPath, mode: int = 0o666) -> Iterator[BinaryIO]:
             return
         target = target.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
-        try:
+        with _draft_beside(target) as draft:
             with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as out:
                 yield out
                 out.flush()
                 os.fsync(out.fileno())
             draft.replace(target)
-            _sync_folder(target.parent)
-        finally:
-            draft.unlink(missing_ok=True)
+        _sync_folder(target.parent)
     except OSError as error:
         raise ExecmatrixError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def is_draft(name: str) -> bool:
+    """Whether `atomic_output` gives such a name. Only SIGKILL or a power cut leaves one behind."""
+    return bool(re.fullmatch(_DRAFT_NAME, name))
+
+
+@contextmanager
+def _draft_beside(target: Path) -> Iterator[Path]:
+    """A path whose file is removed afterwards, even if SIGTERM or SIGHUP ends the process."""
+    draft, owner = target.with_name(f".{os.urandom(8).hex()}.tmp"), os.getpid()
+
+    def remove_and_die(number: int, _: object) -> None:
+        # A forked worker inherits this handler, but not the draft.
+        for path in _open_drafts.copy() if os.getpid() == owner else ():
+            path.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    caught = []
+    _open_drafts.add(draft)
+    try:
+        # Only the main thread may catch signals. A program's own handlers stay in place.
+        with suppress(ValueError):
+            for number in _STOP_SIGNALS:
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    signal.signal(number, remove_and_die)
+                    caught.append(number)
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+        for number in caught:
+            if signal.getsignal(number) is remove_and_die:
+                signal.signal(number, signal.SIG_DFL)
+        _open_drafts.discard(draft)
 
 
 def _sync_folder(folder: Path) -> None:

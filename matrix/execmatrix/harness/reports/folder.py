@@ -1,5 +1,7 @@
 """The folder of reports that a run leaves."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -8,6 +10,7 @@ from execmatrix.contract.writing import write_records
 from execmatrix.formats.exporting import export
 from execmatrix.harness.certificate import (
     CERTIFICATE,
+    PREDICATE_TYPE,
     TRANSCRIPTS,
     earns_certificate,
     write_certificate,
@@ -18,22 +21,61 @@ from execmatrix.harness.reports.records import as_records
 from execmatrix.harness.results import Report, Run
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, atomic_output, open_input, write_atomically
+from execmatrix.support.limits import MIB
 
 REPORT = "report.json"
 FAILURES_DRAFT = "known-failures.draft.toml"
 _RECORDS = "results.jsonl"
 _JUNIT = "junit.xml"
+# A certificate names its type after the cases.
+_SIGN_WITHIN_BYTES = 4 * MIB
 _RENDERED = {"report.html": html.render, "report.md": markdown.render, "badge.svg": html.badge}
+# What shows that the harness wrote a file of this name. The certificate is the first to go.
+_SIGNS = {
+    CERTIFICATE: PREDICATE_TYPE,
+    TRANSCRIPTS: r'\A\{"harness":',
+    "badge.svg": 'aria-label="execution-result/v1: ',
+    REPORT: '"execmatrix-report/v1"',
+    "report.html": "<title>Conformance: ",
+    "report.md": r"\A# Conformance: ",
+    **dict.fromkeys((_RECORDS, _JUNIT), '"kind":"conformance".{,9999}?"tool":."id":"execmatrix",'),
+}
 
 
-def clear_reports(folder: Path) -> None:
-    """Remove an earlier run's files, so that a run which dies leaves no verdict behind."""
-    for name in (CERTIFICATE, TRANSCRIPTS, REPORT, FAILURES_DRAFT, _RECORDS, _JUNIT, *_RENDERED):
+def withdraw_reports(folder: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Remove an earlier run's verdict, before anything can go wrong with this one.
+
+    Inputs stay, and so does a file that only has the name of one of ours.
+    """
+    kept = {_report_file(path).resolve() for path in inputs}
+    for name, sign in _SIGNS.items():
+        path = Path(folder, name)
+        if path.is_file() and path.resolve() not in kept:
+            with path.open("rb") as stream:
+                is_ours = re.search(sign.encode(), stream.read(_SIGN_WITHIN_BYTES))
+            if is_ours:
+                path.unlink()
+
+
+def clear_reports(folder: Path, known_failures: StrPath | None = None) -> None:
+    """Make room for a run that starts. A draft that serves as its known failures stays."""
+    for name in _SIGNS:
         (folder / name).unlink(missing_ok=True)
+    if not known_failures or Path(known_failures).resolve() != (folder / FAILURES_DRAFT).resolve():
+        (folder / FAILURES_DRAFT).unlink(missing_ok=True)
     folder.mkdir(parents=True, exist_ok=True)
 
 
 def write_reports(report: Report, folder: Path, certified: Run | None = None) -> None:
+    """Write every file, or leave none."""
+    try:
+        _write_reports(report, folder, certified)
+    except BaseException:
+        withdraw_reports(folder)
+        raise
+
+
+def _write_reports(report: Report, folder: Path, certified: Run | None) -> None:
     write_atomically(folder / REPORT, msgspec.json.encode(report))
     for name, render in _RENDERED.items():
         write_atomically(folder / name, render(report))
@@ -41,7 +83,7 @@ def write_reports(report: Report, folder: Path, certified: Run | None = None) ->
     write_records(records, folder / _RECORDS)
     with atomic_output(folder / _JUNIT) as stream:
         export(records, "junit", stream)
-    if certified and certified.counts["fail"]:
+    if certified and certified.counts["fail"] and not (folder / FAILURES_DRAFT).exists():
         write_atomically(folder / FAILURES_DRAFT, draft(certified))
     if certified and earns_certificate(certified):
         write_certificate(certified, folder)
@@ -49,9 +91,13 @@ def write_reports(report: Report, folder: Path, certified: Run | None = None) ->
 
 def read_report(path: StrPath) -> Report:
     """A `report.json`, given as the file or as its folder."""
-    file = Path(path) / REPORT if Path(path).is_dir() else Path(path)
+    file = _report_file(path)
     with open_input(file) as stream:
         try:
             return msgspec.json.decode(stream.read().decode("utf-8-sig"), type=Report)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(str(file), f"is no {REPORT} of the harness: {error}") from None
+
+
+def _report_file(path: StrPath) -> Path:
+    return Path(path) / REPORT if Path(path).is_dir() else Path(path)

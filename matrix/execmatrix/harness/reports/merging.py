@@ -7,16 +7,27 @@ from msgspec.structs import replace
 
 from execfixtures.suite import cases_of
 from execmatrix.harness.examination import judge_together
-from execmatrix.harness.reports.folder import clear_reports, read_report, write_reports
+from execmatrix.harness.exploration import is_explored
+from execmatrix.harness.released_suites import released_suite
+from execmatrix.harness.reports.folder import (
+    clear_reports,
+    read_report,
+    withdraw_reports,
+    write_reports,
+)
 from execmatrix.harness.results import CaseResult, Report, Run
 from execmatrix.harness.runner import current_suite
-from execmatrix.support.errors import InputError
+from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
 from execmatrix.support.text import plural
 
 
 def merge_reports(shards: Sequence[StrPath], out: StrPath | None = None) -> Run:
     """One run out of its shards. With every case and one seed, it earns the certificate."""
+    if out is not None:
+        withdraw_reports(out, inputs=shards)
+    if not shards:
+        raise ExecmatrixError("name the reports to merge")
     runs = [_only_run(path) for path in shards]
     first = next((run for run in runs if run.hello), runs[0])
     results: dict[str, CaseResult] = {}
@@ -28,17 +39,21 @@ def merge_reports(shards: Sequence[StrPath], out: StrPath | None = None) -> Run:
         )
         if not same_program:
             raise InputError(str(path), "is about another program or role than the other shards")
-        if run.suite != current_suite(run.role):
-            raise InputError(str(path), "was made with another suite than this release's")
+        if run.suite != current_suite(run.role) and not released_suite(run.suite, run.role):
+            raise InputError(str(path), "was made with a suite that this release does not know")
+        if run.suite != first.suite:
+            raise InputError(str(path), "was made with another suite than the other shards")
         for result in run.results:
-            if results.setdefault(result.id, result) is not result:
+            if result.id not in results or (is_explored(result.id) and result.is_trouble):
+                results[result.id] = result
+            elif not is_explored(result.id):
                 raise InputError(str(path), f"holds {result.id}, as another shard does")
 
     cases = cases_of(first.role)
-    missing = [case_id for case_id in cases if case_id not in results]
+    missing = _missing(first, results)
     problems = [problem for run in runs for problem in run.problems]
     if missing:
-        problems.append(f"no shard holds {plural(len(missing), 'case')}, such as {missing[0]}")
+        problems.append(f"no shard holds {missing}")
     merged = replace(
         first,
         seed=first.seed if all(run.seed == first.seed for run in runs) else None,
@@ -54,8 +69,18 @@ def merge_reports(shards: Sequence[StrPath], out: StrPath | None = None) -> Run:
     return merged
 
 
+def _missing(run: Run, results: dict[str, CaseResult]) -> str | None:
+    """The cases of the run's suite that have no result, in words."""
+    if released := released_suite(run.suite, run.role):
+        is_whole = released.is_listed_by((result.id, result.rule) for result in results.values())
+        return None if is_whole else f"the remaining cases of suite {run.suite.version}"
+    missing = [case_id for case_id in cases_of(run.role) if case_id not in results]
+    return f"{plural(len(missing), 'case')}, such as {missing[0]}" if missing else None
+
+
 def _only_run(path: StrPath) -> Run:
     runs = read_report(path).runs
-    if len(runs) != 1:
+    # The matrix keeps no transcript of a pass, so no certificate of it could be verified.
+    if len(runs) != 1 or any(r.outcome == "pass" and not r.transcript for r in runs[0].results):
         raise InputError(str(path), "is no report of `execmatrix certify`")
     return runs[0]

@@ -10,6 +10,7 @@ from execmatrix.harness.results import Report
 from execmatrix.version import VERSION
 
 _HARNESS = Tool("execmatrix", VERSION, None)
+_NOTHING_EXAMINED = "no case applies to what it offers"
 _PARTIAL = "only some cases were selected; run them all, or join shards with `report merge`"
 
 
@@ -36,3 +37,8 @@ def _results(report: Report) -> Iterator[tuple[str, ReasonCode, str | None, bool
             yield run.name, "check-failed", problem, True
         if not run.whole:
             yield run.name, "incomplete", _PARTIAL, True
+        is_excused = run.name in report.absent and len(report.absent) < len(report.runs)
+        if not is_excused and not any(result.applies for result in run.results):
+            yield run.name, "no-checks", _NOTHING_EXAMINED, True
+    if report.left_out:
+        yield "matrix", "incomplete", f"these rows were not run: {', '.join(report.left_out)}", True

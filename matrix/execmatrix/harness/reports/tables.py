@@ -44,13 +44,15 @@ def troubles(report: Report) -> list[Trouble]:
     return sorted(found, key=lambda trouble: trouble.result.known_failure is not None)
 
 
-def verdict(run: Run) -> str:
-    if run.conformant:
-        return "conformant"
+def verdict(run: Run, report: Report) -> str:
+    hops = [hop.result for hop in report.chains if hop.consumer == run.name]
+    if troubled := [result.outcome for result in (*run.results, *hops) if result.is_trouble]:
+        return troubled[0]
+    if run.problems:
+        return "fail"
     if run.is_faultless:
-        return "pass (partial run)"
-    troubled = [result.outcome for result in run.results if result.is_trouble]
-    return troubled[0] if troubled else "unsupported"
+        return "conformant" if run.conformant else "pass (partial run)"
+    return "unsupported"
 
 
 def conclusion(report: Report) -> list[str]:
@@ -60,6 +62,8 @@ def conclusion(report: Report) -> list[str]:
     lines += (
         f"{name}: unsupported, because its program is not installed" for name in report.absent
     )
+    if report.left_out:
+        lines.append(f"{plural(len(report.left_out), 'row')} of the matrix not run")
     if unreached := sum(result.reason == "not-reached" for _, result in report.named_results):
         lines.append(f"{plural(unreached, 'case')} not reached: the participant broke down")
     if known := sum(bool(result.known_failure) for _, result in report.named_results):
@@ -75,7 +79,8 @@ def headline(report: Report) -> str:
     runs = [run for run in report.runs if run.name not in report.absent]
     if not report.acceptable or not all(run.is_faultless for run in runs):
         return "NOT CONFORMANT"
-    return "CONFORMANT" if all(run.conformant for run in runs) else "PASSED, BUT ONLY IN PART"
+    is_whole = all(run.conformant for run in runs) and not report.left_out
+    return "CONFORMANT" if is_whole else "PASSED, BUT ONLY IN PART"
 
 
 def _score(results: Iterable[CaseResult]) -> str:
@@ -94,7 +99,7 @@ def _matrix(report: Report) -> Table:
                 _score(r for r in run.results if GROUP_OF_RULE.get(r.rule) == group)
                 for group in groups
             ),
-            verdict(run),
+            verdict(run, report),
         ]
         for run in report.runs
     ]
