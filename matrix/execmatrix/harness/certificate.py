@@ -29,7 +29,7 @@ class Heading(Stored, kw_only=True, forbid_unknown_fields=True, omit_defaults=Tr
     hello: HelloAnswer
     files: dict[str, str]
     # Faults of the run as a whole, such as a known failure that now passes.
-    problems: list[str] = []
+    problems: tuple[str, ...] = ()
 
 
 class Entry(Stored, kw_only=True, forbid_unknown_fields=True):
@@ -58,7 +58,7 @@ def write_certificate(run: Run, folder: Path) -> None:
         seed=run.seed,
         hello=run.hello,
         files=run.files,
-        problems=run.problems,
+        problems=tuple(run.problems),
     )
     entries = [msgspec.convert(result, Entry, from_attributes=True) for result in run.results]
     lines = [msgspec.json.encode(part) + b"\n" for part in (heading, *entries)]

@@ -10,7 +10,8 @@ from execmatrix.harness.examination import offered_by
 from execmatrix.harness.exploration import explore as explore_further
 from execmatrix.harness.exploration import explored_case, is_explored
 from execmatrix.harness.known_failures import excuse, load_known_failures
-from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
+from execmatrix.harness.masking import mask_run
+from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant, masker_for
 from execmatrix.harness.progress import progress
 from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
 from execmatrix.harness.results import Report, Run
@@ -41,7 +42,7 @@ def certify(
         withdraw_reports(out)
     if not command:
         raise ExecmatrixError("name the program to certify")
-    participant = Participant(shlex.join(command), role, tuple(command), patience=patience)
+    participant = Participant(command[0], role, tuple(command), patience=patience)
     replays_explored = len(cases) == 1 and is_explored(cases[0])
     selected = [] if replays_explored else select(role, cases, rules, shard)
     known = load_known_failures(known_failures, role) if known_failures else []
@@ -53,9 +54,9 @@ def certify(
         answers = {result.outcome in ("pass", "fail") for result in run.results if result.applies}
         if explore and answers == {True}:
             explore_further(runner, participant, run, explore)
-    if run.hello:
-        run.name = run.hello.implementation.id
     excuse(run, known, current_day())
+    mask_run(run, masker_for(command))
+    run.name = run.hello.implementation.id if run.hello else shlex.join(participant.shown_command)
     if out is not None:
         write_reports(Report(runs=[run]), Path(out), certified=run)
     return run

@@ -63,6 +63,17 @@ def judged(case: Case, scenario: Scenario, transcript: Transcript) -> CaseResult
     return result
 
 
+def judged_again(case: Case, seed: int, transcript: Transcript) -> CaseResult | None:
+    """The result of a stored transcript, or None if it is not one of this case."""
+    scenario = case.scenario(seed)
+    try:
+        was_asked = examiner_of(case.role).was_asked(scenario, transcript)
+        return judged(case, scenario, transcript) if was_asked else None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        # The judges rely on the harness's own observations, which an edit can give any shape.
+        return None
+
+
 def judge_together(role: Role, results: Sequence[CaseResult]) -> None:
     """Add the faults that show only across cases."""
     passed = {result.id: result for result in results if result.outcome == "pass"}

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from execfixtures.suite import cases_of
 from execmatrix.harness.chains import Station, chain
 from execmatrix.harness.examination import offered_by, unjudged
-from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
+from execmatrix.harness.masking import mask_result, mask_run
+from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant, masker_for
 from execmatrix.harness.progress import progress
 from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
 from execmatrix.harness.results import Hop, Report, Run
@@ -61,6 +62,11 @@ def conformance(
     for _, result in report.named_results:
         if not result.is_trouble:
             result.transcript = None
+    masker = masker_for(*(entry.command for entry in entries))
+    for run in report.runs:
+        mask_run(run, masker)
+    for hop in hops:
+        mask_result(hop.result, masker)
     if out is not None:
         write_reports(report, Path(out))
     return report

@@ -59,7 +59,10 @@ class Pipes:
             elif pipe == self._stdout:
                 self.received += data
             else:
-                self.stderr = (self.stderr + data)[-_STDERR_KEPT:]
+                self.stderr += data
+                if len(self.stderr) > _STDERR_KEPT:
+                    # The dots also let a secret be masked that the cut went through.
+                    self.stderr = b"..." + self.stderr[-_STDERR_KEPT:]
 
     def signal_group(self, number: signal.Signals) -> None:
         with suppress(ProcessLookupError, PermissionError):

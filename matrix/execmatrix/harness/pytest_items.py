@@ -6,8 +6,10 @@ import pytest
 
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
+from execmatrix.harness.breakdown import Breakdown
 from execmatrix.harness.examination import examine, not_offered
-from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant
+from execmatrix.harness.masking import mask_result
+from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant, masker_for
 from execmatrix.harness.reports.tables import Trouble
 from execmatrix.harness.reports.terminal import describe
 from execmatrix.harness.runner import Runner, new_seed
@@ -28,14 +30,18 @@ def conformance_tests(
     """
     participant = Participant(command[0], role, tuple(command), patience=patience)
     runner = Runner(new_seed() if seed is None else seed)
-    cases = cases_of(role)
+    cases, masker = cases_of(role), masker_for(command)
 
     class Conformance:
         @pytest.fixture(scope="class")
         @staticmethod
         def session() -> Iterator[Session]:
             with runner.session(participant) as session:
-                hello = session.start()
+                try:
+                    hello = session.start()
+                except Breakdown as breakdown:
+                    failure = masker.mask(f"first exchange: {breakdown}")
+                    raise pytest.fail.Exception(failure, pytrace=False) from None
                 if all(not_offered(case, hello) for case in cases.values()):
                     pytest.fail("the participant offers nothing that a case could examine")
                 yield session
@@ -48,6 +54,7 @@ def conformance_tests(
             if not result.applies:
                 pytest.skip(result.message or "")
             if result.is_trouble:
+                mask_result(result, masker)
                 pytest.fail(describe(Trouble(participant.name, result)), pytrace=False)
 
     return Conformance

@@ -19,12 +19,18 @@ from execmatrix.harness.pipes import Pipes
 from execmatrix.harness.transcript import Exchange
 from execmatrix.protocol.messages import PROTOCOL, Hello, HelloAnswer, Json, Role
 from execmatrix.support.limits import MIB
+from execmatrix.support.text import shorten
 
 MAX_ANSWER_BYTES = 16 * MIB
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 _CRASHES = [signal.Signals[name] for name in CRASH_SIGNALS]
 _ONE_LINE = "an answer is one line, and logs belong on standard error"
+
+
+def _start_of(line: bytearray) -> str:
+    # The dots that mark the cut also let a secret be masked that the cut went through.
+    return shorten(line[:400].decode(errors="replace"), 80)
 
 
 class Session:
@@ -93,7 +99,7 @@ class Session:
             self.start()
         assert self._pipes
         self._pipes.pump(0)
-        if unasked := self._pipes.received.strip()[:80].decode(errors="replace"):
+        if unasked := _start_of(self._pipes.received.strip()):
             self._give_up("malformed-output", f"{unasked!r} came unasked: {_ONE_LINE}")
         self._request, self._sent_at = request, time.monotonic()
         self._pipes.unsent += msgspec.json.encode(request) + b"\n"
@@ -129,7 +135,7 @@ class Session:
         assert self._pipes
         line, _, rest = self._pipes.received.partition(b"\n")
         self._pipes.received.clear()
-        start = line[:80].decode(errors="replace")
+        start = _start_of(line)
         if rest.strip():
             self._give_up("malformed-output", f"more follows the line {start!r}: {_ONE_LINE}")
         try:

@@ -18,11 +18,16 @@ from execmatrix.harness.certificate import (
     statement,
     states_conformance,
 )
-from execmatrix.harness.examination import judge_together, judged, not_offered, offered_by, unjudged
+from execmatrix.harness.examination import (
+    judge_together,
+    judged_again,
+    not_offered,
+    offered_by,
+    unjudged,
+)
 from execmatrix.harness.exploration import explored_case
 from execmatrix.harness.released_suites import RELEASED_SUITES, ReleasedSuite, released_suite
 from execmatrix.harness.results import CaseResult
-from execmatrix.harness.roles import examiner_of
 from execmatrix.harness.runner import current_suite
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
@@ -86,7 +91,7 @@ def verify(certificate: StrPath, files: Sequence[StrPath] = ()) -> Verification:
         problems.append(f"the run was not conformant: {why}")
     judged_only_by = None
     if suite == current or (released and released.digest == current.digest):
-        problems[:0] = _judged_again(heading, entries)
+        problems[:0] = _faults_on_judging_again(heading, entries)
     elif released:
         problems[:0] = _unlike_a_run_of(released, heading, entries)
         judged_only_by = released.release
@@ -123,7 +128,7 @@ def _disagreements(stated: object, derived: object, place: str) -> Iterator[str]
         yield place or "the certificate"
 
 
-def _judged_again(heading: Heading, entries: Sequence[Entry]) -> Iterator[str]:
+def _faults_on_judging_again(heading: Heading, entries: Sequence[Entry]) -> Iterator[str]:
     role = heading.hello.role
     cases = cases_of(role)
     listed = {entry.id for entry in entries}
@@ -171,16 +176,9 @@ def _result(case: Case, entry: Entry, heading: Heading) -> CaseResult | None:
         return not_offered(case, heading.hello) or (
             unjudged(case, entry.reason) if broke_down else None
         )
-    scenario = case.scenario(heading.seed)
-    try:
-        if not_offered(case, heading.hello) or not examiner_of(case.role).was_asked(
-            scenario, entry.transcript
-        ):
-            return None
-        return judged(case, scenario, entry.transcript)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-        # The judges rely on the harness's own observations, which an edit can give any shape.
+    if not_offered(case, heading.hello):
         return None
+    return judged_again(case, heading.seed, entry.transcript)
 
 
 def _uncovered(heading: Heading, files: Sequence[StrPath]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from execmatrix.harness.audit.probes import Probe, probes_for
 from execmatrix.harness.audit.results import FAULT_KINDS, Audit, Cell, Fault, FaultKind
 from execmatrix.harness.audit.targets import EXIT_CODE
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.secrets import Masker
 from execmatrix.support.text import shorten
 
 _OUTPUT_KEPT = 4000
@@ -54,6 +55,7 @@ def audit(
     for name in (source,) if target == EXIT_CODE else (source, target):
         load_format(name)
     caller = Caller(command, source, target, timeout)
+    shown = caller.masker.mask_command(command)
 
     def attempt(report: Report) -> _Trial:
         call = caller(report.text)
@@ -63,7 +65,7 @@ def audit(
     def examine(probe: Probe) -> tuple[_Trial, list[Fault]]:
         trial = attempt(probe.report)
         smaller = attempt(probe.smaller) if trial.faults and probe.smaller else None
-        return trial, list(_faults(probe, trial, smaller))
+        return trial, list(_faults(probe, trial, smaller, caller.masker))
 
     probes = list(probes_for(source))
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
@@ -72,18 +74,18 @@ def audit(
             examined = [examine(probes[0])]
             if examined[0][0].call.exit_code is None:
                 hint = "without {in} it gets the report on standard input"
-                raise ExecmatrixError(f"{command[0]} did not end within {timeout:g} s; {hint}")
+                raise ExecmatrixError(f"{shown[0]} did not end within {timeout:g} s; {hint}")
             examined += pool.map(examine, probes[1:])
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
             caller.stop()
     trials = {probe.id: trial for probe, (trial, _) in zip(probes, examined, strict=True)}
     if not any(trial.worked for trial in trials.values()):
-        raise ExecmatrixError(_never_worked(command[0], target, examined[0][0].call))
+        raise ExecmatrixError(_never_worked(shown[0], target, examined[0][0].call))
     moves = Counter(move for t in trials.values() if t.judgement for move in t.judgement.moves)
     faults = [fault for _, found in examined for fault in found]
     return Audit(
-        command=list(command),
+        command=shown,
         source=source,
         target=target,
         probes=len(probes),
@@ -94,13 +96,14 @@ def audit(
     )
 
 
-def _faults(probe: Probe, trial: _Trial, smaller: _Trial | None) -> Iterator[Fault]:
+def _faults(probe: Probe, trial: _Trial, smaller: _Trial | None, masker: Masker) -> Iterator[Fault]:
     """One fault of each kind, on the smaller input if that shows it too."""
     for kind in trial.faults:
         showing = smaller if smaller and kind in smaller.faults else trial
         report, call, _ = showing
-        output = shorten(call.output.decode(errors="replace"), _OUTPUT_KEPT)
-        yield Fault(kind, probe.id, showing.faults[kind], report.text, output, call.exit_code)
+        output = shorten(masker.mask(call.output.decode(errors="replace")), _OUTPUT_KEPT)
+        problem = masker.mask(showing.faults[kind])
+        yield Fault(kind, probe.id, problem, report.text, output, call.exit_code)
 
 
 def _never_worked(program: str, target: str, first: Call) -> str:

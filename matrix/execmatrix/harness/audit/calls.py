@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from execmatrix.harness.participant import masker_for
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.limits import MIB
 
@@ -32,6 +33,7 @@ class Caller:
     """Runs the command in the user's folder; `stop` ends the calls that are under way."""
 
     def __init__(self, command: Sequence[str], source: str, target: str, timeout: float) -> None:
+        self.masker = masker_for(command)
         self._command = command
         self._names = {
             "{in}": f"in.{_EXTENSIONS.get(source, 'json')}",
@@ -53,7 +55,7 @@ class Caller:
             piped = b"" if self._mentions("{in}") else report.encode()
             exit_code = self._run(command, piped, stdout, folder / "stderr")
             stderr = _start_of(folder / "stderr").decode(errors="replace").strip()
-            return Call(exit_code, _start_of(output), stderr[-_STDERR_KEPT:])
+            return Call(exit_code, _start_of(output), self.masker.mask(stderr)[-_STDERR_KEPT:])
 
     def stop(self) -> None:
         for group in self._running.copy():
@@ -69,7 +71,8 @@ class Caller:
                     command, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True
                 )
             except OSError as error:
-                raise ExecmatrixError(f"{command[0]} cannot be started: {error.strerror}") from None
+                program = self.masker.mask_command(command)[0]
+                raise ExecmatrixError(f"{program} cannot be started: {error.strerror}") from None
         self._running.add(process.pid)
         with process:
             try:

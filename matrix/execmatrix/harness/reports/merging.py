@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from execfixtures.suite import cases_of
 from execmatrix.harness.examination import judge_together
 from execmatrix.harness.exploration import is_explored
+from execmatrix.harness.masking import mask_result
+from execmatrix.harness.participant import masker_for
 from execmatrix.harness.released_suites import released_suite
 from execmatrix.harness.reports.folder import (
     clear_reports,
@@ -63,10 +65,20 @@ def merge_reports(shards: Sequence[StrPath], out: StrPath | None = None) -> Run:
         problems=list(dict.fromkeys(problems)),
     )
     judge_together(merged.role, merged.results)
+    _mask_failures(merged)
     if out is not None:
         clear_reports(Path(out))
         write_reports(Report(runs=[merged]), Path(out), certified=merged)
     return merged
+
+
+def _mask_failures(run: Run) -> None:
+    """An earlier release stored them with their secrets, which the replay commands give away."""
+    for result in run.results:
+        if result.is_trouble:
+            masker = masker_for([result.replay or ""])
+            result.replay = result.replay and masker.mask(result.replay)
+            mask_result(result, masker)
 
 
 def _missing(run: Run, results: dict[str, CaseResult]) -> str | None:

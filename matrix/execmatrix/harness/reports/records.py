@@ -1,10 +1,10 @@
 """The harness's own results as records, so that they can be gated like any others."""
 
-import os
 from collections.abc import Iterator
 
 from execmatrix.contract.meaning import Meaning, exactly, one_of
 from execmatrix.contract.records import Record, Subject, Tool
+from execmatrix.contract.sequence import as_sequence
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.harness.results import Report
 from execmatrix.version import VERSION
@@ -15,12 +15,12 @@ _PARTIAL = "only some cases were selected; run them all, or join shards with `re
 
 
 def as_records(report: Report) -> Iterator[Record]:
-    execution = os.urandom(12).hex()
-    for position, (name, reason, message, required) in enumerate(_results(report), 1):
-        subject = Subject(name, "conformance", None)
-        yield _meaning(reason).record(
-            f"{execution}-{position}", subject, message, required=required, tool=_HARNESS
+    return as_sequence(
+        _meaning(reason).record(
+            "", Subject(name, "conformance", None), message, required=required, tool=_HARNESS
         )
+        for name, reason, message, required in _results(report)
+    )
 
 
 def _meaning(reason: ReasonCode) -> Meaning:
