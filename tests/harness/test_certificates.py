@@ -6,16 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import msgspec
 import pytest
 import rfc8785
 
 from execfixtures.suite import cases_of
-from execmatrix.harness.certificate import Entry, Heading, statement
 from execmatrix.harness.certification import certify
 from execmatrix.harness.verification import verify
 from execmatrix.support.errors import InputError
-from helpers import EXECMATRIX, PATH, ROOT, json_lines, need_tool
+from forging import forge
+from helpers import EXECMATRIX, PATH, ROOT, need_tool
 
 PROXY = Path(__file__).with_name("proxy.py")
 
@@ -30,18 +29,6 @@ def earned(tmp_path_factory):
 @pytest.fixture
 def folder(earned, tmp_path):
     return shutil.copytree(earned, tmp_path / "copy")
-
-
-def forge(folder, edit):
-    """Edits the transcripts and derives the certificate anew, so that every digest fits."""
-    parts = json_lines((folder / "transcripts.jsonl").read_text())
-    edit(parts)
-    lines = [json.dumps(part).encode() + b"\n" for part in parts]
-    (folder / "transcripts.jsonl").write_bytes(b"".join(lines))
-    forged = statement(
-        msgspec.convert(parts[0], Heading), msgspec.convert(parts[1:], list[Entry]), lines
-    )
-    (folder / "certificate.json").write_bytes(rfc8785.dumps(forged))
 
 
 def test_a_certificate_is_a_canonical_statement_that_binds_the_run(earned, cli):

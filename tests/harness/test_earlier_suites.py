@@ -5,7 +5,6 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from test_certificates import forge
 
 from execfixtures.suite import SUITE_VERSION
 from execmatrix import certify, merge_reports, verify
@@ -13,6 +12,7 @@ from execmatrix.harness import verification
 from execmatrix.harness.released_suites import RELEASED_SUITES
 from execmatrix.harness.results import Suite
 from execmatrix.support.errors import InputError
+from forging import forge
 from helpers import EXECMATRIX
 
 
