@@ -128,7 +128,7 @@ def test_results_that_lost_their_tail_block(cli, out):
     assert cli("gate", "out/results.jsonl").returncode != 0
 
 
-@pytest.mark.parametrize("row", ["hyperfine", "validate"])
+@pytest.mark.parametrize("row", ["junit", "validate"])
 def test_some_rows_of_the_matrix_are_partial_everywhere(cli, tmp_path, row):
     done = cli("conformance", "--only", row, "--out", "out")
     assert done.returncode == 0
@@ -138,7 +138,7 @@ def test_some_rows_of_the_matrix_are_partial_everywhere(cli, tmp_path, row):
     for name in ("results.jsonl", "junit.xml"):
         assert cli("gate", f"out/{name}").returncode == 1
     [run] = json.loads((tmp_path / "out/report.json").read_text())["runs"]
-    assert run["hello"]["formats"] == (["hyperfine"] if row == "hyperfine" else [])
+    assert run["hello"]["formats"] == (["junit"] if row == "junit" else [])
     assert cli("report", "merge", "out").returncode == 2
 
 
