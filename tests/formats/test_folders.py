@@ -42,17 +42,19 @@ READ = {
     "late-go.log": LOG + GO,
     "json-first.log": '{"level": 30}\n' * 30_000 + TAP,
     "xml-first.log": 'sent:\n<?xml version="1.0"?><order/>\n' + TAP,
+    "warning-first.log": "<stdin>:1: warning\n" + TAP,
     "tap.txt": TAP.encode("utf-16"),
     "big-endian.txt": (LOG + TAP).encode("utf-16-be"),
     "go.json": GO.encode("utf-16"),
     "keys-last.json": PADDING
     | {
+        "version": "2.1.0",
         "runs": [
             {
                 "results": [{"level": "error", "message": {"text": "m"}}],
                 "tool": {"driver": {"name": "a"}},
             }
-        ]
+        ],
     },
 }
 
@@ -95,6 +97,8 @@ UNREAD = {
     "npm audit": {"auditReportVersion": 2, "vulnerabilities": {}},
     "GitLab security": {"version": "15.0.7", "vulnerabilities": [], "scan": {}},
     "GitLab code quality": [{"description": "a", "fingerprint": "1", "location": {}}],
+    "solver": "unsat\nsat\n",
+    "SPIN": "Full statespace search\nState-vector 28 byte, depth reached 9, errors: 1\n",
     "CTRF inside a log": 'done\n{\n  "reportFormat": "CTRF"\n}',
 }
 
@@ -147,6 +151,8 @@ HONEST = {
     "service.log": '{"message": "started"}\n{"Time": "10:00", "error": "no route"}\n',
     "terraform.log": 'policy:\n{"Effect": "Allow", "Action": "s3:GetObject"}\n',
     "soap.log": 'got:\n<?xml version="1.0"?><Error>retrying</Error>\n',
+    "LICENSE": "<!-- generated -->\nPermission is granted",
+    "fonts.dtd": '<?xml version="1.0"?>\n<!ELEMENT font EMPTY>',
     "page": "<!DOCTYPE html><html>",
     "arm.xml": '<robot name="arm"/>',
     "assembly.xml": "<assembly><id>bin</id></assembly>",

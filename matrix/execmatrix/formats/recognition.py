@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import BinaryIO
 
@@ -33,9 +34,10 @@ _ARCHIVES = (
 )
 _UTF16 = rb"\xff\xfe|\xfe\xff|(?:[\t-~]\0){2}|(?:\0[\t-~]){2}"
 _RECORD_VERSION = rb'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-un)'
-_ROOT = (
-    rb"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+<(?:[\w.-]++:)?([\w.-]++)"
-)
+_PROLOG = rb"(?is)(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+"
+_ROOT = _PROLOG + rb"<(?:[\w.-]++:)?([\w.-]++)"
+# What follows the prolog in a DTD, or in prose that opens with a comment.
+_NO_ROOT = _PROLOG + rb"(?:[^<\0]|<!(?:ELEMENT|ENTITY|ATTLIST))"
 _GO_ACTIONS = rb"start|run|pause|cont|pass|bench|fail|output|skip|build-output|build-fail"
 # Colours, indentation, and the kernel's time stamp.
 _MARGIN = rb"\n(?:%b|[ \t]|\[ *+\d++\.\d++\](?:\[ *+[TC]\d++\])?)*+" % COLOUR.encode()
@@ -115,8 +117,14 @@ def _format(stream: BinaryIO, name: str) -> str:
     head = head_of(as_utf8(stream, name), name)
     if re.match(rb"[\[\s]*+\{\s*+" + _RECORD_VERSION, head):
         return RECORDS
-    if re.match(rb"<(?:[?!\w]|$)", head):
-        return _xml_format(head, name)
+    if re.match(rb"<(?:[?!\w]|$)", head) and not re.match(_NO_ROOT, head):
+        try:
+            return _xml_format(head, name)
+        except Unrelated:
+            # A log may start with something like "<stdin>:1: warning".
+            if not head.startswith(b"<?xml") and (format := format_in_text(stream, name)):
+                return format
+            raise
     if head.startswith((b"{", b"[", *_NPM_BANNERS)) and (
         format := _json_format(stream, head, name)
     ):
@@ -141,10 +149,10 @@ def format_in_text(stream: BinaryIO, name: str) -> str | None:
                 raise next(rows).problem(name)
             if not sign["xml"]:
                 return "go-test" if sign["go"] else "tap"
-            try:
-                return _xml_format(text[sign.start("xml") :][:_SEEN_AGAIN_BYTES], name)
-            except (Unrelated, FailedDownload):
-                continue  # A log may quote any XML.
+            quoted = text[sign.start("xml") : sign.start("xml") + _SEEN_AGAIN_BYTES]
+            if not re.match(_NO_ROOT, quoted):
+                with suppress(Unrelated, FailedDownload):  # A log may quote any XML.
+                    return _xml_format(quoted, name)
         if re.search(_RECORD_VERSION, text):
             return RECORDS
     return None
@@ -164,7 +172,7 @@ def _windows(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def _xml_format(head: bytes, name: str) -> str:
-    root = re.match(_ROOT, head, re.DOTALL | re.IGNORECASE)
+    root = re.match(_ROOT, head)
     if re.match(rb"(?i)<!DOCTYPE html", head) or (
         root and unread.is_error_page(head[root.start(1) :]) and b"<testcase" not in head
     ):

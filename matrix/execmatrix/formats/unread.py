@@ -23,6 +23,7 @@ _JUNIT = "have the tool write JUnit XML"
 _SARIF = "have the tool write SARIF"
 _RUN = "start the tool with `execmatrix run`"
 _NEXTEST = "have cargo-nextest write JUnit XML"
+_NAME_IT = "turn it into records with `adapt --format`"
 _ALONE = "save it without the text before it"
 
 # The sign is a pattern for the text from the root's name on.
@@ -123,6 +124,8 @@ LINES = (
     Unread("cargo test JSON", _NEXTEST, r'\{ ?"type": ?"(?:suite|test)", ?"(?:event|name)": ?"'),
     Unread("Cucumber messages", _JUNIT, r'\{"test(?:Run|Case|Step)(?:Started|Finished)":'),
     Unread("Jest or Vitest JSON", _JUNIT, r'\{?"num(?:Failed|Total)Test(?:s|Suites)":'),
+    Unread("a solver's answer", _NAME_IT, r"(?:un)?sat$"),
+    Unread("SPIN", _NAME_IT, r"State-vector \d[^\n]{0,99}, errors: \d|pan:\d+: "),
     Unread("CTRF inside a log", _ALONE, r'\{?"reportFormat": ?"CTRF"'),
     Unread("SARIF inside a log", _ALONE, r'\{?(?:"version": ?"2.1.0", ?)?"\$schema": ?"[^"]*sarif'),
 )
