@@ -186,3 +186,14 @@ def test_records_in_an_archive_are_read_and_must_be_whole(cli, tmp_path):
     lines = cli("adapt", "-", input=b"1..2\nok 1\nnot ok 2\n").stdout.splitlines(keepends=True)
     assert read(tmp_path, "r.gz", gzip.compress(b"".join(lines))) == (["fail", "pass", "pass"], "")
     assert "cut short" in read(tmp_path, "r.gz", gzip.compress(lines[0]))[1]
+
+
+@pytest.mark.parametrize("name", ["it.xml.xz", "a.zip", "a.tgz", "a.tar.bz2", "nested.zip"])
+def test_a_changed_byte_gives_a_problem_or_the_same_failure(tmp_path, name):
+    whole, chance = ARCHIVES[name], random.Random(name)
+    for _ in range(150):
+        spoiled = bytearray(whole)
+        at = chance.choice([chance.randrange(len(whole)), -chance.randrange(1, 100)])
+        spoiled[at] ^= chance.randrange(1, 256)
+        outcomes, problems = read(tmp_path, name, spoiled)
+        assert problems or "fail" in outcomes, at

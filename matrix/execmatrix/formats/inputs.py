@@ -175,7 +175,7 @@ def _is_no_report(name: str, problem: InputError) -> bool:
     if isinstance(problem, Unknown | EmptyInput):
         return not file_names.may_be_a_report(name)
     if isinstance(problem, DamagedJson):
-        return file_names.is_seldom_a_report(name)
+        return file_names.is_log_or_dump(name)
     return isinstance(problem, Unrelated)
 
 

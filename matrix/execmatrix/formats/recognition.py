@@ -11,7 +11,7 @@ from typing import BinaryIO
 from execmatrix.formats import unread
 from execmatrix.formats.rewindable import Rewindable
 from execmatrix.formats.signs import COLOUR
-from execmatrix.formats.source import EmptyInput
+from execmatrix.formats.source import CutOff, EmptyInput
 from execmatrix.support.errors import InputError
 
 # Not a format of reports: the contract's own files.
@@ -206,12 +206,12 @@ def _json_format(stream: BinaryIO, head: bytes, name: str) -> str | None:
         raise other.problem(name)
     if not re.match(rb'\{\s*+(?:["}]|$)|\[\s*+(?:[\[{"]|$)', head):
         return None  # A banner such as "[INFO] Running tests".
-    if document.is_followed_by_lines:
-        # A program logs in JSON before its report begins.
-        if format := format_in_text(stream, name):
-            return format
-    elif damage := document.damage:
+    damage = document.damage
+    # A program may log in JSON, or in something like it, before its report begins.
+    if damage and not isinstance(damage, CutOff) and (format := format_in_text(stream, name)):
+        return format
+    if damage and not document.is_followed_by_lines:
         raise DamagedJson(name, damage.problem, damage.line)
-    elif unread.is_error_body(document.root):
+    if not damage and unread.is_error_body(document.root):
         raise FailedDownload(name, "holds a server's error message; did a download fail?")
     raise Unrelated(name, "is JSON, but neither records nor a report in a known format")
