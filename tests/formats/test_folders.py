@@ -194,7 +194,16 @@ def test_a_pattern_hides_neither_a_named_file_nor_that_nothing_is_left(tmp_path)
 
 
 @pytest.mark.parametrize(
-    "command", ["adapt", "gate", "summary", "baseline", "export --to tap", "claims --claims c.toml"]
+    "command",
+    [
+        "adapt",
+        "gate",
+        "summary",
+        "baseline",
+        "preview",
+        "export --to tap",
+        "claims --claims c.toml",
+    ],
 )
 def test_every_command_takes_both_options(cli, tmp_path, command):
     fill(tmp_path / "d", {"a.trx": UNREAD["TRX"], "two.tap": "1..2\nok 1\nok 2\n"})
@@ -205,3 +214,9 @@ def test_every_command_takes_both_options(cli, tmp_path, command):
     refused = cli(*command.split(), "d", "--ignore", "*.trx")
     assert (refused.returncode, "--filtered" in refused.stderr) == (2, True)
     assert cli(*command.split(), "d", "--ignore", "*.trx", "--filtered").returncode == 0
+
+
+def test_a_summary_is_accounted_for_by_the_reports_beside_it(tmp_path):
+    summary = "<failsafe-summary><completed>1</completed><errors>{}</errors></failsafe-summary>"
+    assert read(tmp_path, {"failsafe-summary.xml": summary.format(0)}) == (["pass"], "")
+    assert read(tmp_path, {"failsafe-summary.xml": summary.format(1)})[0] == ["pass", "unresolved"]

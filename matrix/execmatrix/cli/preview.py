@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from execmatrix.cli.input_options import input_options
 from execmatrix.cli.output import complain, finish, print_json
 
 
@@ -15,7 +16,10 @@ from execmatrix.cli.output import complain, finish, print_json
 )
 @click.option("--json", "as_json", is_flag=True, help="Every entry of every file.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-def command(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
+@input_options
+def command(
+    files: tuple[str, ...], as_json: bool, ignore: tuple[str, ...], filtered: bool, **options: Any
+) -> None:
     """Show each old word of a report beside its honest outcome, and how the verdict would change.
 
     Writes nothing, and exits 0 whatever the verdict.
@@ -27,7 +31,9 @@ def command(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     from execmatrix.consumers.preview import describe, preview
     from execmatrix.formats.source import AdaptOptions
 
-    previews = [preview(file, AdaptOptions(**options)) for file in files]
+    previews = [
+        preview(file, AdaptOptions(**options), ignore=ignore, filtered=filtered) for file in files
+    ]
     if as_json:
         print_json({"files": [one.as_json() for one in previews]})
     else:

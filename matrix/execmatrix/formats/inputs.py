@@ -12,6 +12,7 @@ from execmatrix.contract.sequence import NAME_LENGTH, Chain, Completeness, unlin
 from execmatrix.contract.writing import batched
 from execmatrix.formats import file_names
 from execmatrix.formats.adapting import problem_record, report_batches
+from execmatrix.formats.junit.companions import Companions
 from execmatrix.formats.recognition import (
     RECORDS,
     DamagedJson,
@@ -56,6 +57,7 @@ class Inputs:
         self._walker = Walker(ignore)
         self._seen, self._last_records = SeenIds(), SeenIds()
         self._completeness = Completeness()
+        self._companions = Companions()
         self._chain = Chain() if linked else None
 
     @property
@@ -77,6 +79,7 @@ class Inputs:
     def batches(self) -> Iterator[list[Record]]:
         for path in self._paths:
             yield from filter(None, self._path(path))
+        yield from filter(None, map(self._sole_record, self._companions.unaccounted()))
         yield from filter(None, self._missing_records())
         if self._chain and (rest := self._chain.end()):
             yield rest
@@ -133,6 +136,7 @@ class Inputs:
             if alone and not source.carries_records:
                 yield self._linked(source.sequence, batch)
                 continue
+            batch = self._companions.sift(source, batch)
             kept, conflicts = self._seen.admit(batch)
             yield self._linked(source.sequence, self._counted(kept, source.name))
             if conflicts and not conflict:
@@ -161,8 +165,11 @@ class Inputs:
         self, problem: InputError, stream: BinaryIO | None = None, format: str | None = None
     ) -> list[Record]:
         self.problems.append(problem)
-        record = problem_record(problem, stream, format, self._options)
-        kept = self._counted(self._seen.admit([record])[0], problem.name)
+        return self._sole_record(problem_record(problem, stream, format, self._options))
+
+    def _sole_record(self, record: Record) -> list[Record]:
+        """One that is a whole sequence by itself, so no file can be said to lack a part of it."""
+        kept = self._counted(self._seen.admit([record])[0], "")
         return self._linked(record.result_id[:NAME_LENGTH], kept)
 
 
