@@ -1,35 +1,28 @@
 """The text before an XML or JSON document, which is passed over only if it hides nothing."""
 
-import io
 import re
+from codecs import BOM_UTF8
 
-from execmatrix.formats.recognition import Unknown, Unrelated, recognise
-from execmatrix.formats.source import EmptyInput, Source
-from execmatrix.support.errors import InputError
+from execmatrix.formats.signs import COLOUR
+from execmatrix.formats.source import Source
 
-# What is left of a report that lost its start, or that stands amid other text.
-_REMAINS = (
-    rb"""</[A-Za-z][\w:.-]*+>|["']\s*+/>|<[A-Za-z][\w:.-]*+\s++[\w:.-]++=["']"""
-    rb'|"(?:reportFormat|ruleId|resultId|runs|tests|testResults|Action)"\s*+:\s*+["\[]'
-    rb'|"status"\s*+:\s*+"(?:passed|failed)"'
-    rb"|(?m:^[ \t]*+(?:--- FAIL: |FAIL\t|not ok\b|test result: ))"
-)
+# What is left of an XML report that lost its start.
+_REMAINS = r"(?i)</(?:\w++:)?(?:testcase|testsuites?)>|<(?:failure|error|skipped)(?:/>|\s++\w++=)"
 
 
 def check_banner(banner: bytes, source: Source, first_line: int = 1) -> None:
     """Raises InputError if the banner holds another report, a part of one, or zero bytes."""
-    if (zero := banner.find(b"\0")) >= 0:
-        problem = "has zero bytes, which a crash leaves in place of lost data"
-        raise source.damaged(problem, first_line + banner.count(b"\n", 0, zero))
-    remains = re.search(_REMAINS, banner) if banner.strip() else None
-    if remains or _is_report(banner):
-        problem = f"has another report, or a part of one, before its {source.format.title}"
-        line = first_line + banner.count(b"\n", 0, remains.start() if remains else 0)
-        raise source.damaged(f"{problem}; save each in a file of its own", line)
+    if not banner.replace(BOM_UTF8, b"").strip():
+        return
+    # Few reports have a banner, and the signs of all other formats take time to load.
+    from execmatrix.formats.stray import StrayLines
 
-
-def _is_report(text: bytes) -> bool:
-    try:
-        return bool(text.strip() and recognise(io.BytesIO(text), ""))
-    except InputError as problem:
-        return not isinstance(problem, Unknown | Unrelated | EmptyInput)
+    stray = StrayLines(source)
+    for number, raw in enumerate(banner.splitlines(), first_line):
+        line = re.sub(COLOUR, "", raw.decode("utf-8-sig", "replace"))
+        if "\0" in line:
+            raise source.damaged("has zero bytes, as a crash leaves in place of lost data", number)
+        if re.search(_REMAINS, line):
+            raise source.damaged("holds the end of another report before its own start", number)
+        stray.add(line, number)
+    stray.check()

@@ -13,7 +13,7 @@ from execmatrix.formats.carry import CARRIER, carried_record
 from execmatrix.formats.ctrf_entries import Attempt, Entry, Retry, entry_of
 from execmatrix.formats.ctrf_words import GLOSSARY, meaning_of
 from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, number, shaped, text
-from execmatrix.formats.locations import location
+from execmatrix.formats.locations import locate
 from execmatrix.formats.source import Format, Source
 
 # A count alone must not be able to stand for millions of records.
@@ -76,14 +76,15 @@ class _Reader:
             bare = replace(entry, extra=None)
             return [carried_record(self.source, str(packed), bare, entry_of, entry.name, locator)]
         name = _subject_id(entry)
-        place = location(entry.file_path, entry.line) if entry.file_path else {}
         if entry.retries or entry.retry_attempts or entry.flaky:
-            return self.attempts(name, entry, locator, place)
-        return [self.attempt(name, entry, locator, place)]
+            records = self.attempts(name, entry, locator)
+        else:
+            records = [self.attempt(name, entry, locator)]
+        for record in records:
+            locate(record, entry.file_path, entry.line)
+        return records
 
-    def attempts(
-        self, name: str, entry: Entry, locator: str, place: dict[str, Any]
-    ) -> list[Record]:
+    def attempts(self, name: str, entry: Entry, locator: str) -> list[Record]:
         listed, retries = _by_number(entry.retry_attempts or []), entry.retries or 0
         locators = {nth: f"{locator}/retryAttempts/{index}" for index, nth in enumerate(listed)}
         before = max(listed, default=0)
@@ -93,31 +94,28 @@ class _Reader:
         else:
             # Without a list the count still tells that attempts failed: nothing else is retried.
             before = max(before, retries, int(bool(entry.flaky)))
-        records = []
-        for nth in sorted({*listed, *range(1, min(before, _MOST_UNLISTED_ATTEMPTS) + 1)}):
-            configuration = place | {"attempt": nth}
-            if nth in listed:
-                records.append(self.attempt(name, listed[nth], locators[nth], configuration))
-            else:
-                records.append(self.counted_attempt(name, locator, configuration))
-        last = place | {"attempt": min(before, 2**53) + 1} if before else place
+        records = [
+            self.attempt(name, listed[nth], locators[nth], nth)
+            if nth in listed
+            else self.counted_attempt(name, locator, nth)
+            for nth in sorted({*listed, *range(1, min(before, _MOST_UNLISTED_ATTEMPTS) + 1)})
+        ]
+        last = min(before, 2**53) + 1 if before else None
         return [*records, self.attempt(name, entry, locator, last)]
 
-    def counted_attempt(self, name: str, locator: str, configuration: dict[str, Any]) -> Record:
-        message = "the test was run again after this attempt, which the report only counts"
+    def counted_attempt(self, name: str, locator: str, nth: int) -> Record:
         return self.source.record(
-            name, GLOSSARY.meaning("failed"), None, locator, None, message,
-            configuration=configuration,
+            name, GLOSSARY.meaning("failed"), None, locator,
+            message="the test was run again after this attempt, which the report only counts",
+            configuration={"attempt": nth},
         )  # fmt: skip
 
-    def attempt(
-        self, name: str, attempt: Attempt, locator: str, configuration: dict[str, Any]
-    ) -> Record:
+    def attempt(self, name: str, attempt: Attempt, locator: str, nth: int | None = None) -> Record:
         status, message = attempt.status, text(attempt.message)
         meaning = meaning_of(status, attempt.raw_status, message, self.source.tool.id)
         # Playwright's totals count an expected failure as failed.
         self.statuses["failed" if status == "passed" and not meaning.required else status] += 1
-        facts: dict[str, Any] = {"configuration": configuration} if configuration else {}
+        facts: dict[str, Any] = {"configuration": {"attempt": nth}} if nth else {}
         if attempt.start is not None or attempt.stop is not None:
             facts |= _times(attempt)
         duration = number(attempt.duration)

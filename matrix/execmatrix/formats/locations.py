@@ -1,14 +1,20 @@
 """Where a test or finding is, as the keys `file` and `line` of a record's configuration."""
 
-from typing import Any
+from msgspec.structs import force_setattr
 
-_MAX_LINE = 2**31 - 1
+from execmatrix.contract.records import Record
+
+MAX_LINE = 10**9
 
 
-def location(file: object, line: object) -> dict[str, Any]:
-    """The keys that these stated values allow. A line counts from 1, and needs a file."""
-    if type(file) is not str or not file:
-        return {}
-    if type(line) is int and 0 < line <= _MAX_LINE:
-        return {"file": file, "line": line}
-    return {"file": file}
+def locate(record: Record, file: object, line: object) -> None:
+    """Adds what the report states to a record that was just made. A line needs a file.
+
+    It changes the record in place, since a copy of each would slow a large report by a third.
+    """
+    if type(file) is str and file:
+        has_line = type(line) is int and 0 < line <= MAX_LINE
+        place = {"file": file, "line": line} if has_line else {"file": file}
+        if record.configuration:
+            place |= record.configuration
+        force_setattr(record, "configuration", place)

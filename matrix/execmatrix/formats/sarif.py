@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from execmatrix.contract.records import Record
 from execmatrix.formats.json_report import JsonReport, Misshapen, Shape, at, shaped, text
-from execmatrix.formats.locations import location
+from execmatrix.formats.locations import locate
 from execmatrix.formats.sarif_references import Descriptor, References
 from execmatrix.formats.sarif_run import Run, run_records
 from execmatrix.formats.sarif_words import GLOSSARY, RUFF_RULES
@@ -126,10 +126,14 @@ class _Results:
         self.outcomes.add(meaning.outcome)
         # No line number in the id: it would change whenever the code above it does.
         name = f"{self.tool} {rule}" if rule else self.tool
-        message = self.message_of(result)
-        facts: dict[str, Any] = {}
+        stated = result.message
+        if type(stated) is _Message and type(stated.text) is str and stated.arguments is None:
+            message: str | None = stated.text
+        else:
+            message = self.message_of(result)
+        path = line = None
         if result.locations and (place := result.locations[0].physical_location):
-            line = place.region and place.region.start_line
+            line = place.region.start_line if place.region else None
             if artifact := place.artifact_location:
                 uri, base = artifact.uri, artifact.uri_base_id
                 if not uri:
@@ -137,11 +141,11 @@ class _Results:
                 if uri:
                     name = f"{name} {uri}"
                     path = self.references.path(uri, base if type(base) is str else None)
-                    facts["configuration"] = location(path, line)
             if message and type(line) is int:
                 message = f"line {line}: {message}"
-        word = kind or result.level
-        return (self.source.record(name, meaning, word, locator, None, message, **facts),)
+        record = self.source.record(name, meaning, kind or result.level, locator, None, message)
+        locate(record, path, line)
+        return (record,)
 
     def rule_of(self, result: _Result) -> Descriptor:
         return self.references.descriptor("rules", result.rule, result.rule_id, result.rule_index)
@@ -149,8 +153,6 @@ class _Results:
     def message_of(self, result: _Result) -> str | None:
         if not isinstance(message := result.message, _Message):
             return message
-        if type(message.text) is str and message.arguments is None:
-            return message.text
         return self.references.message(asdict(message), self.rule_of(result))
 
 

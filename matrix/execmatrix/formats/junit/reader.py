@@ -10,11 +10,12 @@ from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, NO_TOOL, PASSED
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.spelling import TIME
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH
-from execmatrix.formats.backlog import Backlog, Entry, entry, records_of
+from execmatrix.formats.backlog import Backlog, Entry, attempt, entry, records_of
 from execmatrix.formats.junit.carried import carried_case
 from execmatrix.formats.junit.companions import IDLE_ENGINE, failsafe_records
+from execmatrix.formats.junit.places import LOCATOR, Places
 from execmatrix.formats.junit.pytest_names import subject_id
-from execmatrix.formats.junit.retries import in_attempt, in_context
+from execmatrix.formats.junit.retries import in_context
 from execmatrix.formats.junit.suite import LISTED, Suite
 from execmatrix.formats.junit.verdicts import (
     SILENT,
@@ -32,7 +33,6 @@ from execmatrix.formats.junit.xml_stream import (
     pieces,
     plain_tag,
 )
-from execmatrix.formats.locations import location
 from execmatrix.formats.signs import (
     BATS_SHORTFALL,
     BROKE,
@@ -62,6 +62,7 @@ class _Reader:
         self._source = source
         self._suites: list[Suite] = []
         self._backlog = Backlog()
+        self._places = Places()
         self._position = 0
         # A file may hold several documents. What those without entries mean depends on the others.
         self._outcomes = Counter[str]()
@@ -107,7 +108,9 @@ class _Reader:
         if not self._backlog.size:
             return iter(())
         backlog, self._backlog = self._backlog, Backlog()
-        return records_of(in_context(backlog, self._suites[-1]), self._source)
+        places, self._places = self._places, Places()
+        records = records_of(in_context(backlog, self._suites[-1]), self._source)
+        return places.located(records, self._source)
 
     def _open(self, element: Element) -> None:
         outer = self._suites[-1] if self._suites else Suite({}, "", None)
@@ -184,16 +187,16 @@ class _Reader:
                 subject = name.strip() if suite.tool == "jest" else name
             else:
                 subject = f"{classname}::{name or NAMELESS}"
-            locator = f"testcase {position}"
-            facts = _located(attributes, suite) if suite.file or "file" in attributes else None
+            locator = f"{LOCATOR}{position}"
             if len(case) or not says_no_more(attributes) or not name or name.isspace():
-                entries += self._telling_case(case, subject, locator, facts)
+                entries += self._telling_case(case, subject, locator)
             else:
                 duration = milliseconds(attributes.get("time"))
-                entries.append((subject, PASSED, None, locator, duration, None, facts))
+                entries.append((subject, PASSED, None, locator, duration, None, None))
                 plain += 1
             if is_vitest:
                 _follow_groups(entries, suite)
+        self._places.add(cases, self._position + 1, suite)
         self._position += len(cases)
         suite.entries += len(cases)
         suite.passes += plain
@@ -203,7 +206,7 @@ class _Reader:
         """The records of those first entries that carry one."""
         suite, records = self._suites[-1], []
         for position, case in enumerate(cases, self._position + 1):
-            if not (len(case) and (record := self._carried_record(case, f"testcase {position}"))):
+            if not (len(case) and (record := self._carried_record(case, f"{LOCATOR}{position}"))):
                 break
             records.append(record)
         self._position += len(records)
@@ -218,9 +221,7 @@ class _Reader:
             self._suites[-1].count([tag for tag, _, _ in seen.verdicts])
         return record
 
-    def _telling_case(
-        self, case: Element, subject: str, locator: str, place: dict[str, Any] | None
-    ) -> Iterator[Entry]:
+    def _telling_case(self, case: Element, subject: str, locator: str) -> Iterator[Entry]:
         suite = self._suites[-1]
         tags = [plain_tag(child.tag) for child in case]
         if "properties" in tags and (record := self._carried_record(case, locator)):
@@ -228,7 +229,7 @@ class _Reader:
             return
         attempts = verdicts(case, suite.tool)
         for number, verdict in enumerate(attempts, 1):
-            facts = in_attempt(place, number) if len(attempts) > 1 else dict(place or ())
+            facts = attempt(number) if len(attempts) > 1 else {}
             # mypy counts what kept it from checking as errors, yet writes each as <failure>.
             if suite.is_mypy and suite.counters.get("errors") and verdict.meaning is FAILED:
                 verdict = verdict._replace(meaning=BROKE)
@@ -238,17 +239,6 @@ class _Reader:
             text = child.text or ""
             if "bats warning" in text and (line := re.search(f"(?m)^{BATS_SHORTFALL}$", text)):
                 yield entry(self._run_name(), INCOMPLETE, locator=locator, message=line[0])
-
-
-def _located(attributes: dict[str, str], suite: Suite) -> dict[str, Any] | None:
-    file = attributes.get("file") or suite.file
-    stated = attributes.get("line") or attributes.get("lineno")
-    line = int(stated) if stated and stated.isdecimal() and len(stated) < 11 else None
-    if suite.is_mypy:  # It always writes line 1, and its own name where it has no file.
-        file, line = None if file == "mypy" else file, None
-    elif line is not None and suite.tool == "pytest":  # It counts from 0.
-        line += 1
-    return {"configuration": location(file, line)} if file else None
 
 
 def _attempt_entry(subject: str, locator: str, verdict: Verdict, facts: dict[str, Any]) -> Entry:

@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from execmatrix.contract.meaning import CONTRADICTORY, one_of
-from execmatrix.formats.backlog import Backlog, Entry, with_attempts
+from execmatrix.formats.backlog import Backlog, Entry, attempt, with_attempts
 from execmatrix.formats.junit.suite import Suite
 from execmatrix.formats.signs import SKIPPED
 
@@ -24,16 +23,6 @@ def in_context(backlog: Backlog, suite: Suite) -> Iterator[Entry]:
     repeats = backlog.repeats() if suite.may_hold_retries else None
     retried = _retried(backlog, repeats, suite) if repeats else {}
     return _numbered(backlog, retried) if retried else iter(backlog)
-
-
-def in_attempt(facts: dict[str, Any] | None, number: int) -> dict[str, Any]:
-    facts = facts or {}
-    return facts | {"configuration": {**facts.get("configuration", {}), "attempt": number}}
-
-
-def _is_settled(entry: Entry) -> bool:
-    facts = entry[6] or {}
-    return "carried" in facts or "attempt" in facts.get("configuration", ())
 
 
 def _never_run(entry: Entry) -> Entry:
@@ -61,7 +50,7 @@ def _retried(backlog: Backlog, repeats: set[int], suite: Suite) -> dict[str, int
     words: dict[str, list[str | None]] = {}
     teardowns = 0
     for entry in backlog:
-        if hash(entry[0]) in repeats and not _is_settled(entry):
+        if hash(entry[0]) in repeats and not (entry[6] or {}).keys() & {"carried", "configuration"}:
             before = words.setdefault(entry[0], [])
             if _is_teardown(entry, before):
                 teardowns += 1
@@ -86,4 +75,4 @@ def _numbered(backlog: Backlog, retried: dict[str, int]) -> Iterator[Entry]:
         number = seen[name] = min(seen[name] + 1, retried[name])
         if number < retried[name] and meaning.outcome == "pass":
             meaning, message = RETRIED, "the test was run again after this attempt"
-        yield name, meaning, word, locator, duration, message, in_attempt(facts, number)
+        yield name, meaning, word, locator, duration, message, (facts or {}) | attempt(number)

@@ -36,7 +36,7 @@ class Suite:
         self._counts_every_test = "surefire-test-report" not in " ".join(attributes.values())
         self.path = path
         self.tool = tool
-        self.file = attributes.get("file")
+        self.file = attributes.get("file", "")
         self.properties: dict[str, str] = {}
         # GoogleTest, asked only to list its tests, writes no counter but `tests`.
         self.is_listing = attributes.get("name") == "AllTests" and attributes.keys() == LISTED
