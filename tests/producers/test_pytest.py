@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import make_record, save_records
+from helpers import EXECMATRIX, make_record, save_records
 
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "execmatrix"]
 PLUGIN = [*PYTEST, "--execmatrix=out.jsonl"]
@@ -103,6 +103,7 @@ def test_bare_pytest_needs_no_options(run, command, expected):
 
 
 FIRST, UNREACHED = ("test_first", "check-passed"), ("test_last", "not-reached")
+INTERRUPTED = [("test_x", "cancelled"), UNREACHED, ("pytest run", "cancelled")]
 FLAKY = "def test_x(): assert pathlib.Path('seen').exists() or pathlib.Path('seen').touch()"
 INTERRUPTED_SETUP = "@pytest.fixture\ndef f(): raise KeyboardInterrupt\ndef test_x(f): pass"
 LATE_EXIT = "def pytest_sessionfinish(session): session.exitstatus = 1"
@@ -112,11 +113,15 @@ LATE_EXIT = "def pytest_sessionfinish(session): session.exitstatus = 1"
     ("body", "arguments", "expected"),
     [
         ("def test_x(): assert 0", "-x", [FIRST, ("test_x", "assertion-failed"), UNREACHED]),
-        ("def test_x(): raise KeyboardInterrupt", "", [FIRST, ("test_x", "cancelled"), UNREACHED]),
-        (INTERRUPTED_SETUP, "", [FIRST, ("test_x", "cancelled"), UNREACHED]),
-        ("def test_x(): pytest.exit('', 0)", "", [FIRST, ("test_x", "incomplete"), UNREACHED]),
+        ("def test_x(): raise KeyboardInterrupt", "", [FIRST, *INTERRUPTED]),
+        (INTERRUPTED_SETUP, "", [FIRST, *INTERRUPTED]),
+        (
+            "def test_x(): pytest.exit('', 0)",
+            "",
+            [FIRST, ("test_x", "incomplete"), UNREACHED, ("pytest run", "incomplete")],
+        ),
         ("def test_x(): os._exit(0)", "", [("pytest run", "incomplete"), FIRST]),
-        ("import no_such_module", "", [("test_it", "setup-error")]),
+        ("import no_such_module", "", [("test_it", "setup-error"), ("pytest run", "setup-error")]),
         ("raise KeyboardInterrupt", "", [("pytest run", "cancelled")]),
         ("", "--setup-only", [("test_first", "declined"), ("test_last", "declined")]),
         ("", "--collect-only", [("pytest run", "no-checks")]),
@@ -138,10 +143,10 @@ def test_the_plugin_on_a_run_that_goes_wrong(saved, body, arguments, expected):
 def test_each_rerun_is_a_record(saved):
     Path("test_it.py").write_text(HEAD + FLAKY)
     subprocess.run([*PLUGIN, "-p", "rerunfailures", "--reruns=2"], capture_output=True, check=True)
-    assert [(record.outcome, record.configuration) for record in saved()] == [
-        ("pass", {}),
-        ("fail", {"attempt": 1}),
-        ("pass", {"attempt": 2}),
+    assert [(record.outcome, record.configuration.get("attempt")) for record in saved()] == [
+        ("pass", None),
+        ("fail", 1),
+        ("pass", 2),
     ]
 
 
@@ -149,7 +154,7 @@ def test_a_broken_conftest_leaves_no_earlier_pass(saved):
     save_records("out.jsonl", make_record())
     Path("conftest.py").write_text("import no_such_module")
     subprocess.run(PLUGIN, capture_output=True)
-    assert reasons(saved()) == [("pytest run", "incomplete")]
+    assert reasons(saved()) == [("pytest run", "setup-error")]
 
 
 def test_sigkill_loses_nothing_recorded(start, pid_in, saved):
@@ -191,10 +196,34 @@ def test_the_plugin_imports_nothing_while_it_is_off():
 
 
 @pytest.mark.parametrize(
-    ("file", "complaint"), [("/dev/stdout", "not a regular file"), ("test_it.py", "overwrite")]
+    ("file", "complaint"),
+    [("/dev/stdout", "not a regular file"), ("test_it.py", "overwrite"), ("a.txt", "no records")],
 )
 def test_the_plugin_refuses_what_is_no_place_for_records(file, complaint):
     Path("test_it.py").write_text(HEAD)
+    Path("a.txt").write_text(HEAD)
     result = subprocess.run([*PYTEST, "--execmatrix", file], capture_output=True, text=True)
     assert (result.returncode, complaint in result.stderr) == (4, True)
-    assert Path("test_it.py").read_text() == HEAD
+    assert Path("test_it.py").read_text() == Path("a.txt").read_text() == HEAD
+
+
+def test_the_plugins_file_is_masked_and_shows_a_cut(saved, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "s3cr3t-" * 9)
+    body = "def test_x(): raise OSError('.' * 1970 + os.environ['API_TOKEN'])"
+    Path("test_it.py").write_text(HEAD + LAST + body)
+    subprocess.run(PLUGIN, capture_output=True)
+    lines = Path("out.jsonl").read_text().splitlines(keepends=True)
+    assert saved()[-1].reason.message.endswith(".***")
+    for count, code in ((3, 0), (2, 1)):
+        Path("cut.jsonl").write_text("".join(lines[:count]))
+        gate = subprocess.run([*EXECMATRIX, "gate", "--allow=fail", "cut.jsonl"])
+        assert min(gate.returncode, 1) == code
+
+
+@pytest.mark.parametrize(("arguments", "code"), [([], 0), (["--execmatrix=out.jsonl"], 4)])
+def test_a_pytest_that_is_too_old_is_told_so_only_when_asked(arguments, code):
+    Path("test_it.py").write_text(HEAD)
+    old = "import pytest; pytest.__version__ = '6.1.2'; del pytest.StashKey; exit(pytest.main())"
+    command = [sys.executable, "-c", old, "-p", "execmatrix", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, "needs pytest 6.2" in result.stderr) == (code, bool(code))

@@ -22,6 +22,9 @@ Answer = Literal["sat", "unsat"]
 Channel = Literal["file", "stdout", "output"]
 # An entry keeps its name, or has the check's name before it or before its position.
 Naming = Literal["own", "within-check", "numbered"]
+# What a runner that a hook sees is to the check: the tool itself, a part of a wrapper's work, or
+# the writer of the report that the user named.
+Hooks = Literal["off", "named", "wrapped", "beside-report"]
 # In a command, this stands for a file that is made for one launch.
 FRESH_REPORT = "{report}"
 
@@ -76,6 +79,9 @@ class Check(NamedTuple):
     required: bool = True
     artifact_status: ArtifactStatus = "real"
     limitations: tuple[str, ...] = ()
+    hooks: Hooks = "off"
+    # Then the version is probed only afterwards, if no listener got in.
+    listener_tells_version: bool = False
     # The ids of the checks that must have passed.
     after: Sequence[str] = ()
 

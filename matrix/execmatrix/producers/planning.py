@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from execmatrix.contract.records import Subject
-from execmatrix.producers.check import Check, Report, declared
+from execmatrix.producers.check import Check, Hooks, Report, declared
 from execmatrix.producers.commands import option_value, with_module_apart, without_options
 from execmatrix.producers.profile import (
     Profile,
@@ -42,6 +42,7 @@ def plan(stated: StatedCheck) -> Check:
         without_options(words, dropped, profile.switches)
         for words in (command[options_at:arguments_at], command[arguments_at:])
     )
+    hooks = _hooks_of(stated, profile)
     return Check(
         Subject(stated.name, stated.kind or profile.kind or "other", None),
         [*command[:options_at], *before, *added, *after],
@@ -60,8 +61,22 @@ def plan(stated: StatedCheck) -> Check:
         needs_network=stated.needs_network,
         required=stated.required,
         artifact_status=stated.artifact_status,
+        hooks=hooks,
+        listener_tells_version=hooks == "named"
+        and tool_at is not None
+        and not stated.version_command,
         after=[storable(name) for name in stated.after],
     )
+
+
+def _hooks_of(stated: StatedCheck, profile: Profile) -> Hooks:
+    """A runner below a tool that has a report of its own was started by that tool on purpose."""
+    has_report = bool(recipes_of(profile))
+    if profile.hooks is False or (has_report and not profile.hooks):
+        return "off"
+    if stated.report or stated.format:
+        return "beside-report"
+    return "named" if has_report else "wrapped"
 
 
 def _report_of(
@@ -130,7 +145,7 @@ def _follow(
     """The first recipe whose option the user has given, or else the last."""
     presets: list[str] = []
     if profile.presets:
-        from execmatrix.producers.pytest_presets import preset_arguments  # Slow to import.
+        from execmatrix.producers.pytest.presets import preset_arguments  # Slow to import.
 
         presets = preset_arguments(arguments, folder)
     for recipe in recipes:

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -61,6 +61,7 @@ def supervise(
     stop: Flag,
     listener: Listener,
     stdin: int = subprocess.DEVNULL,
+    environment: Mapping[str, str] | None = None,
 ) -> Ending:
     """Run a command until it ends, its time is up or we must stop.
 
@@ -80,6 +81,7 @@ def supervise(
             process = subprocess.Popen(
                 command,
                 cwd=folder,
+                env=environment,
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

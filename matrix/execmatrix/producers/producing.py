@@ -3,15 +3,26 @@
 import errno
 import subprocess
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS, PASSED, Meaning, exactly, one_of
+from msgspec.structs import replace
+
+from execmatrix.contract.meaning import (
+    EXIT_ZERO_MEANS_PASS,
+    NO_CHECKS,
+    PASSED,
+    Meaning,
+    exactly,
+    one_of,
+)
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.rules.producers import CRASH_SIGNALS
 from execmatrix.contract.spelling import observed
-from execmatrix.formats.signs import UNTROUBLED
+from execmatrix.formats.signs import FAILED, UNTROUBLED
 from execmatrix.producers.check import FRESH_REPORT, Check, Machine
+from execmatrix.producers.hooks.folder import EventFolder
 from execmatrix.producers.process import STDERR, Ending, LaunchError, Listener, supervise
 from execmatrix.producers.programs import ask, locate, program_name, storable, version_in
 from execmatrix.producers.provenance import digest_of_input
@@ -21,6 +32,7 @@ from execmatrix.producers.stopping import Flag
 from execmatrix.support.errors import InputError
 
 if TYPE_CHECKING:
+    from execmatrix.producers.hooks.reading import SeenRunners
     from execmatrix.producers.report_files import ReportFile
 
 _EXIT_ZERO = exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))
@@ -49,16 +61,20 @@ class Attempt:
         if obstacle := self._obstacle():
             return Spool([obstacle])
         self._identify_tool()
+        if not check.listener_tells_version:
+            self._probe_version()
         if self._stop.is_set:
             return self._only(exactly("cancelled", "planned"), "told to stop before the launch")
         with ExitStack() as cleanup:
-            command, file = check.command, None
+            command, file, spare = check.command, None, None
+            events = EventFolder(check.hooks != "off", cleanup)
             if check.report:
                 from execmatrix.producers.report_files import ReportFile  # Slow to import.
 
                 file = ReportFile(check.report, check.folder, cleanup)
                 if check.report.path is None:
                     command = [word.replace(FRESH_REPORT, str(file.place)) for word in command]
+                    spare = file.place if check.hooks == "named" else None
 
             def listen(stream: int, data: bytes) -> None:
                 if stream == STDERR and check.markers:
@@ -76,15 +92,85 @@ class Attempt:
                     stop=self._stop,
                     listener=listen,
                     stdin=stdin,
+                    environment=events.environment(spare),
                 )
             except LaunchError as error:
                 return self._only(*self._failed_launch(error.__cause__))
-            if stopped := self._stopped(ending):
-                return self._only(*stopped)
-            assert ending.exit_code is not None
-            if file:
-                return self._reported(file, ending.exit_code)
-            return self._only(*self._exited(ending.exit_code))
+            # The spare report is written only by a runner that no listener got into.
+            seen = None if spare and spare.exists() else self._seen_runners(events.files())
+            if check.listener_tells_version and seen:
+                self._recording.tool = replace(self._recording.tool, version=seen.last.tool.version)
+            elif check.listener_tells_version:
+                self._probe_version()
+            return self._judged(ending, file, seen)
+
+    def _seen_runners(self, files: list[Path]) -> "SeenRunners | None":
+        if not files:
+            return None
+        from execmatrix.producers.hooks.reading import SeenRunners  # Slow to import.
+
+        return SeenRunners(files, self._recording)
+
+    def _judged(
+        self, ending: Ending, file: "ReportFile | None", seen: "SeenRunners | None"
+    ) -> Spool:
+        hooks, code = self._check.hooks, ending.exit_code
+        if stopped := self._stopped(ending):
+            spool = self._only(*stopped)
+            if seen and hooks != "beside-report":
+                spool.extend(chain(seen.results(), seen.cut_off(*stopped)))
+            return spool
+        assert code is not None
+        if seen is not None and hooks == "named":
+            return self._named_runner(seen, code)
+        if seen and hooks == "wrapped":
+            return self._wrapper(seen, code)
+        if not file:
+            return self._only(*self._exited(code))
+        spool = self._reported(file, code)
+        if seen:
+            self._add_what_no_report_says(spool, seen, code)
+        return spool
+
+    def _named_runner(self, seen: "SeenRunners", code: int) -> Spool:
+        recording, meaning = self._recording, self._check.exits.get(code)
+        spool = Spool(seen.results())
+        closing = list(seen.closing_records(code if meaning else None))
+        spool.extend(closing)
+        is_weighed = any(record.subject.id == self._check.subject.id for record in closing) or (
+            not meaning and seen and seen.last.end and seen.last.end.exit == code
+        )
+        if trouble := None if is_weighed else self._unexplained(code, meaning):
+            spool.extend([recording.whole(*trouble)])
+        elif not any(spool):
+            is_declared = meaning and meaning.outcome != "pass"
+            return self._only(meaning if meaning and is_declared else NO_CHECKS, "no test ran")
+        self.has_passed = bool(recording.passes) and not (trouble or recording.failures.count)
+        return spool
+
+    def _wrapper(self, seen: "SeenRunners", code: int) -> Spool:
+        """No test's failure explains its ending away: it may have had more to do after that."""
+        recording, failures = self._recording, self._recording.failures
+        spool = Spool(chain(seen.results(), seen.closing_records()))
+        meaning, message = self._exited(code)
+        if meaning.outcome == "pass":
+            meaning = PASSED if recording.passes else NO_CHECKS
+            message = None if recording.passes else "a test runner was started, but no test passed"
+        elif meaning is _UNDECLARED and not failures.unexplained(code):
+            if any(record.outcome == "fail" for record in spool):
+                meaning, message = FAILED, f"exit code {code} after a failed test"
+        elif meaning is _UNDECLARED and code in seen.last.table.empty_exits and not any(spool):
+            meaning, message = NO_CHECKS, f"no test ran (exit code {code})"
+        spool.extend([recording.whole(meaning, message)])
+        self.has_passed = meaning is PASSED and not failures.count
+        return spool
+
+    def _add_what_no_report_says(self, spool: Spool, seen: "SeenRunners", code: int) -> None:
+        """Such as that the run ended early, or failed outside its tests."""
+        if closing := list(seen.closing_records(code)):
+            said = {(one.subject.id, one.reason.code) for one in spool if one.outcome != "pass"}
+            spool.extend(one for one in closing if (one.subject.id, one.reason.code) not in said)
+            self.has_passed = False
 
     @property
     def has_overrun(self) -> bool:
@@ -119,15 +205,19 @@ class Attempt:
                 return whole(exactly("input-missing"), f"input {name}: {_words_of(error)}")
         return None
 
-    def _identify_tool(self) -> None:
-        check, version = self._check, None
+    def _probe_version(self) -> None:
+        check, recording = self._check, self._recording
         if check.version_command and not self._stop.is_set:
             lines = ask(check.version_command, check.folder, check.version_timeout, self._stop)
             if (version := observed(version_in(lines))) is None:
-                self._recording.limitations += (_NO_VERSION,)
+                recording.limitations += (_NO_VERSION,)
+            recording.tool = replace(recording.tool, version=version)
+
+    def _identify_tool(self) -> None:
+        check = self._check
         name = check.tool or program_name(check.command[0], check.folder)
         path = locate(check.command[0], check.folder)
-        self._recording.tool = Tool(observed(name), version, storable(str(path)) if path else None)
+        self._recording.tool = Tool(observed(name), None, storable(str(path)) if path else None)
 
     def _failed_launch(self, error: BaseException | None) -> tuple[Meaning, str]:
         check, number = self._check, getattr(error, "errno", None)

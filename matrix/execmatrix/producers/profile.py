@@ -56,6 +56,7 @@ class Profile(Table, frozen=True):
     markers: Mapping[Phrase, str] = {}
     attempts: Attempts = 1
     wraps: bool = False
+    hooks: bool | None = None
 
     def __post_init__(self) -> None:
         for code in self.exit:

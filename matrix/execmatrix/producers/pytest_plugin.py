@@ -1,16 +1,14 @@
-"""`pytest --execmatrix=FILE`. Every pytest run loads this, so it imports nothing until asked."""
+"""`pytest --execmatrix=FILE`. Every pytest of any version loads this, so idle it does nothing."""
 
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+import re
+from typing import Any
 
 import pytest
 
-if TYPE_CHECKING:
-    from execmatrix.producers.journal import Journal
-
-_JOURNAL: pytest.StashKey[Journal] = pytest.StashKey()
+_OLDEST_PYTEST = (6, 2)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -22,33 +20,33 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """A broken conftest ends pytest before it is configured; no earlier file may outlast that."""
-    options = early_config.known_args_namespace
-    if options.execmatrix and not options.help and "PYTEST_XDIST_WORKER" not in os.environ:
-        _journal(options.execmatrix, early_config)
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        _record(early_config, early_config.known_args_namespace)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    options = config.option
-    if options.execmatrix and not options.help and not hasattr(config, "workerinput"):
-        from execmatrix.producers.pytest_recorder import Recorder
-
-        journal = config.stash.get(_JOURNAL, None) or _journal(options.execmatrix, config)
-        recorder = Recorder(journal, config)
-        config.pluginmanager.register(recorder, "execmatrix-recorder")
-        config.add_cleanup(recorder.close)
+    if not hasattr(config, "workerinput"):
+        _record(config, config.option)
 
 
-def _journal(name: str, config: pytest.Config) -> Journal:
-    from execmatrix.producers.journal import Journal
-    from execmatrix.producers.pytest_recorder import RUN
+def _record(config: pytest.Config, options: Any) -> None:
+    name = getattr(options, "execmatrix", None)
+    if not name or getattr(options, "help", False) or getattr(options, "version", False):
+        return
+    if config.pluginmanager.has_plugin("execmatrix-recorder"):
+        return
+    version = tuple(map(int, re.findall(r"\d+", pytest.__version__)[:2]))
+    if version and version < _OLDEST_PYTEST:
+        raise pytest.UsageError(
+            f"--execmatrix needs pytest 6.2 or later, and this is {pytest.__version__}"
+        )
+    from execmatrix.producers.pytest.recorder import Recorder
     from execmatrix.support.errors import ExecmatrixError
 
     path = config.invocation_params.dir / os.path.expanduser(os.path.expandvars(name))  # noqa: PTH111
     if path.suffix == ".py":
         raise pytest.UsageError(f"--execmatrix would overwrite {name}; write --execmatrix=FILE")
     try:
-        journal = config.stash[_JOURNAL] = Journal(path, RUN)
+        config.pluginmanager.register(Recorder(path, config), "execmatrix-recorder")
     except ExecmatrixError as error:
         raise pytest.UsageError(f"--execmatrix: {error}") from None
-    config.add_cleanup(journal.abandon)
-    return journal

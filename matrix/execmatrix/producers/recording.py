@@ -68,10 +68,10 @@ class Recording:
         timeout = self.check.timeout
         return ResourceLimits(None if timeout is None else round(timeout * 1000, 6))
 
-    def entries(self, records: Iterable[Record]) -> Iterator[Record]:
+    def entries(self, records: Iterable[Record], keeps_kinds: bool = False) -> Iterator[Record]:
         """A report's records as the check's. The process's times and end are not an entry's."""
         check, limits, prefix = self.check, self._limits(), fresh_id()
-        kind = None if check.report and check.report.keeps_kinds else check.subject.kind
+        kind = None if keeps_kinds else check.subject.kind
         tools: dict[Tool, Tool] = {}
         for position, record in enumerate(records, 1):
             self.failures.add((record,))

@@ -33,7 +33,7 @@ def read_promised(file: ReportFile, recording: Recording, exit_code: int) -> Spo
         records = _read(stream, name, report, exit_code, recording.mask)
         if report.hidden:
             records = _without_hidden(records, report.hidden, recording.check.subject.id)
-        records = recording.entries(records)
+        records = recording.entries(records, report.keeps_kinds)
         first = list(islice(records, 2))
         if not first:
             raise InputError(name, "is empty")

@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from execmatrix.contract.codec import ENCODER
-from execmatrix.contract.records import Subject
+from execmatrix.contract.records import Record, Subject
+from execmatrix.contract.sequence import closed
 from execmatrix.producers.results import Results
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import atomic_output
@@ -20,6 +21,8 @@ class Journal:
             raise ExecmatrixError(f"{path} is not a regular file")
         self._path = path = path.resolve()
         self._problem: str | None = None
+        self._count = 0
+        self._last: Record | None = None
         while True:
             unfinished = Results([subject], path)
             unfinished.begin()
@@ -32,22 +35,25 @@ class Journal:
                 return
             self._file.close()
 
-    def append(self, line: bytes) -> None:
-        """It is with the system when this returns, so killing us cannot lose it."""
+    def append(self, record: Record) -> None:
+        """The next of one sequence. It is with the system on return, so a kill cannot lose it."""
+        self._count, self._last = self._count + 1, record
+        line = ENCODER.encode(record) + b"\n"
         try:
             while line and not self._problem:
                 line = line[self._file.write(line) :]
         except OSError as error:
             self._problem = error.strerror
 
-    def abandon(self) -> None:
-        self._file.close()
-
     def complete(self) -> None:
-        """Replace the file with one that lacks the first line, if every record was written."""
+        """Close the sequence and drop the first line, if every record was written."""
         with self._file:
             if self._problem:
                 raise ExecmatrixError(f"{self._path}: cannot be written: {self._problem}")
+            assert self._last
+            last_line = ENCODER.encode(self._last) + b"\n"
+            self._file.truncate(self._file.tell() - len(last_line))
             self._file.seek(len(self._first_line))
             with atomic_output(self._path) as stream:
                 shutil.copyfileobj(self._file, stream)
+                stream.write(ENCODER.encode(closed(self._last, self._count)) + b"\n")

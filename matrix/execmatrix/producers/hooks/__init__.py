@@ -1,0 +1,1 @@
+"""Seeing the test runners below a command. docs/hooks.md describes the mechanism."""
