@@ -55,11 +55,10 @@ def stop_like_ctrl_c() -> None:
 
 
 def conclude(report: "Report", as_json: bool, note: str | None) -> NoReturn:
-    import msgspec
-
     from execmatrix.harness.reports.terminal import render
+    from execmatrix.support.markup import json_text
 
-    click.echo(msgspec.json.encode(report) if as_json else render(report))
+    click.echo(json_text(report, indent=-1) if as_json else render(report))
     if note:
         click.echo(printable(note), err=True)
     finish(report.acceptable)
