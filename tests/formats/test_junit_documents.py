@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import execmatrix
+from execmatrix.contract.codec import ENCODER
 from execmatrix.formats.junit.pytest_names import subject_id
 from report_helpers import named, read, reasons, valid
 
@@ -186,3 +187,34 @@ def test_an_export_has_the_failure_as_content_and_opens_without_it(tmp_path):
     assert read(path.read_bytes()) == records
     failure.text = None  # As release 0.1.0 wrote it.
     assert read(ElementTree.tostring(tree.getroot())) == records
+
+
+def in_folder(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    records = valid(list(execmatrix.adapt(folder)))
+    with (stored := folder / "stored.jsonl").open("wb") as stream:
+        stream.write(ENCODER.encode_lines(records))
+    assert list(execmatrix.adapt(stored)) == records
+    return sorted(record.reason.code for record in records)
+
+
+@pytest.mark.parametrize(("documents", "expected"), BESIDE)
+def test_a_file_without_tests_is_judged_by_those_beside_it(tmp_path, documents, expected):
+    files = {f"TEST-{number}.xml": text for number, text in enumerate(documents)}
+    assert in_folder(tmp_path, files) == sorted(expected)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"a/1.xml": VINTAGE, "a/2.xml": engine("junit-jupiter", "J")}, ["no-checks"] * 2),
+        ({"a/1.xml": GOOD, "b/1.xml": VINTAGE}, [PASSED, "no-checks"]),
+        ({"a/1.xml": GOOD, "b/1.xml": summary()}, [PASSED, "incomplete"]),
+        ({"a/1.xml": GOOD, "b/1.xml": summary("254", completed=0)}, [PASSED]),
+        ({"a/1.xml": GOOD, "a/2.xml": summary("254", completed=0)}, [PASSED, "no-checks"]),
+    ],
+)
+def test_another_folders_tests_excuse_only_a_module_without_any(tmp_path, files, expected):
+    assert in_folder(tmp_path, files) == expected

@@ -121,7 +121,7 @@ def _is_meant_to_fail(case: Element) -> bool:
     return any(
         each.get("name") == "fail" and re.search(r"\.[cm]?[jt]sx?$", case.get("classname", ""))
         for child in case
-        if child.tag == "properties"
+        if plain_tag(child.tag) == "properties"
         for each in child
     )
 
