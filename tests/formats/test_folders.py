@@ -86,7 +86,7 @@ UNREAD = {
     "RSpec": {"version": "3.12.0", "examples": [], "summary": {"example_count": 0}},
     "Cucumber JSON": [{"keyword": "Feature", "elements": [PADDING]}],
     "Cucumber messages": '{"meta":{"protocolVersion":"27"}}\n{"source":{}}\n',
-    "cargo test)": LOG + "\r\nrunning 2 tests\r\ntest adds ... ",
+    "cargo test)": LOG + "\r\nrunning 2 tests \r\ntest adds ... ",
     "cargo test JSON": '{"reason":"build-finished"}\n{ "type": "suite", "event": "started" }\n',
     "Allure": {"uuid": "1", "name": "a", "status": "broken"},
     "pytest-json-report": {"created": 1.5, "exitcode": 1, "summary": {"failed": 1}},

@@ -120,11 +120,11 @@ JSON = (
 )
 # The sign is a pattern for a line, anywhere in a log.
 LINES = (
-    Unread("cargo test", _NEXTEST, r"test result: \S+ \d+ passed;|running \d+ tests?\n+test "),
+    Unread("cargo test", _NEXTEST, r"test result: \S+ \d+ passed;|running \d+ tests?\s+test "),
     Unread("cargo test JSON", _NEXTEST, r'\{ ?"type": ?"(?:suite|test)", ?"(?:event|name)": ?"'),
     Unread("Cucumber messages", _JUNIT, r'\{"test(?:Run|Case|Step)(?:Started|Finished)":'),
     Unread("Jest or Vitest JSON", _JUNIT, r'\{?"num(?:Failed|Total)Test(?:s|Suites)":'),
-    Unread("a solver's answer", _NAME_IT, r"(?:un)?sat$"),
+    Unread("a solver's answer", _NAME_IT, r"(?:un)?sat[ \t]*$"),
     Unread("SPIN", _NAME_IT, r"State-vector \d[^\n]{0,99}, errors: \d|pan:\d+: "),
     Unread("CTRF inside a log", _ALONE, r'\{?"reportFormat": ?"CTRF"'),
     Unread("SARIF inside a log", _ALONE, r'\{?(?:"version": ?"2.1.0", ?)?"\$schema": ?"[^"]*sarif'),
