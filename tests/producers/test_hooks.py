@@ -229,6 +229,13 @@ def test_each_attempt_is_a_record(run, arguments, outcomes):
     ]
 
 
+def test_an_attempt_whose_result_a_plugin_keeps_back(run):
+    write("import flaky\n@flaky.flaky(max_runs=3)" + THIRD_TRY)
+    records = run([*PYTEST, "-p", "flaky.flaky_pytest_plugin", "-k", "test_x"])
+    attempts = [(record.configuration["attempt"], record.outcome) for record in records]
+    assert attempts == [(1, "unresolved"), (2, "unresolved"), (3, "pass")]
+
+
 SUBTESTS = """
 class Cases(unittest.TestCase):
     def test_many(self):

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import Any
 
 import pytest
-
-_OLDEST_PYTEST = (6, 2)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -35,8 +32,9 @@ def _record(config: pytest.Config, options: Any) -> None:
         return
     if config.pluginmanager.has_plugin("execmatrix-recorder"):
         return
-    version = tuple(map(int, re.findall(r"\d+", pytest.__version__)[:2]))
-    if version and version < _OLDEST_PYTEST:
+    from execmatrix.producers.hooks.python.execmatrix_pytest import is_supported
+
+    if not is_supported(pytest.__version__):
         raise pytest.UsageError(
             f"--execmatrix needs pytest 6.2 or later, and this is {pytest.__version__}"
         )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -91,10 +91,21 @@ Event: TypeAlias = (
     | WithdrawEvent
     | EndEvent
 )
+_DECODER = msgspec.json.Decoder(Event)
+_CLASSES: dict[str, type[Event]] = {one.__struct_config__.tag: one for one in get_args(Event)}
 
 
-def event_of(fields: Any) -> Event:
-    event: Event = msgspec.convert(fields, Event)
+def event_of(fields: dict[str, Any]) -> Event:
+    """For a listener in our own process."""
+    return msgspec.convert(fields, _CLASSES[fields["event"]])
+
+
+def _decoded(line: bytes) -> Event:
+    try:
+        event: Event = _DECODER.decode(line)
+    except (ValueError, msgspec.DecodeError):
+        # msgspec refuses the lone surrogates that names and messages can hold.
+        event = msgspec.convert(json.loads(line.decode(errors="replace")), Event)
     return event
 
 
@@ -105,8 +116,7 @@ def read_events(path: Path) -> Iterator[Event]:
         with path.open("rb") as stream:
             for number, line in enumerate(stream, 1):  # noqa: B007
                 if line.endswith(b"\n") and line.strip():
-                    # msgspec would refuse the lone surrogates that names and messages can hold.
-                    yield event_of(json.loads(line.decode(errors="replace")))
+                    yield _decoded(line)
     except OSError as error:
         raise InputError(path.name, f"cannot be read: {error.strerror}") from None
     except (ValueError, msgspec.ValidationError, RecursionError) as error:

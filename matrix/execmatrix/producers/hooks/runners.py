@@ -11,6 +11,7 @@ from execmatrix.contract.meaning import (
     UNKNOWN_WORD,
     Meaning,
     exactly,
+    one_of,
 )
 from execmatrix.formats import signs
 from execmatrix.formats.junit.pytest_names import subject_id
@@ -66,10 +67,12 @@ _COMMON = (
 
 # pytest-rerunfailures and pytest-retry have their own words for a failure that is tried again.
 _FAILED = "failed rerun retried"
+_UNREPORTED = one_of("pass", "fail", "timeout", "tool-error")
 _PYTEST = RunnerTable(
     (
         WordRow("passed", "call", PASSED),
         WordRow("passed", "setup", signs.SKIPPED, text="the test's body was not called"),
+        WordRow("unreported", "", _UNREPORTED, text="a plugin kept this attempt's result back"),
         WordRow("xfailed", "", signs.EXPECTED_FAILURE),
         WordRow("skipped", "collect", signs.SKIPPED, text="collection skipped: {message}"),
         WordRow("skipped", "", signs.SKIPPED),

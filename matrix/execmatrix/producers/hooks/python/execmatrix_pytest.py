@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from contextlib import suppress
 from time import time
@@ -17,8 +18,15 @@ _LISTINGS = (
 _CRASH_PHASE = "???"
 
 
+def is_supported(version: str) -> bool:
+    numbers = tuple(map(int, re.findall(r"\d+", version)[:2]))
+    return not numbers or numbers >= (6, 2)
+
+
 def install(module: Any, event_file: Callable[[], Any]) -> None:
     """Give every run of `_pytest.config` a listener."""
+    if not is_supported(sys.modules["_pytest"].__version__):
+        return
     get_config = module.get_config
 
     def get_config_and_listen(*arguments: Any, **options: Any) -> Any:
@@ -93,6 +101,7 @@ class Listener:
         self._stop: tuple[str, str] | None = None
         self._is_planned = self._has_begun = False
         self._retry_word = "retried"
+        self._has_flaky = False
         self._retries: list[Any] | None = None
         self._started = time()
         self._mark()
@@ -111,9 +120,11 @@ class Listener:
             prefix = getattr(self._config.option, "junitprefix", None)
             if prefix:
                 self._mark(prefix=prefix)
-            if self._config.pluginmanager.has_plugin("pytest-retry"):
-                defaults = getattr(sys.modules.get("pytest_retry.configs"), "Defaults", None)
-                self._retry_word = getattr(defaults, "RETRY_OUTCOME", "retried")
+            defaults = getattr(sys.modules.get("pytest_retry.configs"), "Defaults", None)
+            self._retry_word = getattr(defaults, "RETRY_OUTCOME", "retried")
+            # The plugin `flaky` holds back the call of an attempt that it repeats.
+            is_setup_only = getattr(self._config.option, "setuponly", False)
+            self._has_flaky = "flaky.flaky_pytest_plugin" in sys.modules and not is_setup_only
 
     def pytest_collectreport(self, report: Any) -> None:
         with self._guard:
@@ -201,6 +212,8 @@ class Listener:
             facts["start"], facts["stop"] = attempt.start, stop
         elif attempt.duration and not is_cut:
             facts["duration"] = attempt.duration
+        if self._has_flaky and attempt.passed == "setup" and not (attempt.results or is_cut):
+            attempt.results, attempt.is_retried = [{"word": "unreported", "phase": "call"}], True
         if attempt.is_retried or key in self._attempts:
             facts["attempt"] = self._attempts[key] = self._attempts.get(key, 0) + 1
             if not attempt.is_retried:
