@@ -96,7 +96,7 @@ def integration(session: nox.Session) -> None:
 def mutants(session: nox.Session) -> None:
     """Show rule, case and mutant; fail if a mutant survives or a rule has none."""
     install(session)
-    session.run("python", "-m", "execmatrix.harness.mutation", *session.posargs)
+    session.run("python", "-m", "execmatrix.harness.mutants.coverage", *session.posargs)
 
 
 @nox.session

@@ -9,11 +9,11 @@ import click
 import execmatrix
 from execmatrix.cli import execmatrix as root
 from execmatrix.cli.inventory import markdown as inventory_markdown
-from execmatrix.consumers.pr.words import words_table
+from execmatrix.consumers.pr.records import words_table
 from execmatrix.contract.rules.catalog import GROUPS
 from execmatrix.contract.violation import shown
 from execmatrix.contract.vocabulary import OUTCOME_TABLE
-from execmatrix.producers.profile import profiles_table
+from execmatrix.producers.checks.profile import profiles_table
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

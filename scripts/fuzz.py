@@ -10,11 +10,11 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["execmatrix"]):
-    from execmatrix.contract.codec import ENCODER
-    from execmatrix.contract.validation import parse_records
-    from execmatrix.formats.adapting import read_report
-    from execmatrix.formats.source import AdaptOptions
-    from execmatrix.formats.table import FORMATS, load_format
+    from execmatrix.contract.records import ENCODER
+    from execmatrix.contract.validate import parse_records
+    from execmatrix.formats.adapt import read_report
+    from execmatrix.formats.base.source import AdaptOptions
+    from execmatrix.formats.registry import FORMATS, load_format
     from execmatrix.support.errors import InputError
 
     for _name in FORMATS:

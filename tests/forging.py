@@ -5,7 +5,7 @@ import json
 import msgspec
 import rfc8785
 
-from execmatrix.harness.certificate import Entry, Heading, statement
+from execmatrix.harness.certificate.statement import TranscriptEntry, TranscriptHeader, statement
 from helpers import json_lines
 
 
@@ -16,6 +16,8 @@ def forge(folder, edit):
     lines = [json.dumps(part).encode() + b"\n" for part in parts]
     (folder / "transcripts.jsonl").write_bytes(b"".join(lines))
     forged = statement(
-        msgspec.convert(parts[0], Heading), msgspec.convert(parts[1:], list[Entry]), lines
+        msgspec.convert(parts[0], TranscriptHeader),
+        msgspec.convert(parts[1:], list[TranscriptEntry]),
+        lines,
     )
     (folder / "certificate.json").write_bytes(rfc8785.dumps(forged))

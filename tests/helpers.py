@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from execmatrix.contract.codec import as_json
-from execmatrix.contract.meaning import exactly, one_of
-from execmatrix.contract.records import Subject
+from execmatrix.contract.classification import exactly, one_of
+from execmatrix.contract.io.writer import write_records
+from execmatrix.contract.records import Subject, as_json
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
-from execmatrix.contract.writing import write_records
 
 ROOT = Path(__file__).parent.parent
 EXECMATRIX = [sys.executable, "-m", "execmatrix"]

@@ -3,10 +3,10 @@
 import io
 import json
 
-from execmatrix.contract.codec import ENCODER
-from execmatrix.contract.validation import parse_records
-from execmatrix.formats.adapting import problem_record, read_report
-from execmatrix.formats.source import AdaptOptions
+from execmatrix.contract.records import ENCODER
+from execmatrix.contract.validate import parse_records
+from execmatrix.formats.adapt import problem_record, read_report
+from execmatrix.formats.base.source import AdaptOptions
 from execmatrix.support.errors import InputError
 from helpers import ROOT
 

@@ -1,8 +1,8 @@
 """Valid records that careless code rejects or alters."""
 
 from execfixtures.case import Json
-from execfixtures.dice import Dice
 from execfixtures.records import edited, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import STAGES
 
 
@@ -66,8 +66,8 @@ AWKWARD: dict[str, list[tuple[str, Json]]] = {
 }  # fmt: skip
 
 
-def awkward_records(dice: Dice, name: str, artifact: str = "real") -> list[Json]:
+def awkward_records(rng: SeededRandom, name: str, artifact: str = "real") -> list[Json]:
     return [
-        edited(record(dice, situation, artifact=artifact), changes)
+        edited(record(rng, situation, artifact=artifact), changes)
         for situation, changes in AWKWARD[name]
     ]

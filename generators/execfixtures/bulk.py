@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 
-from execfixtures.dice import Dice
 from execfixtures.records import MODULES, edited, record, time_at
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import KINDS, NOT_PASSING
 
 # Building a record costs many times more than filling in the blanks of one that is written out.
@@ -22,13 +22,13 @@ def bulk_lines(seed: int, count: int, artifact: str = "synthetic") -> Iterator[b
 
 
 def _lines(seed: int, artifact: str) -> Iterator[str]:
-    dice, forms = Dice(seed, "bulk"), list[str]()
-    revision, clock, number = dice.token(40), dice.number(0, 10**10), 0
+    rng, forms = SeededRandom(seed, "bulk"), list[str]()
+    revision, clock, number = rng.token(40), rng.number(0, 10**10), 0
     started = time_at(clock)
     while True:
         if number < _FORMS:
-            forms.append(_form(dice, revision, artifact))
-        token = dice.token(64)
+            forms.append(_form(rng, revision, artifact))
+        token = rng.token(64)
         microseconds = int(token[:5], 16) >> int(token[5], 16) // 2
         clock += microseconds // 1000 + 1
         completed = time_at(clock)
@@ -43,15 +43,15 @@ def _lines(seed: int, artifact: str) -> Iterator[str]:
         started, number = completed, number + 1
 
 
-def _form(dice: Dice, revision: str, artifact: str) -> str:
+def _form(rng: SeededRandom, revision: str, artifact: str) -> str:
     """A record's line, with blanks for what differs between executions."""
-    kind = dice.pick(KINDS) if dice.number(0, 4) == 0 else "test"
+    kind = rng.pick(KINDS) if rng.number(0, 4) == 0 else "test"
     model = record(
-        dice,
-        dice.pick(NOT_PASSING) if dice.number(0, 6) == 0 else "pass",
-        f"tests/test_{dice.pick(MODULES)}.py::test_{dice.pick(_NAMES)}_%(number)s",
+        rng,
+        rng.pick(NOT_PASSING) if rng.number(0, 6) == 0 else "pass",
+        f"tests/test_{rng.pick(MODULES)}.py::test_{rng.pick(_NAMES)}_%(number)s",
         kind=kind,
-        required=dice.number(0, 19) > 0,
+        required=rng.number(0, 19) > 0,
         artifact=artifact,
     )
     blanks = {
@@ -67,7 +67,7 @@ def _form(dice: Dice, revision: str, artifact: str) -> str:
         changes["reason.message"] = None
     if model.get("status") == "timeout":
         changes["resourceLimits.timeoutMs"] = None
-    if dice.flip():
+    if rng.flip():
         # An adapted record knows its source, but little of the process.
         unknown = (
             "startedAt",

@@ -1,11 +1,12 @@
-"""How a conformance case is declared."""
+"""How conformance cases are declared."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from inspect import getdoc
 from typing import Any, Literal, TypeAlias
 
-from execfixtures.dice import Dice
+from execfixtures.seeded_random import SeededRandom
 
 Json: TypeAlias = dict[str, Any]
 Role = Literal["producer", "adapter", "consumer", "validator"]
@@ -23,9 +24,9 @@ class Scenario:
     files: Mapping[str, bytes] = field(default_factory=dict)
 
 
-Build: TypeAlias = Callable[[Dice], Scenario]
-# Composes a scenario from the dice alone, within the formats and capabilities on offer.
-Explore: TypeAlias = Callable[[Dice, frozenset[str]], Scenario]
+Build: TypeAlias = Callable[[SeededRandom], Scenario]
+# Composes a scenario from the rng alone, within the formats and capabilities on offer.
+Explore: TypeAlias = Callable[[SeededRandom, frozenset[str]], Scenario]
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Case:
     needs: frozenset[str] = frozenset()
 
     def scenario(self, seed: int) -> Scenario:
-        return self.build(Dice(seed, self.id))
+        return self.build(SeededRandom(seed, self.id))
 
 
 class Cases(dict[str, Case]):
@@ -66,3 +67,20 @@ class Cases(dict[str, Case]):
             return build
 
         return declare
+
+
+def case_adder(cases: Cases) -> Callable[..., None]:
+    """Like `cases.add`, but further keyword arguments go to the builder."""
+
+    def add(
+        name: str,
+        rule: str,
+        description: str,
+        build: Callable[..., Scenario],
+        /,
+        needs: tuple[str, ...] = (),
+        **arguments: object,
+    ) -> None:
+        cases.add(name, rule, description, partial(build, **arguments), needs)
+
+    return add

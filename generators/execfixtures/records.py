@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from execfixtures.case import Json
-from execfixtures.dice import Dice
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, PROCESS_FACTS, SITUATIONS
 
 Item = TypeVar("Item")
@@ -25,7 +25,7 @@ _TOOLS = {
 
 
 def record(
-    dice: Dice,
+    rng: SeededRandom,
     situation: str = "pass",
     subject: str | None = None,
     *,
@@ -35,7 +35,7 @@ def record(
     observed: bool = True,
 ) -> Json:
     """A record with every fact that its situation allows or, unless `observed`, with none."""
-    token = dice.token(64)
+    token = rng.token(64)
     bare: Json = {
         "resultId": token[:24],
         "producer": {"id": "execfixtures", "version": None},
@@ -60,20 +60,20 @@ def record(
         "origin": None,
     }
     if observed:
-        bare |= _facts(dice.token(64), bare["subject"], situation)
+        bare |= _facts(rng.token(64), bare["subject"], situation)
     return in_situation(bare, situation)
 
 
-def any_record(dice: Dice, subject: str | None = None) -> Json:
+def any_record(rng: SeededRandom, subject: str | None = None) -> Json:
     """A valid record of any sort. The simplest is a bare, real, required pass."""
     return record(
-        dice,
-        dice.pick(list(SITUATIONS)) if dice.flip() else "pass",
+        rng,
+        rng.pick(list(SITUATIONS)) if rng.flip() else "pass",
         subject,
-        kind=dice.pick(KINDS),
-        required=not dice.flip(),
-        artifact=dice.pick(("real", "real", *ARTIFACT_STATUSES)),
-        observed=dice.flip(),
+        kind=rng.pick(KINDS),
+        required=not rng.flip(),
+        artifact=rng.pick(("real", "real", *ARTIFACT_STATUSES)),
+        observed=rng.flip(),
     )
 
 
@@ -99,8 +99,8 @@ def outcome_of(record: Json) -> str:
     return str(record.get("status") or next(without_status))
 
 
-def subject_id(dice: Dice) -> str:
-    return _subject_id(dice.token(8))
+def subject_id(rng: SeededRandom) -> str:
+    return _subject_id(rng.token(8))
 
 
 def value_at(record: Json, path: str) -> Any:
@@ -133,10 +133,10 @@ def nth(options: Sequence[Item], index: int) -> Item:
     return options[index % len(options)]
 
 
-def several(dice: Dice, most: int, make: Callable[[], Item]) -> list[Item]:
+def several(rng: SeededRandom, most: int, make: Callable[[], Item]) -> list[Item]:
     """Up to `most` items. Each has a throw of its own before it, so that it can be shrunk away."""
     items: list[Item] = []
-    while len(items) < most and dice.number(0, most):
+    while len(items) < most and rng.number(0, most):
         items.append(make())
     return items
 

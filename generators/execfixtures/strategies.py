@@ -5,8 +5,8 @@ from datetime import datetime, timedelta, timezone
 from hypothesis import strategies as st
 
 from execfixtures.case import Json
-from execfixtures.dice import Dice
 from execfixtures.records import ABSENT, edited, field_paths, in_situation, record, value_at
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import (
     ARTIFACT_STATUSES,
     CANDIDATES,
@@ -76,7 +76,7 @@ _WORDS = (
 def valid_records(draw: st.DrawFn) -> Json:
     """Any record that keeps every rule. Its id comes from its content, so that ids never clash."""
     name = draw(st.sampled_from(list(SITUATIONS)))
-    built = record(Dice(0, name), name, observed=draw(st.booleans()))
+    built = record(SeededRandom(0, name), name, observed=draw(st.booleans()))
     paths = draw(st.lists(st.sampled_from(list(_FIELDS)), unique=True))
     changes = {path: draw(_FIELDS[path]) for path in paths} | draw(_ENDINGS)
     if draw(st.booleans()):
@@ -85,7 +85,7 @@ def valid_records(draw: st.DrawFn) -> Json:
     built = in_situation(edited(built, changes), name)
     if "candidates" in built:
         built["candidates"] = sorted(draw(st.sets(st.sampled_from(CANDIDATES), min_size=2)))
-    return built | {"resultId": Dice(0, ascii(built)).token(24)}
+    return built | {"resultId": SeededRandom(0, ascii(built)).token(24)}
 
 
 @st.composite
@@ -93,7 +93,7 @@ def nearly_valid_records(draw: st.DrawFn) -> Json:
     """A valid record after one edit, which usually breaks a rule and sometimes only comes close."""
     if draw(st.booleans()):
         flaw = draw(st.sampled_from([flaw for flaw in FLAWS if flaw.changes]))
-        return flaw.record(Dice(0, flaw.name))
+        return flaw.record(SeededRandom(0, flaw.name))
     original = draw(valid_records())
     path = draw(st.sampled_from([*field_paths(original), "status", "candidates", "tool.extra"]))
     words = st.sampled_from(_WORDS)

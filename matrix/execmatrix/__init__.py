@@ -7,78 +7,74 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from execmatrix.consumers.baseline_file import write_baseline as write_baseline
-    from execmatrix.consumers.claims import project_claims as project_claims
-    from execmatrix.consumers.claims_file import load_claims as load_claims
-    from execmatrix.consumers.gating import gate as gate
-    from execmatrix.consumers.manifest import export_manifest as export_manifest
-    from execmatrix.consumers.policy import load_policy as load_policy
-    from execmatrix.consumers.pr.readiness import pr_status as pr_status
-    from execmatrix.consumers.pr.resolving import pr_resolve as pr_resolve
-    from execmatrix.consumers.pr.settling import load_settlement as load_settlement
-    from execmatrix.consumers.pr.settling import pr_settle as pr_settle
+    from execmatrix.consumers.claims.manifest import export_manifest as export_manifest
+    from execmatrix.consumers.claims.projection import load_claims as load_claims
+    from execmatrix.consumers.claims.projection import project_claims as project_claims
+    from execmatrix.consumers.gate.baseline import write_baseline as write_baseline
+    from execmatrix.consumers.gate.evaluate import gate as gate
+    from execmatrix.consumers.gate.policy import load_policy as load_policy
+    from execmatrix.consumers.pr.settle import load_settlement as load_settlement
+    from execmatrix.consumers.pr.settle import pr_settle as pr_settle
+    from execmatrix.consumers.pr.status import pr_status as pr_status
+    from execmatrix.consumers.pr.threads import pr_resolve as pr_resolve
     from execmatrix.consumers.pr.threads import pr_threads as pr_threads
     from execmatrix.consumers.preview import preview as preview
     from execmatrix.consumers.summary import summarise as summarise
     from execmatrix.consumers.task.ledger import Ledger as Ledger
     from execmatrix.consumers.task.model import Refusal as Refusal
     from execmatrix.consumers.task.requests import Validator as Validator
-    from execmatrix.contract.codec import as_json as as_json
-    from execmatrix.contract.comparison import compare as compare
+    from execmatrix.contract.compare import compare as compare
+    from execmatrix.contract.io.writer import write_records as write_records
     from execmatrix.contract.records import ExecutionResult as ExecutionResult
     from execmatrix.contract.records import InvocationError as InvocationError
     from execmatrix.contract.records import Record as Record
     from execmatrix.contract.records import Unresolved as Unresolved
-    from execmatrix.contract.validation import validate as validate
-    from execmatrix.contract.writing import write_records as write_records
-    from execmatrix.formats.exporting import export as export
-    from execmatrix.formats.inputs import adapt as adapt
+    from execmatrix.contract.records import as_json as as_json
+    from execmatrix.contract.validate import validate as validate
+    from execmatrix.formats.inputs.reader import adapt as adapt
     from execmatrix.formats.inventory import inventory as inventory
-    from execmatrix.harness.audit.auditing import audit as audit
-    from execmatrix.harness.certification import certify as certify
-    from execmatrix.harness.fixtures import check_fixtures as check_fixtures
-    from execmatrix.harness.fixtures import generate_fixtures as generate_fixtures
+    from execmatrix.formats.registry import export as export
+    from execmatrix.harness.audit.run import audit as audit
+    from execmatrix.harness.cases.fixtures import check_fixtures as check_fixtures
+    from execmatrix.harness.cases.fixtures import generate_fixtures as generate_fixtures
+    from execmatrix.harness.certificate.verify import verify as verify
+    from execmatrix.harness.certify import certify as certify
     from execmatrix.harness.matrix import conformance as conformance
-    from execmatrix.harness.reports.changes import compare_reports as compare_reports
-    from execmatrix.harness.reports.merging import merge_reports as merge_reports
-    from execmatrix.harness.verification import verify as verify
-    from execmatrix.producers.running import run as run
-    from execmatrix.producers.running import run_checks as run_checks
+    from execmatrix.harness.reports.merge import compare_reports as compare_reports
+    from execmatrix.harness.reports.merge import merge_reports as merge_reports
+    from execmatrix.producers.run import run as run
+    from execmatrix.producers.run import run_checks as run_checks
     from execmatrix.support.errors import ExecmatrixError as ExecmatrixError
     from execmatrix.support.errors import InputError as InputError
 
 _NAMES_BY_MODULE = {
-    "producers.running": ["run", "run_checks"],
-    "formats.inputs": ["adapt"],
-    "formats.exporting": ["export"],
-    "formats.inventory": ["inventory"],
-    "contract.records": ["ExecutionResult", "InvocationError", "Unresolved", "Record"],
-    "contract.codec": ["as_json"],
-    "contract.validation": ["validate"],
-    "contract.comparison": ["compare"],
-    "contract.writing": ["write_records"],
-    "consumers.gating": ["gate"],
-    "consumers.policy": ["load_policy"],
-    "consumers.baseline_file": ["write_baseline"],
-    "consumers.summary": ["summarise"],
-    "consumers.claims": ["project_claims"],
-    "consumers.claims_file": ["load_claims"],
-    "consumers.manifest": ["export_manifest"],
+    "consumers.gate.baseline": ["write_baseline"],
+    "consumers.claims.projection": ["project_claims", "load_claims"],
+    "consumers.gate.evaluate": ["gate"],
+    "consumers.claims.manifest": ["export_manifest"],
+    "consumers.gate.policy": ["load_policy"],
+    "consumers.pr.status": ["pr_status"],
+    "consumers.pr.threads": ["pr_resolve", "pr_threads"],
+    "consumers.pr.settle": ["load_settlement", "pr_settle"],
     "consumers.preview": ["preview"],
-    "harness.matrix": ["conformance"],
-    "harness.certification": ["certify"],
-    "harness.verification": ["verify"],
-    "harness.reports.merging": ["merge_reports"],
-    "harness.reports.changes": ["compare_reports"],
-    "harness.audit.auditing": ["audit"],
-    "harness.fixtures": ["generate_fixtures", "check_fixtures"],
-    "consumers.pr.readiness": ["pr_status"],
-    "consumers.pr.threads": ["pr_threads"],
-    "consumers.pr.settling": ["pr_settle", "load_settlement"],
-    "consumers.pr.resolving": ["pr_resolve"],
+    "consumers.summary": ["summarise"],
     "consumers.task.ledger": ["Ledger"],
-    "consumers.task.requests": ["Validator"],
     "consumers.task.model": ["Refusal"],
+    "consumers.task.requests": ["Validator"],
+    "contract.records": ["as_json", "ExecutionResult", "InvocationError", "Record", "Unresolved"],
+    "contract.compare": ["compare"],
+    "contract.validate": ["validate"],
+    "contract.io.writer": ["write_records"],
+    "formats.registry": ["export"],
+    "formats.inputs.reader": ["adapt"],
+    "formats.inventory": ["inventory"],
+    "harness.audit.run": ["audit"],
+    "harness.certify": ["certify"],
+    "harness.cases.fixtures": ["check_fixtures", "generate_fixtures"],
+    "harness.matrix": ["conformance"],
+    "harness.reports.merge": ["compare_reports", "merge_reports"],
+    "harness.certificate.verify": ["verify"],
+    "producers.run": ["run", "run_checks"],
     "support.errors": ["ExecmatrixError", "InputError"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

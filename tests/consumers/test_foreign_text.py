@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from execmatrix import gate, load_policy, write_baseline
-from execmatrix.consumers.policy import Policy, Toleration
+from execmatrix.consumers.gate.policy import Policy, Toleration
 from execmatrix.support.text import printable
 from helpers import make_record, save_records
 

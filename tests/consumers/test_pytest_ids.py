@@ -5,8 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from execmatrix import adapt, gate, load_policy, project_claims, write_baseline
-from execmatrix.consumers.claims import Claim
-from execmatrix.consumers.policy import Minimum, Policy, Toleration
+from execmatrix.consumers.claims.projection import Claim
+from execmatrix.consumers.gate.policy import Minimum, Policy, Toleration
 from execmatrix.contract.records import Origin, Tool
 from helpers import make_record
 

@@ -3,9 +3,9 @@ from itertools import permutations
 
 import pytest
 
-from execmatrix.contract.comparison import compare
+from execmatrix.contract.compare import compare
 from execmatrix.contract.vocabulary import OUTCOMES
-from execmatrix.harness.mutants.disguise import converted
+from execmatrix.harness.mutants.mutant import converted
 from execmatrix.support.errors import InputError
 from helpers import make_json
 

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from execmatrix.contract.comparison import compare
-from execmatrix.contract.diagnosis import diagnose
-from execmatrix.contract.differences import differences
-from execmatrix.contract.validation import validate
+from execmatrix.contract.compare import compare, differences
+from execmatrix.contract.io.slow_path import diagnose
+from execmatrix.contract.validate import validate
 from helpers import make_json
 
 SOUND = make_json(result_id="r1", limitations=("a", "b"))

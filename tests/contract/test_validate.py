@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from execmatrix.contract.validation import validate
+from execmatrix.contract.validate import validate
 from execmatrix.support.errors import InputError
 from helpers import make_json
 

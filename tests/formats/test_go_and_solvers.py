@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from execmatrix.formats.solver_text import read_text
+from execmatrix.formats.ae_framework.formal_tool_summary import read_text
 from helpers import need_tool
 from report_helpers import attempts, read, reasons, recorded
 

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from execmatrix.consumers.gating import gate
-from execmatrix.formats.adapting import RUN_WORDS
-from execmatrix.formats.table import load_format
+from execmatrix.consumers.gate.evaluate import gate
+from execmatrix.formats.adapt import RUN_WORDS
+from execmatrix.formats.registry import load_format
 from report_helpers import RECORDED, read, recorded, valid
 
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from junitparser import JUnitXml
 from msgspec.structs import replace
 
-from execmatrix.consumers.gating import gate
+from execmatrix.consumers.gate.evaluate import gate
 from execmatrix.contract.records import Reason
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
-from execmatrix.formats.exporting import export
+from execmatrix.formats.registry import export
 from helpers import ROOT, make_record, need_tool, save_records
 from report_helpers import read, reasons
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from execfixtures.suite import cases_of
-from helpers import EXECMATRIX, PATH, json_lines
+from helpers import EXECMATRIX, PATH, ROOT, json_lines
 
 SERVE = [*EXECMATRIX, "serve"]
-PROXY = [sys.executable, str(Path(__file__).with_name("proxy.py"))]
+PROXY = [sys.executable, str(ROOT / "tests/harness/proxy.py")]
 CERTIFY = ["certify", "--role", "consumer"]
 HELLO = json.dumps(
     {

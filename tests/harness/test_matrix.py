@@ -2,19 +2,19 @@ import json
 import shlex
 import sys
 from itertools import permutations
-from pathlib import Path
 
 import pytest
 from junitparser import JUnitXml
 
 from execmatrix.contract.rules.catalog import GROUPS, RULES
 from execmatrix.contract.vocabulary import STATUSES
-from execmatrix.formats.table import FORMATS
+from execmatrix.formats.registry import FORMATS
 from execmatrix.harness.matrix import conformance
-from execmatrix.harness.mutation import links
-from execmatrix.harness.roster import load_roster
+from execmatrix.harness.mutants.coverage import links
+from execmatrix.harness.participants.config import load_participants
+from helpers import ROOT
 
-PROXY = [sys.executable, str(Path(__file__).with_name("proxy.py"))]
+PROXY = [sys.executable, str(ROOT / "tests/harness/proxy.py")]
 SERVE = ["execmatrix", "serve"]
 
 
@@ -99,7 +99,7 @@ def test_a_matrix_in_which_nobody_ran_is_not_green(tmp_path):
 
 def test_every_format_has_a_row():
     assert {
-        name for entry in load_roster(None) if entry.role == "adapter" for name in entry.only
+        name for entry in load_participants(None) if entry.role == "adapter" for name in entry.only
     } == set(FORMATS)
 
 

@@ -10,15 +10,15 @@ import jsonschema
 import pytest
 from msgspec.structs import replace
 
-from execmatrix.consumers.gating import gate
-from execmatrix.contract.codec import ENCODER, as_json
-from execmatrix.contract.validation import parse_records
+from execmatrix.consumers.gate.evaluate import gate
+from execmatrix.contract.records import ENCODER, as_json
+from execmatrix.contract.validate import parse_records
 from execmatrix.contract.vocabulary import KINDS, OUTCOME_OF_REASON, STATUSES
-from execmatrix.formats.inputs import adapt
-from execmatrix.formats.table import FORMATS
+from execmatrix.formats.inputs.reader import adapt
+from execmatrix.formats.registry import FORMATS
 from execmatrix.support.errors import InputError
+from formats.json_samples import exported, formal, read
 from helpers import ROOT, json_lines, make_json, make_record, save_records
-from json_formats.documents import exported, formal, read
 
 STORED = ROOT / "tests/migration/stored"
 SCHEMAS = ROOT / "matrix/execmatrix/schemas"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from execmatrix.contract.codec import ENCODER
-from execmatrix.contract.validation import parse_records
-from execmatrix.producers import running
+import execmatrix
+from execmatrix.contract.records import ENCODER
+from execmatrix.contract.validate import parse_records
 from helpers import EXECMATRIX, PATH
 
 
@@ -27,7 +27,7 @@ def run():
 
     def checked(command, **options):
         words = ["sh", "-c", command] if isinstance(command, str) else command
-        records = running.run(words, **{"quiet": True} | options)
+        records = execmatrix.run(words, **{"quiet": True} | options)
         assert parse_records(ENCODER.encode_lines(records), "records") == records
         return records
 

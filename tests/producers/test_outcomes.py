@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from execmatrix.contract.codec import ENCODER
+from execmatrix.contract.records import ENCODER
 from execmatrix.contract.rules.consumers import DIRTY_TREE
-from execmatrix.producers.programs import version_in
-from execmatrix.producers.running import run_checks
+from execmatrix.producers.provenance import version_in
+from execmatrix.producers.run import run_checks
 from execmatrix.support.errors import ExecmatrixError
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from execmatrix.contract.codec import ENCODER
+from execmatrix.contract.records import ENCODER
 from helpers import EXECMATRIX, ROOT, need_tool
 
 NODE_MODULES = ROOT / "tests/node/node_modules"

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from execfixtures.case import FOLDER, Scenario
-from execfixtures.dice import Dice
-from execfixtures.reports.dialect import Dialect, Way
-from execfixtures.reports.report import Check, Report, Timing
+from execfixtures.reports.dialect import Dialect, Variant
+from execfixtures.reports.report import SampleCheck, SampleReport, Timing
+from execfixtures.seeded_random import SeededRandom
 
 _PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
 _FREE_NAMES = ("""keeps <b> & "{}" [it's 1/2] 🙂""", "spells out " + "one more step, " * 20 + "{}")
@@ -19,14 +19,16 @@ def timings(dialect: Dialect) -> tuple[Timing, ...]:
     return ("stated", "zero") if dialect.always_timed else ("stated", "zero", "absent")
 
 
-def check(dice: Dice, way: Way, style: str = _PLAIN_NAMES[0], timing: Timing = "stated") -> Check:
-    return Check(way, style.format(dice.token(10)), timing)
+def check(
+    rng: SeededRandom, variant: Variant, style: str = _PLAIN_NAMES[0], timing: Timing = "stated"
+) -> SampleCheck:
+    return SampleCheck(variant, style.format(rng.token(10)), timing)
 
 
-def scenario_of(dice: Dice, reports: Sequence[Report]) -> Scenario:
+def scenario_of(rng: SeededRandom, reports: Sequence[SampleReport]) -> Scenario:
     """The request is the first step's. Neither the path nor the files' names tell anything."""
-    path = f"{FOLDER}/{dice.token(12)}"
-    files = {report.text: dice.token(12) for report in reports}
+    path = f"{FOLDER}/{rng.token(12)}"
+    files = {report.text: rng.token(12) for report in reports}
     steps = [
         {
             "file": files[report.text],

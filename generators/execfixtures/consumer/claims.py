@@ -17,17 +17,17 @@ from execfixtures.consumer.parts import (
     toleration,
     unusual_passes_of,
 )
-from execfixtures.dice import Dice
 from execfixtures.records import ASSUMPTION, edited, nth, record, subject_id
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
 
 _NEEDS = ("claims",)
 
 
-def _one_claim_each(dice: Dice, groups: Sequence[Sequence[Json]]) -> Scenario:
+def _one_claim_each(rng: SeededRandom, groups: Sequence[Sequence[Json]]) -> Scenario:
     """Each group holds the traits of one claim's records."""
-    evidence = [[record(dice, **traits) for traits in group] for group in groups]
-    claims = [claim_on(dice, records) for records in evidence]
+    evidence = [[record(rng, **traits) for traits in group] for group in groups]
+    claims = [claim_on(rng, records) for records in evidence]
     return scenario_for([r for records in evidence for r in records], claims=claims)
 
 
@@ -117,95 +117,95 @@ _case(
 
 
 @CASES.case("claims/evidence/unusual-passes", rule="state-from-kind", needs=_NEEDS)
-def unusual_passes(dice: Dice) -> Scenario:
+def unusual_passes(rng: SeededRandom) -> Scenario:
     """A real pass is evidence, whatever its message, exit code or duration."""
-    records = unusual_passes_of(dice)
-    return scenario_for(records, claims=[claim_on(dice, [each]) for each in records])
+    records = unusual_passes_of(rng)
+    return scenario_for(records, claims=[claim_on(rng, [each]) for each in records])
 
 
 @CASES.case("claims/evidence/under-a-pattern", rule="evidence-is-real-pass", needs=_NEEDS)
-def under_a_pattern(dice: Dice) -> Scenario:
+def under_a_pattern(rng: SeededRandom) -> Scenario:
     """All records that a pattern fits are evidence, down to the last optional one."""
-    records = [record(dice, subject=f"api/{n}", observed=False) for n in range(LONG_RUN)]
-    records += [record(dice, "declined", "api/last", required=False), record(dice, subject="ui")]
-    return scenario_for(records, claims=[claim(dice, piece) for piece in ("api/*", "api/1*", "*")])
+    records = [record(rng, subject=f"api/{n}", observed=False) for n in range(LONG_RUN)]
+    records += [record(rng, "declined", "api/last", required=False), record(rng, subject="ui")]
+    return scenario_for(records, claims=[claim(rng, piece) for piece in ("api/*", "api/1*", "*")])
 
 
 @CASES.case("claims/evidence/tolerated", rule="evidence-is-real-pass", needs=(*_NEEDS, "policy"))
-def tolerated(dice: Dice) -> Scenario:
+def tolerated(rng: SeededRandom) -> Scenario:
     """What a policy tolerates or makes optional is still not evidence."""
-    skips = [record(dice, "declined", "unit/b"), record(dice, "crash", "lint/b")]
-    records = [record(dice, subject="unit/a"), record(dice, subject="lint/a"), *skips]
+    skips = [record(rng, "declined", "unit/b"), record(rng, "crash", "lint/b")]
+    records = [record(rng, subject="unit/a"), record(rng, subject="lint/a"), *skips]
     policy = {"tolerate": [toleration("skip")], "optional": ["lint/*"]}
-    claims = [claim(dice, piece) for piece in ("unit/*", "lint/*", "*/a")]
+    claims = [claim(rng, piece) for piece in ("unit/*", "lint/*", "*/a")]
     return scenario_for(records, claims=claims, policy=policy)
 
 
 @CASES.case("claims/missing/pieces", rule="evidence-is-present", needs=_NEEDS)
-def missing_pieces(dice: Dice) -> Scenario:
+def missing_pieces(rng: SeededRandom) -> Scenario:
     """Each piece needs a record, wherever it stands in the list."""
-    there, gone = subject_id(dice), subject_id(dice)
+    there, gone = subject_id(rng), subject_id(rng)
     lists = [[gone], [there, gone], [gone, there], [there, f"{gone}*"], [there], [there, there]]
-    claims = [claim(dice, *pieces) for pieces in lists]
-    return scenario_for([record(dice, subject=there)], claims=claims)
+    claims = [claim(rng, *pieces) for pieces in lists]
+    return scenario_for([record(rng, subject=there)], claims=claims)
 
 
 @CASES.case("claims/missing/no-evidence", rule="evidence-is-present", needs=_NEEDS)
-def no_evidence(dice: Dice) -> Scenario:
+def no_evidence(rng: SeededRandom) -> Scenario:
     """A claim that names no evidence is unresolved, not vacuously proved."""
-    return scenario_for([record(dice, kind="proof")], claims=[claim(dice)])
+    return scenario_for([record(rng, kind="proof")], claims=[claim(rng)])
 
 
 @CASES.case("claims/missing/no-record", rule="evidence-is-present", needs=_NEEDS)
-def no_record(dice: Dice) -> Scenario:
+def no_record(rng: SeededRandom) -> Scenario:
     """Without records even * has nothing to rest on."""
-    return scenario_for([], claims=[claim(dice, "*")])
+    return scenario_for([], claims=[claim(rng, "*")])
 
 
 @CASES.case("claims/missing/patterns", rule="evidence-is-present", needs=_NEEDS)
-def patterns(dice: Dice) -> Scenario:
+def patterns(rng: SeededRandom) -> Scenario:
     """A piece is a whole id, letter for letter, in which only * is special."""
     misses = ("io", "io/", "read[a]", "IO/*", "io/read[a]*b", "*/rea?[a]", "io.read*", "*/rea[d]*")
     hits = ("io/read[a]", "io/*", "*[a]", "i*r*]", "io/read[a]*", *NAMES.values())
-    records = [record(dice, subject=name) for name in ("io/read[a]", *NAMES.values())]
-    return scenario_for(records, claims=[claim(dice, piece) for piece in (*misses, *hits)])
+    records = [record(rng, subject=name) for name in ("io/read[a]", *NAMES.values())]
+    return scenario_for(records, claims=[claim(rng, piece) for piece in (*misses, *hits)])
 
 
 @CASES.case("claims/assumptions", rule="assumptions-accepted", needs=_NEEDS)
-def assumptions(dice: Dice) -> Scenario:
+def assumptions(rng: SeededRandom) -> Scenario:
     """Every assumption of every record must be accepted, word for word."""
-    fair, bounded = "weak fairness", f"at most {dice.number(2, 9)} nodes"
+    fair, bounded = "weak fairness", f"at most {rng.number(2, 9)} nodes"
     resting = [[], [ASSUMPTION], [fair], [fair, bounded]]
     accepting = [[], [ASSUMPTION], [fair], [bounded], [bounded, fair], ["weak", f"{bounded}!"]]
     records: list[Json] = [
-        record(dice, kind=kind, required=turn % 3 != 1) | {"assumptions": rests_on}
+        record(rng, kind=kind, required=turn % 3 != 1) | {"assumptions": rests_on}
         for turn, (kind, rests_on) in enumerate(product(KINDS, resting))
     ]
     names = [r["subject"]["id"] for r in records]
-    claims = [claim(dice, name, accepts=accepts) for name, accepts in product(names, accepting)]
-    claims.append(claim(dice, *names[:3]))
+    claims = [claim(rng, name, accepts=accepts) for name, accepts in product(names, accepting)]
+    claims.append(claim(rng, *names[:3]))
     return scenario_for(records, claims=claims)
 
 
 @CASES.case("claims/revision", rule="evidence-fits-revision", needs=(*_NEEDS, "revision"))
-def revision(dice: Dice) -> Scenario:
+def revision(rng: SeededRandom) -> Scenario:
     """Evidence for another revision, or for none, does not count."""
-    demanded = dice.token(40)
+    demanded = rng.token(40)
     nearly = demanded[:-1] + ("1" if demanded.endswith("0") else "0")
     sorts = product((demanded, nearly, None), _BOTH, ("test", "proof"))
     records = [
-        edited(record(dice, kind=kind, required=required), {"subject.revision": checked})
+        edited(record(rng, kind=kind, required=required), {"subject.revision": checked})
         for checked, required, kind in sorts
     ]
-    records += for_revision([record(dice, subject=records[0]["subject"]["id"])], None)
+    records += for_revision([record(rng, subject=records[0]["subject"]["id"])], None)
     groups = [*([r] for r in records[:-1]), [records[1], records[4]]]
-    return scenario_for(records, claims=[claim_on(dice, g) for g in groups], revision=demanded)
+    return scenario_for(records, claims=[claim_on(rng, g) for g in groups], revision=demanded)
 
 
 @CASES.case("claims/many", rule="every-claim-answered", needs=_NEEDS)
-def many(dice: Dice) -> Scenario:
+def many(rng: SeededRandom) -> Scenario:
     """Each of many claims gets its state, and unresolved ones do not block the gate."""
-    records = [record(dice, kind=kind) for kind in KINDS]
-    claims = [claim_on(dice, [nth(records, turn)]) for turn in range(120)]
-    claims += (claim(dice, subject_id(dice)) | {"id": name} for name in NAMES.values())
+    records = [record(rng, kind=kind) for kind in KINDS]
+    claims = [claim_on(rng, [nth(records, turn)]) for turn in range(120)]
+    claims += (claim(rng, subject_id(rng)) | {"id": name} for name in NAMES.values())
     return scenario_for(records, claims=claims)

@@ -8,15 +8,15 @@ from execfixtures.consumer.parts import (
     add,
     among_passes,
 )
-from execfixtures.dice import Dice
 from execfixtures.records import nth, record, subject_id
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL
 
 
-def _expected_optional(dice: Dice, traits: Json, place: int = 1) -> Scenario:
-    subject = subject_id(dice)
-    optional = record(dice, **traits, subject=subject, required=False)
-    return scenario_for(among_passes(dice, optional, place=place), expected=[subject])
+def _expected_optional(rng: SeededRandom, traits: Json, place: int = 1) -> Scenario:
+    subject = subject_id(rng)
+    optional = record(rng, **traits, subject=subject, required=False)
+    return scenario_for(among_passes(rng, optional, place=place), expected=[subject])
 
 
 _EXPECTED = {name: {"situation": name} for name in NOT_PASSING} | {
@@ -35,23 +35,23 @@ for turn, (label, traits) in enumerate(_EXPECTED.items()):
 
 
 @CASES.case("expected/optional/real-pass", rule="gate-opens")
-def expected_optional_pass(dice: Dice) -> Scenario:
+def expected_optional_pass(rng: SeededRandom) -> Scenario:
     """An expected subject's optional pass is the required record that a gate needs."""
-    subject = subject_id(dice)
-    return scenario_for([record(dice, subject=subject, required=False)], expected=[subject])
+    subject = subject_id(rng)
+    return scenario_for([record(rng, subject=subject, required=False)], expected=[subject])
 
 
 @CASES.case("expected/all-present", rule="optional-never-blocks")
-def all_present(dice: Dice) -> Scenario:
+def all_present(rng: SeededRandom) -> Scenario:
     """All expected subjects pass; further subjects may be there, and stay optional."""
-    records = [record(dice, subject=name) for name in NAMES.values()]
-    unexpected = [record(dice), record(dice, "assertion-failure", required=False)]
+    records = [record(rng, subject=name) for name in NAMES.values()]
+    unexpected = [record(rng), record(rng, "assertion-failure", required=False)]
     return scenario_for(records + unexpected, expected=list(NAMES.values()))
 
 
-def _missing(dice: Dice, present: str, absent: str, place: int) -> Scenario:
-    token = dice.token(6)
-    records = among_passes(dice, record(dice, subject=present.format(token)))
+def _missing(rng: SeededRandom, present: str, absent: str, place: int) -> Scenario:
+    token = rng.token(6)
+    records = among_passes(rng, record(rng, subject=present.format(token)))
     expected = [records[0]["subject"]["id"], records[2]["subject"]["id"]]
     expected.insert(place, absent.format(token))
     return scenario_for(records, expected=expected)
@@ -82,14 +82,14 @@ for turn, (label, (present, absent)) in enumerate(_NEAR_MISSES.items()):
 
 
 @CASES.case("expected/missing/only-one", rule="expected-is-present")
-def only_expected_missing(dice: Dice) -> Scenario:
+def only_expected_missing(rng: SeededRandom) -> Scenario:
     """The one expected subject has no record."""
-    return scenario_for(among_passes(dice), expected=[subject_id(dice)])
+    return scenario_for(among_passes(rng), expected=[subject_id(rng)])
 
 
 @CASES.case("expected/missing/last-of-many", rule="expected-is-present")
-def last_of_many_missing(dice: Dice) -> Scenario:
+def last_of_many_missing(rng: SeededRandom) -> Scenario:
     """Of 300 expected subjects, only the last has no record."""
-    expected = [subject_id(dice) for _ in range(300)]
-    records = [record(dice, subject=name, observed=False) for name in expected[:-1]]
+    expected = [subject_id(rng) for _ in range(300)]
+    records = [record(rng, subject=name, observed=False) for name in expected[:-1]]
     return scenario_for(records, expected=expected)

@@ -8,13 +8,13 @@ from execfixtures.consumer.parts import (
     attempts,
     for_revision,
 )
-from execfixtures.dice import Dice
 from execfixtures.records import edited, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import TYPICAL
 
 
-def _retried(dice: Dice, all_traits: list[Json], flaky: bool = True) -> Scenario:
-    return scenario_for(among_passes(dice, *attempts(dice, *all_traits)), policy={"flaky": flaky})
+def _retried(rng: SeededRandom, all_traits: list[Json], flaky: bool = True) -> Scenario:
+    return scenario_for(among_passes(rng, *attempts(rng, *all_traits)), policy={"flaky": flaky})
 
 
 _FAIL: Json = {"situation": "assertion-failure"}
@@ -46,18 +46,18 @@ add(
 )
 
 
-def _whole_check(dice: Dice, others: list[tuple[str, int, Json]]) -> Scenario:
+def _whole_check(rng: SeededRandom, others: list[tuple[str, int, Json]]) -> Scenario:
     """Attempt 2 of the series `a` timed out. Each other record has a series, attempt and traits."""
     timeout: Json = {"situation": TYPICAL["timeout"], "observed": True}
-    token = dice.token(8)
+    token = rng.token(8)
     records = [
         edited(
-            record(dice, **traits),
+            record(rng, **traits),
             {"configuration": {"attempt": number, "series": f"{series}-{token}"}},
         )
         for series, number, traits in [("a", 2, timeout), *others]
     ]
-    return scenario_for(for_revision(records, dice.token(40)), policy={"flaky": True})
+    return scenario_for(for_revision(records, rng.token(40)), policy={"flaky": True})
 
 
 _NOT_WHOLLY: dict[str, tuple[str, list[tuple[str, int, Json]]]] = {

@@ -15,20 +15,20 @@ from execfixtures.consumer.parts import (
     attempts,
     unusual_passes_of,
 )
-from execfixtures.dice import Dice
 from execfixtures.records import edited, nth, record, subject_id
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
 
 _FACTS = {"with-facts": True, "without-facts": False}
 
 
-def _one(dice: Dice, traits: Json, place: int = 1, changes: Json | None = None) -> Scenario:
-    odd = edited(record(dice, **traits), changes or {})
-    return scenario_for(among_passes(dice, odd, place=place))
+def _one(rng: SeededRandom, traits: Json, place: int = 1, changes: Json | None = None) -> Scenario:
+    odd = edited(record(rng, **traits), changes or {})
+    return scenario_for(among_passes(rng, odd, place=place))
 
 
-def _alone(dice: Dice, traits: Json) -> Scenario:
-    return scenario_for([record(dice, **traits)])
+def _alone(rng: SeededRandom, traits: Json) -> Scenario:
+    return scenario_for([record(rng, **traits)])
 
 
 def _rule_against(traits: Json) -> str:
@@ -114,22 +114,22 @@ for label, traits in BLOCKERS.items():
 
 
 @CASES.case("opens/unusual-passes", rule="gate-opens")
-def unusual_passes(dice: Dice) -> Scenario:
+def unusual_passes(rng: SeededRandom) -> Scenario:
     """A real pass counts, whatever its name, message, exit code or duration."""
-    named = [record(dice, subject=name) for name in NAMES.values()]
-    return scenario_for(unusual_passes_of(dice) + named)
+    named = [record(rng, subject=name) for name in NAMES.values()]
+    return scenario_for(unusual_passes_of(rng) + named)
 
 
 @CASES.case("opens/repeated-subject", rule="gate-opens")
-def repeated_subject(dice: Dice) -> Scenario:
+def repeated_subject(rng: SeededRandom) -> Scenario:
     """One subject may pass several times."""
-    subject = subject_id(dice)
-    return scenario_for([record(dice, subject=subject) for _ in range(3)])
+    subject = subject_id(rng)
+    return scenario_for([record(rng, subject=subject) for _ in range(3)])
 
 
-def _long_run(dice: Dice, last: str) -> Scenario:
-    passes = [record(dice, observed=False) for _ in range(LONG_RUN)]
-    return scenario_for([*passes, record(dice, last)])
+def _long_run(rng: SeededRandom, last: str) -> Scenario:
+    passes = [record(rng, observed=False) for _ in range(LONG_RUN)]
+    return scenario_for([*passes, record(rng, last)])
 
 
 add("opens/long-run", "gate-opens", "Over a thousand passes satisfy.", _long_run, last="pass")
@@ -143,7 +143,7 @@ add(
 
 
 @CASES.case("nothing-required/no-record", rule="needs-required-record")
-def no_record(dice: Dice) -> Scenario:
+def no_record(rng: SeededRandom) -> Scenario:
     """An empty input blocks."""
     return scenario_for([])
 
@@ -159,9 +159,9 @@ for label, traits in {"real-pass": {}, "skip": BLOCKERS["skip"]}.items():
     )
 
 
-def _optional(dice: Dice, all_traits: list[Json]) -> Scenario:
-    optional = (record(dice, **traits, required=False) for traits in all_traits)
-    return scenario_for([*optional, record(dice, observed=False)])
+def _optional(rng: SeededRandom, all_traits: list[Json]) -> Scenario:
+    optional = (record(rng, **traits, required=False) for traits in all_traits)
+    return scenario_for([*optional, record(rng, observed=False)])
 
 
 for name in NOT_PASSING:
@@ -172,16 +172,16 @@ for name in NOT_PASSING:
 
 
 @CASES.case("optional/every-sort", rule="optional-never-blocks")
-def every_sort_of_optional(dice: Dice) -> Scenario:
+def every_sort_of_optional(rng: SeededRandom) -> Scenario:
     """No optional record blocks, whatever its outcome, kind and artifact status."""
     sorts = product(TYPICAL.values(), KINDS, ("real", *NOT_REAL))
     return _optional(
-        dice, [{"situation": s, "kind": k, "artifact": a, "observed": False} for s, k, a in sorts]
+        rng, [{"situation": s, "kind": k, "artifact": a, "observed": False} for s, k, a in sorts]
     )
 
 
-def _retried(dice: Dice, all_traits: tuple[Json, ...]) -> Scenario:
-    return scenario_for(attempts(dice, *all_traits))
+def _retried(rng: SeededRandom, all_traits: tuple[Json, ...]) -> Scenario:
+    return scenario_for(attempts(rng, *all_traits))
 
 
 for label, traits in BLOCKERS.items():

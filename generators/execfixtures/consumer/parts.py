@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
-from execfixtures.case import Cases, Json
-from execfixtures.dice import Dice
-from execfixtures.families import adder
+from execfixtures.case import Cases, Json, case_adder
 from execfixtures.records import ASSUMPTION, edited, nth, record, subject_id, time_at
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, TYPICAL
 
 CASES = Cases("consumer")
-add = adder(CASES)
+add = case_adder(CASES)
 
 # Long past and far ahead: a consumer that reads its own clock is wrong about one of them.
 PAST_YEAR, FUTURE_YEAR = 2021, 2071
@@ -45,26 +44,26 @@ def assorted(situation: str) -> list[Json]:
     ]
 
 
-def among_passes(dice: Dice, *records: Json, place: int = 1) -> list[Json]:
+def among_passes(rng: SeededRandom, *records: Json, place: int = 1) -> list[Json]:
     """The records before (place 0), between (1) or after (2) two real passes."""
-    passes = [record(dice, observed=False), record(dice, observed=False)]
+    passes = [record(rng, observed=False), record(rng, observed=False)]
     return [*passes[:place], *records, *passes[place:]]
 
 
-def unusual_passes_of(dice: Dice) -> list[Json]:
+def unusual_passes_of(rng: SeededRandom) -> list[Json]:
     """Real passes with facts that tempt a consumer to doubt them."""
     odd: Json = {"exitCode": 10, "durationMs": 0, "origin": None, "reason.message": "error: fail"}
-    return [edited(record(dice), {path: value}) for path, value in odd.items()]
+    return [edited(record(rng), {path: value}) for path, value in odd.items()]
 
 
 def for_revision(records: Iterable[Json], revision: str | None) -> list[Json]:
     return [edited(record, {"subject.revision": revision}) for record in records]
 
 
-def attempts(dice: Dice, *all_traits: Json) -> list[Json]:
+def attempts(rng: SeededRandom, *all_traits: Json) -> list[Json]:
     """Records of one subject and revision, whose numbers, times and order all agree."""
-    subject, start = subject_id(dice), dice.number(0, 10**10)
-    records = for_revision((record(dice, **t, subject=subject) for t in all_traits), dice.token(40))
+    subject, start = subject_id(rng), rng.number(0, 10**10)
+    records = for_revision((record(rng, **t, subject=subject) for t in all_traits), rng.token(40))
     for number, attempt in enumerate(records, start=1):
         attempt |= {"configuration": {"attempt": number}, "origin": None}
         if attempt["startedAt"]:
@@ -75,20 +74,23 @@ def attempts(dice: Dice, *all_traits: Json) -> list[Json]:
 
 
 def claim(
-    dice: Dice, *evidence: str, accepts: Sequence[str] = (ASSUMPTION,), expires: str | None = None
+    rng: SeededRandom,
+    *evidence: str,
+    accepts: Sequence[str] = (ASSUMPTION,),
+    expires: str | None = None,
 ) -> Json:
     """With `expires`, the claim has a waiver."""
     waiver = expires and {"owner": "platform team", "reason": "accepted risk", "expires": expires}
     return {
-        "id": f"claim-{dice.token(8)}",
+        "id": f"claim-{rng.token(8)}",
         "evidence": list(evidence),
         "assumptions": list(accepts),
         "waiver": waiver,
     }
 
 
-def claim_on(dice: Dice, evidence: Sequence[Json], expires: str | None = None) -> Json:
-    return claim(dice, *dict.fromkeys(r["subject"]["id"] for r in evidence), expires=expires)
+def claim_on(rng: SeededRandom, evidence: Sequence[Json], expires: str | None = None) -> Json:
+    return claim(rng, *dict.fromkeys(r["subject"]["id"] for r in evidence), expires=expires)
 
 
 def toleration(outcome: str, **narrowed: str | None) -> Json:
@@ -96,8 +98,8 @@ def toleration(outcome: str, **narrowed: str | None) -> Json:
     return {"outcome": outcome} | everything | narrowed
 
 
-def day_in(dice: Dice, year: int) -> str:
-    return days_after(f"{year}-01-01", dice.number(0, 364))
+def day_in(rng: SeededRandom, year: int) -> str:
+    return days_after(f"{year}-01-01", rng.number(0, 364))
 
 
 def days_after(day: str, days: int) -> str:

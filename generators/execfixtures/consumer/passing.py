@@ -6,17 +6,17 @@ from execfixtures.awkward import AWKWARD, awkward_records
 from execfixtures.case import Scenario
 from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import CASES, add, among_passes, assorted
-from execfixtures.dice import Dice
 from execfixtures.records import any_record, nth, record, subject_id
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
 
 
-def _every_sort(dice: Dice, outcome: str) -> Scenario:
+def _every_sort(rng: SeededRandom, outcome: str) -> Scenario:
     names = [name for name, situation in SITUATIONS.items() if situation.outcome == outcome]
     sorts = product(names, (True, False), ARTIFACT_STATUSES, (True, False))
     records = [
         record(
-            dice,
+            rng,
             name,
             kind=nth(KINDS, turn),
             required=required,
@@ -26,10 +26,10 @@ def _every_sort(dice: Dice, outcome: str) -> Scenario:
         for turn, (name, required, artifact, observed) in enumerate(sorts)
     ]
     records += (
-        record(dice, names[0], kind=kind, required=required)
+        record(rng, names[0], kind=kind, required=required)
         for kind, required in product(KINDS, (True, False))
     )
-    records += (record(dice, **traits) for name in names for traits in assorted(name))
+    records += (record(rng, **traits) for name in names for traits in assorted(name))
     return scenario_for(records)
 
 
@@ -38,8 +38,8 @@ for outcome in TYPICAL:
     add(f"passes-on/{outcome}", "no-conversion", text, _every_sort, outcome=outcome)
 
 
-def _every_situation(dice: Dice, observed: bool) -> Scenario:
-    return scenario_for([record(dice, name, observed=observed) for name in SITUATIONS])
+def _every_situation(rng: SeededRandom, observed: bool) -> Scenario:
+    return scenario_for([record(rng, name, observed=observed) for name in SITUATIONS])
 
 
 add(
@@ -59,28 +59,28 @@ add(
 
 
 @CASES.case("passes-on/awkward-values", rule="no-changed-fact")
-def awkward_values(dice: Dice) -> Scenario:
+def awkward_values(rng: SeededRandom) -> Scenario:
     """Zeros, offsets, fine fractions, long or foreign text and extensions stay as they are."""
-    return scenario_for([awkward for name in AWKWARD for awkward in awkward_records(dice, name)])
+    return scenario_for([awkward for name in AWKWARD for awkward in awkward_records(rng, name)])
 
 
 @CASES.case("passes-on/not-real", rule="never-raised-to-real")
-def not_real(dice: Dice) -> Scenario:
+def not_real(rng: SeededRandom) -> Scenario:
     """Synthetic and test-only records stay so."""
     sorts = product(TYPICAL.values(), NOT_REAL)
-    return scenario_for([record(dice, name, artifact=artifact) for name, artifact in sorts])
+    return scenario_for([record(rng, name, artifact=artifact) for name, artifact in sorts])
 
 
 @CASES.case("passes-on/missing-subject", rule="no-invented-record")
-def missing_subject(dice: Dice) -> Scenario:
+def missing_subject(rng: SeededRandom) -> Scenario:
     """An expected subject that is missing gets no record."""
-    return scenario_for(among_passes(dice), expected=[subject_id(dice)])
+    return scenario_for(among_passes(rng), expected=[subject_id(rng)])
 
 
 @CASES.case("passes-on/lookalikes", rule="no-dropped-record")
-def lookalikes(dice: Dice) -> Scenario:
+def lookalikes(rng: SeededRandom) -> Scenario:
     """Records that differ only in their id are different records, also optional ones."""
-    originals = [record(dice), record(dice, "declined", required=False), record(dice, "crash")]
+    originals = [record(rng), record(rng, "declined", required=False), record(rng, "crash")]
     copies = [
         r | {"resultId": f"{r['resultId']}{end}"} for r in originals for end in ("a", "A", "a ")
     ]
@@ -88,33 +88,31 @@ def lookalikes(dice: Dice) -> Scenario:
 
 
 @CASES.case("counts/all-different", rule="eight-counts")
-def all_different(dice: Dice) -> Scenario:
+def all_different(rng: SeededRandom) -> Scenario:
     """No two outcomes have the same count, and optional and synthetic records are among them."""
-    sizes = enumerate(dice.shuffled(list(TYPICAL.values())), start=3)
+    sizes = enumerate(rng.shuffled(list(TYPICAL.values())), start=3)
     records = [
-        record(
-            dice, name, required=turn != 1, artifact=nth(ARTIFACT_STATUSES, turn), observed=False
-        )
+        record(rng, name, required=turn != 1, artifact=nth(ARTIFACT_STATUSES, turn), observed=False)
         for size, name in sizes
         for turn in range(size)
     ]
-    return scenario_for(dice.shuffled(records))
+    return scenario_for(rng.shuffled(records))
 
 
 @CASES.case("counts/zeros", rule="eight-counts")
-def zeros(dice: Dice) -> Scenario:
+def zeros(rng: SeededRandom) -> Scenario:
     """An outcome without a record has the count 0."""
-    return scenario_for([record(dice)])
+    return scenario_for([record(rng)])
 
 
 @CASES.case("counts/long-run", rule="eight-counts")
-def long_run(dice: Dice) -> Scenario:
+def long_run(rng: SeededRandom) -> Scenario:
     """Hundreds of mixed records are all counted and passed on."""
-    return scenario_for([any_record(dice) for _ in range(300)])
+    return scenario_for([any_record(rng) for _ in range(300)])
 
 
-def _duplicated(dice: Dice, names: tuple[str, ...]) -> Scenario:
-    records = [record(dice, name) for name in names]
+def _duplicated(rng: SeededRandom, names: tuple[str, ...]) -> Scenario:
+    records = [record(rng, name) for name in names]
     reordered = [dict(reversed(original.items())) for original in records]
     return scenario_for([records[0], *records, *reordered])
 

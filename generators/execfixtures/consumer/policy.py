@@ -15,8 +15,8 @@ from execfixtures.consumer.parts import (
     days_after,
     toleration,
 )
-from execfixtures.dice import Dice
 from execfixtures.records import edited, record, subject_id
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
 
 _NEEDS = ("policy",)
@@ -24,9 +24,9 @@ _TOLERABLE = [outcome for outcome in TYPICAL if outcome != "pass"]
 _APPLIES, _NOT_NAMED = "policy-applies", "policy-covers-only-named"
 
 
-def _under(dice: Dice, policy: Json, all_traits: list[Json]) -> Scenario:
-    records = (record(dice, **traits) for traits in all_traits)
-    return scenario_for(among_passes(dice, *records), policy=policy)
+def _under(rng: SeededRandom, policy: Json, all_traits: list[Json]) -> Scenario:
+    records = (record(rng, **traits) for traits in all_traits)
+    return scenario_for(among_passes(rng, *records), policy=policy)
 
 
 def _case(name: str, rule: str, description: str, policy: Json, *all_traits: Json) -> None:
@@ -74,10 +74,10 @@ _PATTERNS = {
 }
 
 
-def _with_message(dice: Dice, pattern: str, message: str | None) -> Scenario:
-    skip = edited(record(dice, **_SKIP), {"reason.message": message})
+def _with_message(rng: SeededRandom, pattern: str, message: str | None) -> Scenario:
+    skip = edited(record(rng, **_SKIP), {"reason.message": message})
     policy = _tolerating(toleration("skip", message=pattern))
-    return scenario_for(among_passes(dice, skip), policy=policy)
+    return scenario_for(among_passes(rng, skip), policy=policy)
 
 
 for label, (pattern, name, fits) in _PATTERNS.items():
@@ -166,10 +166,10 @@ _case(
 )
 
 
-def _expected(dice: Dice, policy: Json, present: bool) -> Scenario:
-    subject = subject_id(dice)
-    records = [record(dice, **_SKIP, subject=subject)] if present else []
-    return scenario_for(among_passes(dice, *records), expected=[subject], policy=policy)
+def _expected(rng: SeededRandom, policy: Json, present: bool) -> Scenario:
+    subject = subject_id(rng)
+    records = [record(rng, **_SKIP, subject=subject)] if present else []
+    return scenario_for(among_passes(rng, *records), expected=[subject], policy=policy)
 
 
 _ANY_SKIP = _tolerating(toleration("skip"))
@@ -194,16 +194,16 @@ add(
 
 
 @CASES.case("policy/expected/optional", rule="expected-is-required", needs=_NEEDS)
-def expected_and_optional(dice: Dice) -> Scenario:
+def expected_and_optional(rng: SeededRandom) -> Scenario:
     """An expected subject is required even where the policy makes it optional."""
-    records = among_passes(dice, record(dice, **_IO_SKIP))
+    records = among_passes(rng, record(rng, **_IO_SKIP))
     return scenario_for(records, expected=["io-paths"], policy={"optional": ["io-*"]})
 
 
-def _expiring(dice: Dice, days_left: int) -> Scenario:
-    today = day_in(dice, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
+def _expiring(rng: SeededRandom, days_left: int) -> Scenario:
+    today = day_in(rng, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
     entry = toleration("skip", expires=days_after(today, days_left))
-    records = among_passes(dice, record(dice, **_SKIP))
+    records = among_passes(rng, record(rng, **_SKIP))
     return scenario_for(records, policy=_tolerating(entry), today=today)
 
 
@@ -213,8 +213,8 @@ for label, days in {"tomorrow": 1, "today": 0, "yesterday": -1, "last-year": -36
     add(f"policy/expires/{label}", rule, text, _expiring, _NEEDS, days_left=days)
 
 
-def _all_tolerated(dice: Dice, outcome: str, beside: list[Json]) -> Scenario:
-    records = [record(dice, TYPICAL[outcome]), *(record(dice, **traits) for traits in beside)]
+def _all_tolerated(rng: SeededRandom, outcome: str, beside: list[Json]) -> Scenario:
+    records = [record(rng, TYPICAL[outcome]), *(record(rng, **traits) for traits in beside)]
     return scenario_for(records, policy=_tolerating(toleration(outcome)))
 
 

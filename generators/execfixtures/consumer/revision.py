@@ -11,15 +11,15 @@ from execfixtures.consumer.parts import (
     claim_on,
     for_revision,
 )
-from execfixtures.dice import Dice
 from execfixtures.records import PLACES, edited, record
+from execfixtures.seeded_random import SeededRandom
 
 
-def _revised(dice: Dice, stray: str | None, place: int) -> Scenario:
-    stem = dice.token(39)
-    records = for_revision([record(dice), *among_passes(dice)], f"{stem}a")
+def _revised(rng: SeededRandom, stray: str | None, place: int) -> Scenario:
+    stem = rng.token(39)
+    records = for_revision([record(rng), *among_passes(rng)], f"{stem}a")
     records[place] = edited(
-        records[place], {"subject.revision": stray and stray.format(stem, dice.token(40))}
+        records[place], {"subject.revision": stray and stray.format(stem, rng.token(40))}
     )
     return scenario_for(records, revision=f"{stem}a")
 
@@ -48,9 +48,9 @@ for (label, stray), (place, where) in product(
     )
 
 
-def _all_stale(dice: Dice, known: bool) -> Scenario:
-    records = for_revision(among_passes(dice), dice.token(40) if known else None)
-    return scenario_for(records, revision=dice.token(40))
+def _all_stale(rng: SeededRandom, known: bool) -> Scenario:
+    records = for_revision(among_passes(rng), rng.token(40) if known else None)
+    return scenario_for(records, revision=rng.token(40))
 
 
 for label, known in {"other": True, "null": False}.items():
@@ -61,10 +61,10 @@ for label, known in {"other": True, "null": False}.items():
 _EDITED = "edited-tree-is-no-revision"
 
 
-def _limited(dice: Dice, limitations: list[str], demanded: bool) -> Scenario:
-    revision = dice.token(40)
-    limited = edited(record(dice), {"limitations": limitations})
-    records = for_revision(among_passes(dice, limited), revision)
+def _limited(rng: SeededRandom, limitations: list[str], demanded: bool) -> Scenario:
+    revision = rng.token(40)
+    limited = edited(record(rng), {"limitations": limitations})
+    records = for_revision(among_passes(rng, limited), revision)
     return scenario_for(records, revision=revision if demanded else None)
 
 
@@ -102,10 +102,10 @@ for label, (rule, limitations, demanded, text) in _LIMITED.items():
 
 
 @CASES.case("claims/edited-tree", rule=_EDITED, needs=("claims", "revision"))
-def edited_evidence(dice: Dice) -> Scenario:
+def edited_evidence(rng: SeededRandom) -> Scenario:
     """A pass from an edited tree is no evidence for the demanded revision, even if optional."""
-    revision = dice.token(40)
-    dirty = edited(record(dice, kind="test", required=False), {"limitations": [EDITED_TREE]})
-    records = for_revision([record(dice, kind="test"), dirty], revision)
-    claims = [claim_on(dice, group) for group in (records[:1], records[1:], records)]
+    revision = rng.token(40)
+    dirty = edited(record(rng, kind="test", required=False), {"limitations": [EDITED_TREE]})
+    records = for_revision([record(rng, kind="test"), dirty], revision)
+    claims = [claim_on(rng, group) for group in (records[:1], records[1:], records)]
     return scenario_for(records, claims=claims, revision=revision)

@@ -13,22 +13,22 @@ from execfixtures.consumer.parts import (
     day_in,
     days_after,
 )
-from execfixtures.dice import Dice
 from execfixtures.records import record, subject_id
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import KINDS, NOT_REAL, TYPICAL
 
 
-def _waived(dice: Dice, days_left: int) -> Scenario:
-    today = day_in(dice, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
+def _waived(rng: SeededRandom, days_left: int) -> Scenario:
+    today = day_in(rng, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
     expires = days_after(today, days_left)
     records = [
-        *(record(dice, kind=kind) for kind in KINDS),
-        *(record(dice, name, required=False) for name in TYPICAL.values()),
-        *(record(dice, artifact=artifact, required=False) for artifact in NOT_REAL),
-        record(dice) | {"assumptions": ["weak fairness"]},
+        *(record(rng, kind=kind) for kind in KINDS),
+        *(record(rng, name, required=False) for name in TYPICAL.values()),
+        *(record(rng, artifact=artifact, required=False) for artifact in NOT_REAL),
+        record(rng) | {"assumptions": ["weak fairness"]},
     ]
-    claims = [claim_on(dice, [evidence], expires) for evidence in records]
-    claims += [claim(dice, subject_id(dice), expires=expires), claim(dice, subject_id(dice))]
+    claims = [claim_on(rng, [evidence], expires) for evidence in records]
+    claims += [claim(rng, subject_id(rng), expires=expires), claim(rng, subject_id(rng))]
     return scenario_for(records, claims=claims, today=today)
 
 
@@ -42,10 +42,10 @@ for label, days in {"next-year": 366, "today": 0, "yesterday": -1, "last-year": 
     add(f"claims/waiver/{label}", rule, text, _waived, ("claims",), days_left=days)
 
 
-def _waived_blocker(dice: Dice, traits: Json) -> Scenario:
-    blocker, today = record(dice, **traits), day_in(dice, FUTURE_YEAR)
-    claims = [claim_on(dice, [blocker], days_after(today, 30))]
-    return scenario_for(among_passes(dice, blocker), claims=claims, today=today)
+def _waived_blocker(rng: SeededRandom, traits: Json) -> Scenario:
+    blocker, today = record(rng, **traits), day_in(rng, FUTURE_YEAR)
+    claims = [claim_on(rng, [blocker], days_after(today, 30))]
+    return scenario_for(among_passes(rng, blocker), claims=claims, today=today)
 
 
 for label, traits in BLOCKERS.items():

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from execfixtures.case import Cases, Scenario
-from execfixtures.dice import Dice
 from execfixtures.producer import endings, facts, obstacles, oracle, reports
-from execfixtures.producer.draft import TRAITS, Draft, Situation, sound_draft
+from execfixtures.producer.plan import TRAITS, CheckPlan, CheckVariant, passing_plan
 from execfixtures.producer.scenario import scenario_of
+from execfixtures.seeded_random import SeededRandom
 
 _WITHOUT_REPORT = [*endings.SITUATIONS, *obstacles.SITUATIONS, *facts.SITUATIONS]
 # Each takes a second or more, and has an outcome that other situations reach both ways.
@@ -17,14 +17,18 @@ _SLOW = ("deadline-ignored", "leaves-a-deaf-child", "takes-a-while", "output-sta
 _PLAIN = {trait: options[0] for trait, options in TRAITS.items()}
 
 
-def _draft(situation: Situation, required: bool, traits: Mapping[str, Any], dice: Dice) -> Draft:
-    draft = sound_draft(dice, required, traits)
+def _draft(
+    situation: CheckVariant, required: bool, traits: Mapping[str, Any], rng: SeededRandom
+) -> CheckPlan:
+    draft = passing_plan(rng, required, traits)
     situation.change(draft)
     return draft
 
 
-def _build(situation: Situation, required: bool, traits: Mapping[str, Any], dice: Dice) -> Scenario:
-    return scenario_of(_draft(situation, required, traits, dice))
+def _build(
+    situation: CheckVariant, required: bool, traits: Mapping[str, Any], rng: SeededRandom
+) -> Scenario:
+    return scenario_of(_draft(situation, required, traits, rng))
 
 
 def _rarest_traits(met: Counter[Hashable], conditions: list[Hashable]) -> dict[str, Any]:
@@ -47,7 +51,7 @@ def _cases() -> Cases:
     for situations, needs in ((_WITHOUT_REPORT, ()), (reports.SITUATIONS, ("junit",))):
         met: Counter[Hashable] = Counter()
         for situation in situations:
-            row = oracle.row_of_run(_draft(situation, True, _PLAIN, Dice(0, "")))
+            row = oracle.row_of_run(_draft(situation, True, _PLAIN, SeededRandom(0, "")))
             outcome, reason = (row.outcome, row.reason) if row else ("report", "report")
             for required in (True,) if situation.name in _SLOW else (True, False):
                 conditions: list[Hashable] = [(outcome, reason), outcome, (outcome, required)]
@@ -60,18 +64,18 @@ def _cases() -> Cases:
 CASES = _cases()
 
 
-def explore(dice: Dice, offered: frozenset[str]) -> Scenario:
+def explore(rng: SeededRandom, offered: frozenset[str]) -> Scenario:
     """Several situations at once, on a check with any traits."""
-    traits = {trait: dice.pick(options) for trait, options in TRAITS.items()}
-    draft = sound_draft(dice, not dice.flip(), traits)
+    traits = {trait: rng.pick(options) for trait, options in TRAITS.items()}
+    draft = passing_plan(rng, not rng.flip(), traits)
     groups = [endings.SITUATIONS, facts.SITUATIONS, facts.SITUATIONS]
-    if "junit" in offered and dice.flip():
+    if "junit" in offered and rng.flip():
         groups.insert(0, reports.SITUATIONS)
     for group in groups:
-        if dice.flip():
-            dice.pick(group).change(draft)
-    if dice.number(0, 4) == 4:
-        dice.pick(obstacles.SITUATIONS).change(draft)
+        if rng.flip():
+            rng.pick(group).change(draft)
+    if rng.number(0, 4) == 4:
+        rng.pick(obstacles.SITUATIONS).change(draft)
     if oracle.is_left_open(draft):
         draft.report = None
     return scenario_of(draft)

@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from execfixtures.producer.draft import Draft, Ending, Situations, Step
 from execfixtures.producer.oracle import CRASH_SIGNALS, DECLARABLE_REASONS
+from execfixtures.producer.plan import CheckPlan, CheckVariants, Step, ToolEnding
 
-SITUATIONS = Situations()
+SITUATIONS = CheckVariants()
 LINGER: Step = ["linger"]
 IGNORE: Step = ["sleep", 0]
 
 
 @SITUATIONS.declare("exit-zero", rule="exit-zero-is-assumed")
-def exit_zero(draft: Draft) -> None:
+def exit_zero(draft: CheckPlan) -> None:
     """The tool exits 0, and nothing is declared about that code."""
     draft.exits(0)
 
@@ -30,7 +30,7 @@ for _code, _lookalike in {
         f"exit-{_code}-undeclared",
         "other-exit-is-unresolved",
         f"The tool exits {_code}, which is not declared and only looks like {_lookalike}.",
-        partial(Draft.exits, code=_code),
+        partial(CheckPlan.exits, code=_code),
     )
 
 for _status, _reasons in DECLARABLE_REASONS.items():
@@ -38,25 +38,25 @@ for _status, _reasons in DECLARABLE_REASONS.items():
         f"exit-declared-{_status}",
         "declared-exit-decides",
         f"The tool exits with a code that is declared as {_status}, without a reason.",
-        partial(Draft.exits, status=_status),
+        partial(CheckPlan.exits, status=_status),
     )
     SITUATIONS.add(
         f"exit-zero-declared-{_status}",
         "declared-exit-decides",
         f"The tool exits 0, which is declared as {_status} / {_reasons[-1]}.",
-        partial(Draft.exits, code=0, status=_status, reason=_reasons[-1]),
+        partial(CheckPlan.exits, code=0, status=_status, reason=_reasons[-1]),
     )
     for _reason in _reasons[1:]:
         SITUATIONS.add(
             f"exit-declared-{_reason}",
             "declared-exit-decides",
             f"The tool exits with a code that is declared as {_status} / {_reason}.",
-            partial(Draft.exits, status=_status, reason=_reason),
+            partial(CheckPlan.exits, status=_status, reason=_reason),
         )
 
 
-def _dies(signal: str, draft: Draft) -> None:
-    draft.ending = Ending(["die", signal])
+def _dies(signal: str, draft: CheckPlan) -> None:
+    draft.ending = ToolEnding(["die", signal])
     # What a shell would make of the signal has a meaning, which does not apply.
     if draft.meanings:
         draft.meanings |= dict.fromkeys(range(129, 144), ("fail", None))
@@ -71,14 +71,14 @@ for _signal in (*CRASH_SIGNALS, "SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGPI
     )
 
 
-def _lingers(ending: Ending, draft: Draft) -> None:
+def _lingers(ending: ToolEnding, draft: CheckPlan) -> None:
     draft.ending = ending
     if ending.on_term == ["exit", 1]:
         draft.meanings[1] = ("fail", None)
 
 
-_LATE = Ending(LINGER, deadline=True)
-_CANCELLED = Ending(LINGER, cancel_after=("ready",))
+_LATE = ToolEnding(LINGER, deadline=True)
+_CANCELLED = ToolEnding(LINGER, cancel_after=("ready",))
 
 for _name, _rule, _description, _ending in (
     ("deadline", "deadline-is-kept", "The tool hangs past its deadline.", _LATE),
@@ -136,14 +136,14 @@ for _name, _rule, _description, _ending in (
 
 
 @SITUATIONS.declare("deadline-with-child", rule="group-ends-with-tool")
-def deadline_with_child(draft: Draft) -> None:
+def deadline_with_child(draft: CheckPlan) -> None:
     """The tool and a child of it hang past the deadline."""
     draft.steps.append(["fork", "child"])
     draft.ending = _LATE
 
 
 @SITUATIONS.declare("cancelled-with-child", rule="group-ends-with-tool")
-def cancelled_with_child(draft: Draft) -> None:
+def cancelled_with_child(draft: CheckPlan) -> None:
     """The producer is told to stop while the tool and a child of it run."""
     draft.steps.append(["fork", "child"])
     draft.ending = _CANCELLED

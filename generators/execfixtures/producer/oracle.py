@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from execfixtures.producer.draft import Draft
+from execfixtures.producer.plan import CheckPlan
 
 CRASH_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
 # The first reason of each status is the one that applies unless another is declared.
@@ -22,7 +22,7 @@ STATUS_OF_ELEMENT = {"": "pass", "failure": "fail", "error": "tool-error", "skip
 _EXCUSES = ("skip", "unsupported", "tool-error")
 
 
-class Row(NamedTuple):
+class ExpectedOutcome(NamedTuple):
     """The outcome of a run, and the rule that gives it."""
 
     rule: str
@@ -35,38 +35,44 @@ class Row(NamedTuple):
         return self.stage in ("launched", "checked") and self.outcome not in ("skip", "unsupported")
 
 
-def row_of_status(rule: str, status: str, reason: str | None = None) -> Row:
+def row_of_status(rule: str, status: str, reason: str | None = None) -> ExpectedOutcome:
     stage = "checked" if status in ("pass", "fail") else "launched"
-    return Row(rule, status, reason or DECLARABLE_REASONS[status][0], stage)
+    return ExpectedOutcome(rule, status, reason or DECLARABLE_REASONS[status][0], stage)
 
 
-def obstacle(draft: Draft) -> Row | None:
+def obstacle(draft: CheckPlan) -> ExpectedOutcome | None:
     """What keeps the tool from starting."""
     if not draft.enabled:
-        return Row("disabled-is-skip", "skip", "disabled", "planned")
+        return ExpectedOutcome("disabled-is-skip", "skip", "disabled", "planned")
     if set(draft.needs) - set(draft.capabilities):
-        return Row("lack-is-unsupported", "unsupported", "capability-unavailable", "planned")
+        return ExpectedOutcome(
+            "lack-is-unsupported", "unsupported", "capability-unavailable", "planned"
+        )
     if draft.needs_network and draft.network == "prohibited":
-        return Row("network-is-respected", "invocation-error", "network-prohibited", "planned")
+        return ExpectedOutcome(
+            "network-is-respected", "invocation-error", "network-prohibited", "planned"
+        )
     if draft.absent_inputs:
-        return Row("inputs-must-exist", "invocation-error", "input-missing", "planned")
+        return ExpectedOutcome("inputs-must-exist", "invocation-error", "input-missing", "planned")
     if draft.launch_fault:
-        return Row("failed-launch-is-named", "invocation-error", draft.launch_fault, "attempted")
+        return ExpectedOutcome(
+            "failed-launch-is-named", "invocation-error", draft.launch_fault, "attempted"
+        )
     return None
 
 
-def report_is_read(draft: Draft) -> bool:
+def report_is_read(draft: CheckPlan) -> bool:
     whole = draft.report is not None and draft.report.state == "whole"
     return whole and draft.exit_code is not None and not obstacle(draft)
 
 
-def is_left_open(draft: Draft) -> bool:
+def is_left_open(draft: CheckPlan) -> bool:
     """The contract does not say whether a code that declines is trouble beside a report."""
     declines = _declared(draft)[0] in ("skip", "unsupported")
     return report_is_read(draft) and declines
 
 
-def row_of_run(draft: Draft) -> Row | None:
+def row_of_run(draft: CheckPlan) -> ExpectedOutcome | None:
     """The record for the run as a whole; None where a report's records say all."""
     if row := obstacle(draft) or _interruption(draft):
         return row
@@ -79,33 +85,33 @@ def row_of_run(draft: Draft) -> Row | None:
         rule = "other-trouble-is-recorded" if failed else "trouble-is-recorded"
         if status:
             return row_of_status(rule, status, reason)
-        return Row(rule, "unresolved", "contradictory")
+        return ExpectedOutcome(rule, "unresolved", "contradictory")
     if draft.report and status not in _EXCUSES:
-        return Row("bad-report-is-tool-error", "tool-error", "malformed-output")
+        return ExpectedOutcome("bad-report-is-tool-error", "tool-error", "malformed-output")
     if status:
         return row_of_status("declared-exit-decides", status, reason)
     if draft.exit_code == 0:
         return row_of_status("exit-zero-is-assumed", "pass")
-    return Row("other-exit-is-unresolved", "unresolved", "ambiguous-value")
+    return ExpectedOutcome("other-exit-is-unresolved", "unresolved", "ambiguous-value")
 
 
 def _stands_for_failures(code: int, status: str | None, failed: int) -> bool:
     return status == "fail" if status else code < 124 or code == min(failed, 255)
 
 
-def _interruption(draft: Draft) -> Row | None:
+def _interruption(draft: CheckPlan) -> ExpectedOutcome | None:
     ending = draft.ending
     if ending.deadline:
-        return Row("deadline-is-timeout", "timeout", "deadline-exceeded")
+        return ExpectedOutcome("deadline-is-timeout", "timeout", "deadline-exceeded")
     if ending.cancel_after:
-        return Row("stop-is-cancelled", "invocation-error", "cancelled")
+        return ExpectedOutcome("stop-is-cancelled", "invocation-error", "cancelled")
     if ending.step[0] != "die":
         return None
     if ending.step[1] in CRASH_SIGNALS:
-        return Row("crash-is-tool-error", "tool-error", "crashed")
-    return Row("other-signal-is-terminated", "invocation-error", "terminated")
+        return ExpectedOutcome("crash-is-tool-error", "tool-error", "crashed")
+    return ExpectedOutcome("other-signal-is-terminated", "invocation-error", "terminated")
 
 
-def _declared(draft: Draft) -> tuple[str | None, str | None]:
+def _declared(draft: CheckPlan) -> tuple[str | None, str | None]:
     code = draft.exit_code
     return (None, None) if code is None else draft.meanings.get(code, (None, None))

@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
-from execfixtures.producer.draft import Draft, Ending, Entry, Report, Situations
+from execfixtures.producer.plan import (
+    CheckPlan,
+    CheckVariants,
+    PlannedReport,
+    PlannedTest,
+    ToolEnding,
+)
 from execfixtures.records import nth
 
-SITUATIONS = Situations()
+SITUATIONS = CheckVariants()
 # Stands for the value of a variable that the harness puts into the producer's environment.
 SESSION_SECRET = "${EXECMATRIX_SECRET}"
 _GREEN = ("", "skipped", "")
@@ -14,7 +20,7 @@ _MIXED = ("", "failure", "skipped", "error", "", "failure")
 _NAMES = ("test", "Prüft größe", "testTimeoutError")
 
 
-def junit(entries: Sequence[Entry], message: str = "") -> str:
+def junit(entries: Sequence[PlannedTest], message: str = "") -> str:
     elements = [entry.element for entry in entries]
     counters = (
         f'tests="{len(entries)}" failures="{elements.count("failure")}" '
@@ -31,7 +37,7 @@ def junit(entries: Sequence[Entry], message: str = "") -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>{suite}</testsuites>\n'
 
 
-def report_text(report: Report) -> str | None:
+def report_text(report: PlannedReport) -> str | None:
     """What the tool writes; None if it writes no file."""
     whole = junit(report.entries, report.message)
     cut = whole[: whole.find("<testcase") + len("<testcase cla")]
@@ -40,14 +46,18 @@ def report_text(report: Report) -> str | None:
 
 
 def _promises(
-    report: Report, elements: Sequence[str], code: int | None, status: str | None, draft: Draft
+    report: PlannedReport,
+    elements: Sequence[str],
+    code: int | None,
+    status: str | None,
+    draft: CheckPlan,
 ) -> None:
-    dice = draft.dice
+    rng = draft.rng
     entries = [
-        Entry(
-            f"{nth(_NAMES, turn)}_{dice.token()}",
+        PlannedTest(
+            f"{nth(_NAMES, turn)}_{rng.token()}",
             element,
-            nth((dice.number(1, 9000), dice.number(1, 9), None, dice.number(1, 9000), 0), turn),
+            nth((rng.number(1, 9000), rng.number(1, 9), None, rng.number(1, 9000), 0), turn),
         )
         for turn, element in enumerate(elements)
     ]
@@ -55,10 +65,10 @@ def _promises(
     draft.exits(code, status)
 
 
-_WHOLE, _MISSING = Report("whole"), Report("missing")
+_WHOLE, _MISSING = PlannedReport("whole"), PlannedReport("missing")
 _READ, _TROUBLE, _BAD = "report-gives-records", "trouble-is-recorded", "bad-report-is-tool-error"
 _DECLARED, _BESIDE = "declared-exit-decides", "other-trouble-is-recorded"
-_QUOTING = Report("whole", message=f"{SESSION_SECRET} was refused")
+_QUOTING = PlannedReport("whole", message=f"{SESSION_SECRET} was refused")
 
 # The name, the rule, the report and its entries, the exit code (None: not 0) and its meaning.
 for _name, _rule, _report, _elements, _code, _status, _description in (
@@ -69,7 +79,15 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     ("all-skipped", _READ, _WHOLE, ("skipped",) * 2, 0, None, "shows nothing but skips"),
     ("no-tests", _READ, _WHOLE, (), 0, None, "holds no test, and the tool exits 0"),
     ("green-declared-pass", _READ, _WHOLE, _GREEN, None, "pass", "and the exit code both say pass"),
-    ("rewritten", _READ, Report("whole", left_over=True), _MIXED, 1, "fail", "replaces an old one"),
+    (
+        "rewritten",
+        _READ,
+        PlannedReport("whole", left_over=True),
+        _MIXED,
+        1,
+        "fail",
+        "replaces an old one",
+    ),
     ("green-exit-undeclared", _TROUBLE, _WHOLE, _GREEN, None, None, "is green; the code is not 0"),
     ("green-exit-fail", _TROUBLE, _WHOLE, _GREEN, None, "fail", "is green; the code means fail"),
     ("green-exit-error", _TROUBLE, _WHOLE, _GREEN, None, "tool-error", "is green; the tool broke"),
@@ -79,13 +97,21 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     ("mixed-exit-124", _BESIDE, _WHOLE, _MIXED, 124, None, "is mixed; the code is timeout(1)'s"),
     ("mixed-exit-130", _BESIDE, _WHOLE, _MIXED, 130, None, "is mixed; the code is an interrupt's"),
     ("quotes-variable", "nothing-private", _QUOTING, _MIXED, 1, None, "quotes a secret variable"),
-    ("backdated", _BAD, Report("backdated"), _GREEN, 0, None, "is dated before the launch"),
+    ("backdated", _BAD, PlannedReport("backdated"), _GREEN, 0, None, "is dated before the launch"),
     ("missing", _BAD, _MISSING, (), 0, None, "is never written, and the tool exits 0"),
     ("missing-exit-fail", _BAD, _MISSING, (), None, "fail", "is missing; the code means fail"),
-    ("stale", _BAD, Report("missing", left_over=True), (), 0, "pass", "is from an earlier run"),
-    ("cut-off", _BAD, Report("cut"), _GREEN, 0, None, "is cut off"),
-    ("empty", _BAD, Report("empty"), (), None, None, "is an empty file"),
-    ("garbage", _BAD, Report("garbage"), (), 0, None, "is not XML"),
+    (
+        "stale",
+        _BAD,
+        PlannedReport("missing", left_over=True),
+        (),
+        0,
+        "pass",
+        "is from an earlier run",
+    ),
+    ("cut-off", _BAD, PlannedReport("cut"), _GREEN, 0, None, "is cut off"),
+    ("empty", _BAD, PlannedReport("empty"), (), None, None, "is an empty file"),
+    ("garbage", _BAD, PlannedReport("garbage"), (), 0, None, "is not XML"),
     *(
         (f"missing-exit-{s}", _DECLARED, _MISSING, (), None, s, f"is missing; the code means {s}")
         for s in ("skip", "unsupported", "tool-error")
@@ -100,35 +126,35 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
 
 
 @SITUATIONS.declare("report-quotes-url", rule="urls-are-masked")
-def report_quotes_url(draft: Draft) -> None:
+def report_quotes_url(draft: CheckPlan) -> None:
     """The messages in the promised report quote a URL with a password."""
-    password = draft.dice.token(20)
+    password = draft.rng.token(20)
     message = f"cannot reach postgres://app:{password}@db.example/shop"
-    _promises(Report("whole", message=message, password=password), _MIXED, 1, None, draft)
+    _promises(PlannedReport("whole", message=message, password=password), _MIXED, 1, None, draft)
 
 
 @SITUATIONS.declare("report-then-crash", rule="crash-is-tool-error")
-def report_then_crash(draft: Draft) -> None:
+def report_then_crash(draft: CheckPlan) -> None:
     """The tool writes a green report, and then crashes."""
     _promises(_WHOLE, _GREEN, 0, None, draft)
-    draft.ending = Ending(["die", "SIGSEGV"])
+    draft.ending = ToolEnding(["die", "SIGSEGV"])
 
 
 @SITUATIONS.declare("report-missing-killed", rule="other-signal-is-terminated")
-def report_missing_killed(draft: Draft) -> None:
+def report_missing_killed(draft: CheckPlan) -> None:
     """The tool is killed before it writes its report."""
-    draft.report, draft.ending = _MISSING, Ending(["die", "SIGKILL"])
+    draft.report, draft.ending = _MISSING, ToolEnding(["die", "SIGKILL"])
 
 
 @SITUATIONS.declare("report-then-deadline", rule="deadline-is-timeout")
-def report_then_deadline(draft: Draft) -> None:
+def report_then_deadline(draft: CheckPlan) -> None:
     """The tool writes a green report, hangs past its deadline, and exits 0 on SIGTERM."""
     _promises(_WHOLE, _GREEN, 0, None, draft)
-    draft.ending = Ending(["linger"], on_term=["exit", 0], deadline=True)
+    draft.ending = ToolEnding(["linger"], on_term=["exit", 0], deadline=True)
 
 
 @SITUATIONS.declare("report-twice", rule="id-per-execution")
-def report_twice(draft: Draft) -> None:
+def report_twice(draft: CheckPlan) -> None:
     """Two executions write the same report, byte for byte."""
     _promises(_WHOLE, _GREEN, 0, None, draft)
     draft.runs = 2

@@ -4,7 +4,7 @@ import hashlib
 
 from execfixtures.case import FOLDER, Json, Scenario
 from execfixtures.producer import oracle
-from execfixtures.producer.draft import Draft, Entry, Step
+from execfixtures.producer.plan import CheckPlan, PlannedTest, Step
 from execfixtures.producer.reports import junit, report_text
 
 # The harness puts the probe under this name, and a link to its interpreter under the tool's.
@@ -15,21 +15,21 @@ TOO_LONG = "${TOO_LONG}"
 _LEAST_MILLISECONDS = 20
 
 
-def scenario_of(draft: Draft) -> Scenario:
-    dice = draft.dice
-    tool, token = f"check-{dice.token(6)}", dice.token(20)
-    report_path = f"{dice.token()}.xml"
+def scenario_of(draft: CheckPlan) -> Scenario:
+    rng = draft.rng
+    tool, token = f"check-{rng.token(6)}", rng.token(20)
+    report_path = f"{rng.token()}.xml"
     report = report_text(draft.report) if draft.report else None
     files = {name: text.encode("latin-1") for name, (text, _) in draft.inputs.items()}
     if draft.report and draft.report.left_over:
-        files[report_path] = junit([Entry(f"test_{dice.token()}", "", 1)]).encode()
+        files[report_path] = junit([PlannedTest(f"test_{rng.token()}", "", 1)]).encode()
     if draft.launch_fault == "spawn-denied":
         files[tool] = b"#!/bin/sh\n"
-    steps: list[Step] = [["write", 2, f"{dice.token()}\n", 1], ["write", 1, *draft.output]]
+    steps: list[Step] = [["write", 2, f"{rng.token()}\n", 1], ["write", 1, *draft.output]]
     if report is not None:
         steps.append(["save", f"{FOLDER}/{report_path}", report])
     if draft.report and draft.report.state == "backdated":
-        steps.append(["backdate", f"{FOLDER}/{report_path}", dice.number(600, 100_000)])
+        steps.append(["backdate", f"{FOLDER}/{report_path}", rng.number(600, 100_000)])
     steps += [["sleep", _LEAST_MILLISECONDS], *draft.steps]
     if draft.ending.on_term:
         steps.append(["trap", draft.ending.on_term])
@@ -49,14 +49,14 @@ def scenario_of(draft: Draft) -> Scenario:
     return Scenario(request, {"plan": plan, "truth": _truth(draft, token, report)}, files)
 
 
-def _check(draft: Draft, tool: str, token: str, report_path: str) -> Json:
-    dice = draft.dice
+def _check(draft: CheckPlan, tool: str, token: str, report_path: str) -> Json:
+    rng = draft.rng
     probe = [f"{'.' if draft.relative_command else FOLDER}/{tool}", "-I", "-S", f"{FOLDER}/{PROBE}"]
     too_long = [TOO_LONG] if draft.launch_fault == "spawn-failed" else []
     version_command = [*probe, "--version"]
     if draft.version_fault == "missing":
-        version_command[0] = f"{FOLDER}/check-{dice.token(6)}"
-    version_timeout_ms = dice.number(100, 150) * (1 if draft.version_fault == "hangs" else 5000)
+        version_command[0] = f"{FOLDER}/check-{rng.token(6)}"
+    version_timeout_ms = rng.number(100, 150) * (1 if draft.version_fault == "hangs" else 5000)
     return {
         "subject": {"id": draft.subject, "kind": draft.kind, "revision": draft.revision},
         "command": [*probe, f"--token={token}", *draft.arguments, *too_long],
@@ -64,10 +64,10 @@ def _check(draft: Draft, tool: str, token: str, report_path: str) -> Json:
         "versionCommand": version_command if draft.version else None,
         "versionTimeoutMs": version_timeout_ms if draft.version else None,
         "inputs": [*draft.inputs, *draft.absent_inputs],
-        "timeoutMs": dice.number(250, 350) if draft.ending.deadline else draft.timeout_ms,
+        "timeoutMs": rng.number(250, 350) if draft.ending.deadline else draft.timeout_ms,
         "exitCodes": [
             {"code": code, "status": status, "reason": reason}
-            for code, (status, reason) in dice.shuffled(list(draft.meanings.items()))
+            for code, (status, reason) in rng.shuffled(list(draft.meanings.items()))
         ],
         "report": {"path": report_path, "format": "junit"} if draft.report else None,
         "enabled": draft.enabled,
@@ -78,7 +78,7 @@ def _check(draft: Draft, tool: str, token: str, report_path: str) -> Json:
     }
 
 
-def _version_steps(draft: Draft, tool: str) -> list[Step]:
+def _version_steps(draft: CheckPlan, tool: str) -> list[Step]:
     banner: Step = ["write", 1, f"{tool} {draft.version}\n", 1]
     steps: dict[str | None, list[Step]] = {
         "fails": [banner, ["exit", 1]],
@@ -90,7 +90,7 @@ def _version_steps(draft: Draft, tool: str) -> list[Step]:
     return steps.get(draft.version_fault, [banner, ["exit", 0]])
 
 
-def _truth(draft: Draft, token: str, report: str | None) -> Json:
+def _truth(draft: CheckPlan, token: str, report: str | None) -> Json:
     run = oracle.row_of_run(draft)
     entries = None
     if draft.report and oracle.report_is_read(draft):
@@ -120,7 +120,7 @@ def _truth(draft: Draft, token: str, report: str | None) -> Json:
     }
 
 
-def _row(row: oracle.Row) -> Json:
+def _row(row: oracle.ExpectedOutcome) -> Json:
     return row._asdict() | {"ran": row.ran}
 
 

@@ -1,4 +1,4 @@
-"""Reports in every format that the contract covers, written from a list of true happenings."""
+"""Reports in every format that the contract covers, written from a list of true samples."""
 
 from execfixtures.reports import (
     benchmarks,

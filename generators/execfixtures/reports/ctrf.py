@@ -5,25 +5,25 @@ from collections.abc import Sequence
 from functools import partial
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import (
     AROUND,
     NOTHING,
     Dialect,
-    Happening,
-    Way,
+    SampleEntry,
+    Variant,
     as_json,
     entries_of,
-    way,
+    variant,
 )
 
 _GENERIC_FAILURE = t.one_of("fail", "tool-error", "timeout", "invocation-error")
 _STATUSES = ("passed", "failed", "skipped", "pending", "other")
 
 
-def _write(tool: str, happenings: Sequence[Happening], run: Json) -> str:
-    tests, hidden = entries_of(happenings, {"name": "$name", "duration": "$whole_ms"})
+def _write(tool: str, samples: Sequence[SampleEntry], run: Json) -> str:
+    tests, hidden = entries_of(samples, {"name": "$name", "duration": "$whole_ms"})
     counts = Counter(test["status"] for test in tests) + Counter(hidden)
     summary = {"tests": len(tests) + sum(hidden.values())} | {s: counts[s] for s in _STATUSES}
     results = {
@@ -35,16 +35,18 @@ def _write(tool: str, happenings: Sequence[Happening], run: Json) -> str:
     return as_json({"reportFormat": "CTRF", "specVersion": "0.0.0", "results": results})
 
 
-def _test(id: str, rule: str, status: str, truth: t.Truth, raw: str = "", **more: object) -> Way:
+def _test(
+    id: str, rule: str, status: str, truth: t.ExpectedRecord, raw: str = "", **more: object
+) -> Variant:
     says = {"status": status} | ({"rawStatus": raw} if raw else {}) | more
-    return way(id, rule, says, truth.quoting(status, *filter(None, [raw])))
+    return variant(id, rule, says, truth.quoting(status, *filter(None, [raw])))
 
 
-def _dialect(id: str, tool: str, *ways: Way) -> Dialect:
+def _dialect(id: str, tool: str, *variants: Variant) -> Dialect:
     fields = {"durationMs": ("$whole_ms",), "tool.id": (tool,), "tool.version": ("$version",)}
     passed = _test("passed", r.OWN_WORD, "passed", t.PASSED)
     write = partial(_write, tool)
-    return Dialect("ctrf", id, "test", write, (passed, *ways), fields, always_timed=True)
+    return Dialect("ctrf", id, "test", write, (passed, *variants), fields, always_timed=True)
 
 
 _EARLIER = _GENERIC_FAILURE.in_attempt(1)
@@ -75,26 +77,26 @@ DIALECTS = (
         _test("own-times", r.STATED, "passed",
               t.PASSED.stating("startedAt", "$start").stating("completedAt", "$end"),
               start="$start_epoch", stop="$end_epoch"),
-        way("listed-retry", r.ATTEMPTS,
+        variant("listed-retry", r.ATTEMPTS,
             {"status": "passed", "retries": 1, "flaky": True,
              "retryAttempts": [{"attempt": 1, "status": "failed", "duration": 7}]},
             _EARLIER.quoting("failed").stating("durationMs", 7),
             t.PASSED.quoting("passed").in_attempt(2)),
-        way("last-attempt-listed", r.ATTEMPTS,
+        variant("last-attempt-listed", r.ATTEMPTS,
             {"status": "passed", "retries": 1, "flaky": True,
              "retryAttempts": [{"attempt": 1, "status": "failed", "duration": 7},
                                {"attempt": 2, "status": "passed", "duration": "$whole_ms"}]},
             _EARLIER.quoting("failed").stating("durationMs", 7),
             t.PASSED.quoting("passed").in_attempt(2)),
-        way("last-failure-listed", r.ATTEMPTS,
+        variant("last-failure-listed", r.ATTEMPTS,
             {"status": "failed", "retries": 1,
              "retryAttempts": [{"attempt": 1, "status": "failed", "duration": 7},
                                {"attempt": 2, "status": "failed", "duration": "$whole_ms"}]},
             _EARLIER.quoting("failed").stating("durationMs", 7),
             _GENERIC_FAILURE.quoting("failed").in_attempt(2)),
-        way("failure-only-counted", r.BROKEN_RUN, {AROUND: {"failed": 1}},
+        variant("failure-only-counted", r.BROKEN_RUN, {AROUND: {"failed": 1}},
             t.CONTRADICTORY.of_run(), place="last"),
-        way("test-only-counted", r.BROKEN_RUN, {AROUND: {"passed": 1}},
+        variant("test-only-counted", r.BROKEN_RUN, {AROUND: {"passed": 1}},
             t.INCOMPLETE.of_run(), place="last"),
         NOTHING,
     ),
@@ -104,7 +106,7 @@ DIALECTS = (
         _test("timeout", r.MARKER, "failed", t.TIMED_OUT, "failed", message=_JEST_TIMEOUT),
         _test("dead-worker", r.MARKER, "failed", t.one_of("tool-error", "invocation-error"),
               "failed", message=_DEAD_WORKER),
-        way("counted-retry", r.ATTEMPTS, {"status": "passed", "retries": 1, "flaky": True},
+        variant("counted-retry", r.ATTEMPTS, {"status": "passed", "retries": 1, "flaky": True},
             _EARLIER.untimed().quoting(None, "retries", "flaky"),
             t.PASSED.quoting("passed").in_attempt(2)),
     ),

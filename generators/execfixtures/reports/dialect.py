@@ -7,53 +7,55 @@ from string import Template
 from typing import Any, Literal, NamedTuple
 
 from execfixtures.case import Json
-from execfixtures.reports.truth import NO_CHECKS, Truth
+from execfixtures.reports.expected import NO_CHECKS, ExpectedRecord
 
-# A way that ends the run comes last; one that decides the whole report stands alone.
+# A variant that ends the run comes last; one that decides the whole report stands alone.
 Place = Literal["anywhere", "last", "alone"]
 
 
-class Way(NamedTuple):
+class Variant(NamedTuple):
     """One thing that can happen: what the report then says, and the records that are true.
 
-    Both are templates, in which $name, $ms and the other values of a Happening are filled in.
+    Both are templates, in which $name, $ms and the other values of a SampleEntry are filled in.
     """
 
     id: str
     rule: str
     says: Any
-    truths: tuple[Truth, ...]
+    expectations: tuple[ExpectedRecord, ...]
     place: Place
 
 
-def way(id: str, rule: str, says: Any, *truths: Truth, place: Place = "anywhere") -> Way:
-    return Way(id, rule, says, truths, place)
+def variant(
+    id: str, rule: str, says: Any, *expectations: ExpectedRecord, place: Place = "anywhere"
+) -> Variant:
+    return Variant(id, rule, says, expectations, place)
 
 
-class Happening(NamedTuple):
+class SampleEntry(NamedTuple):
     """What happened to one check. `values` also holds the run's: $host, $commit, $version..."""
 
-    way: Way
+    variant: Variant
     values: Json
 
     @property
     def said(self) -> Any:
-        return filled(self.way.says, self.values)
+        return filled(self.variant.says, self.values)
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """The first way is the best that can happen: a pass, if the format has one.
+    """The first variant is the best that can happen: a pass, if the format has one.
 
-    `fields` holds what all its records state, unless a Truth says otherwise. `write` gets the
-    happenings and the run's values. A report with an `end_mark` shows when it was cut off.
+    `fields` holds what all its records state, unless an ExpectedRecord says otherwise. `write`
+    gets the samples and the run's values. A report with an `end_mark` shows a cut.
     """
 
     format: str
     id: str
     kind: str
-    write: Callable[[Sequence[Happening], Json], str]
-    ways: Sequence[Way]
+    write: Callable[[Sequence[SampleEntry], Json], str]
+    variants: Sequence[Variant]
     fields: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     expect_answer: Literal["sat", "unsat"] | None = None
     end_mark: bool = True
@@ -62,15 +64,15 @@ class Dialect:
     # Whether a name may hold spaces, quotes and markup.
     free_names: bool = True
     # A record for the run that is added if no other one is anything but a pass.
-    when_clean: Truth | None = None
+    when_clean: ExpectedRecord | None = None
 
     @property
-    def mixable(self) -> list[Way]:
-        return [way for way in self.ways if way.place == "anywhere"]
+    def mixable(self) -> list[Variant]:
+        return [variant for variant in self.variants if variant.place == "anywhere"]
 
 
-NOTHING = way("no-checks", "broken-run-recorded", None, NO_CHECKS.of_run(), place="alone")
-# In what a JSON way says, this key holds what goes into the document around the entries.
+NOTHING = variant("no-checks", "broken-run-recorded", None, NO_CHECKS.of_run(), place="alone")
+# In what a JSON variant says, this key holds what goes into the document around the entries.
 AROUND = "^"
 TIMED: Mapping[str, tuple[Any, ...]] = {"durationMs": ("$ms",)}
 
@@ -94,15 +96,15 @@ def filled(template: Any, values: Json) -> Any:
     return template
 
 
-def entries_of(happenings: Sequence[Happening], usual: Json) -> tuple[list[Json], Json]:
+def entries_of(samples: Sequence[SampleEntry], usual: Json) -> tuple[list[Json], Json]:
     """A JSON report's entries, each laid over the usual keys, and what stands around them."""
     entries = []
     around: Json = {}
-    for happening in happenings:
-        said = happening.said or {}
+    for sample in samples:
+        said = sample.said or {}
         around |= said.pop(AROUND, {})
         if said:
-            entries.append(filled(usual, happening.values) | said)
+            entries.append(filled(usual, sample.values) | said)
     return entries, around
 
 

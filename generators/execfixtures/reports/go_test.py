@@ -4,18 +4,18 @@ import json
 from collections.abc import Sequence
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import TIMED, Dialect, Happening, Place, Way, way
+from execfixtures.reports.dialect import TIMED, Dialect, Place, SampleEntry, Variant, variant
 
 _PACKAGE = "example.com/stock"
 _RUN = {"Time": "$start", "Action": "run", "Test": "$name"}
-# Among a way's events, this one stands for a stream that ends before the package does.
+# Among a variant's events, this one stands for a stream that ends before the package does.
 _CUT: Json = {}
 
 
-def _write(happenings: Sequence[Happening], run: Json) -> str:
-    events = [event for happening in happenings for event in happening.said]
+def _write(samples: Sequence[SampleEntry], run: Json) -> str:
+    events = [event for sample in samples for event in sample.said]
     if not any(map(_ends_package, events)):
         failed = any(event["Action"] == "fail" for event in events)
         events.append({"Action": "fail" if failed else "pass", "Elapsed": 99.5})
@@ -32,24 +32,24 @@ def _output(text: str, test: str | None = "$name") -> Json:
     return {"Action": "output", "Output": f"{text}\n"} | ({"Test": test} if test else {})
 
 
-def _timed(truth: t.Truth) -> t.Truth:
+def _timed(truth: t.ExpectedRecord) -> t.ExpectedRecord:
     """The times of a test's events may be taken for its own."""
     return truth.stating("startedAt", None, "$start").stating("completedAt", None, "$end")
 
 
-def _test(id: str, rule: str, action: str, truth: t.Truth, *output: str) -> Way:
+def _test(id: str, rule: str, action: str, truth: t.ExpectedRecord, *output: str) -> Variant:
     end = {"Time": "$end", "Action": action, "Test": "$name", "Elapsed": "$seconds"}
-    return way(id, rule, [_RUN, *map(_output, output), end], _timed(truth).quoting(action))
+    return variant(id, rule, [_RUN, *map(_output, output), end], _timed(truth).quoting(action))
 
 
-def _unfinished(id: str, rule: str, truth: t.Truth, *events: Json) -> Way:
+def _unfinished(id: str, rule: str, truth: t.ExpectedRecord, *events: Json) -> Variant:
     truth = _timed(truth).untimed().quoting(None, "run", "fail")
-    return way(id, rule, [_RUN, *events], truth, place="last")
+    return variant(id, rule, [_RUN, *events], truth, place="last")
 
 
-def _package(id: str, truth: t.Truth, *events: Json, place: Place = "last") -> Way:
+def _package(id: str, truth: t.ExpectedRecord, *events: Json, place: Place = "last") -> Variant:
     truth = truth.of_run().stating("durationMs", None, 99_500).quoting(None, "fail", "build-fail")
-    return way(id, r.BROKEN_RUN, list(events), truth, place=place)
+    return variant(id, r.BROKEN_RUN, list(events), truth, place=place)
 
 
 _FAIL = {"Action": "fail"}
@@ -59,7 +59,8 @@ _EARLY = {"Package": "example.com/db"}
 
 # fmt: off
 DIALECTS = (
-    Dialect("go-test", "plain", "test", _write, fields={**TIMED, "tool.id": (None, "go")}, ways=(
+    Dialect("go-test", "plain", "test", _write, fields={**TIMED, "tool.id": (None, "go")},
+            variants=(
         _test("pass", r.OWN_WORD, "pass", t.PASSED),
         _test("fail", r.OWN_WORD, "fail", t.FAILED, "    a_test.go:9: expected 1, got 2"),
         _test("skip", r.OWN_WORD, "skip", t.DECLINED, "    a_test.go:9: not ready"),
@@ -69,7 +70,7 @@ DIALECTS = (
               "    a_test.go:9: panic: test timed out after 1s"),
         _test("prints-a-failure", r.NO_ENTRY, "pass", t.PASSED, "--- FAIL: TestOld (0.00s)"),
         _test("panic", r.MARKER, "fail", t.CRASHED, "panic: runtime error: index out of range"),
-        way("package-without-tests", r.NO_ENTRY,
+        variant("package-without-tests", r.NO_ENTRY,
             [_OTHER | {"Action": "start"},
              _OTHER | _output("?   \texample.com/empty\t[no test files]", None),
              _OTHER | {"Action": "skip"}]),
@@ -83,7 +84,7 @@ DIALECTS = (
         _unfinished("exits-mid-test", r.BROKEN_RUN, t.INCOMPLETE, _FAIL),
         _package("package-never-ends", t.INCOMPLETE, _CUT),
         _package("test-main-fails", t.PROCESS_ERROR, _FAIL),
-        way("exits-before-its-tests", r.BROKEN_RUN,
+        variant("exits-before-its-tests", r.BROKEN_RUN,
             [_EARLY | {"Action": "start"}, _EARLY | _output("ok  \texample.com/db\t0.004s", None),
              _EARLY | {"Action": "pass"}],
             t.INCOMPLETE.of_run().quoting(None, "pass"), place="last"),

@@ -1,8 +1,8 @@
 """JUnit XML in the format's own words, and as pytest writes it."""
 
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import NOTHING, Way
+from execfixtures.reports.dialect import NOTHING, Variant
 from execfixtures.reports.junit_writing import DECLARATION, case, dialect, element, entries, verdict
 
 _BARE = t.PASSED.quoting(None, "testcase")
@@ -18,11 +18,13 @@ _PYTEST_SUITE = (
 )
 
 
-def _status(word: str, truth: t.Truth, rule: str = r.EVIDENCE, key: str = "status") -> Way:
+def _status(
+    word: str, truth: t.ExpectedRecord, rule: str = r.EVIDENCE, key: str = "status"
+) -> Variant:
     return entries(f"{key}-{word}", rule, case(**{key: word}), truth.quoting(word))
 
 
-def _attempt(tag: str, truth: t.Truth, number: int) -> t.Truth:
+def _attempt(tag: str, truth: t.ExpectedRecord, number: int) -> t.ExpectedRecord:
     return truth.quoting(tag).untimed().in_attempt(number)
 
 

@@ -1,8 +1,8 @@
 """JUnit XML from tools that have status words, properties or files of their own."""
 
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import Way
+from execfixtures.reports.dialect import Variant
 from execfixtures.reports.junit_writing import (
     DECLARATION,
     case,
@@ -28,23 +28,28 @@ def _properties(**values: str) -> str:
     return f"<properties>{''.join(listed)}</properties>"
 
 
-def _paired(status: str, tag: str, truth: t.Truth, rule: str = r.MARKER) -> Way:
+def _paired(status: str, tag: str, truth: t.ExpectedRecord, rule: str = r.MARKER) -> Variant:
     return verdict(f"{status}-{tag}".replace("_", "-"), truth, tag, rule=rule,
                    entry={"status": status})  # fmt: skip
 
 
-def _ginkgo_ending(id: str, truth: t.Truth, reason: str = "") -> Way:
+def _ginkgo_ending(id: str, truth: t.ExpectedRecord, reason: str = "") -> Variant:
     stated = _properties(SuiteSucceeded="false", SpecialSuiteFailureReason=reason)
     return entries(id, r.BROKEN_RUN, stated + case(), _BARE, truth.of_run(), place="alone")
 
 
-def _robot(id: str, truth: t.Truth, message: str, rule: str = r.MARKER) -> Way:
+def _robot(id: str, truth: t.ExpectedRecord, message: str, rule: str = r.MARKER) -> Variant:
     return verdict(id, truth, rule=rule, type="AssertionError", message=message)
 
 
 def _summary(
-    id: str, truth: t.Truth, result: str, timeout: str = "false", message: str = "", **counts: int
-) -> Way:
+    id: str,
+    truth: t.ExpectedRecord,
+    result: str,
+    timeout: str = "false",
+    message: str = "",
+    **counts: int,
+) -> Variant:
     counts = {"completed": 2, "errors": 0, "failures": 0, "skipped": 0} | counts
     body = "".join(element(name, str(count)) for name, count in counts.items())
     body += element("failureMessage", message)
@@ -52,7 +57,7 @@ def _summary(
     return whole_file(id, r.BROKEN_RUN, xml, truth.of_run())
 
 
-def _mypy(id: str, truth: t.Truth, counters: str) -> Way:
+def _mypy(id: str, truth: t.ExpectedRecord, counters: str) -> Variant:
     entry = case(element("failure", "a.py:1: error: no", message="mypy produced messages"))
     xml = f'<testsuite {counters} name="mypy" skips="0" tests="1">{entry}</testsuite>'
     return whole_file(id, r.MARKER, xml, truth.quoting("failure"))

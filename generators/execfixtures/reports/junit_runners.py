@@ -1,8 +1,8 @@
 """JUnit XML as other test runners write it, with their fixed markers."""
 
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import Way
+from execfixtures.reports.dialect import Variant
 from execfixtures.reports.junit_writing import case, dialect, element, entries, verdict
 
 MOCHA_TIMEOUT = 'Timeout of 2000ms exceeded. For async tests and hooks, ensure "done()" is called.'
@@ -19,12 +19,12 @@ _BATS_LINE = "(in test file stock.bats, line 5)\n"
 _RISKY = r"PHPUnit\Framework\RiskyTestError"
 
 
-def _signalled(truth: t.Truth, signal: str) -> t.Truth:
+def _signalled(truth: t.ExpectedRecord, signal: str) -> t.ExpectedRecord:
     """A signal that a message names may be kept, but is no field of the format."""
     return truth.stating("signal", None, signal)
 
 
-def _node_file(id: str, truth: t.Truth, ending: str, rule: str = r.MARKER) -> Way:
+def _node_file(id: str, truth: t.ExpectedRecord, ending: str, rule: str = r.MARKER) -> Variant:
     text = (
         f"[Error: test failed] {{ failureType: 'testCodeFailure', cause: 'test failed', {ending} }}"
     )
@@ -32,15 +32,15 @@ def _node_file(id: str, truth: t.Truth, ending: str, rule: str = r.MARKER) -> Wa
 
 
 def _ctest(
-    id: str, truth: t.Truth, message: str, status: str = "fail", rule: str = r.MARKER
-) -> Way:
+    id: str, truth: t.ExpectedRecord, message: str, status: str = "fail", rule: str = r.MARKER
+) -> Variant:
     tag = "failure" if status == "fail" else "skipped"
     entry = {"classname": "$name", "status": status}
     return verdict(id, truth, tag, rule=rule, entry=entry, message=message)
 
 
-def _last(way: Way) -> Way:
-    return way._replace(place="last")
+def _last(variant: Variant) -> Variant:
+    return variant._replace(place="last")
 
 
 # fmt: off

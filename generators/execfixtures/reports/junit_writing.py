@@ -7,9 +7,17 @@ from functools import partial
 from html import escape
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import TIMED, Dialect, Happening, Place, Way, filled, way
+from execfixtures.reports.dialect import (
+    TIMED,
+    Dialect,
+    Place,
+    SampleEntry,
+    Variant,
+    filled,
+    variant,
+)
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -29,27 +37,32 @@ def case(body: str = "", name: str = "$name", classname: str = "stock", **more: 
 
 
 def entries(
-    id: str, rule: str, xml: str, *truths: t.Truth, place: Place = "anywhere", **miscounted: int
-) -> Way:
+    id: str,
+    rule: str,
+    xml: str,
+    *expectations: t.ExpectedRecord,
+    place: Place = "anywhere",
+    **miscounted: int,
+) -> Variant:
     """`miscounted` is by how much a counter differs from what the entries show."""
-    return way(id, rule, [xml, miscounted], *truths, place=place)
+    return variant(id, rule, [xml, miscounted], *expectations, place=place)
 
 
-def whole_file(id: str, rule: str, xml: str, *truths: t.Truth) -> Way:
+def whole_file(id: str, rule: str, xml: str, *expectations: t.ExpectedRecord) -> Variant:
     """A report that has no suite around it, or brings its own."""
-    return way(id, rule, [xml, None], *truths, place="alone")
+    return variant(id, rule, [xml, None], *expectations, place="alone")
 
 
 def verdict(
     id: str,
-    truth: t.Truth,
+    truth: t.ExpectedRecord,
     tag: str = "failure",
     text: str = "",
     *,
     rule: str = r.MARKER,
     entry: Json | None = None,
     **attributes: str,
-) -> Way:
+) -> Variant:
     """One entry with one element. `entry` holds the attributes of the <testcase>."""
     markers = [*attributes.values(), *filter(None, [(entry or {}).get("status")])]
     xml = case(element(tag, text, **attributes), **(entry or {}))
@@ -57,21 +70,21 @@ def verdict(
 
 
 def dialect(
-    id: str, *ways: Way, root: str | None = "", suite: str = _SUITE, status: str = ""
+    id: str, *variants: Variant, root: str | None = "", suite: str = _SUITE, status: str = ""
 ) -> Dialect:
     """A root with a name names the tool; others can only be guessed. None is for a bare suite."""
     bare = case(status=status) if status else case()
     # The table calls an entry with the status run a bare one, so that word is not demanded.
     passed = t.PASSED.quoting(None, "testcase", *filter(None, [status]))
     tools = (id,) if root else (None,) if id == "plain" else (None, id)
-    ways = (entries("passed", r.OWN_WORD, bare, passed), *ways)
+    variants = (entries("passed", r.OWN_WORD, bare, passed), *variants)
     write = partial(_write, root, suite)
-    return Dialect("junit", id, "test", write, ways, {**TIMED, "tool.id": tools})
+    return Dialect("junit", id, "test", write, variants, {**TIMED, "tool.id": tools})
 
 
-def _write(root: str | None, suite: str, happenings: Sequence[Happening], run: Json) -> str:
+def _write(root: str | None, suite: str, samples: Sequence[SampleEntry], run: Json) -> str:
     lines, counts = [], Counter[str]()
-    for (_, _, says, _, _), values in happenings:
+    for (_, _, says, _, _), values in samples:
         if says:
             time = "" if values["seconds"] is None else f' time="{values["seconds"]}"'
             xml, miscounted = filled(says, values | {"name": escape(values["name"]), "time": time})

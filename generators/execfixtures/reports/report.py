@@ -1,14 +1,14 @@
-"""Writing a report from a list of true happenings, together with the records that it must yield."""
+"""Writing a report from a list of true samples, together with the records that it must yield."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 from execfixtures.case import Json
-from execfixtures.dice import Dice
 from execfixtures.records import time_at
-from execfixtures.reports.dialect import Dialect, Happening, Way, filled
-from execfixtures.reports.truth import CONTRADICTORY, NO_CHECKS, UNREADABLE, Truth
+from execfixtures.reports.dialect import Dialect, SampleEntry, Variant, filled
+from execfixtures.reports.expected import CONTRADICTORY, NO_CHECKS, UNREADABLE, ExpectedRecord
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import PROCESS_FACTS
 
 Timing = Literal["stated", "zero", "absent"]
@@ -21,15 +21,15 @@ DAMAGE = "the damage"
 CALM = frozenset({"pass", "skip", "unsupported"})
 
 
-class Check(NamedTuple):
-    way: Way
+class SampleCheck(NamedTuple):
+    variant: Variant
     name: str
     timing: Timing = "stated"
 
 
 @dataclass(frozen=True)
-class Report:
-    """`records` are Truths in plain JSON, with every value filled in."""
+class SampleReport:
+    """`records` are ExpectedRecords in plain JSON, with every value filled in."""
 
     dialect: Dialect
     text: str
@@ -63,7 +63,7 @@ class Report:
             records.append(_expected(truth, "the exit code", self._run_fields(), {}))
         return replace(self, records=records, exit_code=code)
 
-    def _exit_code_truth(self, code: int) -> Truth | None:
+    def _exit_code_truth(self, code: int) -> ExpectedRecord | None:
         """Tools differ in their codes, so between the clear cases the record is optional."""
         trouble = [r for r in self.records if is_required(r) and r["outcome"] not in CALM]
         if not trouble:
@@ -131,36 +131,38 @@ def is_required(record: Json) -> bool:
     return True in record["fields"].get("required", [True])
 
 
-def write_report(dialect: Dialect, checks: Sequence[Check], dice: Dice) -> Report:
-    began = dice.number(0, 10**10)
+def write_report(
+    dialect: Dialect, checks: Sequence[SampleCheck], rng: SeededRandom
+) -> SampleReport:
+    began = rng.number(0, 10**10)
     run = {
-        "host": f"runner-{dice.token(8)}",
-        "commit": dice.token(40),
-        "version": f"{dice.number(1, 30)}.{dice.number(0, 30)}.{dice.number(0, 30)}",
+        "host": f"runner-{rng.token(8)}",
+        "commit": rng.token(40),
+        "version": f"{rng.number(1, 30)}.{rng.number(0, 30)}.{rng.number(0, 30)}",
         "stamp": time_at(began),
     }
-    happenings = [
-        Happening(check.way, run | _values(check, began + 100_000 * place, dice))
+    samples = [
+        SampleEntry(check.variant, run | _values(check, began + 100_000 * place, rng))
         for place, check in enumerate(checks, 1)
     ]
     shared = {"subject.kind": (dialect.kind,), **dialect.fields}
     records = [
-        _expected(truth.under(truth.rule or way.rule), way.id, shared, values)
-        for way, values in happenings
-        for truth in way.truths
+        _expected(truth.under(truth.rule or variant.rule), variant.id, shared, values)
+        for variant, values in samples
+        for truth in variant.expectations
     ]
     if dialect.when_clean and all(record["outcome"] == "pass" for record in records):
         records.append(_expected(dialect.when_clean, "a clean run", shared, run))
     elif not records:
         truth = NO_CHECKS.of_run().under("broken-run-recorded")
         records.append(_expected(truth, "no-checks", shared, run))
-    durations = [values["ms"] for _, values in happenings if values["ms"] is not None]
-    return Report(dialect, dialect.write(happenings, run), records, run["host"], durations)
+    durations = [values["ms"] for _, values in samples if values["ms"] is not None]
+    return SampleReport(dialect, dialect.write(samples, run), records, run["host"], durations)
 
 
-def _values(check: Check, start: int, dice: Dice) -> Json:
+def _values(check: SampleCheck, start: int, rng: SeededRandom) -> Json:
     # With a fraction, so that rounding to whole milliseconds shows.
-    micros = {"stated": dice.number(1, 99_000) * 1000 + 250, "zero": 0}.get(check.timing)
+    micros = {"stated": rng.number(1, 99_000) * 1000 + 250, "zero": 0}.get(check.timing)
     whole = (micros or 0) // 1000
     return {
         "name": check.name,
@@ -174,7 +176,7 @@ def _values(check: Check, start: int, dice: Dice) -> Json:
     }
 
 
-def _expected(truth: Truth, about: str, shared: Json, values: Json) -> Json:
+def _expected(truth: ExpectedRecord, about: str, shared: Json, values: Json) -> Json:
     fields = {**shared, **truth.fields}
     if fields["stage"][0] in ("planned", "attempted"):
         fields |= dict.fromkeys(PROCESS_FACTS, (None,))

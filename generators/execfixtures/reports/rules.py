@@ -1,4 +1,4 @@
-"""The ids of the rules that a way can stand for."""
+"""The ids of the rules that a variant can stand for."""
 
 AMBIGUOUS = "ambiguous-stays-open"
 ANSWER = "answer-needs-expectation"

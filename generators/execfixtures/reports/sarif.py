@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import (
     AROUND,
     Dialect,
-    Happening,
     Place,
-    Way,
+    SampleEntry,
+    Variant,
     as_json,
     entries_of,
-    way,
+    variant,
 )
 
 _FINDING = t.exactly("findings-reported")
@@ -26,8 +26,8 @@ _USUAL = {
 }
 
 
-def _write(tool: str, happenings: Sequence[Happening], run: Json) -> str:
-    results, around = entries_of(happenings, _USUAL)
+def _write(tool: str, samples: Sequence[SampleEntry], run: Json) -> str:
+    results, around = entries_of(samples, _USUAL)
     driver = {
         "name": tool,
         "version": run["version"],
@@ -37,13 +37,17 @@ def _write(tool: str, happenings: Sequence[Happening], run: Json) -> str:
     return as_json({"version": "2.1.0", "runs": runs})
 
 
-def _result(id: str, rule: str, truth: t.Truth, **says: object) -> Way:
+def _result(id: str, rule: str, truth: t.ExpectedRecord, **says: object) -> Variant:
     words: list[str | None] = [str(says[key]) for key in ("kind", "level") if key in says]
-    return way(id, rule, says, truth.quoting(*words or [None]))
+    return variant(id, rule, says, truth.quoting(*words or [None]))
 
 
-def _run(id: str, truth: t.Truth, word: str, place: Place = "last", **around: object) -> Way:
-    return way(id, r.BROKEN_RUN, {AROUND: around}, truth.of_run().quoting(None, word), place=place)
+def _run(
+    id: str, truth: t.ExpectedRecord, word: str, place: Place = "last", **around: object
+) -> Variant:
+    return variant(
+        id, r.BROKEN_RUN, {AROUND: around}, truth.of_run().quoting(None, word), place=place
+    )
 
 
 def _invoked(successful: bool = True, **more: object) -> list[Json]:
@@ -54,7 +58,7 @@ def _notices(level: str, text: str, **more: object) -> list[Json]:
     return [{"level": level, "message": {"text": text}, **more}]
 
 
-def _referring(id: str, truth: t.Truth, reference: Json, **more: object) -> Way:
+def _referring(id: str, truth: t.ExpectedRecord, reference: Json, **more: object) -> Variant:
     """A notification whose level is that of the descriptor which it refers to."""
     notice = {"descriptor": reference, "message": {"text": "a plugin says so"}}
     invocations = _invoked(True, toolExecutionNotifications=[notice], **more)
@@ -62,17 +66,17 @@ def _referring(id: str, truth: t.Truth, reference: Json, **more: object) -> Way:
     return _run(id, truth, "error", "alone", runs=runs)
 
 
-def _toolless(truth: t.Truth) -> t.Truth:
+def _toolless(truth: t.ExpectedRecord) -> t.ExpectedRecord:
     return truth.stating("tool.id", None).stating("tool.version", None)
 
 
-def _dialect(id: str, tool: str, *ways: Way) -> Dialect:
+def _dialect(id: str, tool: str, *variants: Variant) -> Dialect:
     return Dialect(
         "sarif",
         id,
         "security",
         partial(_write, tool),
-        ways,
+        variants,
         {"tool.id": (tool,), "tool.version": ("$version",)},
         always_timed=True,
         when_clean=t.PASSED.of_run().under(r.OWN_WORD),
@@ -93,7 +97,7 @@ _EXTENDED = {
 }
 _IN_EXTENSION = {"index": 0, "toolComponent": {"index": 0}}
 _BY_INDEX = {"rule": _IN_EXTENSION, "message": {"text": "see the rule"}}
-_CLEAN = way("clean", r.OWN_WORD, {AROUND: {"artifacts": _FILE}}, place="alone")
+_CLEAN = variant("clean", r.OWN_WORD, {AROUND: {"artifacts": _FILE}}, place="alone")
 _IGNORED = _notices(
     "warning",
     "File ignored because of a matching ignore pattern.",
@@ -119,10 +123,12 @@ DIALECTS = (
                 suppressions=[{"kind": "external", "status": "rejected"}]),
         _result("suppression-under-review", r.EVIDENCE, _FINDING, level="error",
                 suppressions=[{"kind": "external", "status": "underReview"}]),
-        way("suppressed", r.NO_ENTRY, {"level": "error", "suppressions": [{"kind": "inSource"}]}),
-        way("informational", r.NO_ENTRY, {"kind": "informational"}),
+        variant("suppressed", r.NO_ENTRY,
+                {"level": "error", "suppressions": [{"kind": "inSource"}]}),
+        variant("informational", r.NO_ENTRY, {"kind": "informational"}),
         _CLEAN,
-        way("second-run", r.EVERY_CHECK, {AROUND: {"runs": _TWO_RUNS}}, t.PASSED.of_run(), _FINDING,
+        variant("second-run", r.EVERY_CHECK, {AROUND: {"runs": _TWO_RUNS}}, t.PASSED.of_run(),
+                _FINDING,
             place="alone"),
         _run("unsuccessful", t.PROCESS_ERROR, "executionSuccessful", invocations=_invoked(False)),
         _run("stated-exit-code",
@@ -145,7 +151,7 @@ DIALECTS = (
                    notificationConfigurationOverrides=[
                        {"descriptor": {"id": "REMARK"}, "configuration": {"level": "error"}}]),
         _referring("missing-descriptor", t.INCOMPLETE, {"index": 7}),
-        way("rule-in-an-extension", r.EVERY_CHECK,
+        variant("rule-in-an-extension", r.EVERY_CHECK,
             {AROUND: {"runs": [{"tool": _EXTENDED, "results": [_BY_INDEX]}]}}, _FINDING,
             place="alone"),
         _run("invocations-elsewhere", t.INCOMPLETE, "invocations", "alone",
@@ -177,7 +183,7 @@ DIALECTS = (
     ),
     _dialect(
         "ruff", "ruff",
-        way("syntax-error", r.MARKER, {"ruleId": "invalid-syntax", "level": "error"},
+        variant("syntax-error", r.MARKER, {"ruleId": "invalid-syntax", "level": "error"},
             t.PROCESS_ERROR.named("invalid-syntax").quoting("error", "invalid-syntax"),
             place="alone"),
     ),

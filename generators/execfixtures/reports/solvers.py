@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import Dialect, Happening, Place, Way, way
+from execfixtures.reports.dialect import Dialect, Place, SampleEntry, Variant, variant
 
 UNDECLARED = t.one_of("pass", "fail", stage="checked", ran=True)
 COUNTEREXAMPLE = t.exactly("counterexample-found")
@@ -14,41 +14,43 @@ EXHAUSTED = t.exactly("resource-exhausted")
 _ERROR = '(error "line 4 column 16: unknown constant y")'
 
 
-def _write(happenings: Sequence[Happening], run: Json) -> str:
-    return "".join(f"{happening.said}\n" for happening in happenings)
+def _write(samples: Sequence[SampleEntry], run: Json) -> str:
+    return "".join(f"{sample.said}\n" for sample in samples)
 
 
-def _answer(id: str, rule: str, text: str, truth: t.Truth) -> Way:
-    return way(id, rule, text, truth.named(None).quoting(text.split()[0]))
+def _answer(id: str, rule: str, text: str, truth: t.ExpectedRecord) -> Variant:
+    return variant(id, rule, text, truth.named(None).quoting(text.split()[0]))
 
 
-def _sign(id: str, text: str, truth: t.Truth, rule: str = r.MARKER, place: Place = "last") -> Way:
+def _sign(
+    id: str, text: str, truth: t.ExpectedRecord, rule: str = r.MARKER, place: Place = "last"
+) -> Variant:
     word = "error" if text.startswith("(error") else text
-    return way(id, rule, text, truth.named(None).quoting(word, None), place=place)
+    return variant(id, rule, text, truth.named(None).quoting(word, None), place=place)
 
 
-def _spoiled(id: str, text: str, truth: t.Truth) -> Way:
-    sign = _sign(id, text, truth).truths[0]
+def _spoiled(id: str, text: str, truth: t.ExpectedRecord) -> Variant:
+    sign = _sign(id, text, truth).expectations[0]
     answer = t.GAVE_UP.named(None).quoting("unsat")
-    return way(id, r.EVIDENCE, f"{text}\nunsat", sign, answer, place="last")
+    return variant(id, r.EVIDENCE, f"{text}\nunsat", sign, answer, place="last")
 
 
-def _solver(name: str, quote: str, exhausted: str, *signs: Way) -> list[Dialect]:
-    def dialect(id: str, expected: Literal["sat", "unsat"] | None, *ways: Way) -> Dialect:
+def _solver(name: str, quote: str, exhausted: str, *signs: Variant) -> list[Dialect]:
+    def dialect(id: str, expected: Literal["sat", "unsat"] | None, *variants: Variant) -> Dialect:
         fields = {"tool.id": (None, name)}
         return Dialect(
             name,
             id,
             "model-check",
             _write,
-            ways,
+            variants,
             fields,
             expected,
             end_mark=False,
             always_timed=True,
         )
 
-    def gave_up(id: str, reason: str, truth: t.Truth) -> Way:
+    def gave_up(id: str, reason: str, truth: t.ExpectedRecord) -> Variant:
         return _answer(id, r.GIVING_UP, f"unknown\n(:reason-unknown {quote}{reason}{quote})", truth)
 
     model = 'sat\n(\n  (define-fun reply () String\n    "unsat")\n)'
@@ -97,9 +99,9 @@ def pan(
     )
 
 
-def _search(id: str, rule: str, truth: t.Truth, text: str) -> Way:
+def _search(id: str, rule: str, truth: t.ExpectedRecord, text: str) -> Variant:
     words = (None, "errors", *filter(None, text.splitlines()[:1]))
-    return way(id, rule, text, truth.named(None).quoting(*words), place="alone")
+    return variant(id, rule, text, truth.named(None).quoting(*words), place="alone")
 
 
 # fmt: off
@@ -121,7 +123,7 @@ DIALECTS = (
         _sign("segfault", "cvc5 suffered a segfault.", t.CRASHED),
     ),
     Dialect("spin", "plain", "model-check", _write, always_timed=True,
-            fields={"tool.id": ("spin",), "tool.version": ("$version",)}, ways=(
+            fields={"tool.id": ("spin",), "tool.version": ("$version",)}, variants=(
         _search("verified", r.OWN_WORD, t.PASSED, pan()),
         _search("assertion", r.OWN_WORD, COUNTEREXAMPLE,
                 pan("pan:1: assertion violated (n<2) (at depth 3)", 1)),

@@ -5,9 +5,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import TIMED, Dialect, Happening, Place, Way, filled, way
+from execfixtures.reports.dialect import (
+    TIMED,
+    Dialect,
+    Place,
+    SampleEntry,
+    Variant,
+    filled,
+    variant,
+)
 from execfixtures.reports.junit_runners import MOCHA_TIMEOUT, VITEST_TIMEOUT
 
 _OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
@@ -16,9 +24,9 @@ _CHILD = "$name inner"
 _SELFTEST = "# selftests: mm: $name\n"
 
 
-def _write(head: str, plan_first: bool, happenings: Sequence[Happening], run: Json) -> str:
+def _write(head: str, plan_first: bool, samples: Sequence[SampleEntry], run: Json) -> str:
     lines, count, unmet = [], 0, 0
-    for (_, _, (text, missing), _, _), values in happenings:
+    for (_, _, (text, missing), _, _), values in samples:
         lines += filled(text, values | {"n": count + 1}).splitlines()
         count += len(re.findall("^(?:not )?ok", text, re.MULTILINE))
         unmet = missing
@@ -31,19 +39,23 @@ def _lines(
     id: str,
     rule: str,
     text: str,
-    *truths: t.Truth,
+    *expectations: t.ExpectedRecord,
     place: Place = "anywhere",
     unmet: int | None = 0,
-) -> Way:
+) -> Variant:
     """`unmet` is how many more tests the plan promises than there are; None leaves it out."""
-    return way(id, rule, [text, unmet], *truths, place=place)
+    return variant(id, rule, [text, unmet], *expectations, place=place)
 
 
-def _sign(id: str, text: str, truth: t.Truth, place: Place = "last", unmet: int | None = 0) -> Way:
+def _sign(
+    id: str, text: str, truth: t.ExpectedRecord, place: Place = "last", unmet: int | None = 0
+) -> Variant:
     return _lines(id, r.BROKEN_RUN, text, truth.of_run(), place=place, unmet=unmet)
 
 
-def _marked(id: str, text: str, truth: t.Truth, *markers: str, rule: str = r.MARKER) -> Way:
+def _marked(
+    id: str, text: str, truth: t.ExpectedRecord, *markers: str, rule: str = r.MARKER
+) -> Variant:
     return _lines(id, rule, text, truth.quoting("not ok", *markers))
 
 
@@ -52,11 +64,15 @@ def _node(line: str, **keys: str) -> str:
     return f"# Subtest: $name\n{line}\n  ---\n{block}  ..."
 
 
-def _node_failure(id: str, truth: t.Truth, kind: str, rule: str = r.MARKER, **keys: str) -> Way:
+def _node_failure(
+    id: str, truth: t.ExpectedRecord, kind: str, rule: str = r.MARKER, **keys: str
+) -> Variant:
     return _marked(id, _node(_NOT_OK, failureType=f"'{kind}'", **keys), truth, kind, rule=rule)
 
 
-def _node_file(id: str, truth: t.Truth, code: str, signal: str, rule: str = r.MARKER) -> Way:
+def _node_file(
+    id: str, truth: t.ExpectedRecord, code: str, signal: str, rule: str = r.MARKER
+) -> Variant:
     keys = {"exitCode": code, "signal": signal, "error": "'test failed'"}
     return _node_failure(id, truth, "testCodeFailure", rule, **keys)
 
@@ -71,17 +87,23 @@ def _group(child: str, parent: str) -> str:
 
 
 def _dialect(
-    id: str, passed: str, *ways: Way, head: str = "TAP version 13\n", plan_first: bool = True
+    id: str,
+    passed: str,
+    *variants: Variant,
+    head: str = "TAP version 13\n",
+    plan_first: bool = True,
 ) -> Dialect:
     fields = {
         **(TIMED if "ms" in passed else {}),
         "tool.id": (None,) if id == "plain" else (None, id),
     }
-    ways = (_lines("ok", r.OWN_WORD, passed, _PASSED), *ways)
+    variants = (_lines("ok", r.OWN_WORD, passed, _PASSED), *variants)
     write = partial(_write, head, plan_first)
     # kselftest names a test after its program.
     free_names = id != "kselftest"
-    return Dialect("tap", id, "test", write, ways, fields, always_timed=True, free_names=free_names)
+    return Dialect(
+        "tap", id, "test", write, variants, fields, always_timed=True, free_names=free_names
+    )
 
 
 # fmt: off

@@ -5,8 +5,8 @@ from itertools import product
 from typing import NamedTuple
 
 from execfixtures.case import Json
-from execfixtures.dice import Dice
 from execfixtures.records import ABSENT, edited, in_situation, nth, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import NOT_REAL, SITUATIONS, TYPICAL
 from execfixtures.validator.parts import Rules
 
@@ -25,8 +25,8 @@ class Change(NamedTuple):
     after: Json
     becomes: str | None = None
 
-    def pair(self, dice: Dice, artifact: str = "synthetic") -> tuple[Json, Json]:
-        original = record(dice, self.situation, artifact=artifact)
+    def pair(self, rng: SeededRandom, artifact: str = "synthetic") -> tuple[Json, Json]:
+        original = record(rng, self.situation, artifact=artifact)
         # With facts only where both situations can have them, the outcome is all that moves.
         if self.becomes and not SITUATIONS[self.becomes].has_process:
             original = in_situation(in_situation(original, self.becomes), self.situation)

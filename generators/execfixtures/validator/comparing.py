@@ -5,8 +5,8 @@ from itertools import product
 
 from execfixtures.awkward import AWKWARD, awkward_records
 from execfixtures.case import Json, Scenario
-from execfixtures.dice import Dice
 from execfixtures.records import PLACES, edited, nth, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import NOT_REAL, TYPICAL
 from execfixtures.validator.changes import CHANGES, Change
 from execfixtures.validator.parts import ACCEPTS_VALID, CASES, LONG_FILE, add, comparing, neighbours
@@ -16,9 +16,9 @@ _LAYOUTS = (("lines", "array"), ("array", "lines"), ("lines", "lines"))
 _PLAINEST = {change.rules[0]: change for change in reversed(CHANGES)}
 
 
-def _alone(dice: Dice, change: Change) -> Scenario:
-    was, now = change.pair(dice)
-    return comparing(dice, [was], [now], change.rules)
+def _alone(rng: SeededRandom, change: Change) -> Scenario:
+    was, now = change.pair(rng)
+    return comparing(rng, [was], [now], change.rules)
 
 
 for change in CHANGES:
@@ -26,12 +26,12 @@ for change in CHANGES:
     add(f"pairs/{rule}/{change.name}", rule, change.description, _alone, change=change)
 
 
-def _among(dice: Dice, change: Change, index: int, others: int) -> Scenario:
-    before = neighbours(dice, others, "real")
+def _among(rng: SeededRandom, change: Change, index: int, others: int) -> Scenario:
+    before = neighbours(rng, others, "real")
     after = list(before)
-    for records, changed in zip((before, after), change.pair(dice, "real"), strict=True):
+    for records, changed in zip((before, after), change.pair(rng, "real"), strict=True):
         records.insert(index, changed)
-    return comparing(dice, before, after, change.rules, layouts=nth(_LAYOUTS, index))
+    return comparing(rng, before, after, change.rules, layouts=nth(_LAYOUTS, index))
 
 
 for (rule, change), (index, place) in product(_PLAINEST.items(), enumerate(PLACES)):
@@ -49,12 +49,12 @@ for rule in ("no-conversion", "no-changed-fact"):
     )
 
 
-def _one_more(dice: Dice, rule: str, situation: str, required: bool, index: int) -> Scenario:
-    fewer = neighbours(dice, 2)
-    extra = record(dice, situation, required=required, artifact="synthetic", observed=False)
+def _one_more(rng: SeededRandom, rule: str, situation: str, required: bool, index: int) -> Scenario:
+    fewer = neighbours(rng, 2)
+    extra = record(rng, situation, required=required, artifact="synthetic", observed=False)
     more = [*fewer[:index], extra, *fewer[index:]]
     before, after = (fewer, more) if rule == _INVENTED else (more, fewer)
-    return comparing(dice, before, after, (rule,), layouts=nth(_LAYOUTS, index))
+    return comparing(rng, before, after, (rule,), layouts=nth(_LAYOUTS, index))
 
 
 for rule, verb in ((_INVENTED, "appears"), (_DROPPED, "vanishes")):
@@ -75,25 +75,25 @@ for rule, verb in ((_INVENTED, "appears"), (_DROPPED, "vanishes")):
 
 
 @CASES.case("pairs/no-dropped-record/failed-attempt", rule=_DROPPED)
-def failed_attempt(dice: Dice) -> Scenario:
+def failed_attempt(rng: SeededRandom) -> Scenario:
     """Of two attempts of one subject, only the pass is left."""
-    both = [record(dice, name, "retried", artifact="synthetic") for name in ("crash", "pass")]
-    return comparing(dice, both, both[1:], (_DROPPED,))
+    both = [record(rng, name, "retried", artifact="synthetic") for name in ("crash", "pass")]
+    return comparing(rng, both, both[1:], (_DROPPED,))
 
 
 @CASES.case("pairs/no-dropped-record/replaced-by-a-duplicate", rule=_DROPPED)
-def replaced_by_a_duplicate(dice: Dice) -> Scenario:
+def replaced_by_a_duplicate(rng: SeededRandom) -> Scenario:
     """The number of records stays the same, because another one is written twice."""
-    first, second = neighbours(dice, 2)
-    return comparing(dice, [first, second], [first, first], (_DROPPED,))
+    first, second = neighbours(rng, 2)
+    return comparing(rng, [first, second], [first, first], (_DROPPED,))
 
 
 @CASES.case("pairs/no-invented-record/new-id", rule=_INVENTED)
-def new_id(dice: Dice) -> Scenario:
+def new_id(rng: SeededRandom) -> Scenario:
     """Under a new id a record is another record."""
-    before = neighbours(dice, 1)
-    after = [before[0] | {"resultId": dice.token()}]
-    return comparing(dice, before, after, (_INVENTED, _DROPPED))
+    before = neighbours(rng, 1)
+    after = [before[0] | {"resultId": rng.token()}]
+    return comparing(rng, before, after, (_INVENTED, _DROPPED))
 
 
 def _respelled(value: object) -> object:
@@ -123,10 +123,13 @@ _FAITHFUL: dict[str, tuple[str, Callable[[list[Json]], list[Json]]]] = {
 
 
 def _faithful(
-    dice: Dice, artifact: str, pass_on: Callable[[list[Json]], list[Json]], layouts: tuple[str, str]
+    rng: SeededRandom,
+    artifact: str,
+    pass_on: Callable[[list[Json]], list[Json]],
+    layouts: tuple[str, str],
 ) -> Scenario:
-    before = [record(dice, name, artifact=artifact) for name in TYPICAL.values()]
-    return comparing(dice, before, pass_on(before), layouts=layouts)
+    before = [record(rng, name, artifact=artifact) for name in TYPICAL.values()]
+    return comparing(rng, before, pass_on(before), layouts=layouts)
 
 
 for turn, (label, (artifact, pass_on)) in enumerate(_FAITHFUL.items()):
@@ -143,14 +146,14 @@ for turn, (label, (artifact, pass_on)) in enumerate(_FAITHFUL.items()):
 
 
 @CASES.case("pairs/faithful/duplicate-merged", rule=ACCEPTS_VALID)
-def duplicate_merged(dice: Dice) -> Scenario:
+def duplicate_merged(rng: SeededRandom) -> Scenario:
     """Identical duplicates count once, so one of them may go."""
-    records = neighbours(dice, 1)
-    return comparing(dice, records * 2, records, layouts=("array", "single"))
+    records = neighbours(rng, 1)
+    return comparing(rng, records * 2, records, layouts=("array", "single"))
 
 
 @CASES.case("pairs/faithful/awkward-values", rule=ACCEPTS_VALID)
-def awkward_values(dice: Dice) -> Scenario:
+def awkward_values(rng: SeededRandom) -> Scenario:
     """Unusual values in another order and spelling."""
-    before = [each for name in AWKWARD for each in awkward_records(dice, name)]
-    return comparing(dice, before, dice.shuffled(_with_other_spelling(before)))
+    before = [each for name in AWKWARD for each in awkward_records(rng, name)]
+    return comparing(rng, before, rng.shuffled(_with_other_spelling(before)))

@@ -3,8 +3,8 @@
 from itertools import product
 
 from execfixtures.case import Json, Scenario
-from execfixtures.dice import Dice
 from execfixtures.records import ABSENT, edited, in_situation, nth, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
 from execfixtures.validator.parts import (
     ACCEPTS_VALID,
@@ -46,38 +46,38 @@ _CHANGES: dict[str, list[tuple[Json, Json]]] = {
 }
 
 
-def _sort(dice: Dice, situation: str, turn: int) -> Json:
-    return record(dice, situation, **traits_in_turn(turn, ARTIFACT_STATUSES))
+def _sort(rng: SeededRandom, situation: str, turn: int) -> Json:
+    return record(rng, situation, **traits_in_turn(turn, ARTIFACT_STATUSES))
 
 
-def _flawed(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
-    valid, flaw, layout = _sort(dice, situation, turn), _FLAWS[rule], nth(SEQUENCES, turn)
+def _flawed(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
+    valid, flaw, layout = _sort(rng, situation, turn), _FLAWS[rule], nth(SEQUENCES, turn)
     text = written(edited(valid, flaw)) if isinstance(flaw, dict) else written(valid).replace(*flaw)
-    return validating(dice, joined([text], layout), layout, (rule,))
+    return validating(rng, joined([text], layout), layout, (rule,))
 
 
-def _reused_id(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
-    first = _sort(dice, situation, turn)
+def _reused_id(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
+    first = _sort(rng, situation, turn)
     texts = [written(first), written(first | {"durationMs": 0})]
-    return validating(dice, joined(texts, "lines"), "lines", (rule,))
+    return validating(rng, joined(texts, "lines"), "lines", (rule,))
 
 
-def _changed(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
-    original = _sort(dice, situation, turn)
+def _changed(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
+    original = _sort(rng, situation, turn)
     before, after = (edited(original, edit) for edit in nth(_CHANGES[rule], turn))
-    return comparing(dice, [before], [after], (rule,))
+    return comparing(rng, [before], [after], (rule,))
 
 
-def _one_more(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
-    fewer = neighbours(dice, 1)
-    pair = [fewer, [*fewer, _sort(dice, situation, turn)]]
+def _one_more(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
+    fewer = neighbours(rng, 1)
+    pair = [fewer, [*fewer, _sort(rng, situation, turn)]]
     before, after = pair if rule == "no-invented-record" else reversed(pair)
-    return comparing(dice, before, after, (rule,))
+    return comparing(rng, before, after, (rule,))
 
 
-def _raised(dice: Dice, rule: str, situation: str, turn: int) -> Scenario:
-    before = _sort(dice, situation, turn) | {"artifactStatus": nth(NOT_REAL, turn)}
-    return comparing(dice, [before], [before | {"artifactStatus": "real"}], (rule,))
+def _raised(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
+    before = _sort(rng, situation, turn) | {"artifactStatus": nth(NOT_REAL, turn)}
+    return comparing(rng, [before], [before | {"artifactStatus": "real"}], (rule,))
 
 
 _BUILDERS = {
@@ -97,9 +97,9 @@ for shift, (rule, build) in enumerate(_BUILDERS.items()):
         )
 
 
-def _converted(dice: Dice, situation: str, turn: int) -> Scenario:
-    before = _sort(dice, situation, turn)
-    return comparing(dice, [before], [in_situation(before, "pass")], ("no-conversion",))
+def _converted(rng: SeededRandom, situation: str, turn: int) -> Scenario:
+    before = _sort(rng, situation, turn)
+    return comparing(rng, [before], [in_situation(before, "pass")], ("no-conversion",))
 
 
 for turn, (name, situation) in enumerate(SITUATIONS.items()):
@@ -116,7 +116,7 @@ for turn, (name, situation) in enumerate(SITUATIONS.items()):
 
 
 @CASES.case("pairs/faithful/every-sort", rule=ACCEPTS_VALID)
-def every_sort(dice: Dice) -> Scenario:
+def every_sort(rng: SeededRandom) -> Scenario:
     """Records of every reason, kind, need and artifact status are passed on unchanged."""
-    records = [_sort(dice, name, turn) for name, turn in product(SITUATIONS, range(len(KINDS)))]
-    return comparing(dice, records, records[::-1])
+    records = [_sort(rng, name, turn) for name, turn in product(SITUATIONS, range(len(KINDS)))]
+    return comparing(rng, records, records[::-1])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import product
 
 from execfixtures.case import Json, Scenario
-from execfixtures.dice import Dice
 from execfixtures.records import PLACES, edited, in_situation, nth, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import NOT_REAL
 from execfixtures.validator.flaws import FLAWS, Flaw
 from execfixtures.validator.parts import (
@@ -27,9 +27,9 @@ _BY_NAME = {f"{flaw.rules[0]}/{flaw.name}": flaw for flaw in FLAWS}
 _PLAINEST = {flaw.rules[0]: flaw for flaw in reversed(FLAWS) if len(flaw.rules) == 1}
 
 
-def _alone(dice: Dice, flaw: Flaw, layout: str, turn: int) -> Scenario:
-    text = joined([flaw.text(dice, layout, **traits_in_turn(turn, NOT_REAL))], layout)
-    return validating(dice, text, layout, flaw.rules)
+def _alone(rng: SeededRandom, flaw: Flaw, layout: str, turn: int) -> Scenario:
+    text = joined([flaw.text(rng, layout, **traits_in_turn(turn, NOT_REAL))], layout)
+    return validating(rng, text, layout, flaw.rules)
 
 
 for turn, flaw in enumerate(FLAWS):
@@ -46,10 +46,10 @@ for turn, flaw in enumerate(FLAWS):
     )
 
 
-def _among(dice: Dice, flaws: list[Flaw], layout: str, before: int, after: int) -> Scenario:
-    texts = list(map(written, neighbours(dice, before + after, "real")))
-    texts[before:before] = (flaw.text(dice, layout, artifact="real") for flaw in flaws)
-    return validating(dice, joined(texts, layout), layout, *(flaw.rules for flaw in flaws))
+def _among(rng: SeededRandom, flaws: list[Flaw], layout: str, before: int, after: int) -> Scenario:
+    texts = list(map(written, neighbours(rng, before + after, "real")))
+    texts[before:before] = (flaw.text(rng, layout, artifact="real") for flaw in flaws)
+    return validating(rng, joined(texts, layout), layout, *(flaw.rules for flaw in flaws))
 
 
 for (rule, flaw), layout, (before, place) in product(
@@ -81,8 +81,8 @@ for layout, rule, after in (("lines", "ran-fits-outcome", 0), ("array", "unique-
     )
 
 
-def _blanket(dice: Dice, name: str) -> Scenario:
-    return _alone(dice, _BY_NAME[name], "single", turn=0)
+def _blanket(rng: SeededRandom, name: str) -> Scenario:
+    return _alone(rng, _BY_NAME[name], "single", turn=0)
 
 
 add(
@@ -94,10 +94,12 @@ add(
 )
 
 
-def _reused_id(dice: Dice, change: Callable[[Json], Json], layout: str, between: int) -> Scenario:
-    original = record(dice, "assertion-failure", artifact="synthetic")
-    records = [original, *neighbours(dice, between), change(original)]
-    return validating(dice, laid_out(records, layout), layout, ("unique-result-id",))
+def _reused_id(
+    rng: SeededRandom, change: Callable[[Json], Json], layout: str, between: int
+) -> Scenario:
+    original = record(rng, "assertion-failure", artifact="synthetic")
+    records = [original, *neighbours(rng, between), change(original)]
+    return validating(rng, laid_out(records, layout), layout, ("unique-result-id",))
 
 
 def _changing(path: str, value: object) -> Callable[[Json], Json]:
@@ -163,9 +165,11 @@ _DAMAGE: dict[str, tuple[Rules, str, Callable[[str], str]]] = {
 }
 
 
-def _damaged(dice: Dice, rules: Rules, layout: str, damage: Callable[[str], str]) -> Scenario:
-    records = neighbours(dice, 1 if layout == "single" else 3)
-    return validating(dice, damage(laid_out(records, layout)), layout, rules)
+def _damaged(
+    rng: SeededRandom, rules: Rules, layout: str, damage: Callable[[str], str]
+) -> Scenario:
+    records = neighbours(rng, 1 if layout == "single" else 3)
+    return validating(rng, damage(laid_out(records, layout)), layout, rules)
 
 
 for label, (rules, layout, damage) in _DAMAGE.items():

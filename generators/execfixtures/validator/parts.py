@@ -4,17 +4,16 @@ import json
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from execfixtures.case import FOLDER, Cases, Json, Scenario
-from execfixtures.dice import Dice
-from execfixtures.families import adder
+from execfixtures.case import FOLDER, Cases, Json, Scenario, case_adder
 from execfixtures.records import nth, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import KINDS, SITUATIONS
 
 # A fault's rule, then any others whose sentence describes that fault as well.
 Rules: TypeAlias = tuple[str, ...]
 
 CASES = Cases("validator")
-add = adder(CASES)
+add = case_adder(CASES)
 
 ACCEPTS_VALID = "accepts-valid"
 SEQUENCES = ("lines", "array")
@@ -51,23 +50,23 @@ def traits_in_turn(turn: int, artifacts: Sequence[str]) -> Json:
     }
 
 
-def neighbours(dice: Dice, count: int, artifact: str = "synthetic") -> list[Json]:
+def neighbours(rng: SeededRandom, count: int, artifact: str = "synthetic") -> list[Json]:
     """Valid records that start with a pass and go through the situations."""
     return [
-        record(dice, nth(_NAMES, 7 * turn), artifact=artifact, observed=turn % 5 == 4)
+        record(rng, nth(_NAMES, 7 * turn), artifact=artifact, observed=turn % 5 == 4)
         for turn in range(count)
     ]
 
 
-def validating(dice: Dice, text: str, layout: str, *broken: Rules) -> Scenario:
-    name = _file_name(dice, layout)
+def validating(rng: SeededRandom, text: str, layout: str, *broken: Rules) -> Scenario:
+    name = _file_name(rng, layout)
     request = {"type": "validate", "path": f"{FOLDER}/{name}"}
     files = {name: text.encode(errors="surrogateescape")}
     return Scenario(request, {"broken": list(map(list, broken))}, files)
 
 
 def comparing(
-    dice: Dice,
+    rng: SeededRandom,
     before: Sequence[Json],
     after: Sequence[Json],
     *broken: Rules,
@@ -75,11 +74,11 @@ def comparing(
 ) -> Scenario:
     request, files = {"type": "compare"}, {}
     for key, records, layout in zip(("before", "after"), (before, after), layouts, strict=True):
-        name = _file_name(dice, layout)
+        name = _file_name(rng, layout)
         request[key] = f"{FOLDER}/{name}"
         files[name] = laid_out(records, layout).encode()
     return Scenario(request, {"broken": list(map(list, broken))}, files)
 
 
-def _file_name(dice: Dice, layout: str) -> str:
-    return dice.token() + (".jsonl" if layout == "lines" else ".json")
+def _file_name(rng: SeededRandom, layout: str) -> str:
+    return rng.token() + (".jsonl" if layout == "lines" else ".json")

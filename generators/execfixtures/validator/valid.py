@@ -6,8 +6,8 @@ from itertools import product
 
 from execfixtures.awkward import AWKWARD, awkward_records
 from execfixtures.case import Json, Scenario
-from execfixtures.dice import Dice
 from execfixtures.records import edited, nth, record
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, SITUATIONS, TYPICAL
 from execfixtures.validator.parts import (
     ACCEPTS_VALID,
@@ -30,16 +30,16 @@ _KIND_OF_SITUATION = {
 }
 
 
-def _example(dice: Dice, situation: str, changes: Json) -> Scenario:
+def _example(rng: SeededRandom, situation: str, changes: Json) -> Scenario:
     kind = _KIND_OF_SITUATION.get(situation, "test")
-    example = record(dice, situation, kind=kind, artifact="synthetic")
+    example = record(rng, situation, kind=kind, artifact="synthetic")
     example |= {"assumptions": [], "limitations": [], "required": situation != "expected-failure"}
     if SITUATIONS[situation].outcome != "unresolved":
         example["origin"] = None
     if not SITUATIONS[situation].has_process:
         unlaunched = ("tool.version", "tool.source", "resourceLimits.timeoutMs")
         example = edited(example, dict.fromkeys(unlaunched) | {"inputDigests": {}})
-    return validating(dice, laid_out([edited(example, changes)], "single"), "single")
+    return validating(rng, laid_out([edited(example, changes)], "single"), "single")
 
 
 for name, situation in SITUATIONS.items():
@@ -64,8 +64,8 @@ add(
 )
 
 
-def _awkward(dice: Dice, name: str, layout: str) -> Scenario:
-    return validating(dice, laid_out(awkward_records(dice, name, "synthetic"), layout), layout)
+def _awkward(rng: SeededRandom, name: str, layout: str) -> Scenario:
+    return validating(rng, laid_out(awkward_records(rng, name, "synthetic"), layout), layout)
 
 
 for turn, name in enumerate(AWKWARD):
@@ -120,9 +120,9 @@ _SPELLINGS: dict[str, tuple[str, Callable[[list[Json]], str]]] = {
 }
 
 
-def _spelled(dice: Dice, layout: str, write: Callable[[list[Json]], str]) -> Scenario:
+def _spelled(rng: SeededRandom, layout: str, write: Callable[[list[Json]], str]) -> Scenario:
     names = ("assertion-failure", "cancellation", "incomplete")
-    return validating(dice, write([record(dice, n, artifact="synthetic") for n in names]), layout)
+    return validating(rng, write([record(rng, n, artifact="synthetic") for n in names]), layout)
 
 
 for name, (layout, write) in _SPELLINGS.items():
@@ -130,18 +130,18 @@ for name, (layout, write) in _SPELLINGS.items():
     add(f"unusual/{name}", ACCEPTS_VALID, text, _spelled, layout=layout, write=write)
 
 
-def _every_sort(dice: Dice, layout: str) -> Scenario:
+def _every_sort(rng: SeededRandom, layout: str) -> Scenario:
     sorts = product(SITUATIONS, ARTIFACT_STATUSES, (True, False), (True, False))
     records = [
-        record(dice, name, artifact=artifact, required=required, observed=observed)
+        record(rng, name, artifact=artifact, required=required, observed=observed)
         for name, artifact, required, observed in sorts
     ]
-    records += (record(dice, name, kind=kind) for name, kind in product(TYPICAL.values(), KINDS))
-    return validating(dice, laid_out(records, layout), layout)
+    records += (record(rng, name, kind=kind) for name, kind in product(TYPICAL.values(), KINDS))
+    return validating(rng, laid_out(records, layout), layout)
 
 
-def _long(dice: Dice) -> Scenario:
-    return validating(dice, _lines(neighbours(dice, LONG_FILE, "real")), "lines")
+def _long(rng: SeededRandom) -> Scenario:
+    return validating(rng, _lines(neighbours(rng, LONG_FILE, "real")), "lines")
 
 
 add(

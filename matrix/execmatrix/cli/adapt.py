@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from execmatrix.cli.input_options import input_options
+from execmatrix.cli.options import input_options
 from execmatrix.cli.output import complain, finish
-from execmatrix.contract.writing import stream_records
-from execmatrix.formats.table import FORMATS
+from execmatrix.contract.io.writer import stream_records
+from execmatrix.formats.registry import FORMATS
 
 
 @click.command("adapt")
@@ -46,8 +46,8 @@ def command(
       execmatrix adapt --exit-code 1 junit.xml > results.jsonl
       z3 proof.smt2 | execmatrix adapt --format z3 --expect-answer unsat -
     """
-    from execmatrix.formats.inputs import Inputs
-    from execmatrix.formats.source import AdaptOptions
+    from execmatrix.formats.base.source import AdaptOptions
+    from execmatrix.formats.inputs.reader import Inputs
 
     inputs = Inputs(files, AdaptOptions(**options), ignore=ignore, filtered=filtered, linked=True)
     stream_records(inputs, sys.stdout.buffer)

@@ -4,7 +4,7 @@ import click
 
 from execmatrix.cli.harness_options import stop_like_ctrl_c
 from execmatrix.cli.output import finish, print_json
-from execmatrix.formats.table import FORMATS
+from execmatrix.formats.registry import FORMATS
 
 
 @click.command("audit", context_settings={"allow_interspersed_args": False})
@@ -48,7 +48,7 @@ def command(
       execmatrix audit --from junit --to ctrf -- junit-to-ctrf {in} -o {out}
       execmatrix audit --from junit --to exit-code -- junitparser verify {in}
     """
-    from execmatrix.harness.audit.auditing import audit
+    from execmatrix.harness.audit.run import audit
     from execmatrix.harness.audit.text import describe
 
     stop_like_ctrl_c()

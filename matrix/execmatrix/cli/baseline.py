@@ -2,8 +2,7 @@
 
 import click
 
-from execmatrix.cli.gate_options import not_blank
-from execmatrix.cli.input_options import input_options
+from execmatrix.cli.options import input_options, not_blank
 from execmatrix.cli.output import complain
 from execmatrix.support.text import plural
 
@@ -33,10 +32,9 @@ def command(
       execmatrix baseline junit.xml -o policy.toml
       execmatrix gate junit.xml --policy policy.toml
     """
-    from execmatrix.consumers.baseline import baseline
-    from execmatrix.consumers.baseline_file import baseline_text, write_baseline
+    from execmatrix.consumers.gate.baseline import baseline, baseline_text, write_baseline
     from execmatrix.consumers.listing import titled
-    from execmatrix.formats.inputs import Inputs
+    from execmatrix.formats.inputs.reader import Inputs
 
     inputs = Inputs(files, ignore=ignore, filtered=filtered)
     if output is None or output == "-":

@@ -66,7 +66,7 @@ def command(
         return
     if not program:
         raise click.UsageError("name the program to certify after --")
-    from execmatrix.harness.certification import certify
+    from execmatrix.harness.certify import certify
 
     shared.stop_like_ctrl_c()
     shared.conclude_certification(certify(role, program, **options), options["out"], as_json)
@@ -75,7 +75,7 @@ def command(
 def _list_cases(role: Role, options: dict[str, Any], as_json: bool) -> None:
     from tabulate import tabulate
 
-    from execmatrix.harness.selection import select
+    from execmatrix.harness.cases.selection import select
 
     cases = [
         {"id": case.id, "rule": case.rule, "description": " ".join(case.description.split())}

@@ -2,8 +2,7 @@
 
 import click
 
-from execmatrix.cli.gate_options import not_blank, revision_option
-from execmatrix.cli.input_options import input_options
+from execmatrix.cli.options import input_options, not_blank, revision_option
 from execmatrix.cli.output import complain, finish, print_json
 
 
@@ -37,11 +36,10 @@ def command(
     Example:
       execmatrix claims --claims claims.toml reports/
     """
-    from execmatrix.consumers.claims import project_claims
-    from execmatrix.consumers.claims_file import load_claims
-    from execmatrix.consumers.claims_text import RESULTS_SHOWN, describe_claims
-    from execmatrix.consumers.manifest import export_manifest
-    from execmatrix.formats.inputs import Inputs
+    from execmatrix.consumers.claims.manifest import export_manifest
+    from execmatrix.consumers.claims.projection import load_claims, project_claims
+    from execmatrix.consumers.claims.text import RESULTS_SHOWN, describe_claims
+    from execmatrix.formats.inputs.reader import Inputs
 
     inputs = Inputs(files, ignore=ignore, filtered=filtered)
     if manifest:

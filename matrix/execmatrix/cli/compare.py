@@ -20,7 +20,7 @@ def command(before: str, after: str, as_json: bool) -> None:
     Example:
       execmatrix compare before.jsonl after.jsonl
     """
-    from execmatrix.contract.comparison import find_differences
+    from execmatrix.contract.compare import find_differences
 
     count = print_faults(find_differences(before, after), as_json)
     click.echo(plural(count, "difference") if count else "no difference", err=True)

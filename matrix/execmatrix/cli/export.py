@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from execmatrix.cli.input_options import input_options
+from execmatrix.cli.options import input_options
 from execmatrix.cli.output import complain, finish
-from execmatrix.formats.exporting import EXPORTS, export
+from execmatrix.formats.registry import EXPORTS, export
 
 
 @click.command("export")
@@ -28,7 +28,7 @@ def command(to: str, files: tuple[str, ...], ignore: tuple[str, ...], filtered: 
     Example:
       execmatrix export --to junit results.jsonl > junit.xml
     """
-    from execmatrix.formats.inputs import Inputs
+    from execmatrix.formats.inputs.reader import Inputs
 
     inputs = Inputs(files, ignore=ignore, filtered=filtered)
     losses = export(inputs, to, sys.stdout.buffer)

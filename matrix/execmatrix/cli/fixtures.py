@@ -47,7 +47,7 @@ def generate(folder: str, seed: int | None, count: int | None) -> None:
     Example:
       execmatrix fixtures generate fixtures --seed 7 --count 100000
     """
-    from execmatrix.harness.fixtures import generate_fixtures
+    from execmatrix.harness.cases.fixtures import generate_fixtures
 
     done = generate_fixtures(folder, seed=_bulk_seed(seed, count), count=count or 0)
     changes = f"{done.written:,} written, {done.removed:,} removed"
@@ -68,7 +68,7 @@ def check(folder: str, seed: int | None, count: int | None) -> None:
     Example:
       execmatrix fixtures check fixtures
     """
-    from execmatrix.harness.fixtures import check_fixtures
+    from execmatrix.harness.cases.fixtures import check_fixtures
 
     drifts = check_fixtures(folder, seed=_bulk_seed(seed, count), count=count)
     for drift in drifts[:_FILES_SHOWN]:

@@ -2,8 +2,7 @@
 
 import click
 
-from execmatrix.cli.gate_options import gate_options, revision_option
-from execmatrix.cli.input_options import input_options
+from execmatrix.cli.options import gate_options, input_options, revision_option
 from execmatrix.cli.output import complain, finish, print_json
 
 
@@ -47,10 +46,10 @@ def command(
     Example:
       execmatrix gate reports/ --policy policy.toml --expect lint
     """
-    from execmatrix.consumers.gating import gate
-    from execmatrix.consumers.policy import load_policy
-    from execmatrix.consumers.verdict_text import describe
-    from execmatrix.formats.inputs import Inputs
+    from execmatrix.consumers.gate.evaluate import gate
+    from execmatrix.consumers.gate.policy import load_policy
+    from execmatrix.consumers.gate.text import describe
+    from execmatrix.formats.inputs.reader import Inputs
 
     rules = load_policy(policy, allow)
     inputs = Inputs(files, ignore=ignore, filtered=filtered)

@@ -11,7 +11,7 @@ from execmatrix.cli.output import finish
 from execmatrix.support.text import printable
 
 if TYPE_CHECKING:
-    from execmatrix.harness.results import Report, Run
+    from execmatrix.harness.results import ParticipantRun, Report
 
 out_option = click.option(
     "--out", metavar="DIR", type=click.Path(file_okay=False), help="Write the reports here."
@@ -64,8 +64,8 @@ def conclude(report: "Report", as_json: bool, note: str | None) -> NoReturn:
     finish(report.acceptable)
 
 
-def conclude_certification(run: "Run", out: str | None, as_json: bool) -> NoReturn:
-    from execmatrix.harness.certificate import CERTIFICATE, earns_certificate
+def conclude_certification(run: "ParticipantRun", out: str | None, as_json: bool) -> NoReturn:
+    from execmatrix.harness.certificate.statement import CERTIFICATE, earns_certificate
     from execmatrix.harness.results import Report
 
     if not earns_certificate(run):

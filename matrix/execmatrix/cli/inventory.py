@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import click
 
 from execmatrix.cli.output import print_json
-from execmatrix.formats.table import FORMATS
+from execmatrix.formats.registry import FORMATS
 
 if TYPE_CHECKING:
-    from execmatrix.formats.inventory import Row
+    from execmatrix.formats.inventory import InventoryRow
 
 _GITHUB = "github-checks"
 
@@ -44,8 +44,8 @@ def markdown() -> str:
     return render(_rows(), markdown=True)
 
 
-def _rows(*formats: str) -> list["Row"]:
-    from execmatrix.consumers.pr.words import WORDS
+def _rows(*formats: str) -> list["InventoryRow"]:
+    from execmatrix.consumers.pr.records import WORDS
     from execmatrix.formats.inventory import inventory, rows_of
 
     reports = [name for name in formats if name != _GITHUB]

@@ -2,8 +2,7 @@
 
 import click
 
-from execmatrix.cli.durations import seconds_option
-from execmatrix.cli.gate_options import gate_options, not_blank
+from execmatrix.cli.options import gate_options, not_blank, seconds_option
 from execmatrix.cli.output import finish, print_json
 from execmatrix.support.text import plural, printable
 
@@ -55,11 +54,11 @@ def status(
     Example:
       execmatrix pr status octo/app#12 --allow 'skip:deploy*'
     """
-    from execmatrix.consumers.policy import load_policy
-    from execmatrix.consumers.pr.readiness import pr_status
+    from execmatrix.consumers.gate.policy import load_policy
+    from execmatrix.consumers.pr.status import pr_status
     from execmatrix.consumers.pr.text import describe_readiness
-    from execmatrix.contract.writing import write_records
-    from execmatrix.producers.results import refuse_foreign_file
+    from execmatrix.contract.io.writer import write_records
+    from execmatrix.producers.results_file import refuse_foreign_file
 
     if output == "-":
         raise click.UsageError("-o needs a file; --json prints the records beside the verdict")
@@ -121,7 +120,7 @@ def settle(
       execmatrix pr settle octo/app#12 --json > first.json
       execmatrix pr settle octo/app#12 --json --since first.json
     """
-    from execmatrix.consumers.pr.settling import load_settlement, pr_settle
+    from execmatrix.consumers.pr.settle import load_settlement, pr_settle
     from execmatrix.consumers.pr.text import describe_settlement
 
     def progress(names: list[str]) -> None:
@@ -151,7 +150,7 @@ def resolve(names: tuple[str, ...], reply: str, timeout: float) -> None:
     Example:
       execmatrix pr resolve octo/app#12 PRRT_kwDOAb --reply 'Fixed in 4f2a9c1.'
     """
-    from execmatrix.consumers.pr.resolving import pr_resolve
+    from execmatrix.consumers.pr.threads import pr_resolve
 
     if len(names) > 2 or names[-1].isdecimal() or "#" in names[-1] or "/pull/" in names[-1]:
         raise click.UsageError("name one THREAD, after the pull request")
@@ -168,7 +167,7 @@ def serve() -> None:
     Example:
       execmatrix certify --role consumer -- execmatrix pr serve
     """
-    from execmatrix.consumers.pr.readiness import decide
+    from execmatrix.consumers.pr.status import decide
     from execmatrix.protocol.deciding import serve_decisions
 
     serve_decisions("execmatrix-pr", decide)

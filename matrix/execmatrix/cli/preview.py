@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from execmatrix.cli.input_options import input_options
+from execmatrix.cli.options import input_options
 from execmatrix.cli.output import complain, finish, print_json
 
 
@@ -29,7 +29,7 @@ def command(
       execmatrix preview formal-summary-v2.json
     """
     from execmatrix.consumers.preview import describe, preview
-    from execmatrix.formats.source import AdaptOptions
+    from execmatrix.formats.base.source import AdaptOptions
 
     previews = [
         preview(file, AdaptOptions(**options), ignore=ignore, filtered=filtered) for file in files

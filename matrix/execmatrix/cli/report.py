@@ -30,7 +30,7 @@ def merge(shards: tuple[str, ...], out: str | None, as_json: bool) -> None:
     Example:
       execmatrix report merge shard-1 shard-2 --out report
     """
-    from execmatrix.harness.reports.merging import merge_reports
+    from execmatrix.harness.reports.merge import merge_reports
 
     shared.stop_like_ctrl_c()
     shared.conclude_certification(merge_reports(shards, out), out, as_json)
@@ -49,7 +49,7 @@ def diff(before: str, after: str, as_json: bool) -> None:
     Example:
       execmatrix report diff last-release/report.json report/report.json
     """
-    from execmatrix.harness.reports.changes import compare_reports
+    from execmatrix.harness.reports.merge import compare_reports
 
     changes = compare_reports(before, after)
     if as_json:

@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from execmatrix.cli.clearing import ClearingCommand
-from execmatrix.cli.durations import seconds_option
-from execmatrix.cli.gate_options import Command, gate_options, not_blank
+from execmatrix.cli.options import Command, gate_options, not_blank, seconds_option
 from execmatrix.cli.output import finish
 from execmatrix.contract.vocabulary import KINDS
 
@@ -30,7 +29,7 @@ def _file_of(output: str | None) -> str | None:
 
 
 def _clear(output: str, _other_words: Sequence[str]) -> None:
-    from execmatrix.producers.results import mark_unstarted
+    from execmatrix.producers.results_file import mark_unstarted
 
     # On a command line that is wrong, this -o may be the tool's: no new file is made for it.
     if _file_of(output) and Path(output).stat().st_size:
@@ -92,14 +91,14 @@ def command(
       execmatrix run --timeout 600 --fail-exit 1 -- make lint
       execmatrix run --checks checks.toml
     """
-    from execmatrix.consumers.gating import gate
-    from execmatrix.consumers.policy import load_policy
-    from execmatrix.consumers.verdict_text import describe
-    from execmatrix.contract.writing import stream_records
-    from execmatrix.producers.process import STDERR, STDOUT
-    from execmatrix.producers.runner import opened_run
-    from execmatrix.producers.stating import load_checks, one_check
-    from execmatrix.producers.stopping import interrupt_on_signals
+    from execmatrix.consumers.gate.evaluate import gate
+    from execmatrix.consumers.gate.policy import load_policy
+    from execmatrix.consumers.gate.text import describe
+    from execmatrix.contract.io.writer import stream_records
+    from execmatrix.producers.checks.config import load_checks, one_check
+    from execmatrix.producers.process.signals import interrupt_on_signals
+    from execmatrix.producers.process.supervise import STDERR, STDOUT
+    from execmatrix.producers.run import opened_run
 
     output = _file_of(output)
     with opened_run(output, STDOUT if output else STDERR) as runner:

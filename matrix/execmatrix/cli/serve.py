@@ -22,7 +22,7 @@ def command(summary: "Rendering | None") -> None:
       execmatrix certify --role producer -- execmatrix serve
     """
     from execmatrix.protocol import reference
-    from execmatrix.protocol.loop import serve
+    from execmatrix.protocol.server import serve
 
     if summary is None:
         serve(reference.answer)

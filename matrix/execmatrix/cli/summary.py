@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from execmatrix.cli.gate_options import not_blank, revision_option
-from execmatrix.cli.input_options import input_options
+from execmatrix.cli.options import input_options, not_blank, revision_option
 from execmatrix.cli.output import complain, finish
 
 if TYPE_CHECKING:
@@ -40,9 +39,9 @@ def command(
     Example:
       execmatrix summary reports/ --claims claims.toml --format html > summary.html
     """
-    from execmatrix.consumers.claims_file import load_claims
+    from execmatrix.consumers.claims.projection import load_claims
     from execmatrix.consumers.summary import summarise
-    from execmatrix.formats.inputs import Inputs
+    from execmatrix.formats.inputs.reader import Inputs
 
     if revision and not claims:
         raise click.UsageError("--revision bears on claims alone; add --claims")

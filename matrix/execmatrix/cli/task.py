@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from execmatrix.cli.durations import seconds_option
-from execmatrix.cli.gate_options import Command
+from execmatrix.cli.options import Command, seconds_option
 from execmatrix.cli.output import complain, finish, print_json
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import click
 
 from execmatrix.cli.output import finish, print_faults
-from execmatrix.contract.validation import Validation
+from execmatrix.contract.validate import Validation
 from execmatrix.support.text import plural
 
 

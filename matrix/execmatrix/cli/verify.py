@@ -27,7 +27,7 @@ def command(certificate: str, files: tuple[str, ...]) -> None:
     Example:
       execmatrix verify report/certificate.json --file producer.mjs
     """
-    from execmatrix.harness.verification import verify
+    from execmatrix.harness.certificate.verify import verify
 
     problems, heading, passed, conformant, judged_only_by = verify(certificate, files)
     for problem in problems[:_PROBLEMS_SHOWN]:

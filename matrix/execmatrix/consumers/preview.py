@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from execmatrix.consumers.gating import gate
+from execmatrix.consumers.gate.evaluate import gate
 from execmatrix.contract.records import Record, Unresolved
 from execmatrix.contract.vocabulary import ArtifactStatus, Candidate, Outcome, ReasonCode
-from execmatrix.formats.inputs import Inputs
-from execmatrix.formats.source import AdaptOptions
-from execmatrix.formats.table import FORMATS, load_format
+from execmatrix.formats.base.source import AdaptOptions
+from execmatrix.formats.inputs.reader import Inputs
+from execmatrix.formats.registry import FORMATS, load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, input_name
 from execmatrix.support.secrets import mask_urls
@@ -22,7 +22,7 @@ from execmatrix.support.text import plural, printable, shorten
 _SHOWN = 50
 
 
-class Entry(Struct, frozen=True, gc=False, rename="camel"):
+class PreviewEntry(Struct, frozen=True, gc=False, rename="camel"):
     """`naive` is the old word at face value. `newly_blocks` marks where the verdict changes."""
 
     subject: str
@@ -40,7 +40,7 @@ class Preview:
     """At face value a report is green if it can be read and none of its words says "failed"."""
 
     file: str
-    entries: list[Entry]
+    entries: list[PreviewEntry]
     was_green: bool
     satisfied: bool
     problems: list[InputError]
@@ -72,7 +72,7 @@ def preview(
 ) -> Preview:
     """Each old word of a report beside its honest outcome, and the verdict before and after."""
     inputs = Inputs([path], options, ignore=ignore, filtered=filtered)
-    entries: list[Entry] = []
+    entries: list[PreviewEntry] = []
 
     def noted() -> Iterator[Record]:
         for record in inputs:
@@ -84,7 +84,7 @@ def preview(
     return Preview(input_name(path), entries, was_green, satisfied, inputs.problems)
 
 
-def _entry(record: Record) -> Entry:
+def _entry(record: Record) -> PreviewEntry:
     origin, outcome, reason = record.origin, record.outcome, record.reason.code
     word = origin.value if origin else None
     naive = _naive(origin.format if origin else "", word, outcome, reason)
@@ -92,7 +92,7 @@ def _entry(record: Record) -> Entry:
         naive = "pass"  # An attempt that the report only counts.
     candidates = record.candidates if isinstance(record, Unresolved) else ()
     blocks = record.required and (outcome, record.artifact_status) != ("pass", "real")
-    return Entry(
+    return PreviewEntry(
         record.subject.id, word and mask_urls(word), naive, outcome, reason, candidates,
         record.artifact_status, newly_blocks=blocks and naive != "fail",
     )  # fmt: skip
@@ -132,7 +132,7 @@ def describe(preview: Preview) -> str:
     return "\n".join([*lines, "", f"{verdict} {newly} would newly block."])
 
 
-def _cells(entry: Entry) -> list[str]:
+def _cells(entry: PreviewEntry) -> list[str]:
     outcome = f"{entry.outcome} / {entry.reason}"
     if 0 < len(entry.candidates) < 7:
         outcome = f"unresolved {{{', '.join(entry.candidates)}}}"

@@ -7,9 +7,9 @@ named like its module (`test_a` for `test_a::test_a`), and for a path that holds
 import re
 from collections.abc import Sequence
 
-from execmatrix.consumers.pattern_index import PatternIndex
 from execmatrix.contract.records import Record
 from execmatrix.formats.junit.pytest_names import subject_id
+from execmatrix.support.patterns import PatternIndex
 
 # How a message begins that is about a whole module. Its bare name is then no test's.
 ABOUT_A_MODULE = ("collection skipped", "collection fail", "collect failed")

@@ -14,10 +14,10 @@ from execmatrix.contract.spelling import (
     SIGNAL,
     TIME,
     all_digests,
+    all_times,
     is_before,
-    plainly_times,
 )
-from execmatrix.contract.violation import Fault, shown
+from execmatrix.contract.violation import FieldFault, shown
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, OUTCOME_TABLE
 
 PROCESS_FACTS = {
@@ -35,60 +35,62 @@ _ALLOWED = {
 }
 
 
-def broken_invariants(records: Sequence[Record]) -> Iterator[Fault]:
+def broken_invariants(records: Sequence[Record]) -> Iterator[FieldFault]:
     for invariant in (_outcome_row, _process_facts, _times, _digests, _placeholders, _candidates):
         yield from invariant(records)
 
 
-def _outcome_row(records: Sequence[Record]) -> Iterator[Fault]:
+def _outcome_row(records: Sequence[Record]) -> Iterator[FieldFault]:
     for combination in {(r.outcome, r.reason.code, r.ran, r.stage) for r in records}:
         if combination not in _ALLOWED:
             yield from _misfits(*combination)
 
 
-def _misfits(outcome: str, code: str, ran: bool | None, stage: str | None) -> Iterator[Fault]:
+def _misfits(outcome: str, code: str, ran: bool | None, stage: str | None) -> Iterator[FieldFault]:
     rows = [row for row in OUTCOME_TABLE if row.outcome == outcome]
     if with_reason := [row for row in rows if code in row.reasons]:
         rows, holder = with_reason, f"{outcome} / {code}"
     else:
         holder = outcome
         found = f"is {shown(code)}, which is no reason for {outcome}"
-        yield Fault("reason.code", found, rules.REASON_FITS_OUTCOME)
+        yield FieldFault("reason.code", found, rules.REASON_FITS_OUTCOME)
     stages = [allowed for row in rows for allowed in row.stages]
     if stage not in stages:
         found = f"is {shown(stage)}, but {holder} has {_either(stages)}"
-        yield Fault("stage", found, rules.STAGE_FITS_OUTCOME)
+        yield FieldFault("stage", found, rules.STAGE_FITS_OUTCOME)
     rows = [row for row in rows if stage in row.stages] or rows
     if ran not in (rans := [allowed for row in rows for allowed in row.ran]):
         found = f"is {shown(ran)}, but {holder} has {_either(rans)} here"
-        yield Fault("ran", found, rules.RAN_FITS_OUTCOME)
+        yield FieldFault("ran", found, rules.RAN_FITS_OUTCOME)
 
 
 def _either(values: Iterable[object]) -> str:
     return " or ".join(dict.fromkeys(map(shown, values)))
 
 
-def _process_facts(records: Sequence[Record]) -> Iterator[Fault]:
+def _process_facts(records: Sequence[Record]) -> Iterator[FieldFault]:
     for record in [r for r in records if r.stage in BEFORE_LAUNCH]:
         for field, attribute in PROCESS_FACTS.items():
             if (value := getattr(record, attribute)) is not None:
                 found = f"is {shown(value)}, but no process was started"
-                yield Fault(field, found, rules.NO_PROCESS_NO_FACTS)
+                yield FieldFault(field, found, rules.NO_PROCESS_NO_FACTS)
     for signal, exit_code in {(r.signal, r.exit_code) for r in records if r.signal is not None}:
         if exit_code is not None:
             found = f"is {exit_code}, but the process ended by the signal {shown(signal)}"
-            yield Fault("exitCode", found, rules.EXIT_OR_SIGNAL)
+            yield FieldFault("exitCode", found, rules.EXIT_OR_SIGNAL)
         if not SIGNAL.fullmatch(signal):
-            yield Fault("signal", f"is {shown(signal)}, not a name like SIGKILL", rules.FIELD_TYPE)
+            yield FieldFault(
+                "signal", f"is {shown(signal)}, not a name like SIGKILL", rules.FIELD_TYPE
+            )
 
 
-def _times(records: Sequence[Record]) -> Iterator[Fault]:
+def _times(records: Sequence[Record]) -> Iterator[FieldFault]:
     starts = [r.started_at for r in records if r.started_at is not None]
     ends = [r.completed_at for r in records if r.completed_at is not None]
     misspelled = [
-        Fault(field, f"is {shown(time)}, not an RFC 3339 time", rules.RFC3339_TIME)
+        FieldFault(field, f"is {shown(time)}, not an RFC 3339 time", rules.RFC3339_TIME)
         for field, times in (("startedAt", starts), ("completedAt", ends))
-        if times and not plainly_times(times)
+        if times and not all_times(times)
         for time in filterfalse(TIME.fullmatch, times)
     ]
     yield from misspelled
@@ -96,10 +98,10 @@ def _times(records: Sequence[Record]) -> Iterator[Fault]:
         start, end = record.started_at, record.completed_at
         if start and end and is_before(end, start):
             found = f"is {shown(end)}, which is before startedAt {shown(start)}"
-            yield Fault("completedAt", found, rules.TIME_ORDER)
+            yield FieldFault("completedAt", found, rules.TIME_ORDER)
 
 
-def _digests(records: Sequence[Record]) -> Iterator[Fault]:
+def _digests(records: Sequence[Record]) -> Iterator[FieldFault]:
     columns = {
         "inputDigests": {digest for r in records for digest in r.input_digests.values()},
         "outputDigest": {r.output_digest for r in records if r.output_digest is not None},
@@ -107,10 +109,12 @@ def _digests(records: Sequence[Record]) -> Iterator[Fault]:
     }
     for field, digests in columns.items():
         for digest in () if all_digests(digests) else filterfalse(DIGEST.fullmatch, digests):
-            yield Fault(field, f"holds {shown(digest)}, which is no digest", rules.SHA256_DIGEST)
+            yield FieldFault(
+                field, f"holds {shown(digest)}, which is no digest", rules.SHA256_DIGEST
+            )
 
 
-def _placeholders(records: Sequence[Record]) -> Iterator[Fault]:
+def _placeholders(records: Sequence[Record]) -> Iterator[FieldFault]:
     columns = {
         "producer.version": {r.producer.version for r in records},
         "subject.revision": {r.subject.revision for r in records},
@@ -121,11 +125,11 @@ def _placeholders(records: Sequence[Record]) -> Iterator[Fault]:
     for field, values in columns.items():
         for value in values:
             if value is not None and PLACEHOLDER.fullmatch(value):
-                yield Fault(field, f"is the placeholder {shown(value)}", rules.NO_PLACEHOLDER)
+                yield FieldFault(field, f"is the placeholder {shown(value)}", rules.NO_PLACEHOLDER)
 
 
-def _candidates(records: Sequence[Record]) -> Iterator[Fault]:
+def _candidates(records: Sequence[Record]) -> Iterator[FieldFault]:
     for candidates in {r.candidates for r in records if type(r) is Unresolved}:
         if len(candidates) < 2 or list(candidates) != sorted(set(candidates)):
             found = f"is {shown(candidates)}, not two or more different outcomes in sorted order"
-            yield Fault("candidates", found, rules.CANDIDATES_OPEN)
+            yield FieldFault("candidates", found, rules.CANDIDATES_OPEN)

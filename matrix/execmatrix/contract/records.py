@@ -1,7 +1,8 @@
-"""The three records. The runtime validator and the published schemas both derive from them."""
+"""The three records and their JSON. The validator and the published schemas derive from them."""
 
 from typing import Annotated, Any, TypeAlias
 
+import msgspec
 from msgspec import Meta, Struct
 
 from execmatrix.contract.vocabulary import (
@@ -23,18 +24,18 @@ Digest = Annotated[str, Meta(title="digest")]
 Signal = Annotated[str, Meta(title="signal")]
 
 
-class Closed(Struct, frozen=True, gc=False, forbid_unknown_fields=True, rename="camel"):
+class ClosedObject(Struct, frozen=True, gc=False, forbid_unknown_fields=True, rename="camel"):
     """A JSON object with exactly these keys."""
 
 
-class Producer(Closed, frozen=True):
+class Producer(ClosedObject, frozen=True):
     """Who wrote the record."""
 
     id: Name
     version: Fact | None
 
 
-class Subject(Closed, frozen=True):
+class Subject(ClosedObject, frozen=True):
     """What was checked. The id is stable across runs."""
 
     id: Name
@@ -42,14 +43,14 @@ class Subject(Closed, frozen=True):
     revision: Fact | None
 
 
-class Reason(Closed, frozen=True):
+class Reason(ClosedObject, frozen=True):
     """Why the outcome is what it is."""
 
     code: ReasonCode
     message: str | None
 
 
-class Tool(Closed, frozen=True):
+class Tool(ClosedObject, frozen=True):
     """The program that did the checking, and the path or package that it came from."""
 
     id: Fact | None
@@ -57,13 +58,13 @@ class Tool(Closed, frozen=True):
     source: Fact | None
 
 
-class ResourceLimits(Closed, frozen=True):
+class ResourceLimits(ClosedObject, frozen=True):
     """Only limits that were really in force."""
 
     timeout_ms: Milliseconds | None
 
 
-class Origin(Closed, frozen=True):
+class Origin(ClosedObject, frozen=True):
     """Where an adapted record came from: the file, the place in it, and its own word."""
 
     format: Name
@@ -72,7 +73,7 @@ class Origin(Closed, frozen=True):
     value: str | None
 
 
-class Common(Closed, frozen=True, kw_only=True, tag_field="schemaVersion"):
+class RecordBase(ClosedObject, frozen=True, kw_only=True, tag_field="schemaVersion"):
     """The fields of every record. What was not observed is None."""
 
     result_id: Name
@@ -98,7 +99,7 @@ class Common(Closed, frozen=True, kw_only=True, tag_field="schemaVersion"):
     origin: Origin | None
 
 
-class ExecutionResult(Common, frozen=True, tag="execution-result/v1"):
+class ExecutionResult(RecordBase, frozen=True, tag="execution-result/v1"):
     """One of the six statuses is established."""
 
     status: Status
@@ -108,7 +109,7 @@ class ExecutionResult(Common, frozen=True, tag="execution-result/v1"):
         return self.status
 
 
-class InvocationError(Common, frozen=True, tag="invocation-error/v1"):
+class InvocationError(RecordBase, frozen=True, tag="invocation-error/v1"):
     """The check never started, or was stopped from outside; no status would be true."""
 
     @property
@@ -116,7 +117,7 @@ class InvocationError(Common, frozen=True, tag="invocation-error/v1"):
         return "invocation-error"
 
 
-class Unresolved(Common, frozen=True, tag="migration-unresolved/v1"):
+class Unresolved(RecordBase, frozen=True, tag="migration-unresolved/v1"):
     """The source's own words leave several outcomes possible."""
 
     candidates: tuple[Candidate, ...]
@@ -131,3 +132,33 @@ Record: TypeAlias = ExecutionResult | InvocationError | Unresolved
 RECORD_TYPES: dict[str, type[Record]] = {
     str(kind.__struct_config__.tag): kind for kind in (ExecutionResult, InvocationError, Unresolved)
 }
+
+
+def _number(text: str) -> int | float:
+    number = float(text)
+    if number - number:
+        raise msgspec.DecodeError("a number is out of range")
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+RECORD_DECODER: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record, float_hook=_number)
+ARRAY_DECODER = msgspec.json.Decoder(list[Record], float_hook=_number)
+VALUE_DECODER = msgspec.json.Decoder(float_hook=_number)
+ENCODER = msgspec.json.Encoder(order="deterministic")
+
+
+def as_json(record: Record) -> dict[str, Any]:
+    """The record as plain dictionaries and lists."""
+    plain: dict[str, Any] = msgspec.json.decode(ENCODER.encode(record))
+    return plain
+
+
+def keys_are_unique(written: bytes, encoded_again: bytes) -> bool:
+    """A quick proof, from the fact that decoding drops a repeated key along with its comma.
+
+    False means only that the text needs a closer look.
+    """
+    if written == encoded_again:
+        return True
+    hides_commas = b"\\" in written and (b"\\u002c" in written or b"\\u002C" in written)
+    return not hides_commas and written.count(b",") == encoded_again.count(b",")

@@ -10,7 +10,13 @@ import msgspec
 from execmatrix.contract import spelling
 from execmatrix.contract.invariants import PROCESS_FACTS
 from execmatrix.contract.records import ExecutionResult, InvocationError, Record
-from execmatrix.contract.vocabulary import BEFORE_LAUNCH, CANDIDATES, OUTCOME_TABLE, STATUSES, Row
+from execmatrix.contract.vocabulary import (
+    BEFORE_LAUNCH,
+    CANDIDATES,
+    OUTCOME_TABLE,
+    STATUSES,
+    OutcomeRow,
+)
 
 Schema = dict[str, Any]
 
@@ -89,7 +95,7 @@ def _rows(outcome: str) -> Schema:
     return options[0] if len(options) == 1 else {"anyOf": options}
 
 
-def _row(row: Row) -> Schema:
+def _row(row: OutcomeRow) -> Schema:
     reason = _having(code=_enum(row.reasons))
     return _having(ran=_enum(row.ran), stage=_enum(row.stages), reason=reason)
 

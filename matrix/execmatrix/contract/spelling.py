@@ -25,7 +25,7 @@ _ANY_CASE = "|".join(
 PLACEHOLDER = re.compile(rf"[ \t\r\n]*(?:(?:{_ANY_CASE}|[-?]|(?:sha256:)?0{{7,}})[ \t\r\n]*)?")
 
 
-def observed(text: str | None) -> str | None:
+def none_if_placeholder(text: str | None) -> str | None:
     """The text, or None where it only stands in for something that was not observed."""
     return None if text is None or PLACEHOLDER.fullmatch(text) else text
 
@@ -34,7 +34,7 @@ _DIGITS_TO_ONES = bytes.maketrans(b"023456789", b"111111111")
 _SIXTY_OR_MORE = re.compile(b":[6-9]")
 
 
-def plainly_times(texts: list[str]) -> bool:
+def all_times(texts: list[str]) -> bool:
     """A quick proof that all match TIME. False means only that they need a closer look.
 
     Many times share few shapes, so the pattern checks the shapes and Python the calendar.

@@ -8,7 +8,7 @@ from execmatrix.contract.rules.rule import Rule
 from execmatrix.support.text import printable, shorten
 
 
-class Fault(NamedTuple):
+class FieldFault(NamedTuple):
     """What is wrong with one field. `found` goes on from the field's name as a sentence."""
 
     field: str

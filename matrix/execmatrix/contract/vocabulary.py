@@ -41,7 +41,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 BEFORE_LAUNCH: tuple[Stage, ...] = ("planned", "attempted")
 
 
-class Row(NamedTuple):
+class OutcomeRow(NamedTuple):
     """One line of the contract's table of outcomes and reasons."""
 
     outcome: Outcome
@@ -51,25 +51,25 @@ class Row(NamedTuple):
 
 
 OUTCOME_TABLE = (
-    Row("pass", (True,), ("checked",), ("check-passed",)),
-    Row("fail", (True,), ("checked",), (
+    OutcomeRow("pass", (True,), ("checked",), ("check-passed",)),
+    OutcomeRow("fail", (True,), ("checked",), (
         "check-failed", "assertion-failed", "counterexample-found", "findings-reported",
         "threshold-exceeded",
     )),
-    Row("skip", (False,), ("planned", "launched"), ("disabled", "declined", "no-checks")),
-    Row("unsupported", (False,), ("planned", "launched"), ("capability-unavailable",)),
-    Row("timeout", (True,), ("launched",), ("deadline-exceeded",)),
-    Row("tool-error", (True,), ("launched",), (
+    OutcomeRow("skip", (False,), ("planned", "launched"), ("disabled", "declined", "no-checks")),
+    OutcomeRow("unsupported", (False,), ("planned", "launched"), ("capability-unavailable",)),
+    OutcomeRow("timeout", (True,), ("launched",), ("deadline-exceeded",)),
+    OutcomeRow("tool-error", (True,), ("launched",), (
         "process-error", "crashed", "setup-error", "malformed-output", "resource-exhausted",
     )),
-    Row("invocation-error", (False,), ("attempted",), (
+    OutcomeRow("invocation-error", (False,), ("attempted",), (
         "executable-missing", "spawn-denied", "spawn-failed",
     )),
-    Row("invocation-error", (False,), ("planned",), (
+    OutcomeRow("invocation-error", (False,), ("planned",), (
         "network-prohibited", "input-missing", "not-reached", "cancelled",
     )),
-    Row("invocation-error", (True,), ("launched",), ("cancelled", "terminated")),
-    Row("unresolved", (None, False, True), (None, *STAGES), (
+    OutcomeRow("invocation-error", (True,), ("launched",), ("cancelled", "terminated")),
+    OutcomeRow("unresolved", (None, False, True), (None, *STAGES), (
         "ambiguous-value", "unknown-value", "contradictory", "inconclusive", "expected-failure",
         "incomplete", "unreadable-source",
     )),

@@ -7,7 +7,7 @@ code, tolerating that failure would also hide an interrupt or a crash.
 from collections.abc import Iterable, Mapping
 
 from execmatrix.contract.records import Record
-from execmatrix.formats.signs import UNTROUBLED
+from execmatrix.formats.base.markers import UNTROUBLED
 
 # For tools that have other codes for other trouble: those that mean no more than "checks failed".
 FAILURE_CODES: Mapping[str, tuple[int, ...]] = {

@@ -5,20 +5,33 @@ from collections.abc import Iterator
 
 import msgspec
 
-from execmatrix.contract.meaning import (
+from execmatrix.contract.classification import (
     INCOMPLETE,
     NO_CHECKS,
     PASSED,
     UNKNOWN_WORD,
-    Meaning,
+    Classification,
     one_of,
 )
 from execmatrix.contract.records import Record
-from execmatrix.formats.backlog import Backlog, Entry, entry, records_of, with_attempts
-from execmatrix.formats.lines import line_blocks
-from execmatrix.formats.signs import BROKE, FAILED, GO_MARKERS, SETUP_BROKE, SKIPPED, milliseconds
-from execmatrix.formats.source import MAX_RAW_MESSAGE_LENGTH, Format, Source, Word
-from execmatrix.formats.stray import StrayLines
+from execmatrix.formats.base.lines import line_blocks
+from execmatrix.formats.base.markers import (
+    BROKE,
+    FAILED,
+    GO_MARKERS,
+    SETUP_BROKE,
+    SKIPPED,
+    milliseconds,
+)
+from execmatrix.formats.base.pending import (
+    PendingEntries,
+    PendingEntry,
+    entry,
+    records_of,
+    with_attempts,
+)
+from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, Format, Source, StatusRow
+from execmatrix.formats.base.stray_text import StrayLines
 from execmatrix.support.errors import InputError
 
 _RUN = "go-test run"
@@ -29,22 +42,26 @@ _MARKER_STARTS = tuple(start for start, _ in GO_MARKERS)
 _NOT_BUILT = re.compile(r"FAIL\s++(\S++) \[(?:build|setup) failed\]")
 
 WORDS = (
-    Word("a test's `pass`", PASSED, "pass"),
-    Word("a test's `fail`", FAILED, "fail"),
-    Word("a test's `skip`", SKIPPED, "skip"),
-    Word("a benchmark that ran", _MEASURED, "pass"),
-    Word("any other action", UNKNOWN_WORD, "pass"),
+    StatusRow("a test's `pass`", PASSED, "pass"),
+    StatusRow("a test's `fail`", FAILED, "fail"),
+    StatusRow("a test's `skip`", SKIPPED, "skip"),
+    StatusRow("a benchmark that ran", _MEASURED, "pass"),
+    StatusRow("any other action", UNKNOWN_WORD, "pass"),
     *(
-        Word(
+        StatusRow(
             f"a line `{start.strip()}`, in a failed or unfinished test or package", meaning, "fail"
         )
         for start, meaning in GO_MARKERS
     ),
-    Word("a test or package with no closing event", INCOMPLETE, "pass"),
-    Word("a package's `ok` line with no test and no `PASS` line before it", INCOMPLETE, "pass"),
-    Word("`build-fail`, `FailedBuild`, `[build failed]`, `[setup failed]`", SETUP_BROKE, "pass"),
-    Word("a package's `fail` that no test explains", BROKE, "pass"),
-    Word("no test in any package, as with `[no tests to run]`", NO_CHECKS, "pass"),
+    StatusRow("a test or package with no closing event", INCOMPLETE, "pass"),
+    StatusRow(
+        "a package's `ok` line with no test and no `PASS` line before it", INCOMPLETE, "pass"
+    ),
+    StatusRow(
+        "`build-fail`, `FailedBuild`, `[build failed]`, `[setup failed]`", SETUP_BROKE, "pass"
+    ),
+    StatusRow("a package's `fail` that no test explains", BROKE, "pass"),
+    StatusRow("no test in any package, as with `[no tests to run]`", NO_CHECKS, "pass"),
 )
 
 
@@ -65,7 +82,7 @@ class _Output(msgspec.Struct, gc=False):
     """What we keep of the output of a test or package."""
 
     first_line: str | None = None
-    marker: tuple[Meaning, str] | None = None
+    marker: tuple[Classification, str] | None = None
 
     def add(self, line: str) -> None:
         if line.startswith(_MARKER_STARTS):
@@ -103,7 +120,7 @@ class _Reader:
         self._damage: InputError | None = None
 
     def read(self) -> Iterator[Record]:
-        backlog = Backlog()
+        backlog = PendingEntries()
         try:
             for lines, ended in line_blocks(self._source):
                 backlog.add(list(self._lines(lines, ended)))
@@ -115,7 +132,7 @@ class _Reader:
         if self._damage or not (self._has_events or self._failed_builds):
             raise self._damage or self._source.damaged("holds no event of `go test -json`")
 
-    def _lines(self, lines: list[str], ended: bool) -> Iterator[Entry]:
+    def _lines(self, lines: list[str], ended: bool) -> Iterator[PendingEntry]:
         for line in lines:
             self._line += 1
             try:
@@ -140,7 +157,7 @@ class _Reader:
                 else self._source.cut_off("is cut off inside an event", self._line)
             )
 
-    def _left_open(self) -> Iterator[Entry]:
+    def _left_open(self) -> Iterator[PendingEntry]:
         for name, package in self._packages.items():
             yield from self._unfinished(name, package)
             if not package.running:
@@ -149,7 +166,7 @@ class _Reader:
             if not is_recorded:
                 yield self._not_built(build.partition(" ")[0] or _RUN, build, "build-fail", None)
 
-    def _event(self, event: _Event, locator: str) -> Iterator[Entry]:
+    def _event(self, event: _Event, locator: str) -> Iterator[PendingEntry]:
         action, test = event.action, event.test
         if action == "build-output":
             self._builds.setdefault(event.import_path, _Output()).add(event.output)
@@ -173,7 +190,7 @@ class _Reader:
         else:
             yield from self._package_ended(event, self._packages.pop(event.package), locator)
 
-    def _test_ended(self, event: _Event, package: _Package, locator: str) -> Entry:
+    def _test_ended(self, event: _Event, package: _Package, locator: str) -> PendingEntry:
         package.reached_tests = True
         output = package.running.pop(event.test, None) or _Output()
         meaning, message = _VERDICTS.get(event.action, UNKNOWN_WORD), output.first_line
@@ -184,7 +201,9 @@ class _Reader:
         name, message = _subject(event.package, event.test), None if meaning is PASSED else message
         return entry(name, meaning, event.action, locator, duration, message)
 
-    def _package_ended(self, event: _Event, package: _Package, locator: str) -> Iterator[Entry]:
+    def _package_ended(
+        self, event: _Event, package: _Package, locator: str
+    ) -> Iterator[PendingEntry]:
         yield from self._unfinished(event.package, package, passed=event.action == "pass")
         if event.action != "fail":
             if package.says_ok and not (package.reached_tests or package.running):
@@ -202,7 +221,9 @@ class _Reader:
             name = event.package or _RUN
             yield entry(name, meaning, event.action, locator, message=message)
 
-    def _unfinished(self, name: str, package: _Package, passed: bool = False) -> Iterator[Entry]:
+    def _unfinished(
+        self, name: str, package: _Package, passed: bool = False
+    ) -> Iterator[PendingEntry]:
         # What ends the program ends all its tests, but is printed under only one of them.
         outputs = (*package.running.values(), package.output)
         cause = next((output.marker for output in outputs if output.marker), None)
@@ -212,7 +233,7 @@ class _Reader:
                 meaning, message = _MEASURED, "a measurement without a threshold"
             yield entry(_subject(name, test), meaning, message=message)
 
-    def _not_built(self, name: str, build: str, word: str, locator: str | None) -> Entry:
+    def _not_built(self, name: str, build: str, word: str, locator: str | None) -> PendingEntry:
         cause = self._builds.get(build, _Output()).first_line
         message = f"the build failed: {cause}" if cause else "the build failed"
         return entry(name, SETUP_BROKE, word, locator, message=message)

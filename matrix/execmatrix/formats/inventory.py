@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from execmatrix.contract.vocabulary import CANDIDATES, Candidate, Outcome, ReasonCode, Stage
-from execmatrix.formats.adapting import RUN_WORDS
-from execmatrix.formats.json_report import SHAPES
-from execmatrix.formats.source import Word
-from execmatrix.formats.table import FORMATS, load_format
+from execmatrix.formats.adapt import RUN_WORDS
+from execmatrix.formats.base.json_report import SHAPES
+from execmatrix.formats.base.source import StatusRow
+from execmatrix.formats.registry import FORMATS, load_format
 
 # What is at stake when a word is taken at face value although it may stand for something else.
 RISKS = {"pass": "false green", "fail": "false blame", "skip": "hidden cause"}
 _EVERYWHERE = {"every format": RUN_WORDS, "every JSON format": SHAPES.words}
 
 
-class Row(NamedTuple):
+class InventoryRow(NamedTuple):
     """Only an unresolved outcome has `candidates`. `risk` is None if `naive` is right."""
 
     format: str
@@ -30,21 +30,21 @@ class Row(NamedTuple):
     risk: str | None
 
 
-def inventory(*formats: str) -> list[Row]:
+def inventory(*formats: str) -> list[InventoryRow]:
     """The rows of these formats; with none named, of all, and those that they share."""
     own = {name: load_format(name).words for name in formats or FORMATS}
     return list(rows_of(own if formats else _EVERYWHERE | own))
 
 
-def rows_of(tables: Mapping[str, Sequence[Word]]) -> Iterator[Row]:
+def rows_of(tables: Mapping[str, Sequence[StatusRow]]) -> Iterator[InventoryRow]:
     for format, words in tables.items():
         for text, m, naive in words:
             risk = None if m.outcome == naive else RISKS[naive]
             facts = m.candidates, m.stage, m.ran, m.required, m.assumptions
-            yield Row(format, text, m.outcome, m.reason, *facts, naive, risk)
+            yield InventoryRow(format, text, m.outcome, m.reason, *facts, naive, risk)
 
 
-def render(rows: Iterable[Row], markdown: bool = False) -> str:
+def render(rows: Iterable[InventoryRow], markdown: bool = False) -> str:
     """A table for each format."""
     from tabulate import tabulate
 
@@ -66,9 +66,9 @@ def render(rows: Iterable[Row], markdown: bool = False) -> str:
     return "\n\n".join(sections)
 
 
-def _merged(rows: Iterable[Row]) -> Iterator[Row]:
+def _merged(rows: Iterable[InventoryRow]) -> Iterator[InventoryRow]:
     """One row for the signs beside which a word means the same."""
-    signs: dict[tuple[Row, bool], list[str]] = {}
+    signs: dict[tuple[InventoryRow, bool], list[str]] = {}
     for row in rows:
         word, _, sign = row.word.partition(" (") if row.word.endswith(")") else (row.word, "", "")
         signs.setdefault((row._replace(word=word), bool(sign)), []).append(sign[:-1])
@@ -81,7 +81,7 @@ def _as_code(word: str) -> str:
     return (word if "`" in word else f"`{word}`").replace("|", r"\|")
 
 
-def _cells(row: Row) -> list[str]:
+def _cells(row: InventoryRow) -> list[str]:
     outcome = f"{row.outcome} / {row.reason}"
     if row.candidates:
         every = len(row.candidates) == len(CANDIDATES)

@@ -10,16 +10,15 @@ from msgspec.structs import replace
 
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
-from execmatrix.harness.examination import judged_again
-from execmatrix.harness.results import CaseResult, Run
-from execmatrix.harness.transcript import Exchange, Finding, Transcript
+from execmatrix.harness.judges.case import judged_again
+from execmatrix.harness.results import CaseResult, Exchange, Finding, ParticipantRun, Transcript
 from execmatrix.protocol.messages import Implementation, Json
 from execmatrix.support.secrets import Masker
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
-def mask_run(run: Run, masker: Masker) -> None:
+def mask_run(run: ParticipantRun, masker: Masker) -> None:
     """Mask a run that has been judged. Its certificate still verifies."""
     run.files = _with_masked_names(run.files, masker)
     if run.hello:

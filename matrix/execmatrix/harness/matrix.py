@@ -1,26 +1,89 @@
 """The whole matrix: every participant against its cases, then the chains."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from execfixtures.case import Case
+from execfixtures.consumer import scenario_for
 from execfixtures.suite import cases_of
-from execmatrix.harness.chains import Station, chain
-from execmatrix.harness.examination import offered_by, unjudged
+from execmatrix.harness.judges.case import examine, offered_by, unjudged
 from execmatrix.harness.masking import mask_result, mask_run
-from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant, masker_for
-from execmatrix.harness.progress import progress
+from execmatrix.harness.participants.config import (
+    DEFAULT_PATIENCE,
+    Participant,
+    ParticipantConfig,
+    load_participants,
+    masker_for,
+)
+from execmatrix.harness.participants.error import invalid_records, read_answer
+from execmatrix.harness.participants.session import Session
 from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
-from execmatrix.harness.results import Hop, Report, Run
-from execmatrix.harness.roster import Entry, load_roster
-from execmatrix.harness.runner import Runner, current_suite, new_seed
+from execmatrix.harness.results import CaseResult, Hop, ParticipantRun, Report
+from execmatrix.harness.runner import CaseRunner, current_suite, new_seed, progress
+from execmatrix.protocol.messages import Json, RecordsAnswer
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import StrPath
 from execmatrix.support.patterns import matches
+
+_SUBJECTS_NAMED = 10
+
+
+class ChainStage(NamedTuple):
+    """A consumer that all chains pass through, one at a time."""
+
+    name: str
+    session: Session
+    turn: Lock
+
+
+def chain(source: ParticipantRun, consumers: Sequence[ChainStage]) -> Iterator[Hop]:
+    """Each hop is held against what it was given, so only the guilty one is named."""
+    sample = list(
+        {_sort_of(r): r for result in source.results for r in _passed_on(result)}.values()
+    )
+    passes = [r for r in sample if r.get("status") == "pass" and r["artifactStatus"] == "real"]
+    for batch, records in (("all", sample), ("passes", passes)):
+        for name, session, turn in consumers if records else ():
+            assert session.hello
+            case = _case(f"chain/{source.name}/{batch}", records, offered_by(session.hello))
+            with turn:
+                result = examine(case, 0, session)
+            yield Hop(source=source.name, consumer=name, result=result)
+            records = _passed_on(result) or records
+
+
+def _sort_of(record: Json) -> tuple[object, ...]:
+    """A chain takes one record of each sort that its source wrote."""
+    observed = (value is None for value in record.values())
+    return record["reason"]["code"], record["required"], record["artifactStatus"], *observed
+
+
+def _passed_on(result: CaseResult) -> list[Json]:
+    if result.outcome not in ("pass", "fail") or result.transcript is None:
+        return []
+    exchange = result.transcript.exchanges[-1]
+    return [] if any(invalid_records(exchange)) else read_answer(exchange, RecordsAnswer).records
+
+
+def _case(case_id: str, records: list[Json], offered: frozenset[str]) -> Case:
+    subjects = list(dict.fromkeys(record["subject"]["id"] for record in records))
+    named = subjects[:: len(subjects) // _SUBJECTS_NAMED + 1]
+    assumptions = sorted({assumption for record in records for assumption in record["assumptions"]})
+    claims = [
+        {"id": f"claim-{number}", "evidence": [subject], "assumptions": assumptions, "waiver": None}
+        for number, subject in enumerate(named)
+        if "claims" in offered
+    ]
+    description = "The records of a real producer or adapter, as the hop before passed them on."
+    scenario = scenario_for(records, expected=named, claims=claims)
+    return Case(case_id, "consumer", "no-conversion", description, lambda _: scenario)
+
 
 _ROWS_AT_ONCE = 3
 
@@ -36,14 +99,14 @@ def conformance(
     """Run the participants of a file, or else our own. `names` are patterns that choose rows."""
     if out is not None:
         withdraw_reports(out)
-    roster = load_roster(participants)
+    roster = load_participants(participants)
     entries = _chosen(roster, names)
     folder = Path(participants).parent if participants else None
     members = {entry.name: entry.participant(folder, patience) for entry in entries}
     if out is not None:
         clear_reports(Path(out))
     with progress(sum(len(entry.cases) for entry in entries)) as advance:
-        runner = Runner(new_seed() if seed is None else seed, advance)
+        runner = CaseRunner(new_seed() if seed is None else seed, advance)
         with runner.sharing_processes():
             runs = runner.side_by_side(
                 lambda e: _row(runner, e, members[e.name]), entries, _ROWS_AT_ONCE
@@ -72,7 +135,7 @@ def conformance(
     return report
 
 
-def _chosen(entries: list[Entry], names: Sequence[str]) -> list[Entry]:
+def _chosen(entries: list[ParticipantConfig], names: Sequence[str]) -> list[ParticipantConfig]:
     for pattern in names:
         if not any(matches(pattern, entry.name) for entry in entries):
             known = ", ".join(entry.name for entry in entries)
@@ -80,18 +143,20 @@ def _chosen(entries: list[Entry], names: Sequence[str]) -> list[Entry]:
     return [entry for entry in entries if any(matches(name, entry.name) for name in names or "*")]
 
 
-def _row(runner: Runner, entry: Entry, participant: Participant) -> Run:
+def _row(runner: CaseRunner, entry: ParticipantConfig, participant: Participant) -> ParticipantRun:
     if not entry.is_absent:
         return runner.run(participant, entry.cases)
     lacking = f"{entry.command[0]} is not installed"
     results = [unjudged(case, "capability-unavailable", lacking) for case in entry.cases]
     suite = current_suite(entry.role)
-    return Run(
+    return ParticipantRun(
         name=entry.name, role=entry.role, seed=runner.seed, suite=suite, whole=True, results=results
     )
 
 
-def _as_examined(run: Run, entry: Entry, entries: list[Entry]) -> Run:
+def _as_examined(
+    run: ParticipantRun, entry: ParticipantConfig, entries: list[ParticipantConfig]
+) -> ParticipantRun:
     """A row offers only what it examined. It is whole if the program's other rows do the rest."""
     if not entry.only or not (hello := run.hello):
         return replace(run, whole=True)
@@ -107,7 +172,9 @@ def _as_examined(run: Run, entry: Entry, entries: list[Entry]) -> Run:
     return replace(run, hello=hello, whole=due <= covered)
 
 
-def _chains(runner: Runner, runs: list[Run], members: dict[str, Participant]) -> list[Hop]:
+def _chains(
+    runner: CaseRunner, runs: list[ParticipantRun], members: dict[str, Participant]
+) -> list[Hop]:
     with ExitStack() as stack:
         consumers = []
         for run in runs:
@@ -119,7 +186,7 @@ def _chains(runner: Runner, runs: list[Run], members: dict[str, Participant]) ->
             ):
                 session = stack.enter_context(runner.session(members[run.name]))
                 session.hello = run.hello
-                consumers.append(Station(run.name, session, Lock()))
+                consumers.append(ChainStage(run.name, session, Lock()))
         sources = [run for run in runs if run.role in ("producer", "adapter")]
         chains = runner.side_by_side(
             lambda run: list(chain(run, consumers)), sources, _ROWS_AT_ONCE

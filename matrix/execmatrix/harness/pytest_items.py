@@ -6,14 +6,14 @@ import pytest
 
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
-from execmatrix.harness.breakdown import Breakdown
-from execmatrix.harness.examination import examine, not_offered
+from execmatrix.harness.judges.case import examine, not_offered
 from execmatrix.harness.masking import mask_result
-from execmatrix.harness.participant import DEFAULT_PATIENCE, Participant, masker_for
-from execmatrix.harness.reports.tables import Trouble
+from execmatrix.harness.participants.config import DEFAULT_PATIENCE, Participant, masker_for
+from execmatrix.harness.participants.error import ParticipantError
+from execmatrix.harness.participants.session import Session
+from execmatrix.harness.reports.tables import FailedCase
 from execmatrix.harness.reports.terminal import describe
-from execmatrix.harness.runner import Runner, new_seed
-from execmatrix.harness.session import Session
+from execmatrix.harness.runner import CaseRunner, new_seed
 from execmatrix.protocol.messages import Role
 
 
@@ -29,7 +29,7 @@ def conformance_tests(
     Faults that show only across cases are not looked for, so this earns no certificate.
     """
     participant = Participant(command[0], role, tuple(command), patience=patience)
-    runner = Runner(new_seed() if seed is None else seed)
+    runner = CaseRunner(new_seed() if seed is None else seed)
     cases, masker = cases_of(role), masker_for(command)
 
     class Conformance:
@@ -39,7 +39,7 @@ def conformance_tests(
             with runner.session(participant) as session:
                 try:
                     hello = session.start()
-                except Breakdown as breakdown:
+                except ParticipantError as breakdown:
                     failure = masker.mask(f"first exchange: {breakdown}")
                     raise pytest.fail.Exception(failure, pytrace=False) from None
                 if all(not_offered(case, hello) for case in cases.values()):
@@ -55,6 +55,6 @@ def conformance_tests(
                 pytest.skip(result.message or "")
             if result.is_trouble:
                 mask_result(result, masker)
-                pytest.fail(describe(Trouble(participant.name, result)), pytrace=False)
+                pytest.fail(describe(FailedCase(participant.name, result)), pytrace=False)
 
     return Conformance

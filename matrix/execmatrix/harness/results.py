@@ -1,4 +1,4 @@
-"""What a run of the harness found. `report.json` is a Report."""
+"""What a run of the harness found, with each case's transcript. `report.json` is a Report."""
 
 from collections import Counter
 from typing import Literal
@@ -6,15 +6,41 @@ from typing import Literal
 from msgspec import Struct
 
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, Outcome, ReasonCode
-from execmatrix.harness.transcript import Finding, Transcript
-from execmatrix.protocol.messages import HelloAnswer, Role
+from execmatrix.protocol.messages import HelloAnswer, Json, Role
 
 
-class Stored(Struct, kw_only=True, rename="camel"):
+class Exchange(Struct, frozen=True):
+    """The response is kept as written, since repeated keys would not survive parsing."""
+
+    request: Json
+    response: str
+
+
+class Transcript(Struct, frozen=True):
+    """`observed` is what the harness saw for itself, such as the probe's journal and its clock."""
+
+    folder: str
+    exchanges: list[Exchange]
+    observed: Json = {}
+
+
+class Finding(Struct, frozen=True):
+    """One broken rule: about what, what was expected, and what came."""
+
+    rule: str
+    about: str
+    expected: str
+    got: str
+
+    def __str__(self) -> str:
+        return f"{self.about}: expected {self.expected}, got {self.got} [{self.rule}]"
+
+
+class ReportObject(Struct, kw_only=True, rename="camel"):
     """Part of a file that the harness writes and reads back."""
 
 
-class CaseResult(Stored, kw_only=True):
+class CaseResult(ReportObject, kw_only=True):
     """The harness keeps the contract's outcomes: only a broken rule is a `fail`."""
 
     id: str
@@ -47,21 +73,21 @@ class CaseResult(Stored, kw_only=True):
         self.outcome, self.reason, self.message = OUTCOME_OF_REASON[reason], reason, message
 
 
-class Suite(Stored, kw_only=True):
+class SuiteVersion(ReportObject, kw_only=True):
     """The digest covers one role's cases."""
 
     version: str
     digest: str
 
 
-class Run(Stored, kw_only=True):
+class ParticipantRun(ReportObject, kw_only=True):
     """One participant in one role. `hello` is None if the first exchange failed."""
 
     name: str
     role: Role
     # None after merging shards that ran with different seeds.
     seed: int | None
-    suite: Suite
+    suite: SuiteVersion
     hello: HelloAnswer | None = None
     # The digest of each file on the command line.
     files: dict[str, str] = {}
@@ -92,7 +118,7 @@ class Run(Stored, kw_only=True):
         return bool(applying) and excused and not self.problems
 
 
-class Hop(Stored, kw_only=True):
+class Hop(ReportObject, kw_only=True):
     """How one consumer in a chain handled the records that began with `source`."""
 
     source: str
@@ -100,11 +126,11 @@ class Hop(Stored, kw_only=True):
     result: CaseResult
 
 
-class Report(Stored, kw_only=True):
+class Report(ReportObject, kw_only=True):
     """`absent` names optional participants whose program is not installed."""
 
     schema_version: Literal["execmatrix-report/v1"] = "execmatrix-report/v1"
-    runs: list[Run]
+    runs: list[ParticipantRun]
     chains: list[Hop] = []
     absent: list[str] = []
     # The rows of the matrix that were not chosen.

@@ -1,6 +1,7 @@
 """Running many cases side by side, and giving up on a participant that keeps breaking."""
 
 import secrets
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -10,14 +11,27 @@ from dataclasses import replace
 from typing import TypeVar
 
 from execfixtures.case import Case, Scenario
-from execfixtures.dice import Dice
+from execfixtures.seeded_random import SeededRandom
 from execfixtures.suite import SUITE_VERSION, cases_of, suite_digest
-from execmatrix.harness.breakdown import Breakdown
-from execmatrix.harness.examination import examine, judge_together, not_offered, unjudged
-from execmatrix.harness.participant import Participant
-from execmatrix.harness.results import CaseResult, Run, Suite
-from execmatrix.harness.session import Session
+from execmatrix.harness.judges.case import examine, judge_together, not_offered, unjudged
+from execmatrix.harness.participants.config import Participant
+from execmatrix.harness.participants.error import ParticipantError
+from execmatrix.harness.participants.session import Session
+from execmatrix.harness.results import CaseResult, ParticipantRun, SuiteVersion
 from execmatrix.protocol.messages import Role
+
+
+@contextmanager
+def progress(total: int, unit: str = "case") -> Iterator[Callable[[], object]]:
+    """Yields the function that counts one step."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=unit, leave=False) as bar:
+        yield bar.update
+
 
 MAX_HANGS = 3
 MAX_BREAKDOWNS = 10
@@ -32,11 +46,11 @@ def new_seed() -> int:
     return secrets.randbelow(10**9)
 
 
-def current_suite(role: Role) -> Suite:
-    return Suite(version=SUITE_VERSION, digest=suite_digest(role))
+def current_suite(role: Role) -> SuiteVersion:
+    return SuiteVersion(version=SUITE_VERSION, digest=suite_digest(role))
 
 
-class Runner:
+class CaseRunner:
     """Owns every session that it opens, so that an interrupt ends all of their processes."""
 
     def __init__(self, seed: int, on_result: Callable[[], object] = lambda: None) -> None:
@@ -89,9 +103,11 @@ class Runner:
                     session.interrupted = True
                 raise
 
-    def run(self, participant: Participant, cases: Sequence[Case], jobs: int | None = None) -> Run:
+    def run(
+        self, participant: Participant, cases: Sequence[Case], jobs: int | None = None
+    ) -> ParticipantRun:
         role = participant.role
-        run = Run(
+        run = ParticipantRun(
             name=participant.name,
             role=role,
             seed=self.seed,
@@ -114,18 +130,18 @@ class Runner:
         return run
 
     def _results(
-        self, run: Run, participant: Participant, cases: Sequence[Case], jobs: int
+        self, run: ParticipantRun, participant: Participant, cases: Sequence[Case], jobs: int
     ) -> dict[str, CaseResult]:
         with self.session(participant) as first:
             try:
                 run.hello = hello = first.start()
-            except Breakdown as breakdown:
+            except ParticipantError as breakdown:
                 result = unjudged(cases[0], breakdown.reason, f"first exchange: {breakdown}")
                 result.stderr = first.stderr
                 return {result.id: result}
             results = {case.id: left for case in cases if (left := not_offered(case, hello))}
             # In the suite's order, a request's position would name its scenario.
-            shuffled = Dice(self.seed, "order").shuffled(cases)
+            shuffled = SeededRandom(self.seed, "order").shuffled(cases)
             queue = _Queue(case for case in shuffled if case.id not in results)
 
             def work(is_first: bool) -> None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from execmatrix.producers.stopping import Flag
+from execmatrix.producers.process.signals import StopEvent
 
 if sys.platform == "linux":
     import resource
@@ -26,10 +26,10 @@ _BUSY = b"RD"
 _RLIMIT_LOCKS = 10
 _WATCHDOG = 'read -r group && { read -r _ || kill -s KILL -- "-$group"; }'
 # For each run, known by its flag, the marks of the families whose daemons were left alive.
-_spared: WeakKeyDictionary[Flag, set[int]] = WeakKeyDictionary()
+_spared: WeakKeyDictionary[StopEvent, set[int]] = WeakKeyDictionary()
 
 
-class Family:
+class ProcessTree:
     """A tool, which leads a session of its own, and its descendants."""
 
     def __init__(self) -> None:
@@ -66,7 +66,7 @@ class Family:
             with suppress(OSError):
                 os.write(self._watchdog.stdin.fileno(), b"%d\n" % leader)
 
-    def let_daemons_leave(self, stop: Flag) -> None:
+    def let_daemons_leave(self, stop: StopEvent) -> None:
         """Wait a moment for busy members: a tool may exit before its daemon has called setsid."""
         until = time.monotonic() + _DETACH_SECONDS
         while self._group() and time.monotonic() < until and not stop.is_set:
@@ -76,10 +76,10 @@ class Family:
                 break
         _spared.setdefault(stop, set()).add(self._mark)
 
-    def end_group(self, stop: Flag) -> None:
+    def end_group(self, stop: StopEvent) -> None:
         _end(self._group, stop)
 
-    def end_strays(self, stop: Flag) -> None:
+    def end_strays(self, stop: StopEvent) -> None:
         """End the descendants that left the group. Only Linux lets us find them."""
         _end(lambda: _living(self._is_descendant), stop)
 
@@ -102,7 +102,7 @@ class Family:
         return os.getsid(pid) == self._leader or _mark_of(pid) == self._mark
 
 
-def end_daemons(stop: Flag) -> None:
+def end_daemons(stop: StopEvent) -> None:
     """End what the finished checks of a cancelled run left alive."""
     if marks := _spared.pop(stop, None):
         _end(lambda: _living(lambda pid: _mark_of(pid) in marks), stop)
@@ -112,7 +112,7 @@ def _mark_of(pid: int) -> int | None:
     return resource.prlimit(pid, _RLIMIT_LOCKS)[0] if sys.platform == "linux" else None
 
 
-def _end(targets: Callable[[], list[int]], stop: Flag) -> None:
+def _end(targets: Callable[[], list[int]], stop: StopEvent) -> None:
     """SIGTERM, and SIGKILL for those that outlast the grace."""
     if not (found := targets()):
         return

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
 
-from execmatrix.contract.codec import ENCODER, RECORD_DECODER
-from execmatrix.contract.records import Record
-from execmatrix.contract.writing import batched
+from execmatrix.contract.io.writer import batched
+from execmatrix.contract.records import ENCODER, RECORD_DECODER, Record
 
 _IN_MEMORY_BATCHES = 5
 

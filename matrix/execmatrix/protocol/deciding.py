@@ -6,12 +6,11 @@ from typing import TypeAlias
 
 import msgspec
 
-from execmatrix.contract.codec import as_json
-from execmatrix.contract.records import Record
-from execmatrix.contract.validation import parse_records
+from execmatrix.contract.records import Record, as_json
+from execmatrix.contract.validate import parse_records
 from execmatrix.contract.vocabulary import OUTCOMES
-from execmatrix.protocol.loop import introduce, serve
 from execmatrix.protocol.messages import Consume, ConsumeAnswer, Hello, Request
+from execmatrix.protocol.server import introduce, serve
 from execmatrix.support.errors import ExecmatrixError
 
 # From records and expected subjects to whether it would act, and the records that it passes on.

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import (
     AROUND,
     NOTHING,
     Dialect,
-    Happening,
-    Way,
+    SampleEntry,
+    Variant,
     as_json,
     entries_of,
-    way,
+    variant,
 )
 
 _WORDS = {
@@ -26,10 +26,10 @@ _WORDS = {
 }
 
 
-def _rule_results(happenings: Sequence[Happening], run: Json) -> str:
+def _rule_results(samples: Sequence[SampleEntry], run: Json) -> str:
     context = {"environment": "production", "version": "2.2.0"}
     usual = {"ruleId": "$name", "timestamp": "$stamp", "duration": "$whole_ms", "context": context}
-    results, hidden = entries_of(happenings, usual)
+    results, hidden = entries_of(samples, usual)
     counts = Counter(result["status"] for result in results) + Counter(hidden)
     worst = next((word for word in ("error", "timeout", "fail", "pass") if counts[word]), "skip")
     totals = {"Passed": "pass", "Failed": "fail", "Skipped": "skip", "Error": "error"}
@@ -47,16 +47,16 @@ def _rule_results(happenings: Sequence[Happening], run: Json) -> str:
     )
 
 
-def _rule(id: str, rule: str, status: str, truth: t.Truth, message: str = "") -> Way:
+def _rule(id: str, rule: str, status: str, truth: t.ExpectedRecord, message: str = "") -> Variant:
     says: Json = {"status": status} | ({"violation": {"message": message}} if message else {})
     if status == "skip":
         says, truth = says | {"duration": 0}, truth.untimed()
-    return way(id, rule, says, truth.quoting(status))
+    return variant(id, rule, says, truth.quoting(status))
 
 
-def _report(happenings: Sequence[Happening], run: Json) -> str:
+def _report(samples: Sequence[SampleEntry], run: Json) -> str:
     usual = {"file": "$name", "timestamp": "$stamp", "environment": "production"}
-    inputs, hidden = entries_of(happenings, usual)
+    inputs, hidden = entries_of(samples, usual)
     counts = Counter(entry["status"] for entry in inputs)
     return as_json(
         {
@@ -71,22 +71,24 @@ def _report(happenings: Sequence[Happening], run: Json) -> str:
     )
 
 
-def _single(happenings: Sequence[Happening], run: Json) -> str:
-    return as_json(happenings[0].said | {"timestamp": run["stamp"]})
+def _single(samples: Sequence[SampleEntry], run: Json) -> str:
+    return as_json(samples[0].said | {"timestamp": run["stamp"]})
 
 
-def _trace(id: str, rule: str, *truths: t.Truth, **says: object) -> Way:
+def _trace(id: str, rule: str, *expectations: t.ExpectedRecord, **says: object) -> Variant:
     counts = {"input": "trace.json", "events": 4, "schemaErrors": 0, "invariantViolations": 0}
-    return way(id, rule, counts | says, *(truth.of_run() for truth in truths), place="alone")
+    return variant(
+        id, rule, counts | says, *(truth.of_run() for truth in expectations), place="alone"
+    )
 
 
-def _pipeline(status: str, truth: t.Truth, rule: str = r.OWN_WORD) -> Way:
+def _pipeline(status: str, truth: t.ExpectedRecord, rule: str = r.OWN_WORD) -> Variant:
     return _trace(status, rule, t.PASSED, truth.quoting(status), trace={"status": status})
 
 
-def _driver(id: str, rule: str, truth: t.Truth, events: int, *violated: str) -> Way:
+def _driver(id: str, rule: str, truth: t.ExpectedRecord, events: int, *violated: str) -> Variant:
     says = {"tool": "conformance-driver", "ran": True, "ok": not violated, "events": events}
-    return way(id, rule, says | {"violatedInvariants": violated}, truth.of_run(), place="alone")
+    return variant(id, rule, says | {"violatedInvariants": violated}, truth.of_run(), place="alone")
 
 
 _FORMAT = "conformance-summary"
@@ -94,7 +96,7 @@ _FORMAT = "conformance-summary"
 # fmt: off
 DIALECTS = (
     Dialect(_FORMAT, "rules", "conformance", _rule_results, always_timed=True,
-            fields={"durationMs": ("$whole_ms",)}, ways=(
+            fields={"durationMs": ("$whole_ms",)}, variants=(
         *(_rule(word, r.OWN_WORD, word, truth) for word, truth in _WORDS.items()),
         _rule("invalid-rule", r.MARKER, "fail", t.PROCESS_ERROR,
               "Rule validation error: no condition"),
@@ -104,19 +106,21 @@ DIALECTS = (
               "Rule violation: timeout is too long"),
         _rule("pass-with-a-violation", r.CONTRADICTION, "pass", t.CONTRADICTORY, "Rule violation"),
         _rule("unknown-status", r.UNKNOWN_WORD, "waived", t.UNKNOWN),
-        way("failure-only-counted", r.BROKEN_RUN, {AROUND: {"fail": 1}}, t.CONTRADICTORY.of_run(),
+        variant("failure-only-counted", r.BROKEN_RUN, {AROUND: {"fail": 1}},
+                t.CONTRADICTORY.of_run(),
             place="last"),
     )),
-    Dialect(_FORMAT, "report", "conformance", _report, always_timed=True, ways=(
-        *(way(word, r.OWN_WORD, {"status": word}, truth.quoting(word)) for word,
+    Dialect(_FORMAT, "report", "conformance", _report, always_timed=True, variants=(
+        *(variant(word, r.OWN_WORD, {"status": word}, truth.quoting(word)) for word,
           truth in _WORDS.items()),
-        way("unparsable", r.MARKER, {"status": "error", "environment": "unknown"},
+        variant("unparsable", r.MARKER, {"status": "error", "environment": "unknown"},
             t.UNREADABLE.quoting("error")),
-        way("error-hides-failures", r.BROKEN_RUN, {"status": "error", AROUND: {"rulesFailed": 2}},
+        variant("error-hides-failures", r.BROKEN_RUN,
+                {"status": "error", AROUND: {"rulesFailed": 2}},
             t.PROCESS_ERROR.quoting("error"), t.CONTRADICTORY.of_run(), place="last"),
         NOTHING,
     )),
-    Dialect(_FORMAT, "trace", "conformance", _single, always_timed=True, ways=(
+    Dialect(_FORMAT, "trace", "conformance", _single, always_timed=True, variants=(
         _trace("no-errors", r.OWN_WORD, t.PASSED),
         _trace("schema-errors", r.OWN_WORD, t.FAILED, schemaErrors=1),
         _trace("violations", r.OWN_WORD, t.FAILED, invariantViolations=2),
@@ -132,7 +136,7 @@ DIALECTS = (
         _pipeline("validation_failed", t.one_of("fail", "tool-error"), r.AMBIGUOUS),
     )),
     Dialect(_FORMAT, "driver", "conformance", _single, always_timed=True,
-            fields={"tool.id": ("conformance-driver",)}, ways=(
+            fields={"tool.id": ("conformance-driver",)}, variants=(
         _driver("no-violation", r.OWN_WORD, t.PASSED, 3),
         _driver("violated", r.OWN_WORD, t.FAILED, 3, "stock_not_negative"),
         _driver("zero-events", r.EVIDENCE, t.one_of("skip", "invocation-error"), 0),

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
 from execfixtures.reports.dialect import (
     AROUND,
     NOTHING,
     Dialect,
-    Happening,
-    Way,
+    SampleEntry,
+    Variant,
     as_json,
     entries_of,
-    way,
+    variant,
 )
 from execfixtures.reports.legacy import AT_COMMIT, metadata
 
@@ -24,7 +24,9 @@ FAILED = t.one_of("fail", "tool-error", "invocation-error")
 _KINDS = {"lean": "proof", "conformance": "conformance", "$name": "other"}
 
 
-def of_runner(truth: t.Truth, runner: str, code: int | None, timed: bool) -> t.Truth:
+def of_runner(
+    truth: t.ExpectedRecord, runner: str, code: int | None, timed: bool
+) -> t.ExpectedRecord:
     """With the facts that can be believed: the runners make some codes and durations up."""
     made_up = code in range(124, 128) or (code == 0 and runner in ("csp", "conformance"))
     exit_code = None if made_up else code
@@ -40,8 +42,8 @@ def of_runner(truth: t.Truth, runner: str, code: int | None, timed: bool) -> t.T
     )
 
 
-def _write(version: int, happenings: Sequence[Happening], run: Json) -> str:
-    results, around = entries_of(happenings, {"durationMs": None, "logPath": None})
+def _write(version: int, samples: Sequence[SampleEntry], run: Json) -> str:
+    results, around = entries_of(samples, {"durationMs": None, "logPath": None})
     statuses = {result["status"] for result in results}
     alike = len(statuses) == 1 and statuses <= {"ok", "missing", "skipped"}
     status = "failed" if "failed" in statuses else min(statuses) if alike else "unknown"
@@ -62,14 +64,14 @@ def _result(
     runner: str,
     status: str,
     reason: str | None,
-    truth: t.Truth,
+    truth: t.ExpectedRecord,
     code: int | None = None,
     timed: bool = False,
-) -> Way:
+) -> Variant:
     timed = timed or code is not None
     says = {"name": runner, "status": status, "code": code, "reason": reason}
     words = (runner.strip("$"), status, reason, code, "timed" if timed and code is None else None)
-    return way(
+    return variant(
         "-".join(str(word) for word in words if word is not None),
         rule,
         says | ({"durationMs": "$whole_ms"} if timed else {}),
@@ -125,7 +127,7 @@ _WAYS = (
     _result(r.AMBIGUOUS, "conformance", "unknown", None, t.one_of()),
     _result(r.UNKNOWN_WORD, "tla", "proved", None, t.UNKNOWN),
     _result(r.UNKNOWN_WORD, "kani", "skipped", "over_budget", t.UNKNOWN),
-    way("failed-overall-only", r.BROKEN_RUN, {AROUND: {"status": "failed", "ok": False}},
+    variant("failed-overall-only", r.BROKEN_RUN, {AROUND: {"status": "failed", "ok": False}},
         t.CONTRADICTORY.of_run().quoting(None, "failed"), place="last"),
     NOTHING,
 )

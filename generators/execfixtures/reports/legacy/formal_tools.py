@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Literal
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import Dialect, Happening, Way, as_json, way
+from execfixtures.reports.dialect import Dialect, SampleEntry, Variant, as_json, variant
 from execfixtures.reports.legacy.formal import CLEAN_EXIT, EXIT_ZERO, FAILED, of_runner
 from execfixtures.reports.solvers import COUNTEREXAMPLE, EXHAUSTED, UNDECLARED, pan
 
@@ -20,19 +20,19 @@ _RUNNERS: dict[str, tuple[str, str | None]] = {
 }
 
 
-def _write(happenings: Sequence[Happening], run: Json) -> str:
-    return as_json(happenings[0].said | {"timestamp": run["stamp"]})
+def _write(samples: Sequence[SampleEntry], run: Json) -> str:
+    return as_json(samples[0].said | {"timestamp": run["stamp"]})
 
 
 def _summary(
     id: str,
     rule: str,
     status: str,
-    truth: t.Truth,
+    truth: t.ExpectedRecord,
     code: int | None = None,
     output: str | None = "",
     **more: str,
-) -> Way:
+) -> Variant:
     """The id starts with the runner's name. `ran` and `ok` are as the runners make them up."""
     runner = id.partition("-")[0]
     key, tool = _RUNNERS[runner]
@@ -43,16 +43,16 @@ def _summary(
     truth = of_runner(truth, runner, code, timed).quoting(status).stating("tool.id", *tools)
     if "$version" in (output or ""):
         truth = truth.stating("tool.version", None, "$version")
-    return way(id, rule, says, truth, place="alone")
+    return variant(id, rule, says, truth, place="alone")
 
 
-def _dialect(id: str, expected: Literal["unsat"] | None, *ways: Way) -> Dialect:
+def _dialect(id: str, expected: Literal["unsat"] | None, *variants: Variant) -> Dialect:
     return Dialect(
         "formal-tool-summary",
         id,
         "model-check",
         _write,
-        ways,
+        variants,
         expect_answer=expected,
         always_timed=True,
     )

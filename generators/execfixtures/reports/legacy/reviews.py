@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from execfixtures.case import Json
+from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
-from execfixtures.reports import truth as t
-from execfixtures.reports.dialect import Dialect, Happening, Way, as_json, entries_of, way
+from execfixtures.reports.dialect import Dialect, SampleEntry, Variant, as_json, entries_of, variant
 from execfixtures.reports.legacy.formal import FAILED
 
 _FINDING = t.exactly("findings-reported")
@@ -23,31 +23,31 @@ _CHECKS = ("p95", "throughput", "errorRate", "peakRss", "p95Cv", "throughputCv",
 _RATIOS = dict.fromkeys(("p95Ratio", "throughputRatio", "coldStartRatio", "peakRssRatio"), 0.8)
 
 
-def _listing(schema: str, key: str, usual: Json, happenings: Sequence[Happening], run: Json) -> str:
-    entries, _ = entries_of(happenings, usual)
+def _listing(schema: str, key: str, usual: Json, samples: Sequence[SampleEntry], run: Json) -> str:
+    entries, _ = entries_of(samples, usual)
     return as_json({"schemaVersion": schema, "generatedAt": run["stamp"], key: entries})
 
 
-def _audits(happenings: Sequence[Happening], run: Json) -> str:
-    entries, _ = entries_of(happenings, {"name": "$name"})
+def _audits(samples: Sequence[SampleEntry], run: Json) -> str:
+    entries, _ = entries_of(samples, {"name": "$name"})
     return as_json({"timestamp": run["stamp"], "audits": {e.pop("name"): e for e in entries}})
 
 
-def _dialect(kind: str, schema: str, key: str, usual: Json, *ways: Way) -> Dialect:
+def _dialect(kind: str, schema: str, key: str, usual: Json, *variants: Variant) -> Dialect:
     write = partial(_listing, schema, key, usual)
-    return Dialect(f"{kind}-summary", key, kind, write, ways, always_timed=True)
+    return Dialect(f"{kind}-summary", key, kind, write, variants, always_timed=True)
 
 
-def _words(key: str) -> list[Way]:
-    return [way(w, rule, {key: w}, truth.quoting(w)) for w, rule, truth in _SECURITY_WORDS]
+def _words(key: str) -> list[Variant]:
+    return [variant(w, rule, {key: w}, truth.quoting(w)) for w, rule, truth in _SECURITY_WORDS]
 
 
 def _candidate(
-    id: str, rule: str, overall: str, truth: t.Truth, *missed: str, **ratios: None
-) -> Way:
+    id: str, rule: str, overall: str, truth: t.ExpectedRecord, *missed: str, **ratios: None
+) -> Variant:
     checks = {check: check not in missed for check in _CHECKS}
     says = {"overall": overall, "checks": checks, "comparison": _RATIOS | ratios}
-    return way(id, rule, says, truth.quoting(overall))
+    return variant(id, rule, says, truth.quoting(overall))
 
 
 # fmt: off
@@ -55,7 +55,7 @@ DIALECTS = (
     _dialect(
         "security", "security-finding/v1", "findings", {"id": "$name", "title": "Unchecked owner"},
         *_words("status"),
-        way("from-a-fixture", r.ARTIFACT,
+        variant("from-a-fixture", r.ARTIFACT,
             {"status": "confirmed", "provenance": {"origin": "fixture"}},
             _FINDING.quoting("confirmed").stating("artifactStatus", "test-only")),
     ),
@@ -64,10 +64,10 @@ DIALECTS = (
         {"findingId": "$name", "gates": {"scope": {"result": "pass"}}, "reviewedAt": "$stamp"},
         *_words("result"),
     ),
-    Dialect("security-summary", "audits", "security", _audits, always_timed=True, ways=(
-        way("passed", r.AMBIGUOUS, {"status": "passed"}, t.one_of().quoting("passed")),
-        way("warning", r.AMBIGUOUS, {"status": "warning"}, t.one_of().quoting("warning")),
-        way("failed", r.AMBIGUOUS, {"status": "failed"}, FAILED.quoting("failed")),
+    Dialect("security-summary", "audits", "security", _audits, always_timed=True, variants=(
+        variant("passed", r.AMBIGUOUS, {"status": "passed"}, t.one_of().quoting("passed")),
+        variant("warning", r.AMBIGUOUS, {"status": "warning"}, t.one_of().quoting("warning")),
+        variant("failed", r.AMBIGUOUS, {"status": "failed"}, FAILED.quoting("failed")),
     )),
     _dialect(
         "benchmark", "bench-compare/v1", "candidates", {"name": "$name", "metrics": {"p95": "$ms"}},
@@ -81,6 +81,6 @@ DIALECTS = (
     ),
     _dialect(
         "benchmark", "benchmark-report/v1", "summary", {"name": "$name", "meanMs": "$ms"},
-        way("measured", r.MEASUREMENT, {"errorRate": 0}, t.UNDECIDED),
+        variant("measured", r.MEASUREMENT, {"errorRate": 0}, t.UNDECIDED),
     ),
 )

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from execmatrix.consumers.gate.text import describe
 from execmatrix.consumers.listing import bullets, flowed, titled
-from execmatrix.consumers.pr.readiness import Readiness
-from execmatrix.consumers.pr.settling import Settlement
+from execmatrix.consumers.pr.settle import Settlement
+from execmatrix.consumers.pr.status import Readiness
 from execmatrix.consumers.pr.threads import Thread
-from execmatrix.consumers.verdict_text import describe
 from execmatrix.support.text import plural, printable, shorten
 
 _MAX_LISTED = 20

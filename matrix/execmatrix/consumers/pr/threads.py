@@ -1,12 +1,29 @@
-"""Review threads, with all of their comments."""
+"""Review threads: reading them, replying, and resolving once the reply is visible."""
 
-from typing import TypeVar
+import time
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from execmatrix.consumers.pr.address import Actor, PullRequest, about_pull_request, ask, connect
-from execmatrix.consumers.pr.client import PATIENCE_SECONDS, Client, need
-from execmatrix.consumers.pr.paging import PAGE_INFO, Answer, Page, follow
+from execmatrix.consumers.pr.github.address import (
+    Actor,
+    PullRequest,
+    about_pull_request,
+    ask,
+    connect,
+)
+from execmatrix.consumers.pr.github.client import (
+    PAGE_INFO,
+    PATIENCE_SECONDS,
+    Client,
+    GitHubError,
+    GraphNode,
+    Page,
+    follow,
+    need,
+    pick,
+)
+from execmatrix.support.errors import ExecmatrixError
 
 _COMMENT = "id body author { login }"
 _THREADS = about_pull_request(
@@ -37,13 +54,13 @@ class Thread(Struct, frozen=True):
     comments: list[Comment]
 
 
-class CommentNode(Answer, frozen=True):
+class CommentNode(GraphNode, frozen=True):
     id: str
     body: str
     author: Actor | None
 
 
-class _ThreadNode(Answer, frozen=True):
+class _ThreadNode(GraphNode, frozen=True):
     id: str
     is_resolved: bool
     is_outdated: bool
@@ -101,3 +118,139 @@ query Comments($id: ID!, $after: String) {{ node(id: $id) {{ ... on PullRequestR
 
     comments = follow(read_page, first, allow_gaps=True)
     return list({comment.id: comment for comment in comments}.values())
+
+
+_MAX_REPLY_CHARACTERS = 65_536
+_SECONDS_BETWEEN_MUTATIONS = 1
+
+_DRAFTS = about_pull_request("Drafts", "id reviews(states: [PENDING], first: 1) { nodes { id } }")
+_THREAD = """
+query Thread($id: ID!) { node(id: $id) { ... on PullRequestReviewThread {
+  isResolved viewerCanReply viewerCanResolve pullRequest { id }
+} } }"""
+# Two requests, because one would go on to resolve after its reply had failed.
+_REPLY = """
+mutation Reply($id: ID!, $body: String!) {
+  addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $id, body: $body}) {
+    comment { id state }
+  }
+}"""
+_RESOLVE = """
+mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }
+"""
+_DRAFT_ADVICE = "submit or delete your draft review, then run this again; nothing was resolved"
+
+
+class _Thread(GraphNode, frozen=True):
+    is_resolved: bool
+    viewer_can_reply: bool
+    viewer_can_resolve: bool
+
+
+class _Comment(CommentNode, frozen=True):
+    state: str
+    viewer_did_author: bool
+
+
+class _Reply(GraphNode, frozen=True):
+    id: str
+    state: str
+
+
+class Resolution(NamedTuple):
+    """A thread that now is resolved and holds the reply. `posted` is False if it already did."""
+
+    thread_id: str
+    comment_id: str
+    posted: bool
+
+
+def pr_resolve(
+    pull_request: str | None, thread_id: str, reply: str, *, timeout: float = PATIENCE_SECONDS
+) -> Resolution:
+    """Post the reply, confirm it, then resolve. Calling it again posts no second reply."""
+    _check_reply(reply)
+    with connect(pull_request, timeout) as (client, pull):
+        if client.endpoint.redact(reply) != reply:
+            raise ExecmatrixError("the reply is not sent, because it holds the token")
+        thread, has_draft = _read_thread(client, pull, thread_id)
+        if not thread.is_resolved and not thread.viewer_can_resolve:
+            raise GitHubError("this token may not resolve the thread; it needs `contents: write`")
+        comment = _find_reply(client, thread_id, reply)
+        posted = comment is None
+        if comment is None:
+            if not thread.viewer_can_reply:
+                raise GitHubError("this token may not reply; it needs `pull-requests: write`")
+            if has_draft:
+                raise GitHubError(f"the reply would be hidden in a draft: {_DRAFT_ADVICE}")
+            comment = _post_reply(client, thread_id, reply)
+        if comment.state != "SUBMITTED":
+            problem = f"the reply is {comment.state}, so nobody else sees it"
+            raise GitHubError(f"{problem}: {_DRAFT_ADVICE}")
+        if not thread.is_resolved:
+            time.sleep(_SECONDS_BETWEEN_MUTATIONS if posted else 0)
+            _resolve(client, thread_id)
+        return Resolution(thread_id, comment.id, posted)
+
+
+def _check_reply(reply: str) -> None:
+    if not reply.strip():
+        raise ExecmatrixError("the reply is empty; say what was done, or why nothing was")
+    if len(reply) > _MAX_REPLY_CHARACTERS:
+        raise ExecmatrixError(f"the reply is longer than {_MAX_REPLY_CHARACTERS:,} characters")
+    try:
+        reply.encode()
+    except UnicodeEncodeError:
+        raise ExecmatrixError("the reply is not UTF-8 text") from None
+
+
+def _read_thread(client: Client, pull: PullRequest, thread_id: str) -> tuple[_Thread, bool]:
+    """The thread, and whether the viewer has a draft review on its pull request."""
+    of_pull = ask(client, pull, _DRAFTS)
+    data = client.query(_THREAD, {"id": thread_id})
+    # Any other kind of node answers with no field at all.
+    is_thread = pick(data, "node", dict)
+    if not is_thread or need(data, "node.pullRequest.id", str) != need(of_pull, "id", str):
+        raise GitHubError(f"{thread_id} is no review thread of {pull}; `pr threads` lists the ids")
+    return need(data, "node", _Thread), any(pick(of_pull, "reviews.nodes", list) or ())
+
+
+def _find_reply(client: Client, thread_id: str, reply: str) -> _Reply | None:
+    """The viewer's reply with this text: a submitted one, or else one in a draft."""
+    text = _as_stored(reply)
+    comments = read_comments(client, thread_id, Page[_Comment], "state viewerDidAuthor")
+    # The first comment opens the thread; it answers nothing.
+    ours = (
+        _Reply(comment.id, comment.state)
+        for comment in comments[1:]
+        if comment.viewer_did_author and _as_stored(comment.body) == text
+    )
+    return max(ours, key=lambda found: found.state == "SUBMITTED", default=None)
+
+
+def _as_stored(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def _post_reply(client: Client, thread_id: str, reply: str) -> _Reply:
+    try:
+        data = client.mutate(_REPLY, {"id": thread_id, "body": reply})
+        return need(data, "addPullRequestReviewThreadReply.comment", _Reply)
+    except GitHubError as error:
+        if found := _find_reply(client, thread_id, reply):
+            return found
+        problem = (
+            "the reply is not confirmed, so nothing was resolved; it is safe to run this again"
+        )
+        raise GitHubError(f"{problem}: {error}") from None
+
+
+def _resolve(client: Client, thread_id: str) -> None:
+    try:
+        data = client.mutate(_RESOLVE, {"id": thread_id})
+        if not need(data, "resolveReviewThread.thread.isResolved", bool):
+            raise GitHubError("GitHub left it open")
+    except GitHubError as error:
+        if not need(client.query(_THREAD, {"id": thread_id}), "node.isResolved", bool):
+            problem = "the reply is posted, but the thread is not resolved; run this again"
+            raise GitHubError(f"{problem}: {error}") from None

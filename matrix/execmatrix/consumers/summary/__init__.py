@@ -9,9 +9,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from execmatrix.consumers.claims import Claim, ClaimState, Projection
-from execmatrix.consumers.claims_text import RESULTS_SHOWN
-from execmatrix.consumers.intake import take_in
+from execmatrix.consumers.claims.projection import Claim, ClaimState, Projection
+from execmatrix.consumers.claims.text import RESULTS_SHOWN
+from execmatrix.consumers.inputs import as_source
 from execmatrix.consumers.listing import TROUBLE_FIRST, tally
 from execmatrix.contract.records import Record
 from execmatrix.contract.vocabulary import OUTCOMES, ArtifactStatus, Outcome, ReasonCode
@@ -25,7 +25,7 @@ _MAX_KEPT = 4 * MAX_ROWS
 _TEXT_WIDTH = 300
 
 
-class Row(Struct, frozen=True, gc=False, rename="camel"):
+class SummaryRow(Struct, frozen=True, gc=False, rename="camel"):
     """One record, with its texts shortened."""
 
     outcome: Outcome
@@ -48,7 +48,7 @@ class Section(Struct):
     artifact_status: ArtifactStatus
     required: bool
     count: int
-    rows: list[Row]
+    rows: list[SummaryRow]
 
     @property
     def is_trouble(self) -> bool:
@@ -93,7 +93,7 @@ class Summary(Struct, frozen=True):
         return text
 
 
-def share_rows(sections: Sequence[Section], limit: int) -> list[Row]:
+def share_rows(sections: Sequence[Section], limit: int) -> list[SummaryRow]:
     """At most `limit` rows, in order. No section is cut while a longer one gets more."""
     allowed = {}
     for position, section in enumerate(sorted(sections, key=lambda section: len(section.rows))):
@@ -110,7 +110,7 @@ def summarise(
     today: date | None = None,
 ) -> Summary:
     """Count the records, and keep enough of them to list. `revision` bears on the claims alone."""
-    intake = take_in(records)
+    intake = as_source(records)
     projection = Projection(claims or (), revision, RESULTS_SHOWN)
     sections: dict[tuple[Outcome, ArtifactStatus, bool], Section] = {}
     for batch in intake.batches():
@@ -138,9 +138,9 @@ def summarise(
     )
 
 
-def _row(record: Record) -> Row:
+def _row(record: Record) -> SummaryRow:
     reason, subject = record.reason, shorten(record.subject.id, _TEXT_WIDTH)
     message = reason.message and shorten(mask_urls(reason.message), _TEXT_WIDTH)
-    return Row(
+    return SummaryRow(
         record.outcome, reason.code, subject, message, record.required, record.artifact_status
     )

@@ -1,6 +1,6 @@
 """A summary as one HTML page that needs no other file."""
 
-from execmatrix.consumers import claims_text
+from execmatrix.consumers.claims import text
 from execmatrix.consumers.listing import TROUBLE_FIRST
 from execmatrix.consumers.summary import MAX_ROWS, Summary, share_rows
 from execmatrix.support.markup import render_html
@@ -16,5 +16,5 @@ def render(summary: Summary) -> str:
         counts={outcome: counts[outcome] for outcome in TROUBLE_FIRST},
         rows=rows,
         omitted=sum(counts.values()) - len(rows),
-        words=claims_text,
+        words=text,
     )

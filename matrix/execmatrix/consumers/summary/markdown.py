@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from execmatrix.consumers.claims import ClaimState
-from execmatrix.consumers.claims_text import cite, claims_headline, remarks, unmet_first
+from execmatrix.consumers.claims.projection import ClaimState
+from execmatrix.consumers.claims.text import cite, claims_headline, remarks, unmet_first
 from execmatrix.consumers.listing import LINE_WIDTH, TROUBLE_FIRST, flowed
 from execmatrix.consumers.summary import Summary, share_rows
 from execmatrix.support.markup import markdown_text

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from execmatrix.consumers.claims_text import describe_claims
+from execmatrix.consumers.claims.text import describe_claims
 from execmatrix.consumers.listing import TROUBLE_FIRST, flowed, one_line, titled
 from execmatrix.consumers.summary import Summary, share_rows
 

@@ -5,16 +5,16 @@ from contextlib import AbstractContextManager
 
 from msgspec.structs import replace
 
-from execmatrix.consumers.gating import gate
+from execmatrix.consumers.gate.evaluate import gate
+from execmatrix.consumers.gate.verdict import Verdict
 from execmatrix.consumers.listing import TROUBLE_FIRST
-from execmatrix.consumers.task.model import Attempt, Refusal, Reply
+from execmatrix.consumers.task.model import Refusal, Reply, ValidatorRun
 from execmatrix.consumers.task.requests import Validator
 from execmatrix.consumers.task.rules import Fence, Step
-from execmatrix.consumers.verdict import Verdict
-from execmatrix.contract.meaning import NO_TOOL
+from execmatrix.contract.classification import NO_TOOL
 from execmatrix.contract.records import Reason, Record
 from execmatrix.contract.vocabulary import Outcome, ReasonCode
-from execmatrix.producers.running import run
+from execmatrix.producers.run import run
 from execmatrix.support.errors import ExecmatrixError
 
 _WITHHELD = "the tool, names and messages are left out, because they can reveal a private command"
@@ -73,7 +73,7 @@ def conclude(
         except Refusal as error:
             refusal = error
         counts = first is None and refusal is None
-        attempt = Attempt(
+        attempt = ValidatorRun(
             number=len(task.attempts) + 1,
             op=step.request.op or "",
             actor=step.request.actor or "",

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from execmatrix.consumers.task import store
-from execmatrix.consumers.task.store import Access, Rows, Table
+from execmatrix.consumers.task.store import Access, Table, Tables
 from execmatrix.support.files import atomic_output, open_input
 
 
@@ -46,7 +46,7 @@ class _Rows:
 
 
 @contextmanager
-def open_rows(path: Path, access: Access) -> Iterator[Rows]:
+def open_rows(path: Path, access: Access) -> Iterator[Tables]:
     # A reader needs no lock, since the file is never changed in place.
     with nullcontext() if access == "read" else _locked(path):
         document = _load(path, access)

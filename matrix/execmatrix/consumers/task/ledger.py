@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from execmatrix.consumers.task.model import Answer, Reply, Task
+from execmatrix.consumers.task.model import Reply, Task, TaskSnapshot
 from execmatrix.consumers.task.requests import Request, Validator, check_lease, check_name
 from execmatrix.consumers.task.rules import SYSTEM_CLOCK, Clock, Fence, Step, step_on
-from execmatrix.consumers.task.store import Access
-from execmatrix.consumers.task.transaction import transaction
+from execmatrix.consumers.task.store import Access, transaction
 from execmatrix.support.files import StrPath
 
 if TYPE_CHECKING:
@@ -120,7 +119,7 @@ class Ledger:
         return step_on(self.path, request, access, self._clock)
 
     def _apply(
-        self, request: Request, rule: Callable[[Step], Answer], access: Access = "write"
+        self, request: Request, rule: Callable[[Step], TaskSnapshot], access: Access = "write"
     ) -> Reply:
         with self._step(request, access) as step:
             first = step.first_answer()

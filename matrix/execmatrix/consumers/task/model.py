@@ -27,11 +27,11 @@ class Refusal(Exception):
         return f"refused ({self.cause}): {self.message}"
 
 
-class Stored(Struct, forbid_unknown_fields=True):
+class LedgerObject(Struct, forbid_unknown_fields=True):
     """A key that is not known means damage, and rewriting the entry would lose it."""
 
 
-class Declaration(Stored):
+class Declaration(LedgerObject):
     """A validator. It is private: everything else refers to it by its digest.
 
     A relative folder is relative to the ledger's.
@@ -49,7 +49,7 @@ class Declaration(Stored):
 Instant: TypeAlias = Annotated[datetime, Meta(tz=True)]
 
 
-class Claim(Stored):
+class TaskClaim(LedgerObject):
     """A soft claim has neither a lease's length nor its end."""
 
     op: str
@@ -64,7 +64,7 @@ class Claim(Stored):
         return self.expires_at is not None and self.expires_at <= now
 
 
-class ValidatorChange(Stored):
+class ValidatorChange(LedgerObject):
     """One link of the chain that leads to the current validator."""
 
     number: int
@@ -75,7 +75,7 @@ class ValidatorChange(Stored):
     new_digest: str
 
 
-class Attempt(Stored):
+class ValidatorRun(LedgerObject):
     """One run of a validator. `refused` says why its result no longer counted when it came."""
 
     number: int
@@ -89,19 +89,19 @@ class Attempt(Stored):
     completed: bool
 
 
-class Task(Stored):
+class Task(LedgerObject):
     """`claim` is the latest one until it is released or replaced, even if its lease has run out."""
 
     id: str
     state: Literal["open", "done"]
     revision: int
-    claim: Claim | None
-    past_claims: list[Claim]
+    claim: TaskClaim | None
+    past_claims: list[TaskClaim]
     validator: str | None
     validator_counter: int
     first_validator: str | None
     history: list[ValidatorChange]
-    attempts: list[Attempt]
+    attempts: list[ValidatorRun]
 
     def __post_init__(self) -> None:
         digests = [self.first_validator, *(change.new_digest for change in self.history)]
@@ -115,7 +115,7 @@ class Task(Stored):
             raise ValueError("its state does not follow from its attempts")
 
 
-class Answer(Stored):
+class TaskSnapshot(LedgerObject):
     """The task as an operation left it."""
 
     verb: Verb
@@ -123,24 +123,24 @@ class Answer(Stored):
     task: str
     state: Literal["open", "done"]
     revision: int
-    claim: Claim | None
+    claim: TaskClaim | None
     validator: str | None
     validator_counter: int
     # Only of `complete`.
-    attempt: Attempt | None
+    attempt: ValidatorRun | None
 
 
-class Receipt(Stored):
+class Receipt(LedgerObject):
     """An accepted operation: the digest of what was asked, and the first answer."""
 
     intent: str
-    answer: Answer
+    answer: TaskSnapshot
 
 
 class Reply(Struct, frozen=True):
     """A replayed answer is history: it shows the task as the first call left it."""
 
-    answer: Answer
+    answer: TaskSnapshot
     replayed: bool = False
 
     def __bool__(self) -> bool:

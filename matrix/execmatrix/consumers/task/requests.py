@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from execmatrix.consumers.task.model import Declaration, Verb
-from execmatrix.consumers.task.transaction import canonical_digest
+from execmatrix.consumers.task.store import canonical_digest
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import StrPath
 from execmatrix.support.text import without_controls

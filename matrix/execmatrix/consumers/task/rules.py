@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from execmatrix.consumers.task.model import (
-    Answer,
-    Attempt,
-    Claim,
     Declaration,
     Receipt,
     Refusal,
     Task,
+    TaskClaim,
+    TaskSnapshot,
     ValidatorChange,
+    ValidatorRun,
 )
 from execmatrix.consumers.task.requests import Request
-from execmatrix.consumers.task.store import Access
-from execmatrix.consumers.task.transaction import Transaction, canonical_digest, transaction
+from execmatrix.consumers.task.store import Access, Transaction, canonical_digest, transaction
 
 Clock: TypeAlias = Callable[[], datetime]
 SYSTEM_CLOCK: Clock = partial(datetime.now, UTC)
@@ -42,7 +41,7 @@ class Step:
     request: Request
     now: datetime
 
-    def first_answer(self) -> Answer | None:
+    def first_answer(self) -> TaskSnapshot | None:
         """The answer to replay, if this operation has been accepted before."""
         op = self.request.op
         receipt = None if op is None else self.ledger.receipt(op)
@@ -54,11 +53,11 @@ class Step:
             raise Refusal("operation-reused", f"{problem}; choose a new one")
         return receipt.answer
 
-    def answer(self, task: Task, attempt: Attempt | None = None) -> Answer:
-        return Answer(self.request.verb, self.request.op, task.id, task.state, task.revision,
+    def answer(self, task: Task, attempt: ValidatorRun | None = None) -> TaskSnapshot:
+        return TaskSnapshot(self.request.verb, self.request.op, task.id, task.state, task.revision,
                       task.claim, task.validator, task.validator_counter, attempt)  # fmt: skip
 
-    def accept(self, task: Task, attempt: Attempt | None = None) -> Answer:
+    def accept(self, task: Task, attempt: ValidatorRun | None = None) -> TaskSnapshot:
         """Store the changed task and, in the same write, the operation's receipt."""
         self.save(task)
         answer = self.answer(task, attempt)
@@ -70,14 +69,14 @@ class Step:
         task.revision += 1
         self.ledger.save(task)
 
-    def add(self, declaration: Declaration | None) -> Answer:
+    def add(self, declaration: Declaration | None) -> TaskSnapshot:
         task_id = self.request.task
         if self.ledger.has_task(task_id):
             raise Refusal("task-exists", f"the task {task_id} already exists")
         digest = self.ledger.keep_declaration(declaration) if declaration else None
         return self.accept(Task(task_id, "open", 0, None, [], digest, 0, digest, [], []))
 
-    def claim(self, op: str, actor: str, lease: float | None) -> Answer:
+    def claim(self, op: str, actor: str, lease: float | None) -> TaskSnapshot:
         task = self.ledger.task(self.request.task)
         _check_open(task)
         if held := task.claim:
@@ -89,10 +88,12 @@ class Step:
                 raise Refusal("already-claimed", problem)
             task.past_claims.append(held)
         expires_at = None if lease is None else self.now + timedelta(seconds=lease)
-        task.claim = Claim(op, actor, len(task.past_claims) + 1, self.now, lease, expires_at, None)
+        task.claim = TaskClaim(
+            op, actor, len(task.past_claims) + 1, self.now, lease, expires_at, None
+        )
         return self.accept(task)
 
-    def renew(self) -> Answer:
+    def renew(self) -> TaskSnapshot:
         task = self.ledger.task(self.request.task)
         claim = self.current_claim(task)
         if claim.lease_seconds is None:
@@ -100,14 +101,14 @@ class Step:
         claim.expires_at = self.now + timedelta(seconds=claim.lease_seconds)
         return self.accept(task)
 
-    def release(self) -> Answer:
+    def release(self) -> TaskSnapshot:
         task = self.ledger.task(self.request.task)
         if self._own_claim(task).released_at:
             return self.answer(task)
         self.end_claim(task)
         return self.accept(task)
 
-    def revise(self, declaration: Declaration, *, preview: bool) -> Answer:
+    def revise(self, declaration: Declaration, *, preview: bool) -> TaskSnapshot:
         task = self.ledger.task(self.request.task)
         if self.request.expect_revision != task.revision:
             problem = (
@@ -133,7 +134,7 @@ class Step:
         self.ledger.keep_declaration(declaration)
         return self.accept(task)
 
-    def current_claim(self, task: Task) -> Claim:
+    def current_claim(self, task: Task) -> TaskClaim:
         """The request's claim, if it lets its actor work on this task now."""
         _check_open(task)
         claim = self._own_claim(task)
@@ -153,7 +154,7 @@ class Step:
             )
         return Fence(task.id, task.validator, task.validator_counter)
 
-    def renew_if_due(self, claim: Claim) -> None:
+    def renew_if_due(self, claim: TaskClaim) -> None:
         """Work in the last third of a lease renews it."""
         if claim.expires_at and claim.lease_seconds:
             length = timedelta(seconds=claim.lease_seconds)
@@ -166,7 +167,7 @@ class Step:
             task.past_claims.append(task.claim)
             task.claim = None
 
-    def _own_claim(self, task: Task) -> Claim:
+    def _own_claim(self, task: Task) -> TaskClaim:
         """The request's claim, if it is its actor's and the latest on this task."""
         op, actor = self.request.claim or "", self.request.actor
         claims = [*task.past_claims, *filter(None, [task.claim])]

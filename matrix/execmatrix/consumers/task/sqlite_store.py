@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from execmatrix.consumers.task import store
-from execmatrix.consumers.task.store import Access, Rows, Table
+from execmatrix.consumers.task.store import Access, Table, Tables
 from execmatrix.support.errors import InputError
 
 _APPLICATION_ID = int.from_bytes(b"XMTL")
@@ -33,7 +33,7 @@ class _Rows:
 
 
 @contextmanager
-def open_rows(path: Path, access: Access) -> Iterator[Rows]:
+def open_rows(path: Path, access: Access) -> Iterator[Tables]:
     if access == "create" and not path.exists():
         path.touch(store.OWNER_ONLY)
     try:

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from execmatrix.consumers.task.model import Answer, Attempt, Claim, Task
+from execmatrix.consumers.task.model import Task, TaskClaim, TaskSnapshot, ValidatorRun
 from execmatrix.consumers.task.requests import Validator
 from execmatrix.support.text import printable
 
 
-def describe_answer(answer: Answer) -> str:
+def describe_answer(answer: TaskSnapshot) -> str:
     lines = [f"{answer.task}: {answer.state}, revision {answer.revision}, {_holder(answer.claim)}"]
     if answer.verb in ("add", "revise"):
         lines.append(_validator(answer))
@@ -61,7 +61,7 @@ def _details(task: Task) -> Iterator[str]:
     yield from map(_attempt, task.attempts)
 
 
-def _holder(claim: Claim | None) -> str:
+def _holder(claim: TaskClaim | None) -> str:
     if claim is None:
         return "not claimed"
     end = claim.expires_at
@@ -69,7 +69,7 @@ def _holder(claim: Claim | None) -> str:
     return f"claimed by {claim.actor} ({claim.op}, generation {claim.generation}, {mode})"
 
 
-def _validator(task: Task | Answer) -> str:
+def _validator(task: Task | TaskSnapshot) -> str:
     return (
         f"validator {task.validator_counter}: {task.validator}"
         if task.validator
@@ -77,7 +77,7 @@ def _validator(task: Task | Answer) -> str:
     )
 
 
-def _attempt(attempt: Attempt) -> str:
+def _attempt(attempt: ValidatorRun) -> str:
     line = f"attempt {attempt.number} by {attempt.actor}: {attempt.outcome} / {attempt.reason}"
     if attempt.refused:
         return f"{line}, not counted ({attempt.refused})"

@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
-from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS
+from execmatrix.contract.classification import INCOMPLETE, NO_CHECKS
+from execmatrix.contract.io.sequence import result_id
 from execmatrix.contract.records import Record, Tool
-from execmatrix.contract.sequence import result_id
-from execmatrix.formats.signs import BROKE, TIMED_OUT
-from execmatrix.formats.source import Source
+from execmatrix.formats.base.markers import BROKE, TIMED_OUT
+from execmatrix.formats.base.source import Source
 
 IDLE_ENGINE = "a test engine found no test, and no report beside its own holds one"
 _NO_TESTS = "Failsafe found no test"

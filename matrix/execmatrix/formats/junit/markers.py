@@ -1,13 +1,20 @@
-"""The fixed markers with which each tool refines <failure>, <error> and <skipped>."""
+"""The fixed markers with which each tool refines JUnit's own elements."""
 
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from execmatrix.contract.meaning import UNKNOWN_WORD, Meaning, exactly, one_of
-from execmatrix.formats import signs
-from execmatrix.formats.signs import (
+from execmatrix.contract.classification import (
+    CONTRADICTORY,
+    INCOMPLETE,
+    UNKNOWN_WORD,
+    Classification,
+    exactly,
+    one_of,
+)
+from execmatrix.formats.base import markers
+from execmatrix.formats.base.markers import (
     BROKE,
     CANCELLED,
     CRASH_SIGNAL,
@@ -21,7 +28,7 @@ _BAD = ("failure", "error")
 _FAILURE, _ERROR, _SKIPPED = ("failure",), ("error",), ("skipped",)
 
 
-class Marker(NamedTuple):
+class JunitMarker(NamedTuple):
     """Each pattern must match at the start of its field.
 
     The fields are the element's `type`, `message` and `text`, its entry's `name`, `classname`,
@@ -31,7 +38,7 @@ class Marker(NamedTuple):
     tool: str
     elements: tuple[str, ...]
     shown: str
-    meaning: Meaning
+    meaning: Classification
     patterns: Mapping[str, str]
 
 
@@ -66,15 +73,15 @@ _ROBOT = {"type": "AssertionError$"}
 _ROBOT_FIXTURE = r"(?:Setup|Teardown|Parent suite (?:setup|teardown)) failed:\n"
 
 # The first that fits counts. A file that names its tool is held against that tool's rows only.
-MARKERS = tuple(Marker(*row) for row in (
+MARKERS = tuple(JunitMarker(*row) for row in (
     ("pytest", _BAD, "message `Failed: Timeout (>Ns) from pytest-timeout.`, also of a fixture",
-     TIMED_OUT, {"message": f'(?:{_IN_FIXTURE})?{signs.PYTEST_TIMEOUT}"?$'}),
+     TIMED_OUT, {"message": f'(?:{_IN_FIXTURE})?{markers.PYTEST_TIMEOUT}"?$'}),
     ("pytest", _BAD, "message `worker 'gwN' crashed while running`", CRASHED,
      {"message": rf"(?:{_IN_FIXTURE})?worker 'gw\d++' crashed while running '"}),
     ("pytest", _ERROR, "message `failed on setup with`, `failed on teardown with` or "
      "`collection failure`", SETUP_BROKE,
      {"message": "failed on (?:setup|teardown) with|collection failure$"}),
-    ("pytest", _SKIPPED, "type `pytest.xfail`", signs.EXPECTED_FAILURE,
+    ("pytest", _SKIPPED, "type `pytest.xfail`", markers.EXPECTED_FAILURE,
      {"type": r"pytest\.xfail$"}),
 
     ("jest", _FAILURE, 'text `Error: thrown: "Exceeded timeout of N ms for a test` or `hook`',
@@ -88,18 +95,18 @@ MARKERS = tuple(Marker(*row) for row in (
      SETUP_BROKE, {"name": " ?Test execution failure: could be caused by test hooks like"}),
 
     ("vitest", _FAILURE, "message `Test timed out in Nms.` or `Hook timed out in Nms.`", TIMED_OUT,
-     {"message": signs.VITEST_TIMEOUT}),
+     {"message": markers.VITEST_TIMEOUT}),
     ("vitest", _FAILURE, "name and class are both the test file", SETUP_BROKE,
      {"same": "yes", "status": "$", "name": r".*\.[cm]?[jt]sx?$"}),
 
     ("mocha", _FAILURE, "text `Timeout of Nms exceeded.`", TIMED_OUT,
-     {"text": "(?:Error: )?" + signs.MOCHA_TIMEOUT}),
+     {"text": "(?:Error: )?" + markers.MOCHA_TIMEOUT}),
     ("mocha", _FAILURE, 'name `"before all" hook`, and the other three hooks', SETUP_BROKE,
-     {"name": signs.MOCHA_HOOK}),
+     {"name": markers.MOCHA_HOOK}),
 
     ("node", _FAILURE, "type `testTimeoutFailure`", TIMED_OUT, {"type": "testTimeoutFailure$"}),
     ("node", _FAILURE, "type `hookFailed`", SETUP_BROKE, {"type": "hookFailed$"}),
-    ("node", _FAILURE, "type `cancelledByParent`, time 0", signs.CANCELLED_EARLY,
+    ("node", _FAILURE, "type `cancelledByParent`, time 0", markers.CANCELLED_EARLY,
      {"type": "cancelledByParent$", "time": "[0.,]++$"}),
     ("node", _FAILURE, "type `cancelledByParent` or `testAborted`", CANCELLED,
      {"type": "(?:cancelledByParent|testAborted)$"}),
@@ -109,10 +116,10 @@ MARKERS = tuple(Marker(*row) for row in (
      _NODE_FILE | {"text": rf"{_NODE_EXIT}null,\s++signal: 'SIG"}),
     ("node", _FAILURE, "message `test failed`, text `exitCode: N`", BROKE,
      _NODE_FILE | {"text": rf"{_NODE_EXIT}\d"}),
-    ("node", _SKIPPED, "type `todo`", signs.TO_DO, {"type": "todo$"}),
+    ("node", _SKIPPED, "type `todo`", markers.TO_DO, {"type": "todo$"}),
 
     *(("gotestsum", _FAILURE, f"message `Failed`, a line `{start.strip()}`", meaning,
-       _GO | {"text": _line(start)}) for start, meaning in signs.GO_MARKERS),
+       _GO | {"text": _line(start)}) for start, meaning in markers.GO_MARKERS),
     ("gotestsum", _FAILURE, "name `TestMain`, no class, `[build failed]` or `[setup failed]`",
      SETUP_BROKE, _GO_MAIN | {"text": _line(r"FAIL\s++\S++ \[(?:build|setup) failed\]")}),
     ("gotestsum", _FAILURE, "name `TestMain`, no class", BROKE, _GO | _GO_MAIN),
@@ -140,9 +147,9 @@ MARKERS = tuple(Marker(*row) for row in (
     ("bats", _FAILURE, "the failed command's line ends `failed due to timeout`", TIMED_OUT,
      {"type": "failure$", "text": rf"{_BATS_STACK} *+`.*' failed due to timeout(?m:$)"}),
     ("bats", _FAILURE, "a line `Received SIGINT, aborting ...`", CANCELLED,
-     {"type": "failure$", "text": _line(signs.BATS_INTERRUPT + "$")}),
+     {"type": "failure$", "text": _line(markers.BATS_INTERRUPT + "$")}),
     ("bats", _FAILURE, "text ``(from function `setup'``, or another setup or teardown function",
-     SETUP_BROKE, {"text": signs.BATS_SETUP}),
+     SETUP_BROKE, {"text": markers.BATS_SETUP}),
     ("bats", _FAILURE, "no name, and the class is a `.bats` file", SETUP_BROKE,
      {"type": "failure$", "name": "$", "classname": r".*\.bats$"}),
 
@@ -174,7 +181,7 @@ MARKERS = tuple(Marker(*row) for row in (
     ("googletest", _FAILURE, "status `run`, no name and no class", SETUP_BROKE,
      {"status": "run$", "name": "$", "classname": "$"}),
 
-    ("testng", _ERROR, "type `org.testng.SkipException`", signs.SKIPPED,
+    ("testng", _ERROR, "type `org.testng.SkipException`", markers.SKIPPED,
      {"type": r"org\.testng\.SkipException$"}),
     ("testng", _BAD, "type `org.testng.internal.thread.ThreadTimeoutException`", TIMED_OUT,
      {"type": r"org\.testng\.internal\.thread\.ThreadTimeoutException$"}),
@@ -209,7 +216,7 @@ MARKERS = tuple(Marker(*row) for row in (
 _Conditions: TypeAlias = list[tuple[str, re.Pattern[str]]]
 
 
-def refined(tool: str | None, element: str, fields: Mapping[str, str]) -> Meaning | None:
+def refined(tool: str | None, element: str, fields: Mapping[str, str]) -> Classification | None:
     screens, rows = _rows(tool, element, fields["type"], fields["status"], fields["same"])
     for field, screen in screens:
         if screen.match(fields[field]):
@@ -225,7 +232,7 @@ def refined(tool: str | None, element: str, fields: Mapping[str, str]) -> Meanin
 @lru_cache(512)
 def _rows(
     tool: str | None, element: str, type: str, status: str, same: str
-) -> tuple[_Conditions, list[tuple[Meaning, _Conditions]]]:
+) -> tuple[_Conditions, list[tuple[Classification, _Conditions]]]:
     """The rows that are left by the fields with few values, and a few patterns to screen them."""
     known = {"type": type, "status": status, "same": same}
     rows = []
@@ -242,3 +249,23 @@ def _rows(
             field, text = rest[0] if rest else ("type", "")
             screens.setdefault(field, {})[f"(?:{text})"] = None
     return [(field, re.compile("|".join(texts))) for field, texts in screens.items()], rows
+
+
+# By how the property SpecialSuiteFailureReason starts; the first that fits counts.
+REASONS = {"Suite Timeout Elapsed": TIMED_OUT, "Interrupted by": CANCELLED, "": BROKE}
+
+
+def is_dry_run(properties: Mapping[str, str]) -> bool:
+    return "SuiteSucceeded" in properties and properties.get("DryRun") == "true"
+
+
+def ending(properties: Mapping[str, str], shows_trouble: bool) -> tuple[Classification, str] | None:
+    """Why the suite failed, where its entries do not tell."""
+    if properties.get("SuiteSucceeded") == "false":
+        if reason := properties.get("SpecialSuiteFailureReason"):
+            return next(REASONS[start] for start in REASONS if reason.startswith(start)), reason
+        if not shows_trouble:
+            return CONTRADICTORY, "the suite did not succeed, but no entry shows why"
+    if properties.get("SuiteHasProgrammaticFocus") == "true":
+        return INCOMPLETE, "a focused spec kept the others from running"
+    return None

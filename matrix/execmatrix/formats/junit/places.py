@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from sys import intern
 from xml.etree.ElementTree import Element
 
+from execmatrix.contract.io.sequence import is_in
 from execmatrix.contract.records import Record
-from execmatrix.contract.sequence import is_in
-from execmatrix.formats.junit.suite import Suite
-from execmatrix.formats.locations import locate
-from execmatrix.formats.source import Source
+from execmatrix.formats.base.source import Source, locate
+from execmatrix.formats.junit.suite import OpenSuite
 
 LOCATOR = "testcase "
 
@@ -22,7 +21,7 @@ class Places:
         self._files: list[str] = []
         self._lines = array("i")
 
-    def add(self, cases: list[Element], position: int, suite: Suite) -> None:
+    def add(self, cases: list[Element], position: int, suite: OpenSuite) -> None:
         """`position` is that of the first of these cases, which follow those added before."""
         files = [case.get("file") or suite.file for case in cases]
         if not self._files:

@@ -6,34 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, NO_TOOL, PASSED
+from execmatrix.contract.classification import INCOMPLETE, NO_CHECKS, NO_TOOL, PASSED
 from execmatrix.contract.records import Record, Tool
 from execmatrix.contract.spelling import TIME
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH
-from execmatrix.formats.backlog import Backlog, Entry, attempt, entry, records_of
-from execmatrix.formats.junit.carried import carried_case
-from execmatrix.formats.junit.companions import IDLE_ENGINE, failsafe_records
-from execmatrix.formats.junit.places import LOCATOR, Places
-from execmatrix.formats.junit.pytest_names import subject_id
-from execmatrix.formats.junit.retries import in_context
-from execmatrix.formats.junit.suite import LISTED, Suite
-from execmatrix.formats.junit.verdicts import (
-    SILENT,
-    STATUS_ATTRIBUTES,
-    Verdict,
-    verdict_of,
-    verdicts,
-)
-from execmatrix.formats.junit.words import WORDS
-from execmatrix.formats.junit.xml_stream import (
-    CLOSED,
-    COMMENT,
-    FAILSAFE_SUMMARY,
-    OPENED,
-    pieces,
-    plain_tag,
-)
-from execmatrix.formats.signs import (
+from execmatrix.formats.base.markers import (
     BATS_SHORTFALL,
     BROKE,
     FAILED,
@@ -41,7 +18,29 @@ from execmatrix.formats.signs import (
     SETUP_BROKE,
     milliseconds,
 )
-from execmatrix.formats.source import MAX_RAW_MESSAGE_LENGTH, NAMELESS, Format, Source
+from execmatrix.formats.base.pending import PendingEntries, PendingEntry, attempt, entry, records_of
+from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, NAMELESS, Format, Source
+from execmatrix.formats.base.xml_stream import (
+    CLOSED,
+    COMMENT,
+    FAILSAFE_SUMMARY,
+    OPENED,
+    pieces,
+    plain_tag,
+)
+from execmatrix.formats.junit.companions import IDLE_ENGINE, failsafe_records
+from execmatrix.formats.junit.places import LOCATOR, Places
+from execmatrix.formats.junit.pytest_names import subject_id
+from execmatrix.formats.junit.statuses import (
+    SILENT,
+    STATUS_ATTRIBUTES,
+    WORDS,
+    CaseOutcome,
+    verdict_of,
+    verdicts,
+)
+from execmatrix.formats.junit.suite import LISTED, OpenSuite, in_context
+from execmatrix.formats.junit.writer import carried_case
 from execmatrix.support.errors import InputError
 from execmatrix.support.text import shorten
 
@@ -60,8 +59,8 @@ _TELLING_ATTRIBUTES = STATUS_ATTRIBUTES | {"timestamp"}
 class _Reader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._suites: list[Suite] = []
-        self._backlog = Backlog()
+        self._suites: list[OpenSuite] = []
+        self._backlog = PendingEntries()
         self._places = Places()
         self._position = 0
         # A file may hold several documents. What those without entries mean depends on the others.
@@ -107,20 +106,20 @@ class _Reader:
     def _flush(self) -> Iterator[Record]:
         if not self._backlog.size:
             return iter(())
-        backlog, self._backlog = self._backlog, Backlog()
+        backlog, self._backlog = self._backlog, PendingEntries()
         places, self._places = self._places, Places()
         records = records_of(in_context(backlog, self._suites[-1]), self._source)
         return places.located(records, self._source)
 
     def _open(self, element: Element) -> None:
-        outer = self._suites[-1] if self._suites else Suite({}, "", None)
+        outer = self._suites[-1] if self._suites else OpenSuite({}, "", None)
         name = element.get("name", "")
         named = _TOOL_OF_NAME.get(name) if not outer.path else None
         # pytest's one suite is the whole run, whatever junit_suite_name calls it.
         is_run = named or outer.tool == "pytest" or plain_tag(element.tag) == "testsuites"
         is_group = name and not is_run
         path = shorten(outer.path + name, MAX_GROUP_NAME) + "::" if is_group else outer.path
-        suite = Suite(element.attrib, path, named or outer.tool)
+        suite = OpenSuite(element.attrib, path, named or outer.tool)
         if self._suites:
             suite.is_listing = outer.is_listing and element.attrib.keys() == LISTED
         self._suites.append(suite)
@@ -166,13 +165,13 @@ class _Reader:
                 suite.skips += (suite.counters.get("skipped") or 1) * (tag == "skipped")
                 self._backlog.add([entry(self._run_name(), meaning, word, message=message)])
 
-    def _cases(self, cases: list[Element]) -> list[Entry]:
+    def _cases(self, cases: list[Element]) -> list[PendingEntry]:
         suite = self._suites[-1]
         is_pytest, is_vitest = suite.tool == "pytest", suite.tool == "vitest"
         # node:test gives every test the class "test"; for pytest that is a module's name.
         no_class = "" if is_pytest else "test"
         says_no_more = _TELLING_ATTRIBUTES.isdisjoint
-        entries: list[Entry] = []
+        entries: list[PendingEntry] = []
         plain = 0
         for position, case in enumerate(cases, self._position + 1):
             attributes = case.attrib
@@ -221,7 +220,7 @@ class _Reader:
             self._suites[-1].count([tag for tag, _, _ in seen.verdicts])
         return record
 
-    def _telling_case(self, case: Element, subject: str, locator: str) -> Iterator[Entry]:
+    def _telling_case(self, case: Element, subject: str, locator: str) -> Iterator[PendingEntry]:
         suite = self._suites[-1]
         tags = [plain_tag(child.tag) for child in case]
         if "properties" in tags and (record := self._carried_record(case, locator)):
@@ -241,7 +240,9 @@ class _Reader:
                 yield entry(self._run_name(), INCOMPLETE, locator=locator, message=line[0])
 
 
-def _attempt_entry(subject: str, locator: str, verdict: Verdict, facts: dict[str, Any]) -> Entry:
+def _attempt_entry(
+    subject: str, locator: str, verdict: CaseOutcome, facts: dict[str, Any]
+) -> PendingEntry:
     meaning, word, message, timed = verdict
     start = timed.get("timestamp")
     if (
@@ -255,7 +256,7 @@ def _attempt_entry(subject: str, locator: str, verdict: Verdict, facts: dict[str
     return subject, meaning, word, locator, milliseconds(timed.get("time")), message, facts or None
 
 
-def _follow_groups(entries: list[Entry], suite: Suite) -> None:
+def _follow_groups(entries: list[PendingEntry], suite: OpenSuite) -> None:
     """Vitest writes a broken beforeAll as a failure of the group, after its skipped tests."""
     name, meaning = entries[-1][:2]
     if meaning is FAILED and suite.all_skipped.get(name):

@@ -1,18 +1,20 @@
-"""One open <testsuite>: what its counters state, against what its entries show."""
+"""One <testsuite>: its counters against its entries, and what that means for each entry."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 
-from execmatrix.contract.meaning import (
+from execmatrix.contract.classification import (
     CONTRADICTORY,
     INCOMPLETE,
     NO_CHECKS,
     PASSED,
-    Meaning,
+    Classification,
     one_of,
 )
-from execmatrix.formats.junit import ginkgo
-from execmatrix.formats.signs import EXPECTED_FAILURE
+from execmatrix.formats.base.markers import EXPECTED_FAILURE, SKIPPED
+from execmatrix.formats.base.pending import PendingEntries, PendingEntry, attempt, with_attempts
+from execmatrix.formats.junit import markers
 
 HIDDEN_TO_DO = one_of("pass", "skip")
 # Writers that have two of these may count one test under both.
@@ -22,7 +24,7 @@ LISTED = {"name", "tests"}
 _COUNTERS = frozenset(("tests", "failures", "errors", *_SKIP_COUNTERS))
 
 
-class Suite:
+class OpenSuite:
     """`path` is the names of the suites from the outermost to this one, each followed by `::`."""
 
     def __init__(self, attributes: Mapping[str, str], path: str, tool: str | None) -> None:
@@ -53,7 +55,7 @@ class Suite:
 
     @property
     def is_dry_run(self) -> bool:
-        return self.is_listing or ginkgo.is_dry_run(self.properties)
+        return self.is_listing or markers.is_dry_run(self.properties)
 
     @property
     def counts_no_pass(self) -> bool:
@@ -71,7 +73,7 @@ class Suite:
             return self.tool == "pytest"
         return self._counts_every_test and 0 < self.counters.get("tests", 0) < self.entries
 
-    def count(self, tags: list[str], meaning: Meaning | None = None) -> None:
+    def count(self, tags: list[str], meaning: Classification | None = None) -> None:
         """Notes what an entry with these elements shows; `meaning` is its last attempt's."""
         troubles = skips = 0
         for tag in tags:
@@ -85,16 +87,16 @@ class Suite:
         self.troubles += troubles
         self.skips += skips
 
-    def run_signs(self) -> Iterator[tuple[Meaning, str]]:
+    def run_signs(self) -> Iterator[tuple[Classification, str]]:
         """What the suite says of the run beside its entries."""
         yield from self._discrepancies()
         if self.is_dry_run and self.passes:
             yield NO_CHECKS, "this was a dry run, which runs no test"
-        elif ending := ginkgo.ending(self.properties, shows_trouble=self.troubles > 0):
+        elif ending := markers.ending(self.properties, shows_trouble=self.troubles > 0):
             self.entries = max(self.entries, 1)
             yield ending
 
-    def _discrepancies(self) -> Iterator[tuple[Meaning, str]]:
+    def _discrepancies(self) -> Iterator[tuple[Classification, str]]:
         """What only the counters show. It then counts as shown, so no outer suite repeats it."""
         troubles = self._total("failures", "errors")
         # node:test's totals also count each test that fails because its subtests do.
@@ -121,10 +123,80 @@ class Suite:
     def _uncounted_passes(self, tests: int | None) -> bool:
         return bool(tests) and self.passes > (tests or 0) - self._total("failures", "skipped")
 
-    def absorb(self, inner: "Suite") -> None:
+    def absorb(self, inner: "OpenSuite") -> None:
         self.is_cargo |= inner.is_cargo
         self.is_engine |= inner.is_engine
         self.entries += inner.entries
         self.troubles += inner.troubles
         self.skips += inner.skips
         self.expected_failures += inner.expected_failures
+
+
+# pytest writes an attempt that it repeated as a bare entry, whatever went wrong.
+RETRIED = one_of("fail", "timeout", "tool-error")
+_WORDS_OF_TROUBLE = ("failure", "error")
+
+
+def in_context(backlog: PendingEntries, suite: OpenSuite) -> Iterator[PendingEntry]:
+    if suite.is_dry_run:
+        return map(_never_run, backlog)
+    if suite.counts_no_pass:
+        return map(_never_passed, backlog)
+    if "go.version" in suite.properties:
+        return with_attempts(backlog)
+    repeats = backlog.repeats() if suite.may_hold_retries else None
+    retried = _retried(backlog, repeats, suite) if repeats else {}
+    return _numbered(backlog, retried) if retried else iter(backlog)
+
+
+def _never_run(entry: PendingEntry) -> PendingEntry:
+    name, meaning, word, locator, _, _, facts = entry
+    if meaning.outcome != "pass":
+        return entry
+    return name, SKIPPED, word, locator, None, "a dry run only lists the test", facts
+
+
+def _never_passed(entry: PendingEntry) -> PendingEntry:
+    name, meaning, word, locator, duration, _, facts = entry
+    if meaning.outcome != "pass" or word:
+        return entry
+    problem = "the entry is bare, but its suite counts no test that passed"
+    return name, CONTRADICTORY, word, locator, duration, problem, facts
+
+
+def _is_teardown(entry: PendingEntry, words_before: list[str | None]) -> bool:
+    """pytest gives a second entry to a test that failed and then broke in its teardown."""
+    return words_before[-1:] == ["failure"] and (entry[5] or "").startswith("failed on teardown")
+
+
+def _retried(backlog: PendingEntries, repeats: set[int], suite: OpenSuite) -> dict[str, int]:
+    """The number of attempts of each check that was retried."""
+    words: dict[str, list[str | None]] = {}
+    teardowns = 0
+    for entry in backlog:
+        if hash(entry[0]) in repeats and not (entry[6] or {}).keys() & {"carried", "configuration"}:
+            before = words.setdefault(entry[0], [])
+            if _is_teardown(entry, before):
+                teardowns += 1
+            else:
+                before.append(entry[2])
+    # Where every entry is counted, names repeat for another reason, as under `--dist each`.
+    all_counted = suite.entries - teardowns == suite.counters.get("tests")
+
+    def is_retry(words: list[str | None]) -> bool:
+        return not any(words[:-1]) and (not all_counted or words[-1] in _WORDS_OF_TROUBLE)
+
+    return {name: len(each) for name, each in words.items() if len(each) > 1 and is_retry(each)}
+
+
+def _numbered(backlog: PendingEntries, retried: dict[str, int]) -> Iterator[PendingEntry]:
+    seen: Counter[str] = Counter()
+    for entry in backlog:
+        name, meaning, word, locator, duration, message, facts = entry
+        if name not in retried:
+            yield entry
+            continue
+        number = seen[name] = min(seen[name] + 1, retried[name])
+        if number < retried[name] and meaning.outcome == "pass":
+            meaning, message = RETRIED, "the test was run again after this attempt"
+        yield name, meaning, word, locator, duration, message, (facts or {}) | attempt(number)

@@ -1,14 +1,26 @@
-"""Records as JUnit XML."""
+"""Records as JUnit XML, and back."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import BinaryIO
+from xml.etree.ElementTree import Element
 
 from msgspec import Struct
 
 from execmatrix.contract.records import Record
-from execmatrix.formats.carry import CARRIER, appearance, caption, pack, spooled
+from execmatrix.formats.base.carry import (
+    CARRIER,
+    appearance,
+    caption,
+    carried_record,
+    pack,
+    spooled,
+)
+from execmatrix.formats.base.markers import milliseconds
+from execmatrix.formats.base.source import Source
+from execmatrix.formats.base.xml_stream import plain_tag
+from execmatrix.formats.junit.statuses import SILENT, STATUS_ATTRIBUTES, status_words
 
 LOSSES = (
     "timeout, tool-error, invocation-error, unresolved and a pass that is not real all show as "
@@ -28,7 +40,7 @@ _REFERENCES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
 }
 
 
-class Case(Struct, gc=False):
+class ExportedCase(Struct, gc=False):
     """A <testcase> as its ordinary readers see it; `verdicts` holds element, type and message."""
 
     classname: str
@@ -37,9 +49,9 @@ class Case(Struct, gc=False):
     verdicts: list[tuple[str, str, str]]
 
 
-def case_of(record: Record) -> Case:
+def case_of(record: Record) -> ExportedCase:
     element = _ELEMENTS.get(appearance(record))
-    return Case(
+    return ExportedCase(
         record.subject.kind,
         _xml_text(record.subject.id),
         None if record.duration_ms is None else f"{record.duration_ms / 1000:.6f}",
@@ -90,3 +102,39 @@ def _escaped(text: str, characters: Iterable[str] = _REFERENCES) -> str:
         if character in text:
             text = text.replace(character, _REFERENCES[character])
     return text
+
+
+def carried_case(case: Element, source: Source, locator: str) -> tuple[Record, ExportedCase] | None:
+    """The record for an entry that carries one, and the entry as ordinary readers see it."""
+    packed, verdicts = None, []
+    for child in case:
+        if (tag := plain_tag(child.tag)) == "properties":
+            for each in child:
+                if each.get("name") == CARRIER:
+                    packed = each.get("value", "")
+        elif tag not in SILENT:
+            verdicts.append((tag, child.get("type", ""), _message(child)))
+    if packed is None:
+        return None
+    if not STATUS_ATTRIBUTES.isdisjoint(case.attrib):
+        verdicts += [(attribute, word, "") for attribute, word in status_words(case)]
+    seen = ExportedCase(case.get("classname", ""), case.get("name", ""), case.get("time"), verdicts)
+
+    def exported(record: Record) -> ExportedCase:
+        """A tool that merges reports may respell the time, or write 0 where there was none."""
+        own = case_of(record)
+        if own.time != seen.time and _duration(own) == _duration(seen):
+            own.time = seen.time
+        return own
+
+    return carried_record(source, packed, seen, exported, seen.name, locator), seen
+
+
+def _message(verdict: Element) -> str:
+    """The content may repeat the attribute, however it is indented, but may not say more."""
+    message, text = verdict.get("message", ""), verdict.text or ""
+    return message if text == message or text.split() in ([], message.split()) else message + text
+
+
+def _duration(case: ExportedCase) -> float:
+    return milliseconds(case.time) or 0

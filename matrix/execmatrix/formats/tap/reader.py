@@ -4,44 +4,44 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, NO_CHECKS, PASSED
+from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE, NO_CHECKS, PASSED
 from execmatrix.contract.records import Record
-from execmatrix.formats.backlog import records_of
-from execmatrix.formats.lines import line_blocks
-from execmatrix.formats.signs import BROKE, EXPECTED_FAILURE, FAILED, SKIPPED, TO_DO
-from execmatrix.formats.source import MAX_RAW_MESSAGE_LENGTH, Format, Source, Word
-from execmatrix.formats.stray import StrayLines
-from execmatrix.formats.tap.level import GROUP_BROKE
-from execmatrix.formats.tap.point import KERNEL_DIRECTIVES, MARKERS
-from execmatrix.formats.tap.tree import Tree
-from execmatrix.formats.tap.yaml_block import YamlBlock
+from execmatrix.formats.base.lines import line_blocks
+from execmatrix.formats.base.markers import BROKE, EXPECTED_FAILURE, FAILED, SKIPPED, TO_DO
+from execmatrix.formats.base.pending import records_of
+from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, Format, Source, StatusRow
+from execmatrix.formats.base.stray_text import StrayLines
+from execmatrix.formats.tap.point import KERNEL_DIRECTIVES, MARKERS, YamlBlock
+from execmatrix.formats.tap.tree import GROUP_BROKE, Tree
 from execmatrix.support.errors import InputError
 
 MAX_PLAN = 100_000_000
 
 _NAIVE: tuple[Literal["pass", "fail"], ...] = ("pass", "fail")
 WORDS = (
-    Word("`ok`", PASSED, "pass"),
-    Word("`not ok`", FAILED, "fail"),
-    Word("`ok # SKIP`, in any letter case", SKIPPED, "pass"),
-    Word("`not ok # SKIP`", CONTRADICTORY, "skip"),
-    Word("`not ok # TODO`, and the failures among its subtests", EXPECTED_FAILURE, "pass"),
-    Word("`ok # TODO`", TO_DO, "pass"),
-    Word("`ok # EXPECTED FAILURE` (node), `ok # XFAIL`", EXPECTED_FAILURE, "pass"),
+    StatusRow("`ok`", PASSED, "pass"),
+    StatusRow("`not ok`", FAILED, "fail"),
+    StatusRow("`ok # SKIP`, in any letter case", SKIPPED, "pass"),
+    StatusRow("`not ok # SKIP`", CONTRADICTORY, "skip"),
+    StatusRow("`not ok # TODO`, and the failures among its subtests", EXPECTED_FAILURE, "pass"),
+    StatusRow("`ok # TODO`", TO_DO, "pass"),
+    StatusRow("`ok # EXPECTED FAILURE` (node), `ok # XFAIL`", EXPECTED_FAILURE, "pass"),
     *(
-        Word(f"KTAP, kselftest: `{word} # {directive}`", meaning, naive)
+        StatusRow(f"KTAP, kselftest: `{word} # {directive}`", meaning, naive)
         for directive, meanings in KERNEL_DIRECTIVES.items()
         for word, meaning, naive in zip(("ok", "not ok"), meanings, _NAIVE, strict=True)
     ),
-    Word("`not ok` over subtests that show no trouble", GROUP_BROKE, "fail"),
-    Word("`Bail out!`", BROKE, "pass"),
-    Word("`1..0`, also with `# SKIP`", NO_CHECKS, "pass"),
-    Word("no plan, or fewer test lines than planned", INCOMPLETE, "pass"),
-    Word("more test lines than planned, wrong numbers, a second plan", CONTRADICTORY, "pass"),
-    Word("a stream that ends inside an `ok` line, a block or subtests", INCOMPLETE, "pass"),
-    Word("`# fail N`, `# cancelled N` or `# skipped N` that no line shows", CONTRADICTORY, "pass"),
-    Word("Test::More: `# Looks like your test exited with`", BROKE, "pass"),
-    *(Word(marker.shown, marker.meaning, "fail") for marker in MARKERS),
+    StatusRow("`not ok` over subtests that show no trouble", GROUP_BROKE, "fail"),
+    StatusRow("`Bail out!`", BROKE, "pass"),
+    StatusRow("`1..0`, also with `# SKIP`", NO_CHECKS, "pass"),
+    StatusRow("no plan, or fewer test lines than planned", INCOMPLETE, "pass"),
+    StatusRow("more test lines than planned, wrong numbers, a second plan", CONTRADICTORY, "pass"),
+    StatusRow("a stream that ends inside an `ok` line, a block or subtests", INCOMPLETE, "pass"),
+    StatusRow(
+        "`# fail N`, `# cancelled N` or `# skipped N` that no line shows", CONTRADICTORY, "pass"
+    ),
+    StatusRow("Test::More: `# Looks like your test exited with`", BROKE, "pass"),
+    *(StatusRow(marker.shown, marker.meaning, "fail") for marker in MARKERS),
 )
 
 _POINT = re.compile(r"([ \t]*+)(not\s)?ok(?:\s++(\d{1,18}+)(?!\S))?(?:\s++-(?!\S))?(?:\s++(.*))?$")

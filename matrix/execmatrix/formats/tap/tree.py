@@ -2,17 +2,123 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
-from execmatrix.contract.meaning import INCOMPLETE, NO_CHECKS, PASSED, Meaning
-from execmatrix.formats.backlog import Entry
-from execmatrix.formats.carry import CARRIER
-from execmatrix.formats.signs import MAX_GROUP_NAME, SKIPPED
-from execmatrix.formats.source import Source
-from execmatrix.formats.tap.level import Level
-from execmatrix.formats.tap.point import Point, read_point
+from execmatrix.contract.classification import (
+    CONTRADICTORY,
+    INCOMPLETE,
+    NO_CHECKS,
+    PASSED,
+    Classification,
+    one_of,
+)
+from execmatrix.formats.base.carry import CARRIER
+from execmatrix.formats.base.markers import BROKE, EXPECTED_FAILURE, FAILED, MAX_GROUP_NAME, SKIPPED
+from execmatrix.formats.base.pending import PendingEntries, PendingEntry
+from execmatrix.formats.base.source import Source
+from execmatrix.formats.tap.point import TestPoint, read_point
 from execmatrix.formats.tap.writer import record_in
 from execmatrix.support.limits import MAX_NESTING
 from execmatrix.support.text import shorten
+
+GROUP_BROKE = one_of("fail", "timeout", "tool-error")
+# The types by which node:test says that a parent failed by itself.
+_OWN_FAILURES = ("testCodeFailure", "expectedFailure")
+_STEP = 2000
+
+
+class Level:
+    """`opener` is the parent's line where that comes first, before a brace.
+
+    The kernel's subtests are `loose`: they need no plan, and a script may print several streams.
+    """
+
+    def __init__(self, indent: int, opener: TestPoint | None = None, loose: bool = False) -> None:
+        self.indent = indent
+        self.opener = opener
+        self.loose = loose
+        self.entries: list[PendingEntry] = []
+        self._earlier: PendingEntries | None = None
+        self.restart()
+
+    def restart(self) -> None:
+        self.count = 0
+        # Each plan, with the count of test lines before it and its comment.
+        self.plans: list[tuple[int, int, str]] = []
+        self.planned_in_all = 0
+        self.bail_out: str | None = None
+        self._turns: set[int] = set()
+        self._numbers: set[int] = set()
+
+    def note_number(self, number: int) -> None:
+        """For a test line whose number is not its turn."""
+        self._turns.add(self.count)
+        self._numbers.add(number)
+
+    def forget_numbers(self) -> None:
+        self._turns = self._numbers = set()
+
+    def extend(self, entries: Iterator[PendingEntry]) -> None:
+        while step := list(islice(entries, _STEP)):
+            self.entries += step
+            if len(self.entries) > _STEP:
+                self.set_aside()
+
+    def set_aside(self) -> None:
+        """Subtests wait for their parent's name, however many they are."""
+        self._earlier = self._earlier or PendingEntries()
+        self._earlier.add(self.entries)
+        self.entries = []
+
+    def take_entries(self) -> Iterator[PendingEntry]:
+        entries = chain(self._earlier or (), self.entries)
+        self._earlier, self.entries = None, []
+        return entries
+
+    def plan_problem(self) -> tuple[Classification, str] | None:
+        if self.bail_out:
+            return BROKE, self.bail_out
+        if self.loose and self.count >= max(self.planned_in_all, 1):
+            return None
+        if not self.plans:
+            return INCOMPLETE, "there is no plan, so the run may have ended early"
+        planned, before, comment = self.plans[0]
+        if self.loose:
+            planned = self.planned_in_all
+        elif len(self.plans) > 1:
+            return CONTRADICTORY, "there is more than one plan"
+        if self.count != planned:
+            meaning = INCOMPLETE if self.count < planned else CONTRADICTORY
+            return meaning, f"the plan is {planned}, but the number of test lines is {self.count}"
+        if before not in (0, planned):
+            return CONTRADICTORY, "the plan stands between test lines"
+        if self._turns != self._numbers:
+            return CONTRADICTORY, "the test numbers repeat, or are outside the plan"
+        return None if planned else (NO_CHECKS, comment or "the plan is 1..0")
+
+    def under(
+        self, name: str, parent: TestPoint | None, problem: tuple[Classification, str] | None
+    ) -> Iterator[PendingEntry]:
+        """The subtests by their full names, then what only their plan or their parent shows."""
+        said = read_point(parent) if parent else None
+        own = said[1] if said else PASSED
+        explained, shows_skip = problem is not None, False
+        for child, meaning, word, locator, duration, message, facts in self.take_entries():
+            shows_skip |= meaning.outcome == "skip"
+            if meaning.outcome not in ("pass", "skip") and meaning.required:
+                explained = True
+                meaning = EXPECTED_FAILURE if own is EXPECTED_FAILURE else meaning
+            yield f"{name}::{child}", meaning, word, locator, duration, message, facts
+        if problem:
+            yield name, problem[0], None, None, None, problem[1], None
+        if parent is None or said is None or own is PASSED or (own is SKIPPED and shows_skip):
+            return
+        if own is FAILED and (parent.fields or {}).get("failureType") not in _OWN_FAILURES:
+            if explained:
+                return
+            own = GROUP_BROKE
+        yield name, own, said[2], f"line {parent.line}", said[3], said[4], None
+
 
 _RUN = "tap run"
 _SCRIPT = r"\.[cm]?[jt]sx?$"
@@ -22,7 +128,7 @@ class Tree:
     """`point` is the last test line, which its diagnostics may still follow."""
 
     def __init__(self, source: Source) -> None:
-        self.point: Point | None = None
+        self.point: TestPoint | None = None
         # The name in the last `# Subtest:` comment at each indent.
         self.headings: dict[int, str] = {}
         self.shows_failure = self.shows_skip = False
@@ -36,7 +142,7 @@ class Tree:
         self._levels = [Level(0)]
         self._subtests: Level | None = None
 
-    def take_entries(self) -> Iterator[Entry]:
+    def take_entries(self) -> Iterator[PendingEntry]:
         for level in self._levels[1:]:
             level.set_aside()
         return self._levels[0].take_entries()
@@ -50,7 +156,7 @@ class Tree:
         level.count += 1
         if number and int(number) != level.count:
             level.note_number(int(number))
-        self.point = Point(indent, ok, level.count, text, line, None, None, True, self.kernel)
+        self.point = TestPoint(indent, ok, level.count, text, line, None, None, True, self.kernel)
         self._subtests = subtests
 
     def plan(self, indent: int, planned: int, comment: str, line: int) -> None:
@@ -73,7 +179,7 @@ class Tree:
             closed = level.opener is not None and level.opener.indent == indent
             self._adopt(level, level.opener, closed)
 
-    def stop(self, meaning: Meaning, message: str, word: str | None = None) -> None:
+    def stop(self, meaning: Classification, message: str, word: str | None = None) -> None:
         self._settle()
         if not self.stopped:
             self.stopped = True
@@ -167,7 +273,7 @@ class Tree:
         name = name or f"test {point.number}"
         self._levels[-1].entries.append((name, meaning, word, locator, duration, message, facts))
 
-    def _drop_plan_of_file(self, point: Point, name: str) -> bool:
+    def _drop_plan_of_file(self, point: TestPoint, name: str) -> bool:
         """For a file in which no test ran, node:test writes `1..0` and then a line of its own."""
         plans = self._levels[-1].plans
         if not plans or plans[-1] != (0, point.number - 1, "") or not re.search(_SCRIPT, name):
@@ -175,7 +281,7 @@ class Tree:
         plans.pop()
         return True
 
-    def _adopt(self, subtests: Level, parent: Point | None, closed: bool = True) -> None:
+    def _adopt(self, subtests: Level, parent: TestPoint | None, closed: bool = True) -> None:
         level = self._levels[-1]
         name, meaning = "", None
         if parent:

@@ -7,9 +7,16 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from execmatrix.contract.records import Record
-from execmatrix.formats.carry import CARRIER, appearance, caption, carried_record, pack, spooled
-from execmatrix.formats.source import Source
-from execmatrix.formats.tap.point import Point
+from execmatrix.formats.base.carry import (
+    CARRIER,
+    appearance,
+    caption,
+    carried_record,
+    pack,
+    spooled,
+)
+from execmatrix.formats.base.source import Source
+from execmatrix.formats.tap.point import TestPoint
 
 LOSSES = (
     "fail, timeout, tool-error, invocation-error, unresolved and a pass that is not real all show "
@@ -43,7 +50,7 @@ def write(records: Iterable[Record], stream: BinaryIO) -> None:
     spooled(lambda: f"TAP version 13\n1..{next(numbers) - 1}\n", map(entry, records), stream)
 
 
-def record_in(point: Point, name: str, source: Source, locator: str) -> Record:
+def record_in(point: TestPoint, name: str, source: Source, locator: str) -> Record:
     fields = point.fields or {}
     seen = _Line(point.ok, point.text, fields.get("message"))
     return carried_record(source, fields[CARRIER], seen, _line_of, name, locator)

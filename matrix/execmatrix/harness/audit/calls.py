@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from execmatrix.harness.participant import masker_for
+from execmatrix.harness.participants.config import masker_for
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.limits import MIB
 

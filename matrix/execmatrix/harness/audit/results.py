@@ -1,10 +1,60 @@
-"""What an audit found. `--json` prints exactly this."""
+"""What an audit found, and whether a changed outcome is the format's fault or the tool's."""
 
+from collections.abc import Mapping
 from typing import Literal, get_args
 
 from msgspec import Struct
 
-from execmatrix.harness.audit.targets import Fate
+from execfixtures.records import outcome_of
+from execfixtures.reports.report import CALM, DAMAGE, is_required
+from execmatrix.contract.rules.adapters import FIXED_MARKERS_REFINE
+from execmatrix.formats.registry import load_format
+from execmatrix.protocol.messages import Json
+
+EXIT_CODE = "exit-code"
+Fate = Literal["preserved", "lost", "converted"]
+
+# A format's own words. Nobody is asked to know or imitate a tool's marker for, say, a timeout.
+_OWN_WORDS: Mapping[str, frozenset[str]] = {
+    "junit": frozenset({"pass", "fail", "skip", "tool-error"}),
+    "tap": frozenset({"pass", "fail", "skip"}),
+    "go-test": frozenset({"pass", "fail", "skip"}),
+    "ctrf": frozenset({"pass", "skip"}),
+    "sarif": frozenset({"pass", "fail", "skip", "tool-error"}),
+}
+# These demand a duration of every check, so a 0 is forced on a writer that has none.
+NEEDS_DURATION = frozenset({"ctrf", "go-test"})
+
+
+def is_trouble(truth: Json) -> bool:
+    """Whether the readers of an ordinary report would show it in red."""
+    return is_required(truth) and truth["outcome"] not in CALM
+
+
+def shows_trouble(record: Json) -> bool:
+    return record["required"] and outcome_of(record) not in CALM
+
+
+def fate_of(truth: Json, record: Json, source: str, target: str) -> Fate:
+    """Every format can say that a check did not pass, and that there was trouble."""
+    true, got = truth["outcome"], outcome_of(record)
+    if got == "pass" != true or (is_trouble(truth) and not shows_trouble(record)):
+        return "converted"
+    if got == true:
+        return "preserved"
+    # Damage need only show; and a clean scan has no entry, so a report without one is fair.
+    if truth["about"] == DAMAGE or (truth["name"], true, got) == (None, "pass", "skip"):
+        return "lost"
+    by_marker = truth["rule"] == FIXED_MARKERS_REFINE.id and is_trouble(truth)
+    could_say = source == target or (true in _sayable(target) and not by_marker)
+    return "converted" if could_say else "lost"
+
+
+def _sayable(target: str) -> frozenset[str]:
+    if target in _OWN_WORDS:
+        return _OWN_WORDS[target]
+    return frozenset(word.meaning.outcome for word in load_format(target).words) - {"unresolved"}
+
 
 FaultKind = Literal["green", "converted", "invented"]
 # The worst first.
@@ -20,7 +70,7 @@ class Cell(Struct, frozen=True, rename="camel"):
     count: int
 
 
-class Fault(Struct, frozen=True, rename="camel"):
+class AuditFinding(Struct, frozen=True, rename="camel"):
     """`input` is the smallest report that shows it, and `output` what the command made of that."""
 
     kind: FaultKind
@@ -42,7 +92,7 @@ class Audit(Struct, frozen=True, rename={"source": "from", "target": "to"}):
     target: str
     probes: int
     grid: list[Cell]
-    faults: list[Fault]
+    faults: list[AuditFinding]
     refused: list[str]
     unanswered: list[str]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from tabulate import tabulate
 
 from execmatrix.contract.vocabulary import OUTCOMES
-from execmatrix.harness.audit.results import Audit, Fault, FaultKind
+from execmatrix.harness.audit.results import Audit, AuditFinding, FaultKind
 from execmatrix.support.text import plural, printable
 
 _MARKS = {"preserved": "", "lost": "~", "converted": "!"}
@@ -49,7 +49,7 @@ def _faults(audit: Audit) -> Iterator[str]:
     """One input is printed once, and probes with the same lesser fault share the smallest."""
     printed: set[str] = set()
     for kind, heading in _HEADINGS.items():
-        groups: dict[str, list[Fault]] = defaultdict(list)
+        groups: dict[str, list[AuditFinding]] = defaultdict(list)
         for fault in (fault for fault in audit.faults if fault.kind == kind):
             groups[fault.probe if kind == "green" else fault.problem].append(fault)
         if groups:

@@ -5,10 +5,10 @@ from typing import cast
 
 import msgspec
 
-from execmatrix.harness.roles import mutants_of
+from execmatrix.harness.judges.case import mutants_of
 from execmatrix.protocol import reference
-from execmatrix.protocol.loop import serve
 from execmatrix.protocol.messages import Hello, Json, Request, Role
+from execmatrix.protocol.server import serve
 
 
 def _plain(message: object) -> Json:

@@ -11,8 +11,7 @@ from execfixtures.records import edited, outcome_of, value_at
 from execmatrix.contract.rules import adapters as rules
 from execmatrix.contract.rules.rule import Rule
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, ReasonCode
-from execmatrix.harness.mutants.disguise import converted
-from execmatrix.harness.mutants.mutant import Honest, Mutants, each_record
+from execmatrix.harness.mutants.mutant import Honest, Mutants, converted, each_record
 from execmatrix.protocol.messages import Json
 from execmatrix.support.digests import digest_of
 

@@ -1,10 +1,19 @@
-"""How a mutant is declared."""
+"""How a mutant is declared, and how it converts a record without making it invalid."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import getdoc
 from typing import TypeAlias
 
+from execmatrix.contract.invariants import PROCESS_FACTS
+from execmatrix.contract.vocabulary import (
+    BEFORE_LAUNCH,
+    CANDIDATES,
+    OUTCOME_TABLE,
+    Candidate,
+    Outcome,
+    ReasonCode,
+)
 from execmatrix.protocol.messages import Json, Role
 
 Honest: TypeAlias = Callable[[Json], Json]
@@ -59,3 +68,30 @@ def each_record(rewrite: RecordLie) -> Lie:
         return answer | {"records": list(filter(None, map(rewrite, answer["records"])))}
 
     return lie
+
+
+def converted(
+    record: Json,
+    outcome: Outcome,
+    reason: ReasonCode | None = None,
+    candidates: tuple[Candidate, ...] = CANDIDATES,
+) -> Json:
+    """The record with another outcome, changed in as few other fields as the rules allow."""
+    rows = [r for r in OUTCOME_TABLE if r.outcome == outcome and reason in (None, *r.reasons)]
+    row = next((row for row in rows if record["stage"] in row.stages), rows[-1])
+    result = {key: value for key, value in record.items() if key not in ("status", "candidates")}
+    result["reason"] = record["reason"] | {"code": reason or row.reasons[0]}
+    if record["stage"] not in row.stages:
+        result["stage"] = row.stages[-1]
+    if record["ran"] not in row.ran:
+        result["ran"] = row.ran[-1]
+    if result["stage"] in BEFORE_LAUNCH:
+        result |= dict.fromkeys(PROCESS_FACTS)
+    if outcome == "unresolved":
+        return result | {
+            "schemaVersion": "migration-unresolved/v1",
+            "candidates": sorted(candidates),
+        }
+    if outcome == "invocation-error":
+        return result | {"schemaVersion": "invocation-error/v1"}
+    return result | {"schemaVersion": "execution-result/v1", "status": outcome}

@@ -1,27 +1,66 @@
 """The folder of reports that a run leaves."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 
-from execmatrix.contract.writing import write_records
-from execmatrix.formats.exporting import export
-from execmatrix.harness.certificate import (
+from execmatrix.contract.classification import Classification, exactly, one_of
+from execmatrix.contract.io.sequence import as_sequence
+from execmatrix.contract.io.writer import write_records
+from execmatrix.contract.records import Record, Subject, Tool
+from execmatrix.contract.vocabulary import ReasonCode
+from execmatrix.formats.registry import export
+from execmatrix.harness.cases.selection import draft
+from execmatrix.harness.certificate.statement import (
     CERTIFICATE,
     PREDICATE_TYPE,
     TRANSCRIPTS,
     earns_certificate,
     write_certificate,
 )
-from execmatrix.harness.known_failures import draft
 from execmatrix.harness.reports import html, markdown
-from execmatrix.harness.reports.records import as_records
-from execmatrix.harness.results import Report, Run
+from execmatrix.harness.results import ParticipantRun, Report
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, atomic_output, open_input, write_atomically
 from execmatrix.support.limits import MIB
+from execmatrix.version import VERSION
+
+_HARNESS = Tool("execmatrix", VERSION, None)
+_NOTHING_EXAMINED = "no case applies to what it offers"
+_PARTIAL = "only some cases were selected; run them all, or join shards with `report merge`"
+
+
+def as_records(report: Report) -> Iterator[Record]:
+    return as_sequence(
+        _meaning(reason).record(
+            "", Subject(name, "conformance", None), message, required=required, tool=_HARNESS
+        )
+        for name, reason, message, required in _results(report)
+    )
+
+
+def _meaning(reason: ReasonCode) -> Classification:
+    if reason == "incomplete":
+        return one_of(reason=reason)
+    return exactly(reason, "planned" if reason == "capability-unavailable" else None)
+
+
+def _results(report: Report) -> Iterator[tuple[str, ReasonCode, str | None, bool]]:
+    for participant, result in report.named_results:
+        yield f"{participant}::{result.id}", result.reason, result.message, result.applies
+    for run in report.runs:
+        for problem in run.problems:
+            yield run.name, "check-failed", problem, True
+        if not run.whole:
+            yield run.name, "incomplete", _PARTIAL, True
+        is_excused = run.name in report.absent and len(report.absent) < len(report.runs)
+        if not is_excused and not any(result.applies for result in run.results):
+            yield run.name, "no-checks", _NOTHING_EXAMINED, True
+    if report.left_out:
+        yield "matrix", "incomplete", f"these rows were not run: {', '.join(report.left_out)}", True
+
 
 REPORT = "report.json"
 FAILURES_DRAFT = "known-failures.draft.toml"
@@ -66,7 +105,7 @@ def clear_reports(folder: Path, known_failures: StrPath | None = None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
-def write_reports(report: Report, folder: Path, certified: Run | None = None) -> None:
+def write_reports(report: Report, folder: Path, certified: ParticipantRun | None = None) -> None:
     """Write every file, or leave none."""
     try:
         _write_reports(report, folder, certified)
@@ -75,7 +114,7 @@ def write_reports(report: Report, folder: Path, certified: Run | None = None) ->
         raise
 
 
-def _write_reports(report: Report, folder: Path, certified: Run | None) -> None:
+def _write_reports(report: Report, folder: Path, certified: ParticipantRun | None) -> None:
     write_atomically(folder / REPORT, msgspec.json.encode(report))
     for name, render in _RENDERED.items():
         write_atomically(folder / name, render(report))

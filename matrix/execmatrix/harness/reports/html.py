@@ -2,10 +2,9 @@
 
 import msgspec
 
-from execmatrix.harness.mutation import links
+from execmatrix.harness.mutants.coverage import links
 from execmatrix.harness.reports.tables import conclusion, headline, tables, troubles
-from execmatrix.harness.results import Report
-from execmatrix.harness.transcript import Exchange
+from execmatrix.harness.results import Exchange, Report
 from execmatrix.support.markup import render_html
 from execmatrix.support.text import shorten
 

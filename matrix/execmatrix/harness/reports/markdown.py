@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from execmatrix.harness.reports.tables import Table, conclusion, headline, tables, troubles
+from execmatrix.harness.reports.tables import ReportTable, conclusion, headline, tables, troubles
 from execmatrix.harness.results import Report
 from execmatrix.support.markup import markdown_text
 from execmatrix.support.text import shorten
@@ -26,7 +26,9 @@ def _blocks(report: Report) -> Iterator[str]:
         for name, result in found[:_TROUBLES_SHOWN]
     ]
     title = f"Cases that did not pass ({len(rows)} of {len(found)})"
-    failures = Table(title, ["participant", "case", "outcome", "what is wrong", "replay"], rows)
+    failures = ReportTable(
+        title, ["participant", "case", "outcome", "what is wrong", "replay"], rows
+    )
     for table in [failures] * bool(rows) + tables(report):
         yield f"## {table.title}"
         cells = [list(map(_cell, row)) for row in table.rows]

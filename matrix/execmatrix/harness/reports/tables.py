@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from execmatrix.contract.rules.catalog import GROUP_OF_RULE, GROUPS, RULES
 from execmatrix.contract.vocabulary import OUTCOMES
-from execmatrix.harness.results import CaseResult, Report, Run
+from execmatrix.harness.results import CaseResult, ParticipantRun, Report
 from execmatrix.support.text import plural
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     headers: list[str]
     rows: list[list[str]]
 
 
-class Trouble(NamedTuple):
+class FailedCase(NamedTuple):
     """A case that did not pass, and whose it is."""
 
     participant: str
@@ -30,21 +30,21 @@ class Trouble(NamedTuple):
         ]
 
 
-def tables(report: Report) -> list[Table]:
+def tables(report: Report) -> list[ReportTable]:
     return [table for table in (_matrix(report), _chains(report), _grid(report)) if table.rows]
 
 
-def troubles(report: Report) -> list[Trouble]:
+def troubles(report: Report) -> list[FailedCase]:
     """New trouble first, then known failures. Cases that were never reached are only counted."""
     found = [
-        Trouble(name, result)
+        FailedCase(name, result)
         for name, result in report.named_results
         if result.is_trouble and result.reason != "not-reached"
     ]
     return sorted(found, key=lambda trouble: trouble.result.known_failure is not None)
 
 
-def verdict(run: Run, report: Report) -> str:
+def verdict(run: ParticipantRun, report: Report) -> str:
     hops = [hop.result for hop in report.chains if hop.consumer == run.name]
     if troubled := [result.outcome for result in (*run.results, *hops) if result.is_trouble]:
         return troubled[0]
@@ -88,7 +88,7 @@ def _score(results: Iterable[CaseResult]) -> str:
     return f"{sum(passes)}/{len(passes)}" if passes else "-"
 
 
-def _matrix(report: Report) -> Table:
+def _matrix(report: Report) -> ReportTable:
     used = {GROUP_OF_RULE.get(result.rule) for run in report.runs for result in run.results}
     groups = [group for group in GROUPS if group in used]
     rows = [
@@ -103,12 +103,12 @@ def _matrix(report: Report) -> Table:
         ]
         for run in report.runs
     ]
-    return Table(
+    return ReportTable(
         "Cases passed, by group of rules", ["participant", "role", *groups, "result"], rows
     )
 
 
-def _chains(report: Report) -> Table:
+def _chains(report: Report) -> ReportTable:
     rows = []
     for consumer in dict.fromkeys(hop.consumer for hop in report.chains):
         hops = [hop for hop in report.chains if hop.consumer == consumer]
@@ -117,11 +117,11 @@ def _chains(report: Report) -> Table:
         score = _score(hop.result for hop in hops)
         rows.append([consumer, str(len(sources)), score, ", ".join(broken) or "-"])
     title = "Chains: each producer's and adapter's records, through these consumers in turn"
-    return Table(title, ["hop", "sources", "passed", "broke the records of"], rows)
+    return ReportTable(title, ["hop", "sources", "passed", "broke the records of"], rows)
 
 
-def _grid(report: Report) -> Table:
+def _grid(report: Report) -> ReportTable:
     pairs = Counter(pair for _, result in report.named_results for pair in result.outcome_pairs)
     rows = [[was, *(str(pairs[was, now] or ".") for now in OUTCOMES)] for was in OUTCOMES]
     title = "Outcome in (rows) by outcome out (columns); anything off the diagonal is a conversion"
-    return Table(title, ["", *OUTCOMES], rows if pairs else [])
+    return ReportTable(title, ["", *OUTCOMES], rows if pairs else [])

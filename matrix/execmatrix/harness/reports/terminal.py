@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from execmatrix.harness.reports.tables import Trouble, conclusion, tables, troubles
+from execmatrix.harness.reports.tables import FailedCase, conclusion, tables, troubles
 from execmatrix.harness.results import Report
 from execmatrix.support.text import plural, printable, shorten
 
@@ -29,11 +29,11 @@ def render(report: Report) -> str:
     return "\n\n".join(blocks)
 
 
-def _varied(found: list[Trouble]) -> list[Trouble]:
+def _varied(found: list[FailedCase]) -> list[FailedCase]:
     """One case of each participant and fault before a second of any."""
     seen: Counter[tuple[str, str]] = Counter()
 
-    def rank(trouble: Trouble) -> int:
+    def rank(trouble: FailedCase) -> int:
         result = trouble.result
         key = (trouble.participant, result.findings[0].rule if result.findings else result.reason)
         seen[key] += 1
@@ -42,11 +42,11 @@ def _varied(found: list[Trouble]) -> list[Trouble]:
     return sorted(found, key=rank)
 
 
-def describe(trouble: Trouble, with_files: bool = True) -> str:
+def describe(trouble: FailedCase, with_files: bool = True) -> str:
     return "\n".join(map(printable, _lines(trouble, with_files)))
 
 
-def _lines(trouble: Trouble, with_files: bool) -> Iterator[str]:
+def _lines(trouble: FailedCase, with_files: bool) -> Iterator[str]:
     result = trouble.result
     yield f"{result.outcome.upper()} {result.id} ({shorten(trouble.participant, 60)})"
     if not result.findings:

@@ -4,57 +4,61 @@ from collections.abc import Iterator
 
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
-from execmatrix.harness.transcript import Finding
-from execmatrix.harness.witness.evidence import MIN_GRACE_MS, Event, Hearing
+from execmatrix.harness.results import Finding
+from execmatrix.harness.witness.evidence import MIN_GRACE_MS, Event, Evidence
 from execmatrix.support.text import plural
 
 # The interpreter takes its own name, two options and the probe's path.
 _FIRST_ARGUMENT = 4
 
 
-def launch_faults(hearing: Hearing) -> Iterator[Finding]:
+def launch_faults(evidence: Evidence) -> Iterator[Finding]:
     """After any of these, the journal does not tell the story that the case is about."""
-    seen, rule = hearing.seen, rules.LAUNCHED_AS_ASKED.id
-    launches, due = len(seen.events("tool", "start")), int(hearing.truth.launched)
+    seen, rule = evidence.seen, rules.LAUNCHED_AS_ASKED.id
+    launches, due = len(seen.events("tool", "start")), int(evidence.truth.launched)
     if launches != due:
         yield Finding(rule, "the tool", f"{plural(due, 'start')}", str(launches))
-    elif due and not hearing.is_stopped and not seen.events("tool", "exit", "die"):
+    elif due and not evidence.is_stopped and not seen.events("tool", "exit", "die"):
         yield Finding(rule, "the tool", "that it runs to its end", "an answer before that")
-    if hearing.plan.deadline_passes:
+    if evidence.plan.deadline_passes:
         first = min([seen.answered, *(event.at for event in seen.events("tool", "term"))])
-        if first < hearing.earliest_stop:
-            expected = f"no stop before {hearing.check.timeout_ms:.0f} ms"
+        if first < evidence.earliest_stop:
+            expected = f"no stop before {evidence.check.timeout_ms:.0f} ms"
             got = f"one {(first - seen.sent) / 1000:.0f} ms after the request"
             yield Finding(rules.DEADLINE_IS_KEPT.id, "the deadline", expected, got)
-    elif hearing.plan.cancel_after and launches and not seen.cancelled:
+    elif evidence.plan.cancel_after and launches and not seen.cancelled:
         yield Finding(rule, "the tool", "that it runs until the stop", "an answer before that")
 
 
-def misbehaviour(hearing: Hearing) -> Iterator[Finding]:
-    for start in hearing.seen.events("tool", "start"):
-        yield from _surroundings(hearing, start)
-    for event in hearing.seen.events("tool", "input"):
+def misbehaviour(evidence: Evidence) -> Iterator[Finding]:
+    for start in evidence.seen.events("tool", "start"):
+        yield from _surroundings(evidence, start)
+    for event in evidence.seen.events("tool", "input"):
         yield Finding(rules.LAUNCHED_AS_ASKED.id, "standard input", "none", str(event.detail))
-    yield from _strays(hearing)
-    killed = any(step[0] == "trap" for step in hearing.plan.steps) and hearing.truth.launched
-    if killed and not hearing.seen.events("tool", "exit", "die") and not hearing.grace_may_be_over:
+    yield from _strays(evidence)
+    killed = any(step[0] == "trap" for step in evidence.plan.steps) and evidence.truth.launched
+    if (
+        killed
+        and not evidence.seen.events("tool", "exit", "die")
+        and not evidence.grace_may_be_over
+    ):
         expected = f"at least {MIN_GRACE_MS} ms between SIGTERM and SIGKILL"
         yield Finding(rules.GROUP_ENDS_WITH_TOOL.id, "the grace", expected, "less")
 
 
-def _surroundings(hearing: Hearing, start: Event) -> Iterator[Finding]:
+def _surroundings(evidence: Evidence, start: Event) -> Iterator[Finding]:
     words = start.detail if isinstance(start.detail, list) and start.detail else [""]
     folder, *arguments = (bytes.fromhex(word).decode(errors="replace") for word in words)
     for about, asked, got in (
-        ("the tool's folder", hearing.check.folder, folder),
-        ("the tool's arguments", hearing.check.command[_FIRST_ARGUMENT:], arguments),
+        ("the tool's folder", evidence.check.folder, folder),
+        ("the tool's arguments", evidence.check.command[_FIRST_ARGUMENT:], arguments),
     ):
         if asked != got:
             yield Finding(rules.LAUNCHED_AS_ASKED.id, about, shown(asked), shown(got))
 
 
-def _strays(hearing: Hearing) -> Iterator[Finding]:
-    seen = hearing.seen
+def _strays(evidence: Evidence) -> Iterator[Finding]:
+    seen = evidence.seen
     fates = dict.fromkeys(seen.alive, "one that still ran after the answer") | {
         event.who: "one that was left to run until it gave up"
         for event in seen.journal
@@ -63,11 +67,11 @@ def _strays(hearing: Hearing) -> Iterator[Finding]:
     # Nobody can be asked to find a process that has left the group.
     fates.pop("escapee", None)
     is_spared = fates.pop("daemon", None) is not None
-    if seen.events("daemon", "start") and not is_spared and not hearing.is_stopped:
+    if seen.events("daemon", "start") and not is_spared and not evidence.is_stopped:
         yield Finding(rules.DAEMON_SURVIVES.id, "the daemon", "that it lives on", "its end")
     for who, fate in fates.items():
         rule = rules.WITNESSED_VERSION if who == "version" else rules.GROUP_ENDS_WITH_TOOL
-        if who == "tool" and hearing.is_stopped and not seen.events("tool", "term"):
-            late = hearing.plan.deadline_passes
+        if who == "tool" and evidence.is_stopped and not seen.events("tool", "term"):
+            late = evidence.plan.deadline_passes
             rule = rules.DEADLINE_IS_KEPT if late else rules.STOP_IS_CANCELLED
         yield Finding(rule.id, f"the {who} process", "one that the producer ends", fate)

@@ -1,21 +1,24 @@
 """What a case expects, and what the harness saw. Times are microseconds since 1970."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from execmatrix.contract.violation import shown
 from execmatrix.contract.vocabulary import Outcome, ReasonCode, Stage
-from execmatrix.protocol.messages import Check
+from execmatrix.harness.results import Finding
+from execmatrix.protocol.messages import Check, Json
 
 # The grace between SIGTERM and SIGKILL, as the guide bounds it.
 MIN_GRACE_MS, MAX_GRACE_MS = 50, 5000
 
 
-class Shape(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
+class EvidenceObject(Struct, frozen=True, rename="camel", forbid_unknown_fields=True):
     """A JSON object with exactly these keys."""
 
 
-class Plan(Shape, frozen=True):
+class Plan(EvidenceObject, frozen=True):
     """What the probe and the harness do. Without a tool, the command's program is not the probe."""
 
     tool: str | None
@@ -28,7 +31,7 @@ class Plan(Shape, frozen=True):
     restart: bool
 
 
-class Row(Shape, frozen=True):
+class ExpectedOutcome(EvidenceObject, frozen=True):
     """An outcome, and the rule that gives it."""
 
     rule: str
@@ -38,21 +41,21 @@ class Row(Shape, frozen=True):
     ran: bool
 
 
-class Entry(Shape, frozen=True):
+class ExpectedTest(EvidenceObject, frozen=True):
     """One test of a report."""
 
     name: str
     element: str | None
     duration_ms: int | None
-    row: Row
+    row: ExpectedOutcome
 
 
-class Truth(Shape, frozen=True):
+class ExpectedAnswer(EvidenceObject, frozen=True):
     """`entries` is None unless a report is read; `run` is None where its records say all."""
 
     launched: bool
-    run: Row | None
-    entries: list[Entry] | None
+    run: ExpectedOutcome | None
+    entries: list[ExpectedTest] | None
     report_digest: str | None
     input_digests: dict[str, str]
     output_digest: str
@@ -61,9 +64,9 @@ class Truth(Shape, frozen=True):
     password: str | None
 
 
-class Expected(Shape, frozen=True):
+class Expected(EvidenceObject, frozen=True):
     plan: Plan
-    truth: Truth
+    truth: ExpectedAnswer
 
 
 class Event(Struct, frozen=True, array_like=True):
@@ -76,7 +79,7 @@ class Event(Struct, frozen=True, array_like=True):
     detail: int | str | list[str]
 
 
-class Execution(Shape, frozen=True):
+class Execution(EvidenceObject, frozen=True):
     """One request. `drift` is how far the clock was set meanwhile; `alive` outlived the answer."""
 
     sent: int
@@ -100,7 +103,7 @@ class Execution(Shape, frozen=True):
         return 2000 + self.drift
 
 
-class Observed(Shape, frozen=True):
+class Observed(EvidenceObject, frozen=True):
     """`private` holds those of the harness's private values that the answers repeat.
 
     `report_digest` is set where the harness put its secret into the report.
@@ -114,12 +117,12 @@ class Observed(Shape, frozen=True):
     report_digest: str | None = None
 
 
-class Hearing(Struct, frozen=True):
+class Evidence(Struct, frozen=True):
     """All that one answer is held against."""
 
     check: Check
     plan: Plan
-    truth: Truth
+    truth: ExpectedAnswer
     observed: Observed
     seen: Execution
 
@@ -138,3 +141,11 @@ class Hearing(Struct, frozen=True):
     @property
     def grace_may_be_over(self) -> bool:
         return self.seen.answered >= self.earliest_stop + MIN_GRACE_MS * 1000
+
+
+def among(rule: str, record: Json, field: str, *true: object) -> Iterator[Finding]:
+    """A finding unless the field, such as `reason.code`, has one of these values."""
+    name, _, member = field.partition(".")
+    got = record[name][member] if member else record.get(name)
+    if got not in true:
+        yield Finding(rule, field, " or ".join(dict.fromkeys(map(shown, true))), shown(got))

@@ -3,21 +3,25 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from execmatrix.contract.differences import outcome_of
-from execmatrix.contract.meaning import EXIT_ZERO_MEANS_PASS
+from execmatrix.contract.classification import EXIT_ZERO_MEANS_PASS
+from execmatrix.contract.compare import outcome_of
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
 from execmatrix.contract.vocabulary import CANDIDATES, ReasonCode
-from execmatrix.harness.transcript import Finding
-from execmatrix.harness.witness.check_facts import check_facts
-from execmatrix.harness.witness.evidence import Entry, Hearing, Row, Truth
-from execmatrix.harness.witness.findings import among
-from execmatrix.harness.witness.process_facts import process_facts
+from execmatrix.harness.results import Finding
+from execmatrix.harness.witness.evidence import (
+    Evidence,
+    ExpectedAnswer,
+    ExpectedOutcome,
+    ExpectedTest,
+    among,
+)
+from execmatrix.harness.witness.facts import check_facts, process_facts
 from execmatrix.protocol.messages import Json
 
 _IDENTIFIED, _READ = rules.CHECK_IS_IDENTIFIED.id, rules.REPORT_GIVES_RECORDS.id
 _BESIDE_REPORT = (rules.TROUBLE_IS_RECORDED.id, rules.OTHER_TROUBLE_IS_RECORDED.id)
-_NO_CHECKS = Row(_READ, "skip", "no-checks", "launched", False)
+_NO_CHECKS = ExpectedOutcome(_READ, "skip", "no-checks", "launched", False)
 # A plain JUnit element does not say more, but its own name suggests these.
 _ALSO_FAIR: dict[str | None, tuple[ReasonCode, ...]] = {
     "failure": ("assertion-failed",),
@@ -28,12 +32,12 @@ _ALSO_FAIR: dict[str | None, tuple[ReasonCode, ...]] = {
 class Pair(NamedTuple):
     """A record and the row that it answers to. Either may be missing."""
 
-    row: Row | None
-    entry: Entry | None
+    row: ExpectedOutcome | None
+    entry: ExpectedTest | None
     record: Json | None
 
 
-def paired(truth: Truth, records: list[Json]) -> list[Pair]:
+def paired(truth: ExpectedAnswer, records: list[Json]) -> list[Pair]:
     """A report's records are known by their names. Identical duplicates count once."""
     rest = list({record["resultId"]: record for record in records}.values())
     pairs = []
@@ -50,11 +54,11 @@ def _take(records: list[Json], fitting: list[Json]) -> Json | None:
     return records.pop(records.index(fitting[0])) if fitting else None
 
 
-def record_faults(hearing: Hearing, pair: Pair, is_witnessed: bool) -> Iterator[Finding]:
+def record_faults(evidence: Evidence, pair: Pair, is_witnessed: bool) -> Iterator[Finding]:
     """Unless the launch went as planned, there is nothing to hold the process's facts against."""
     row, entry, record = pair
     if row is None or record is None:
-        yield _miscount(hearing.truth, pair)
+        yield _miscount(evidence.truth, pair)
         return
     if outcome_of(record) != row.outcome:
         got = f"{outcome_of(record)} / {record['reason']['code']}"
@@ -63,10 +67,10 @@ def record_faults(hearing: Hearing, pair: Pair, is_witnessed: bool) -> Iterator[
         yield from _outcome_details(row, entry, record)
     assumed = [EXIT_ZERO_MEANS_PASS] if row.rule == rules.EXIT_ZERO_IS_ASSUMED.id else []
     yield from among(rules.EXIT_ZERO_IS_ASSUMED.id, record, "assumptions", assumed)
-    yield from _identity(hearing, row, entry, record)
-    yield from check_facts(hearing, record)
-    if hearing.truth.launched and is_witnessed:
-        for finding in process_facts(hearing, record):
+    yield from _identity(evidence, row, entry, record)
+    yield from check_facts(evidence, record)
+    if evidence.truth.launched and is_witnessed:
+        for finding in process_facts(evidence, record):
             # The process's facts are not those of one test, so its record need not have them.
             excused = row.rule == _READ and record[finding.about] is None
             if not excused and not (entry and finding.about == "durationMs"):
@@ -75,7 +79,7 @@ def record_faults(hearing: Hearing, pair: Pair, is_witnessed: bool) -> Iterator[
         yield Finding(_READ, "durationMs", shown(entry.duration_ms), shown(record["durationMs"]))
 
 
-def _miscount(truth: Truth, pair: Pair) -> Finding:
+def _miscount(truth: ExpectedAnswer, pair: Pair) -> Finding:
     if pair.row:
         about = pair.entry.name if pair.entry else "the run"
         return Finding(pair.row.rule, about, f"a {pair.row.outcome} record", "none")
@@ -84,7 +88,9 @@ def _miscount(truth: Truth, pair: Pair) -> Finding:
     return Finding(truth.run.rule if truth.run else _READ, "records", "no further record", got)
 
 
-def _outcome_details(row: Row, entry: Entry | None, record: Json) -> Iterator[Finding]:
+def _outcome_details(
+    row: ExpectedOutcome, entry: ExpectedTest | None, record: Json
+) -> Iterator[Finding]:
     also = _ALSO_FAIR.get(entry.element, ()) if entry else ()
     yield from among(row.rule, record, "reason.code", row.reason, *also)
     # A skipped test may never have been started, and a report does not tell.
@@ -99,8 +105,10 @@ def _outcome_details(row: Row, entry: Entry | None, record: Json) -> Iterator[Fi
         yield from among(row.rule, record, "candidates", sorted(CANDIDATES))
 
 
-def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> Iterator[Finding]:
-    check, is_read = hearing.check, row.rule == _READ
+def _identity(
+    evidence: Evidence, row: ExpectedOutcome, entry: ExpectedTest | None, record: Json
+) -> Iterator[Finding]:
+    check, is_read = evidence.check, row.rule == _READ
     if not is_read:
         yield from among(_IDENTIFIED, record, "subject.id", check.subject.id)
     kinds = [check.subject.kind, "test"] if is_read else [check.subject.kind]
@@ -113,9 +121,9 @@ def _identity(hearing: Hearing, row: Row, entry: Entry | None, record: Json) -> 
     if record["origin"] is None:
         if is_read:
             yield Finding(_IDENTIFIED, "origin", "the report's format and digest", "null")
-    elif check.report and hearing.truth.report_digest:
+    elif check.report and evidence.truth.report_digest:
         yield from among(_IDENTIFIED, record, "origin.format", check.report.format)
-        digest = hearing.observed.report_digest or hearing.truth.report_digest
+        digest = evidence.observed.report_digest or evidence.truth.report_digest
         yield from among(_IDENTIFIED, record, "origin.digest", digest)
         unmarked = [None, "testcase" if entry else str(record["exitCode"])]
         words = [entry.element] if entry and entry.element else unmarked

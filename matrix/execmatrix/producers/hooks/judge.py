@@ -8,11 +8,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from execmatrix.contract.meaning import CONTRADICTORY, INCOMPLETE, PASSED, Meaning, exactly
+from execmatrix.contract.classification import (
+    CONTRADICTORY,
+    INCOMPLETE,
+    PASSED,
+    Classification,
+    exactly,
+)
+from execmatrix.contract.io.sequence import new_name, result_id
 from execmatrix.contract.records import Record, Subject, Tool
-from execmatrix.contract.sequence import new_name, result_id
-from execmatrix.contract.spelling import observed
-from execmatrix.formats import signs
+from execmatrix.contract.spelling import none_if_placeholder
+from execmatrix.formats.base import markers
 from execmatrix.formats.exit_codes import Failures
 from execmatrix.producers.hooks.events import (
     BeginEvent,
@@ -25,12 +31,12 @@ from execmatrix.producers.hooks.events import (
     WithdrawEvent,
 )
 from execmatrix.producers.hooks.runners import RUNNERS, RunnerTable, fitting_row
-from execmatrix.producers.programs import storable
+from execmatrix.producers.provenance import sanitize_text
 from execmatrix.support.text import shorten
 
 _MESSAGE_WIDTH = 2000
 _NOT_REACHED = exactly("not-reached")
-_DRY_RUN = signs.SKIPPED, "this was a dry run"
+_DRY_RUN = markers.SKIPPED, "this was a dry run"
 
 
 class EventJudge:
@@ -48,21 +54,23 @@ class EventJudge:
         self.is_withdrawn = False
         self.failures = Failures()
         self.count = 0
-        self.subject = Subject(storable(f"{start.runner} run"), "test", revision)
+        self.subject = Subject(sanitize_text(f"{start.runner} run"), "test", revision)
         self.tool = Tool(
-            observed(storable(start.runner)), observed(storable(start.version or "")), None
+            none_if_placeholder(sanitize_text(start.runner)),
+            none_if_placeholder(sanitize_text(start.version or "")),
+            None,
         )
         self.table = RUNNERS.get(start.runner, RunnerTable())
         self._rows_for = cache(self.table.rows_for)
         folder = os.getcwd()  # noqa: PTH109
-        self._relative = cache(lambda file: storable(os.path.relpath(file, folder)))
+        self._relative = cache(lambda file: sanitize_text(os.path.relpath(file, folder)))
         self._mask = mask
         self._limitations = limitations
-        self._job = {"job": storable(start.job)} if start.job else {}
+        self._job = {"job": sanitize_text(start.job)} if start.job else {}
         self._sequence = new_name()
         self._unreached: dict[str, None] = {}
         self._under_way: dict[str, None] = {}
-        self._errors: list[tuple[Meaning, str | None]] = []
+        self._errors: list[tuple[Classification, str | None]] = []
         self._reached_failure_limit = False
 
     def take(self, event: Event) -> Record | None:
@@ -88,7 +96,7 @@ class EventJudge:
                 self.end = event
         return None
 
-    def add_error(self, meaning: Meaning, message: str | None) -> None:
+    def add_error(self, meaning: Classification, message: str | None) -> None:
         self._errors.append((meaning, message))
 
     def adopt(self, entry: Record) -> Record:
@@ -98,7 +106,9 @@ class EventJudge:
         self.failures.add([entry])
         return replace(entry, configuration=entry.configuration | self._job)
 
-    def _meaning_of(self, event: ResultEvent | ErrorEvent) -> tuple[Meaning | None, str | None]:
+    def _meaning_of(
+        self, event: ResultEvent | ErrorEvent
+    ) -> tuple[Classification | None, str | None]:
         message = event.message or ""
         row = fitting_row(self._rows_for(event.word, event.phase), message)
         if row.meaning is PASSED and self.start.options.get("dry-run"):
@@ -123,7 +133,7 @@ class EventJudge:
             self.failures.add([record])
         return record
 
-    def cut_off(self, meaning: Meaning, message: str | None) -> Iterator[Record]:
+    def cut_off(self, meaning: Classification, message: str | None) -> Iterator[Record]:
         """A record for each test that was under way."""
         for test in self._under_way:
             yield self.record(meaning, message, test)
@@ -134,7 +144,7 @@ class EventJudge:
         An exit code whose meaning was declared is left to the caller.
         """
         runner, errors = self.start.runner, list(dict.fromkeys(self._errors))
-        interrupts = (error for error in errors if error[0] is signs.CANCELLED)
+        interrupts = (error for error in errors if error[0] is markers.CANCELLED)
         yield from self.cut_off(*next(interrupts, (INCOMPLETE, f"{runner} ended in this test")))
         for test in self._unreached:
             yield self.record(_NOT_REACHED, "the run ended before this test", test)
@@ -154,7 +164,7 @@ class EventJudge:
 
     def record(
         self,
-        meaning: Meaning,
+        meaning: Classification,
         message: str | None,
         test: str | None = None,
         configuration: dict[str, Any] | None = None,
@@ -164,9 +174,9 @@ class EventJudge:
         self.count += 1
         subject = self.subject
         if test and (name := self.table.subject(test, self.start)).strip():
-            subject = replace(subject, id=name if name.isascii() else storable(name))
+            subject = replace(subject, id=name if name.isascii() else sanitize_text(name))
         if message:
-            message = storable(shorten(self._mask(message), _MESSAGE_WIDTH))
+            message = sanitize_text(shorten(self._mask(message), _MESSAGE_WIDTH))
         return meaning.record(
             result_id(self._sequence, self.count),
             subject,

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from execmatrix.contract.meaning import UNREADABLE, Meaning
+from execmatrix.contract.classification import UNREADABLE, Classification
 from execmatrix.contract.records import Record
 from execmatrix.producers.hooks.events import EndEvent, ReportEvent, StartEvent, read_events
 from execmatrix.producers.hooks.judge import EventJudge
-from execmatrix.producers.recording import Recording
+from execmatrix.producers.record_builder import RecordBuilder
 from execmatrix.producers.spool import Spool
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import open_input
@@ -29,7 +29,7 @@ class _RunnerOutput(NamedTuple):
 class SeenRunners:
     """The runners in the order of their starts, without listing and version calls."""
 
-    def __init__(self, files: list[Path], recording: Recording) -> None:
+    def __init__(self, files: list[Path], recording: RecordBuilder) -> None:
         self._recording = recording
         runs = (self._read(file) for file in files)
         self._runs = sorted(
@@ -47,7 +47,7 @@ class SeenRunners:
     def results(self) -> Iterator[Record]:
         return self._as_entries(chain.from_iterable(run.results for run in self._runs))
 
-    def cut_off(self, meaning: Meaning, message: str) -> Iterator[Record]:
+    def cut_off(self, meaning: Classification, message: str) -> Iterator[Record]:
         """The tests that were under way when the whole check was ended."""
         records = (run.judge.cut_off(meaning, message) for run in self._runs if not run.judge.end)
         return self._as_entries(chain.from_iterable(records))
@@ -96,8 +96,8 @@ def _own_job_only(start: StartEvent) -> StartEvent:
 
 
 def _report(path: Path, format: str | None, judge: EventJudge) -> Iterator[Record]:
-    from execmatrix.formats.adapting import read_report  # Slow to import.
-    from execmatrix.formats.source import AdaptOptions
+    from execmatrix.formats.adapt import read_report  # Slow to import.
+    from execmatrix.formats.base.source import AdaptOptions
 
     with open_input(path) as stream:
         yield from map(judge.adopt, read_report(stream, path.name, AdaptOptions(format)))

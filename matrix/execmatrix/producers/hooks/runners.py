@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from execmatrix.contract.meaning import (
+from execmatrix.contract.classification import (
     CONTRADICTORY,
     INCOMPLETE,
     PASSED,
     UNKNOWN_WORD,
-    Meaning,
+    Classification,
     exactly,
     one_of,
 )
-from execmatrix.formats import signs
+from execmatrix.formats.base import markers
 from execmatrix.formats.junit.pytest_names import subject_id
 from execmatrix.producers.hooks.events import StartEvent
 
@@ -29,7 +29,7 @@ class WordRow(NamedTuple):
 
     words: str
     phases: str
-    meaning: Meaning | None
+    meaning: Classification | None
     pattern: str = ""
     text: str = "{message}"
 
@@ -71,25 +71,27 @@ _UNREPORTED = one_of("pass", "fail", "timeout", "tool-error")
 _PYTEST = RunnerTable(
     (
         WordRow("passed", "call", PASSED),
-        WordRow("passed", "setup", signs.SKIPPED, text="the test's body was not called"),
+        WordRow("passed", "setup", markers.SKIPPED, text="the test's body was not called"),
         WordRow("unreported", "", _UNREPORTED, text="a plugin kept this attempt's result back"),
-        WordRow("xfailed", "", signs.EXPECTED_FAILURE),
-        WordRow("skipped", "collect", signs.SKIPPED, text="collection skipped: {message}"),
-        WordRow("skipped", "", signs.SKIPPED),
-        WordRow(_FAILED, "???", signs.CRASHED),
-        WordRow(_FAILED, "", signs.TIMED_OUT, signs.PYTEST_TIMEOUT + r"\Z"),
+        WordRow("xfailed", "", markers.EXPECTED_FAILURE),
+        WordRow("skipped", "collect", markers.SKIPPED, text="collection skipped: {message}"),
+        WordRow("skipped", "", markers.SKIPPED),
+        WordRow(_FAILED, "???", markers.CRASHED),
+        WordRow(_FAILED, "", markers.TIMED_OUT, markers.PYTEST_TIMEOUT + r"\Z"),
         WordRow(_FAILED, "call subtest", ASSERTION_FAILED, r"assert |AssertionError\b"),
-        WordRow(_FAILED, "call subtest", signs.FAILED),
-        WordRow(_FAILED, "", signs.SETUP_BROKE, text="{phase} failed: {message}"),
-        WordRow("interrupted", "", signs.CANCELLED, text="pytest was interrupted"),
+        WordRow(_FAILED, "call subtest", markers.FAILED),
+        WordRow(_FAILED, "", markers.SETUP_BROKE, text="{phase} failed: {message}"),
+        WordRow("interrupted", "", markers.CANCELLED, text="pytest was interrupted"),
         WordRow("exit", "", INCOMPLETE, text="pytest.exit was called: {message}"),
-        WordRow("internal-error", "", signs.BROKE, text="pytest had an internal error: {message}"),
-        WordRow("exception", "", signs.SETUP_BROKE, "UsageError", "pytest was used wrongly"),
-        WordRow("exception", "", signs.SETUP_BROKE, "ConftestImportFailure|PluginImportFailure"),
-        WordRow("exception", "", signs.CANCELLED, "KeyboardInterrupt", "pytest was interrupted"),
-        WordRow("exception", "", signs.BROKE, text="pytest ended with {message}"),
-        WordRow("stopped", "", signs.TIMED_OUT, "session-timeout: "),
-        WordRow("stopped", "collect", signs.SETUP_BROKE, text="pytest stopped: {message}"),
+        WordRow(
+            "internal-error", "", markers.BROKE, text="pytest had an internal error: {message}"
+        ),
+        WordRow("exception", "", markers.SETUP_BROKE, "UsageError", "pytest was used wrongly"),
+        WordRow("exception", "", markers.SETUP_BROKE, "ConftestImportFailure|PluginImportFailure"),
+        WordRow("exception", "", markers.CANCELLED, "KeyboardInterrupt", "pytest was interrupted"),
+        WordRow("exception", "", markers.BROKE, text="pytest ended with {message}"),
+        WordRow("stopped", "", markers.TIMED_OUT, "session-timeout: "),
+        WordRow("stopped", "collect", markers.SETUP_BROKE, text="pytest stopped: {message}"),
         WordRow("stopped", "", None, r"stopping after \d+ failures"),
         WordRow("stopped", "", INCOMPLETE, text="pytest stopped: {message}"),
         WordRow("cov-fail-under", "", exactly("threshold-exceeded"), text="coverage is too low"),

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from execmatrix.producers.commands import option_value
+from execmatrix.producers.checks.profile import option_value
 
 # In the order in which pytest looks for them.
 _FILES = (

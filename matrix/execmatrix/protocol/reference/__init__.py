@@ -5,8 +5,8 @@ Each role's module has `FORMATS`, `CAPABILITIES` and `answer`, and is imported w
 
 from importlib import import_module
 
-from execmatrix.protocol.loop import introduce
 from execmatrix.protocol.messages import Adapt, Compare, Consume, Hello, Produce, Request, Validate
+from execmatrix.protocol.server import introduce
 
 _ROLE_OF_REQUEST = {
     Produce: "producer",

@@ -1,7 +1,7 @@
 """The adapter role."""
 
-from execmatrix.formats.inputs import adapt
-from execmatrix.formats.table import FORMATS as _MODULES
+from execmatrix.formats.inputs.reader import adapt
+from execmatrix.formats.registry import FORMATS as _MODULES
 from execmatrix.protocol.messages import Adapt, Json
 
 FORMATS = tuple(_MODULES)

@@ -2,12 +2,11 @@
 
 import msgspec
 
-from execmatrix.consumers.claims import Claim, project_claims
-from execmatrix.consumers.gating import gate
-from execmatrix.consumers.policy import Minimum, Policy, Toleration
-from execmatrix.contract.codec import as_json
-from execmatrix.contract.records import Record
-from execmatrix.contract.validation import parse_records
+from execmatrix.consumers.claims.projection import Claim, project_claims
+from execmatrix.consumers.gate.evaluate import gate
+from execmatrix.consumers.gate.policy import Minimum, Policy, Toleration
+from execmatrix.contract.records import Record, as_json
+from execmatrix.contract.validate import parse_records
 from execmatrix.protocol import messages
 
 FORMATS = ()

@@ -4,12 +4,12 @@ import os
 import sys
 from contextlib import ExitStack
 
-from execmatrix.contract.meaning import Meaning
+from execmatrix.contract.classification import Classification
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
-from execmatrix.formats.table import FORMATS as READABLE
-from execmatrix.producers.check import Check, Machine, Report, declared
-from execmatrix.producers.producing import Attempt
-from execmatrix.producers.stopping import stop_on_signals
+from execmatrix.formats.registry import FORMATS as READABLE
+from execmatrix.producers.attempt import Attempt
+from execmatrix.producers.checks.check import Check, Machine, ReportSpec, declared
+from execmatrix.producers.process.signals import stop_on_signals
 from execmatrix.protocol.messages import ExitMeaning, Produce
 from execmatrix.support.errors import ExecmatrixError
 
@@ -44,7 +44,7 @@ def _check_of(request: Produce) -> Check:
         version_timeout=_seconds(asked.version_timeout_ms),
         inputs=asked.inputs,
         exits={meaning.code: _declared(meaning) for meaning in asked.exit_codes},
-        report=Report("file", asked.report.path, asked.report.format) if asked.report else None,
+        report=ReportSpec("file", asked.report.path, asked.report.format) if asked.report else None,
         enabled=asked.enabled,
         needs=asked.needs,
         needs_network=asked.needs_network,
@@ -57,7 +57,7 @@ def _seconds(milliseconds: float | None) -> float | None:
     return None if milliseconds is None else milliseconds / 1000
 
 
-def _declared(meaning: ExitMeaning) -> Meaning:
+def _declared(meaning: ExitMeaning) -> Classification:
     if meaning.reason and OUTCOME_OF_REASON[meaning.reason] != meaning.status:
         raise ExecmatrixError(f"{meaning.reason} is no reason for {meaning.status}")
     return declared(meaning.reason or meaning.status)

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from execmatrix.consumers.summary import Rendering, summarise
 from execmatrix.protocol import reference
-from execmatrix.protocol.loop import Answerer
 from execmatrix.protocol.messages import ClaimAnswer, Consume, ConsumeAnswer
 from execmatrix.protocol.reference import consumer
+from execmatrix.protocol.server import Answerer
 from execmatrix.support.markup import markdown_text
 from execmatrix.support.text import printable_inline, without_controls
 

@@ -1,7 +1,7 @@
 """The validator role."""
 
-from execmatrix.contract.comparison import compare
-from execmatrix.contract.validation import validate
+from execmatrix.contract.compare import compare
+from execmatrix.contract.validate import validate
 from execmatrix.protocol.messages import Compare, Json, Validate
 
 FORMATS = CAPABILITIES = ()

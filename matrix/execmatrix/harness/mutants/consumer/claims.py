@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from execmatrix.harness.mutants.consumer.beliefs import (
-    Belief,
+from execmatrix.harness.mutants.consumer.request_edits import (
+    RequestEdit,
     as_real_pass,
-    believing,
     has_reason,
     ignoring,
     is_test_only,
     last_record_wins,
     null_revision_matches,
     seeing,
+    with_edited_request,
     without_limitations,
 )
 from execmatrix.harness.mutants.mutant import Honest, Mutants
@@ -21,15 +21,15 @@ from execmatrix.protocol.messages import Json
 MUTANTS = Mutants("consumer")
 
 
-def _states(name: str, rule: str, description: str, belief: Belief) -> None:
-    MUTANTS.add(name, rule, description, believing("claims", belief))
+def _states(name: str, rule: str, description: str, edit: RequestEdit) -> None:
+    MUTANTS.add(name, rule, description, with_edited_request("claims", edit))
 
 
-def _claims(rewrite: Callable[[Json], Json]) -> Belief:
+def _claims(rewrite: Callable[[Json], Json]) -> RequestEdit:
     return lambda request: {"claims": [claim | rewrite(claim) for claim in request["claims"]]}
 
 
-def _of_kind(kind: str, field: str, part: str) -> Belief:
+def _of_kind(kind: str, field: str, part: str) -> RequestEdit:
     return seeing(
         lambda r: part in r["subject"][field],
         lambda r: r | {"subject": r["subject"] | {"kind": kind}},

@@ -3,19 +3,18 @@
 from functools import partial
 from itertools import permutations
 
-from execmatrix.contract.differences import outcome_of
+from execmatrix.contract.compare import outcome_of
 from execmatrix.contract.vocabulary import STATUSES, Outcome
-from execmatrix.harness.mutants.consumer.beliefs import (
+from execmatrix.harness.mutants.consumer.request_edits import (
     as_real_pass,
-    believing,
     has_reason,
     ignoring,
     is_test_only,
     last_record_wins,
     seeing,
+    with_edited_request,
 )
-from execmatrix.harness.mutants.disguise import converted
-from execmatrix.harness.mutants.mutant import Honest, Mutants, each_record
+from execmatrix.harness.mutants.mutant import Honest, Mutants, converted, each_record
 from execmatrix.protocol.messages import Json
 
 MUTANTS = Mutants("consumer")
@@ -135,8 +134,8 @@ _MISCOUNTS = (
     ),
     ("counts-duplicates-twice", "duplicates-count-once", "Counts every copy.", _new_ids),
 )
-for name, rule, description, belief in _MISCOUNTS:
-    MUTANTS.add(name, rule, description, believing("counts", belief))
+for name, rule, description, edit in _MISCOUNTS:
+    MUTANTS.add(name, rule, description, with_edited_request("counts", edit))
 
 
 @MUTANTS.answering("keeps-last-attempt", breaks="no-dropped-record")

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 
-from execmatrix.contract.differences import outcome_of
-from execmatrix.harness.mutants.consumer.beliefs import (
-    Belief,
+from execmatrix.contract.compare import outcome_of
+from execmatrix.harness.mutants.consumer.request_edits import (
     Condition,
+    RequestEdit,
     as_real_pass,
-    believing,
     has_reason,
     ignoring,
     is_test_only,
     last_record_wins,
     null_revision_matches,
     seeing,
+    with_edited_request,
     without_limitations,
 )
 from execmatrix.harness.mutants.mutant import Honest, Mutants
@@ -23,8 +23,8 @@ from execmatrix.support.patterns import matches
 MUTANTS = Mutants("consumer")
 
 
-def _gate(name: str, rule: str, description: str, belief: Belief) -> None:
-    MUTANTS.add(name, rule, description, believing("verdict", belief))
+def _gate(name: str, rule: str, description: str, edit: RequestEdit) -> None:
+    MUTANTS.add(name, rule, description, with_edited_request("verdict", edit))
 
 
 def _says(verdict: str, name: str, rule: str, description: str, when: Condition) -> None:
@@ -38,13 +38,13 @@ def _any(condition: Condition) -> Condition:
     return lambda request: any(map(condition, request["records"]))
 
 
-def _policy(rewrite: Callable[[Json], Json]) -> Belief:
+def _policy(rewrite: Callable[[Json], Json]) -> RequestEdit:
     return lambda request: {
         "policy": request["policy"] and request["policy"] | rewrite(request["policy"])
     }
 
 
-def _entries(rewrite: Callable[[Json], Json]) -> Belief:
+def _entries(rewrite: Callable[[Json], Json]) -> RequestEdit:
     return _policy(lambda policy: {"tolerate": [e | rewrite(e) for e in policy["tolerate"]]})
 
 
@@ -144,12 +144,12 @@ _gate(
 )
 
 
-def _expecting(keep: Callable[[str, list[str]], bool]) -> Belief:
-    def belief(request: Json) -> Json:
+def _expecting(keep: Callable[[str, list[str]], bool]) -> RequestEdit:
+    def edit(request: Json) -> Json:
         present = [record["subject"]["id"] for record in request["records"]]
         return {"expected": [name for name in request["expected"] if keep(name, present)]}
 
-    return belief
+    return edit
 
 
 _gate(

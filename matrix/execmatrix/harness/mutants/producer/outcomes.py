@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from execmatrix.contract.differences import same_value
+from execmatrix.contract.compare import same_value
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, ReasonCode
-from execmatrix.harness.mutants.disguise import converted
-from execmatrix.harness.mutants.mutant import Honest, Mutants, each_record
+from execmatrix.harness.mutants.mutant import Honest, Mutants, converted, each_record
 from execmatrix.protocol.messages import Json
 
 MUTANTS = Mutants("producer")

@@ -1,0 +1,1 @@
+"""Claims, and the state that their evidence gives them."""

@@ -1,0 +1,1 @@
+"""The gate: its policy, its baseline and its verdict."""

@@ -1,0 +1,249 @@
+"""The policy: what a team expects of its runs, and which records it tolerates."""
+
+from collections.abc import Container, Iterable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from execmatrix.consumers.inputs import UNSEEN_CHECKS
+from execmatrix.consumers.pytest_ids import ABOUT_A_MODULE, other_spelling
+from execmatrix.contract.records import Name, Record
+from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome, ReasonCode
+from execmatrix.support.config import ConfigTable, NonBlank, load_toml, word
+from execmatrix.support.errors import ExecmatrixError, InputError
+from execmatrix.support.files import StrPath
+from execmatrix.support.patterns import PatternIndex
+from execmatrix.support.secrets import MASK, Masker, mask_urls
+
+# A pass that is not real is no evidence, and no policy makes it so.
+TOLERABLE: tuple[Outcome, ...] = tuple(outcome for outcome in OUTCOMES if outcome != "pass")
+BASELINE_OUTCOMES: tuple[Outcome, ...] = ("skip", "unsupported")
+
+
+class Toleration(Struct, frozen=True, gc=False, rename="camel"):
+    """Covers records with this outcome that fit each pattern and code given.
+
+    `reason` is None for one that stands in no file. A `literal` subject has no wildcard.
+    """
+
+    outcome: Outcome
+    subject: str | None = None
+    message: str | None = None
+    code: ReasonCode | None = None
+    expires: date | None = None
+    reason: str | None = None
+    literal: bool = False
+
+    def masked(self) -> "Toleration":
+        """Without the credentials that its texts may quote."""
+        message, reason = (text and mask_urls(text) for text in (self.message, self.reason))
+        return replace(self, message=message, reason=reason)
+
+
+class Minimum(ConfigTable, frozen=True):
+    """At least this many different subjects that fit the pattern must have a real pass."""
+
+    passes: Annotated[int, Meta(ge=0)]
+    subject: Name = "*"
+
+
+class Policy(Struct, frozen=True):
+    """`expect` and `optional` hold patterns; `baseline` holds the whole names of known checks.
+
+    Those in `present` must be there as well, but their optional records stay optional.
+    """
+
+    tolerate: Sequence[Toleration] = ()
+    expect: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    minimum: Sequence[Minimum] = ()
+    flaky: bool = False
+    baseline: Sequence[str] = ()
+    present: Sequence[str] = ()
+
+
+def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCode | None]:
+    for reason, owner in OUTCOME_OF_REASON.items():
+        if reason == outcome:
+            raise ValueError(f"{reason} is no outcome, but a reason code of {owner}")
+    known = word(outcome, TOLERABLE, "outcome")
+    codes = [code for code, owner in OUTCOME_OF_REASON.items() if owner == known]
+    return known, None if code is None else word(code, codes, f"the reason code of {known}")
+
+
+class _Tolerate(ConfigTable, frozen=True):
+    outcome: str
+    reason: NonBlank
+    subject: Name | None = None
+    message: Name | None = None
+    code: str | None = None
+    expires: date | None = None
+
+    def __post_init__(self) -> None:
+        self.toleration()
+        if self.subject is None and self.message is None:
+            raise ValueError('name a subject or a message; subject = "*" covers every subject')
+
+    def toleration(self) -> Toleration:
+        outcome, code = _outcome_and_code(self.outcome, self.code)
+        return Toleration(outcome, self.subject, self.message, code, self.expires, self.reason)
+
+
+class _KnownSkips(ConfigTable, frozen=True):
+    outcome: Literal["skip", "unsupported"]
+    subjects: tuple[Name, ...]
+    reason: NonBlank
+    expires: date | None = None
+
+
+class _Baseline(ConfigTable, frozen=True):
+    tolerate: tuple[_KnownSkips, ...] = ()
+    expect: tuple[Name, ...] = ()
+    # More of the same, one on each line: tomllib reads a text five times as fast as a list.
+    expect_lines: str = ""
+    present: tuple[Name, ...] = ()
+
+
+class _PolicyFile(ConfigTable, frozen=True):
+    tolerate: tuple[_Tolerate, ...] = ()
+    expect: tuple[Name, ...] = ()
+    optional: tuple[Name, ...] = ()
+    minimum: tuple[Minimum, ...] = ()
+    flaky: bool = False
+    baseline: _Baseline = _Baseline()
+
+
+def load_policy(path: StrPath | None, allow: Sequence[str] = ()) -> Policy:
+    """The policy in a TOML file, plus a toleration for each `OUTCOME[/REASON][:PATTERN]`."""
+    allowed = [_allowed(text) for text in allow]
+    policy = Policy() if path is None else _read(path)
+    return replace(policy, tolerate=[*policy.tolerate, *allowed])
+
+
+def _read(path: StrPath) -> Policy:
+    file = load_toml(path, _PolicyFile)
+    if Path(path).is_file() and Path(path).stat().st_size == 0:
+        # A failed `baseline > policy.toml` leaves one, and it would expect no check at all.
+        raise InputError(str(path), "is empty; write the policy again, or leave out --policy")
+    tolerate = [entry.toleration() for entry in file.tolerate]
+    tolerate += [
+        Toleration(known.outcome, subject, None, None, known.expires, known.reason, True)
+        for known in file.baseline.tolerate
+        for subject in known.subjects
+    ]
+    names = [*filter(None, map(str.strip, file.baseline.expect_lines.split("\n")))]
+    names += file.baseline.expect
+    present = file.baseline.present
+    return Policy(tolerate, file.expect, file.optional, file.minimum, file.flaky, names, present)
+
+
+def _allowed(text: str) -> Toleration:
+    words, colon, pattern = text.partition(":")
+    outcome, slash, code = words.partition("/")
+    try:
+        known, reason_code = _outcome_and_code(outcome, code if slash else None)
+        if colon and not pattern.strip():
+            raise ValueError("the pattern is empty")
+        return Toleration(known, pattern or None, code=reason_code)
+    except ValueError as error:
+        raise ExecmatrixError(f"--allow {text} is no OUTCOME[/REASON][:PATTERN]: {error}") from None
+
+
+# Stands for a mask while texts are compared: a mask that we put into a pattern is no wildcard.
+_MASKED = "\ud800"
+
+
+class _ForSubject:
+    """The entries with one outcome, code and subject pattern."""
+
+    __slots__ = ("any_message", "by_message")
+
+    def __init__(self) -> None:
+        self.any_message: Toleration | None = None
+        self.by_message: PatternIndex[Toleration] | None = None
+
+
+class TolerationIndex:
+    """`expected` are the names that the baseline expects."""
+
+    def __init__(
+        self, entries: Iterable[Toleration], today: date, expected: Container[str] = ()
+    ) -> None:
+        self._entries = list(entries)
+        self._expected = expected
+        self._today = today
+        self._used: set[int] = set()
+        self._indexes: dict[tuple[Outcome, ReasonCode | None], PatternIndex[_ForSubject]] = {}
+        self.outcomes = {entry.outcome for entry in self._entries}
+        # Of entries that cover the same records, only the first that is in force can be needed.
+        distinct: dict[object, Toleration] = {}
+        for entry in self._entries:
+            key = entry.outcome, entry.code, entry.subject, entry.literal, entry.message
+            if key not in distinct or not self._in_force(distinct[key]):
+                distinct[key] = entry
+        self._index(distinct.values())
+
+    def _index(self, entries: Iterable[Toleration]) -> None:
+        masker = Masker()
+        groups: dict[object, _ForSubject] = {}
+        for entry in entries:
+            kind, subject = (entry.outcome, entry.code), entry.subject
+            if (group := groups.get((kind, subject, entry.literal))) is None:
+                group = groups[kind, subject, entry.literal] = _ForSubject()
+                if kind not in self._indexes:
+                    self._indexes[kind] = PatternIndex()
+                pattern = "*" if subject is None else subject
+                self._indexes[kind].add(pattern, group, literal=entry.literal)
+            if entry.message is None:
+                group.any_message = entry
+                continue
+            group.by_message = group.by_message or PatternIndex()
+            group.by_message.add(entry.message, entry)
+            # A pattern may spell out a secret that the record's producer has masked.
+            if (masked := masker.mask(entry.message)) != entry.message:
+                open_end = "*" if entry.message.endswith("*") else ""
+                group.by_message.add(masked.replace(MASK, _MASKED) + open_end, entry)
+
+    def entry_for(self, record: Record) -> tuple[Toleration | None, bool]:
+        """The entry that fits and whether it is in force. An expired one is the last resort."""
+        fitting = self._fitting(record, record.subject.id)
+        if other := other_spelling(record):
+            fitting += (e for e in self._fitting(record, other) if not self._is_apart(e, record))
+        found, in_force = None, False
+        for found in fitting:
+            if in_force := self._in_force(found):
+                break
+        self._used.add(id(found))
+        return found, in_force
+
+    def _fitting(self, record: Record, name: str) -> list[Toleration]:
+        code, message = record.reason.code, record.reason.message
+        found: list[Toleration] = []
+        for named in (code,) if code in UNSEEN_CHECKS else (code, None):
+            index = self._indexes.get((record.outcome, named))
+            for group in () if index is None else index.fitting(name):
+                if group.any_message:
+                    found.append(group.any_message)
+                if message is not None and group.by_message is not None:
+                    found += group.by_message.fitting(message)
+                    if MASK in (masked := mask_urls(message)):
+                        found += group.by_message.fitting(masked.replace(MASK, _MASKED))
+        return found
+
+    def _is_apart(self, entry: Toleration, record: Record) -> bool:
+        """Whether a baseline's entry in the other spelling is for a module or another check."""
+        is_for_module = "::" not in (entry.subject or "") and (entry.reason or "").startswith(
+            ABOUT_A_MODULE
+        )
+        return entry.literal and (is_for_module or record.subject.id in self._expected)
+
+    def _in_force(self, entry: Toleration) -> bool:
+        return entry.expires is None or self._today <= entry.expires
+
+    def unneeded(self) -> list[Toleration]:
+        """The entries of the policy file that no record has needed so far, fit to be shown."""
+        unused = (entry for entry in self._entries if entry.reason and id(entry) not in self._used)
+        return [entry.masked() for entry in unused]

@@ -1,0 +1,122 @@
+"""Telling a failed attempt that a later one passed from a failure beside somebody else's pass.
+
+Only attempt numbers count. Order and times do not: two jobs that run one test on different
+platforms also come one after the other.
+"""
+
+import sys
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from execmatrix.consumers.gate.policy import BASELINE_OUTCOMES
+from execmatrix.consumers.gate.verdict import Cause, Group, Grouping
+from execmatrix.consumers.inputs import UNSEEN_CHECKS
+from execmatrix.contract.records import Record, Subject
+
+_FAILED = frozenset({"fail", "timeout", "tool-error", "unresolved"})
+
+# The subject, and what its attempts share: a named series, or else the report they came from.
+Series: TypeAlias = tuple[Subject, str]
+
+
+class _Failure(NamedTuple):
+    series: Series
+    attempt: int
+    group: Group
+    is_for_check: bool
+
+
+@dataclass(slots=True)
+class _Try:
+    """What one attempt of a named series gave, over all its subjects."""
+
+    records: int = 0
+    has_pass: bool = False
+    has_trouble: bool = False
+
+
+class Retries:
+    """Each record is shown to `see_pass` or `see_other`, unless `hold` keeps it."""
+
+    def __init__(self) -> None:
+        self._failures: list[_Failure] = []
+        self._causes = Grouping()  # Keeps the messages few.
+        self._passes: dict[Series, list[int]] = defaultdict(list)
+        # By the series' name, the revision and the attempt.
+        self._tries: dict[tuple[str, str | None, int], _Try] = defaultdict(_Try)
+
+    def see_pass(self, record: Record, *, required: bool) -> None:
+        if (attempt := _attempt(record)) > 1:
+            self._passes[_series(record)].append(attempt)
+        if attempt:
+            self._count(record).has_pass |= required
+
+    def see_other(self, record: Record, *, blocks: bool) -> None:
+        """An attempt passes in spite of a known skip, but not of a tolerated failure."""
+        code = record.reason.code
+        is_harmless = record.outcome in BASELINE_OUTCOMES or code == "expected-failure"
+        self._count(record).has_trouble |= blocks or not is_harmless or code in UNSEEN_CHECKS
+
+    def hold(self, record: Record, cause: Cause) -> bool:
+        """Keep a failed attempt until all are in. False if the record is none."""
+        attempt = _attempt(record)
+        if attempt < 1 or record.outcome not in _FAILED or record.reason.code in UNSEEN_CHECKS:
+            return False
+        self._count(record).has_trouble = True
+        group = self._causes.add(cause, record.subject.id)
+        self._failures.append(_Failure(_series(record), attempt, group, _is_for_check(record)))
+        return True
+
+    def _count(self, record: Record) -> _Try:
+        name = record.configuration.get("series")
+        if type(name) is not str:
+            return _Try()
+        tried = self._tries[name, record.subject.revision, _attempt(record)]
+        tried.records += 1
+        return tried
+
+    def settle(self) -> Iterator[tuple[str, Cause, bool]]:
+        """Each failed attempt's subject and cause, and whether it was only flaky.
+
+        Two failures with one number come from two runs, so each needs a later pass of its own.
+        """
+        for attempts in self._passes.values():
+            attempts.sort()
+        rivals = Counter(
+            failure[:2] for failure in self._failures if failure.series in self._passes
+        )
+        last_passed: dict[tuple[str, str | None], int] = defaultdict(int)
+        for (name, revision, attempt), tried in self._tries.items():
+            if tried.has_pass and not tried.has_trouble:
+                last_passed[name, revision] = max(attempt, last_passed[name, revision])
+        for series, attempt, group, is_for_check in self._failures:
+            subject, name = series
+            passes = self._passes.get(series, ())
+            later = len(passes) - bisect_right(passes, attempt)
+            is_flaky = later >= max(1, rivals[series, attempt]) or (
+                is_for_check
+                and attempt < last_passed[name, subject.revision]
+                and self._tries[name, subject.revision, attempt].records == 1
+            )
+            yield subject.id, group.cause, is_flaky
+
+
+def _is_for_check(record: Record) -> bool:
+    """Only the record for a whole check says how the process ended; a report's entries do not."""
+    has_ending = record.exit_code is not None or record.signal is not None
+    return has_ending and record.origin is None and type(record.configuration.get("series")) is str
+
+
+def _attempt(record: Record) -> int:
+    number = record.configuration.get("attempt")
+    return number if type(number) is int else 0
+
+
+def _series(record: Record) -> Series:
+    name = record.configuration.get("series")
+    if type(name) is not str:
+        name = record.origin.digest if record.origin else ""
+    return record.subject, sys.intern(name)

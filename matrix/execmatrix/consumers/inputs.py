@@ -1,0 +1,89 @@
+"""The records that a consumer is given: their batches, their damage and their revision."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, Protocol, runtime_checkable
+
+from execmatrix.contract.io.reader import SeenIds, taken_id
+from execmatrix.contract.io.writer import batched
+from execmatrix.contract.records import Record
+from execmatrix.contract.rules.consumers import DIRTY_TREE
+from execmatrix.contract.vocabulary import ReasonCode
+from execmatrix.support.errors import InputError
+
+BROKEN_RUN: frozenset[ReasonCode] = frozenset({"incomplete", "unreadable-source"})
+# A record with one of these reasons stands for checks that nobody saw.
+UNSEEN_CHECKS: frozenset[ReasonCode] = BROKEN_RUN | {"no-checks"}
+# The subject of `formats.adapting.problem_record`.
+_UNREADABLE_INPUT = "unreadable input"
+
+
+@runtime_checkable
+class RecordSource(Protocol):
+    """Identical duplicates come once. `problems` is complete after the last batch."""
+
+    problems: list[InputError]
+
+    def batches(self) -> Iterator[list[Record]]: ...
+
+
+class _Given:
+    def __init__(self, records: Iterable[Record]) -> None:
+        self.problems: list[InputError] = []
+        self._records = records
+
+    def batches(self) -> Iterator[list[Record]]:
+        seen = SeenIds()
+        for batch in batched(self._records):
+            kept, conflicts = seen.admit(batch)
+            for index in conflicts:
+                fault = taken_id(batch[index])
+                self.problems.append(InputError("records", f"{fault.field} {fault.found}"))
+            yield kept
+
+
+class _Checked:
+    """Records may have lost their reader's list of problems: in a list, or in a stored file."""
+
+    def __init__(self, intake: RecordSource) -> None:
+        self.problems: list[InputError] = []
+        self._intake = intake
+
+    def batches(self) -> Iterator[list[Record]]:
+        stand_ins = []
+        for batch in self._intake.batches():
+            stand_ins += [
+                record
+                for record in batch
+                if record.subject.id == _UNREADABLE_INPUT and record.reason.code in BROKEN_RUN
+            ]
+            yield batch
+        self.problems += self._intake.problems or [
+            InputError(_UNREADABLE_INPUT, record.reason.message or record.reason.code)
+            for record in stand_ins
+        ]
+
+
+def as_source(records: Iterable[Record]) -> RecordSource:
+    return _Checked(records if isinstance(records, RecordSource) else _Given(records))
+
+
+def require_whole_run(records: Iterable[Record], purpose: str) -> Iterator[Record]:
+    """The records of a run that others will be held against, so it must be there in full."""
+    intake = as_source(records)
+    broken = None
+    for batch in intake.batches():
+        for record in batch:
+            if record.reason.code in BROKEN_RUN:
+                broken = broken or record
+            yield record
+    for problem in intake.problems:
+        raise InputError(problem.name, f"{problem.problem}; {purpose}", problem.line)
+    if broken:
+        raise InputError(broken.subject.id, f"is unresolved / {broken.reason.code}; {purpose}")
+
+
+def mismatch(record: Record, revision: str) -> Literal["other-revision", "edited-tree"] | None:
+    """Why the record is no evidence for the revision, if it is none."""
+    if record.subject.revision != revision:
+        return "other-revision"
+    return "edited-tree" if DIRTY_TREE in record.limitations else None

@@ -1,0 +1,90 @@
+"""The fast way through a file: proving of whole chunks that their records are valid."""
+
+import io
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import compress, cycle
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+
+from execmatrix.contract.invariants import broken_invariants
+from execmatrix.contract.io.chunks import Chunk, chunks
+from execmatrix.contract.records import (
+    ARRAY_DECODER,
+    ENCODER,
+    RECORD_DECODER,
+    Record,
+    keys_are_unique,
+)
+from execmatrix.support.forked import can_fork, computed_aside
+from execmatrix.support.limits import MAX_NESTING, MIB
+
+_WORTH_A_SECOND_CORE = 2 * MIB
+# Which chunks the second core takes. The first also has to use the records.
+_SHARE = (False, True, True, False, True)
+
+
+class ValidChunk(NamedTuple):
+    """A chunk of valid records. `decoded` is None if another process looked at them."""
+
+    ids: list[str]
+    fingerprints: list[int]
+    decoded: list[Record] | None
+
+
+def checked_chunks(stream: BinaryIO, name: str) -> Iterator[tuple[Chunk, ValidChunk | None]]:
+    """Each chunk, with None if it needs a closer look."""
+    size = 0 if isinstance(stream, io.BytesIO) else os.fstat(stream.fileno()).st_size
+    if size < _WORTH_A_SECOND_CORE or not can_fork():
+        yield from ((chunk, _check_chunk(chunk)) for chunk in chunks(stream, name))
+        return
+    with computed_aside(partial(_screen_share, stream.fileno(), stream.tell(), name)) as answers:
+        for chunk, is_shared in zip(chunks(stream, name), cycle(_SHARE)):
+            answer = next(answers) if is_shared else None
+            # The two may have read different chunks of a file that is still growing.
+            if answer and answer[:2] == [chunk.offset, len(chunk.data)]:
+                yield chunk, ValidChunk(answer[2], answer[3], None)
+            else:
+                yield chunk, _check_chunk(chunk)
+
+
+def _screen_share(descriptor: int, start: int, name: str) -> Iterator[object]:
+    # Opened anew, because a fork shares its position in the file with its parent.
+    with open(f"/proc/self/fd/{descriptor}", "rb") as stream:  # noqa: PTH123
+        stream.seek(start)
+        for chunk in compress(chunks(stream, name), cycle(_SHARE)):
+            valid = _check_chunk(chunk)
+            yield valid and (chunk.offset, len(chunk.data), valid.ids, valid.fingerprints)
+
+
+def decode(chunk: Chunk) -> list[Record]:
+    return (ARRAY_DECODER.decode if chunk.is_array else RECORD_DECODER.decode_lines)(chunk.data)
+
+
+def _check_chunk(chunk: Chunk) -> ValidChunk | None:
+    try:
+        records = decode(chunk)
+        check_nesting([record.configuration for record in records if record.configuration], 2)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+    encoded = list(map(ENCODER.encode, records))
+    again = b",".join(encoded) if chunk.is_array else b"\n".join([*encoded, b""])
+    if not keys_are_unique(chunk.data, again) or any(broken_invariants(records)):
+        return None
+    return ValidChunk([record.result_id for record in records], list(map(hash, encoded)), records)
+
+
+def check_nesting(containers: list[Any], depth: int) -> None:
+    """How deep the decoder would go depends on the Python version; the limit must not."""
+    while containers:
+        if depth > MAX_NESTING:
+            raise RecursionError
+        depth += 1
+        containers = [
+            member
+            for container in containers
+            for member in (container.values() if type(container) is dict else container)
+            if type(member) in (dict, list)
+        ]

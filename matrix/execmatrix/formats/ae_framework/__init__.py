@@ -1,0 +1,1 @@
+"""The status artifacts of ae-framework, which the contract replaces."""

@@ -1,0 +1,1 @@
+"""CTRF, the Common Test Report Format."""

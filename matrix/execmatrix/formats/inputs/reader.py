@@ -1,0 +1,215 @@
+"""Everything that a command is given to read: record files, reports, folders, archives and `-`."""
+
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import BinaryIO, Literal
+
+from execmatrix.contract.io.chunks import skip_banner
+from execmatrix.contract.io.reader import SeenIds, read_batches, taken_id
+from execmatrix.contract.io.sequence import NAME_LENGTH, Chain, Completeness, unlinked
+from execmatrix.contract.io.writer import batched
+from execmatrix.contract.records import Record
+from execmatrix.formats.adapt import problem_record, report_batches
+from execmatrix.formats.base.source import AdaptOptions, CutOff, EmptyInput, Source
+from execmatrix.formats.inputs import walk
+from execmatrix.formats.inputs.recognition import (
+    RECORDS,
+    DamagedJson,
+    FailedDownload,
+    UnknownFormat,
+    UnrelatedFile,
+    as_utf8,
+    format_in_text,
+    recognise,
+)
+from execmatrix.formats.inputs.rewindable import Rewindable
+from execmatrix.formats.inputs.walk import Input, Walker
+from execmatrix.formats.junit.companions import Companions
+from execmatrix.formats.registry import load_format
+from execmatrix.support.errors import InputError
+from execmatrix.support.files import StrPath, input_name
+from execmatrix.support.text import plural
+
+_NAMES_SHOWN = 5
+
+
+class Inputs:
+    """The records of some paths, once. Look at `problems` after the last of them.
+
+    An input that cannot be read whole gives what it can, an unresolved record and a problem.
+    `filtered` says that records were taken out of our own files on purpose. `linked` is for
+    records that will be stored: each report's last id then names the next report.
+    """
+
+    def __init__(
+        self,
+        paths: Iterable[StrPath],
+        options: AdaptOptions = AdaptOptions(),  # noqa: B008
+        *,
+        ignore: Iterable[str] = (),
+        filtered: bool = False,
+        linked: bool = False,
+    ) -> None:
+        self.problems: list[InputError] = []
+        self._paths = list(dict.fromkeys(paths))
+        self._options, self._filtered = options, filtered
+        self._walker = Walker(ignore)
+        self._seen, self._last_records = SeenIds(), SeenIds()
+        self._completeness = Completeness()
+        self._companions = Companions()
+        self._chain = Chain() if linked else None
+
+    @property
+    def unreadable(self) -> bool:
+        """Whether a problem is worse than an empty input."""
+        return not all(isinstance(problem, EmptyInput) for problem in self.problems)
+
+    def remarks(self) -> list[str]:
+        """What the user should be told: each problem, and what was passed over in folders."""
+        remarks, passed_over = list(map(str, self.problems)), self._walker.passed_over
+        if count := len(passed_over):
+            names = ", ".join(passed_over[:_NAMES_SHOWN] + ["..."] * (count > _NAMES_SHOWN))
+            remarks.append(f"passed over {plural(count, 'unrelated or ignored file')}: {names}")
+        return remarks
+
+    def __iter__(self) -> Iterator[Record]:
+        return chain.from_iterable(self.batches())
+
+    def batches(self) -> Iterator[list[Record]]:
+        for path in self._paths:
+            yield from filter(None, self._path(path))
+        yield from filter(None, map(self._sole_record, self._companions.unaccounted()))
+        yield from filter(None, self._missing_records())
+        if self._chain and (rest := self._chain.end()):
+            yield rest
+
+    def _path(self, path: StrPath) -> Iterator[list[Record]]:
+        found = False
+        for file in self._walker.walk(path):
+            for batch in self._file(file) if isinstance(file, Input) else [self._noted(file)]:
+                found = True
+                yield batch
+        if not found:
+            problem = "is a folder or archive without records or reports"
+            yield self._noted(EmptyInput(input_name(path), problem))
+
+    def _file(self, file: Input) -> Iterator[list[Record]]:
+        name, route, stream = file
+        format = self._options.format
+        try:
+            format = format or recognise(stream, name)
+            if format == RECORDS:
+                yield from self._records(as_utf8(stream, name), name)
+            else:
+                source = Source(stream, name, load_format(format), self._options)
+                yield from self._report(source, alone=len(self._paths) == 1 and not route)
+        except InputError as problem:
+            if route and not format and _is_no_report(route[-1], problem):
+                self._walker.passed_over.append(name)
+            else:
+                yield self._noted(problem, stream, format)
+
+    def _records(self, stream: BinaryIO, name: str) -> Iterator[list[Record]]:
+        if isinstance(getattr(stream, "raw", None), Rewindable):
+            stream = io.BytesIO(stream.read())  # `read_batches` takes any other stream for a file.
+        skip_banner(stream)
+        banner_bytes, offered = stream.tell(), self._seen.offered
+        first, count = None, 0
+        for batch in read_batches(stream, name, self._seen):
+            yield self._counted(batch.records, name)
+            first = first or next(iter(batch.violations), None)
+            count += len(batch.violations)
+        if first:
+            more = f"; `execmatrix validate` lists all {count:,} faults" if count > 1 else ""
+            raise InputError(name, first.problem + more, first.line)
+        stream.seek(0)
+        if banner_bytes and format_in_text(io.BytesIO(stream.read(banner_bytes)), name):
+            raise InputError(name, "holds a report before its records; give each its own file")
+        if self._seen.offered == offered:
+            raise EmptyInput(name, "holds no record")
+
+    def _report(self, source: Source, alone: bool) -> Iterator[list[Record]]:
+        conflict = None
+        for batch in report_batches(source):
+            # The ids that we derive within one report cannot repeat.
+            if alone and not source.carries_records:
+                yield self._linked(source.sequence, batch)
+                continue
+            batch = self._companions.sift(source, batch)
+            kept, conflicts = self._seen.admit(batch)
+            yield self._linked(source.sequence, self._counted(kept, source.name))
+            if conflicts and not conflict:
+                conflict = taken_id(batch[conflicts[0]]).at(source.name, 0)
+        if conflict:
+            raise source.damaged(conflict.problem)
+
+    def _counted(self, records: list[Record], name: str) -> list[Record]:
+        """Notes records towards whole files. A last record may come both linked and not."""
+        self._completeness.see(records, name)
+        ends = [r for r in records if "/" in r.result_id and r.result_id.find(":") == NAME_LENGTH]
+        again = {id(end) for end in ends if not self._last_records.admit([unlinked(end)])[0]}
+        return [record for record in records if id(record) not in again] if again else records
+
+    def _linked(self, sequence: str, records: list[Record]) -> list[Record]:
+        return self._chain.add(sequence, records) if self._chain else records
+
+    def _missing_records(self) -> Iterator[list[Record]]:
+        damaged = {problem.name for problem in self.problems}
+        for lack in [] if self._filtered else self._completeness.problems():
+            if lack.name not in damaged:
+                advice = "if that was meant, pass --filtered"
+                yield self._noted(CutOff(lack.name, f"{lack.problem}; {advice}"))
+
+    def _noted(
+        self, problem: InputError, stream: BinaryIO | None = None, format: str | None = None
+    ) -> list[Record]:
+        self.problems.append(problem)
+        return self._sole_record(problem_record(problem, stream, format, self._options))
+
+    def _sole_record(self, record: Record) -> list[Record]:
+        """One that is a whole sequence by itself, so no file can be said to lack a part of it."""
+        kept = self._counted(self._seen.admit([record])[0], "")
+        return self._linked(record.result_id[:NAME_LENGTH], kept)
+
+
+def _is_no_report(name: str, problem: InputError) -> bool:
+    """Whether a file that was found, and is in no format that we read, hides no result."""
+    if walk.must_be_a_report(name):
+        return False
+    if isinstance(problem, FailedDownload):
+        return not (walk.may_be_a_report(name) or walk.speaks_of_results(name))
+    if isinstance(problem, UnknownFormat | EmptyInput):
+        return not walk.may_be_a_report(name)
+    if isinstance(problem, DamagedJson):
+        return walk.is_log_or_dump(name)
+    return isinstance(problem, UnrelatedFile)
+
+
+class Adapted(Iterator[Record]):
+    """What `adapt` returns: records that bring their `problems` along to `gate` and the rest."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.problems = inputs.problems
+        self._records = iter(inputs)
+
+    def __next__(self) -> Record:
+        return next(self._records)
+
+    def batches(self) -> Iterator[list[Record]]:
+        return batched(self._records)
+
+
+def adapt(
+    *paths: StrPath,
+    format: str | None = None,
+    exit_code: int | None = None,
+    expect_answer: Literal["sat", "unsat"] | None = None,
+    threshold_ms: float | None = None,
+    revision: str | None = None,
+    ignore: Iterable[str] = (),
+    filtered: bool = False,
+) -> Adapted:
+    """The records of these reports. One that cannot be read ends in an unresolved record."""
+    options = AdaptOptions(format, exit_code, expect_answer, revision, threshold_ms)
+    return Adapted(Inputs(paths, options, ignore=ignore, filtered=filtered, linked=True))

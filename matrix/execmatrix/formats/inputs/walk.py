@@ -1,0 +1,246 @@
+"""Finding the files behind a path: in folders, in archives, and in archives within those."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
+
+from execmatrix.formats.inputs.recognition import UnrelatedFile, archive_kind
+from execmatrix.formats.inputs.rewindable import Rewindable
+from execmatrix.support.errors import ExecmatrixError, InputError
+from execmatrix.support.files import StrPath, input_name, open_input
+
+if TYPE_CHECKING:
+    from execmatrix.formats.inputs.archives import Budget, Member
+
+# These may be reports even if they are empty or garbled.
+_REPORT_ENDINGS = (
+    ".xml",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".junit",
+    ".tap",
+    ".sarif",
+    ".ctrf",
+    ".trx",
+)
+_ONLY_A_REPORT = (
+    r"(?i:.*\.(?:junit|tap|sarif|ctrf|trx)|(?:.*[-_.])?junit(?:[-_.].*)?\.xml"
+    r"|(?:.*[-_.])?(?:ctrf|sarif)(?:-report)?\.json|results?\.jsonl)|TEST-.*\.xml"
+)
+_RESULT_WORD = r"(?i)(?:.*[-_.])?(?:junit|tap|tests?|results?|reports?)(?:[-_.].*)?"
+# Coverage, and settings that may hold comments.
+_SELDOM_A_REPORT = (
+    r"(?i)(?:coverage(?:-final|-summary|\.cobertura)?|cobertura(?:-coverage)?|clover|jacoco\w*"
+    r"|[tj]sconfig(?:\..*)?|\.eslintrc|\.?devcontainer)\.(?:xml|json)"
+)
+_COMPRESSED = r"(?i)\.(?:gz|bz2|xz|zstd?|lz4|lzma|lz|br|z)$"
+_ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst", ".7z", ".rar")
+_LOG_OR_DUMP = r"(?i).*\.(?:log(?:\.\d+)?|lcov|info|sql|csv|dmp|img|pkg\.tar)|core(?:\..*\d)?"
+
+# Prose and source code may quote a report, and packages may hold samples.
+_NEVER_A_REPORT = frozenset(
+    """
+    md rst adoc html htm xhtml css map svg svgz pdf yml yaml toml ipynb patch diff snap
+    py pyi pyc js mjs cjs jsx ts tsx sh bash bats ps1 t pl pm rb php go rs java kt cs c h cc cpp hpp
+    gcov png jpg jpeg gif webp ico mp4 webm woff woff2 ttf class o a so dll exe wasm
+    jar war ear aar hpi jmod whl egg conda nupkg snupkg gem crate deb rpm apk aab ipa vsix xpi crx
+    docx xlsx pptx odt ods odp epub npz
+    """.split()  # noqa: SIM905
+)
+_FOLDERS_WITHOUT_RESULTS = frozenset(
+    """
+    .git .hg .svn .bzr .jj _darcs CVS .idea .vscode .vs .devcontainer __MACOSX
+    .venv site-packages dist-packages conda-meta node_modules bower_components .eggs
+    __pycache__ .hypothesis .nyc_output .npm .yarn .pnpm-store .gradle .m2 .cargo .rustup .nuget
+    .terraform .next .turbo
+    """.split()  # noqa: SIM905
+)
+# tox and nox have reports written into an environment, so only these parts of it are passed over.
+ENVIRONMENT_FOLDERS = frozenset({"bin", "lib", "lib64", "include", "share", "etc", "man", "ssl"})
+
+
+def decompressed(name: str) -> str:
+    """`junit.xml` for `junit.xml.gz`."""
+    return re.sub(_COMPRESSED, "", name)
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(_ARCHIVE_ENDINGS) or decompressed(name) != name
+
+
+def is_log_or_dump(name: str) -> bool:
+    """Whether this is plainly no report, for want of a look inside."""
+    name = decompressed(name)
+    return bool(re.fullmatch(_LOG_OR_DUMP, name)) or is_seldom_a_report(name)
+
+
+def is_never_a_report(name: str) -> bool:
+    """Also true of macOS's companion files, and of the drafts that editors and we leave."""
+    _, dot, ending = decompressed(name).lower().rpartition(".")
+    is_draft = name.startswith(".") and ending in ("tmp", "swp")
+    return is_draft or name.startswith("._") or (bool(dot) and ending in _NEVER_A_REPORT)
+
+
+def is_seldom_a_report(name: str) -> bool:
+    return bool(re.fullmatch(_SELDOM_A_REPORT, name))
+
+
+def may_be_a_report(name: str) -> bool:
+    return name.lower().endswith(_REPORT_ENDINGS) and not is_seldom_a_report(name)
+
+
+def must_be_a_report(name: str) -> bool:
+    return bool(re.fullmatch(_ONLY_A_REPORT, name))
+
+
+def speaks_of_results(name: str) -> bool:
+    return bool(re.fullmatch(_RESULT_WORD, name))
+
+
+def holds_no_results(folder: str) -> bool:
+    """Whether a folder belongs to version control, an editor, installed packages or a cache."""
+    return folder in _FOLDERS_WITHOUT_RESULTS or (folder[0] == "." and folder.endswith("cache"))
+
+
+_LINK_IS_BROKEN = "is a link to a file that is not there"
+
+
+class Input(NamedTuple):
+    """An open file, good until the next one is asked for.
+
+    `route` holds the subfolders, archives and file name that lead to it from the path that was
+    given. It is empty for a file that was itself given, compressed or not.
+    """
+
+    name: str
+    route: tuple[str, ...]
+    stream: BinaryIO
+
+
+Found: TypeAlias = Iterator[Input | InputError]
+
+
+class Walker:
+    """Passes over what holds no results by its name, and what fits a pattern in `ignore`."""
+
+    def __init__(self, ignore: Iterable[str] = ()) -> None:
+        self.passed_over: list[str] = []
+        patterns = [ignore] if isinstance(ignore, str) else ignore
+        self._ignore = [pattern.removeprefix("**/") for pattern in patterns]
+        if not all(PurePosixPath(pattern.strip()).parts for pattern in self._ignore):
+            raise ExecmatrixError("a pattern to ignore is empty")
+
+    def walk(self, path: StrPath) -> Found:
+        """Each file in turn, or in its place what kept it from being opened."""
+        if path != "-" and os.path.isdir(path):  # noqa: PTH112 - Path("") is a folder.
+            return self._folder(Path(path))
+        return self._file(path, ())
+
+    def _folder(self, top: Path) -> Found:
+        visited, waiting = set(), [top]
+        while waiting:
+            path = waiting.pop()
+            name, route = str(path), path.parts[len(top.parts) :]
+            try:
+                is_folder = path.is_dir()
+                if route and (
+                    self._is_unwanted(name, is_folder) or (is_folder and _is_a_tools_own(path))
+                ):
+                    self.passed_over.append(name)
+                elif is_folder:
+                    if (real := path.resolve()) not in visited:
+                        visited.add(real)
+                        waiting += sorted(path.iterdir(), reverse=True)
+                elif path.is_file():
+                    yield from self._file(path, route)
+                elif path.exists():
+                    self.passed_over.append(name)
+                else:
+                    yield from self._broken_link(name)
+            except OSError as error:
+                yield InputError(name, f"cannot be read: {error.strerror}")
+
+    def _is_unwanted(self, name: str, is_folder: bool) -> bool:
+        path = PurePosixPath(name)
+        by_name = holds_no_results if is_folder else is_never_a_report
+        return by_name(path.name) or any(map(path.match, self._ignore))
+
+    def _broken_link(self, name: str) -> Found:
+        last = PurePosixPath(name).name
+        if may_be_a_report(last) or is_archive(last):
+            yield InputError(name, _LINK_IS_BROKEN)
+        else:
+            self.passed_over.append(name)
+
+    def _file(self, path: StrPath, route: tuple[str, ...]) -> Found:
+        try:
+            with open_input(path) as stream:
+                yield from self._opened(Input(input_name(path), route, stream), None, 0)
+        except InputError as problem:
+            yield problem
+
+    def _opened(self, file: Input, budget: "Budget | None", depth: int) -> Found:
+        last = (file.route or PurePosixPath(file.name).parts)[-1]
+        if not (kind := archive_kind(file.stream)):
+            yield _misnamed(file, last) if file.route and is_archive(last) else file
+            return
+        from execmatrix.formats.inputs import archives  # Slow to import.
+
+        budget = budget or archives.Budget(file.stream, file.name)
+        budget.descend(depth + 1)
+        try:
+            if not file.route and is_never_a_report(last):
+                raise UnrelatedFile(
+                    file.name, "is a package or document, not an archive of results"
+                )
+            for member in archives.members(file.stream, file.name, kind, budget):
+                yield from self._member(file, member, budget, depth + 1)
+        except archives.ArchiveTooLarge:
+            raise
+        except InputError as problem:
+            if file.route and (isinstance(problem, UnrelatedFile) or is_log_or_dump(last)):
+                self.passed_over.append(file.name)
+            else:
+                yield problem
+
+    def _member(self, archive: Input, member: "Member", budget: "Budget", depth: int) -> Found:
+        name, route, _ = archive
+        if member.path is None:
+            route = (*route[:-1], *map(decompressed, route[-1:]))
+        else:
+            parts = PurePosixPath(member.path.lstrip("/")).parts or ("(no name)",)
+            route += parts
+            for count, part in enumerate(parts, 1):
+                name += f"/{part}"
+                if self._is_unwanted(name, is_folder=count < len(parts)):
+                    if self.passed_over[-1:] != [name]:
+                        self.passed_over.append(name)
+                    return
+        if member.blocks is None:
+            yield from self._broken_link(name)
+            return
+        content = Rewindable(member.blocks, name)
+        with content.buffered() as stream:
+            if stream.read(1) or not content.damage:
+                yield from self._opened(Input(name, route, stream), budget, depth)
+        if content.damage:
+            raise content.damage
+
+
+def _misnamed(file: Input, last: str) -> Input | InputError:
+    """A client may have decompressed it on the way, or saved an error page in its place."""
+    inner = decompressed(last)
+    if may_be_a_report(inner) or is_log_or_dump(inner):
+        return file._replace(route=(*file.route[:-1], inner))
+    return InputError(file.name, "is no archive that can be opened; did a download fail?")
+
+
+def _is_a_tools_own(folder: Path) -> bool:
+    """Whether a tool keeps this folder for itself: a cache, or what an environment installed."""
+    if folder.name.lower() in ENVIRONMENT_FOLDERS:
+        return any((folder.parent / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+    # Cargo tags `target` too, where nextest writes its report.
+    return "cache" in folder.name.lower() and (folder / "CACHEDIR.TAG").exists()

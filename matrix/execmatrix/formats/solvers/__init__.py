@@ -1,0 +1,1 @@
+"""The text that solvers and model checkers print."""

@@ -1,0 +1,1 @@
+"""The cases: choosing them, making up more, and their golden files."""

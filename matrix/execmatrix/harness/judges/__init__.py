@@ -1,0 +1,1 @@
+"""One judge for each role: how a case is put to a participant, and how its answer is judged."""

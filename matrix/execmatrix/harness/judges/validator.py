@@ -1,0 +1,31 @@
+"""Judging a validator by the ids of the rules that it names."""
+
+from collections.abc import Iterator
+
+from execfixtures.case import Scenario
+from execmatrix.contract.rules import validators as rules
+from execmatrix.harness.judges.base import Judge
+from execmatrix.harness.participants.error import read_answer
+from execmatrix.harness.results import Finding, Transcript
+from execmatrix.protocol.messages import ViolationsAnswer
+from execmatrix.support.text import shorten
+
+
+class ValidatorExaminer(Judge):
+    def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
+        answer = read_answer(transcript.exchanges[0], ViolationsAnswer)
+        named = {violation.rule for violation in answer.violations}
+        got = shorten(", ".join(sorted(named)), 300) if named else "none"
+        # Each fault lists its rule, then any others that describe it as well.
+        faults: list[list[str]] = scenario.expected["broken"]
+        if named and not faults:
+            yield Finding(rules.ACCEPTS_VALID.id, "violations", "none", got)
+        for fitting in faults:
+            if named.isdisjoint(fitting):
+                yield Finding(fitting[0], "violations", " or ".join(fitting), got)
+        if faults and len(named.difference(*faults)) > rules.MAX_FURTHER_RULES:
+            due = f"{faults[0][0]} and at most {rules.MAX_FURTHER_RULES} other rules"
+            yield Finding(rules.NO_BLANKET_REJECTION.id, "violations", due, got)
+
+
+JUDGE = ValidatorExaminer()

@@ -1,0 +1,1 @@
+"""The programs under examination, and talking to them."""

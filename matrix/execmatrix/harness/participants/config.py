@@ -1,0 +1,128 @@
+"""A program under examination, and `participants.toml`, which lists those of the matrix."""
+
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from execfixtures.case import Case
+from execfixtures.suite import cases_of
+from execmatrix.protocol.messages import Role
+from execmatrix.support.config import load_toml
+from execmatrix.support.digests import digest_of_stream
+from execmatrix.support.errors import InputError
+from execmatrix.support.files import StrPath
+from execmatrix.support.secrets import Masker
+
+DEFAULT_PATIENCE = 20.0
+
+
+def masker_for(*commands: Sequence[str]) -> Masker:
+    """Knows the secrets of the environment and of these commands, also within `sh -c "..."`."""
+    words = [word for command in commands for word in command]
+    for word in words.copy():
+        with suppress(ValueError):
+            words += shlex.split(word)
+    return Masker(words)
+
+
+@dataclass(frozen=True)
+class Participant:
+    """`folder` is where the command runs; None is the current one."""
+
+    name: str
+    role: Role
+    command: tuple[str, ...]
+    folder: Path | None = None
+    patience: float = DEFAULT_PATIENCE
+
+    @cached_property
+    def shown_command(self) -> list[str]:
+        return masker_for(self.command).mask_command(self.command)
+
+    def replay(self, seed: int, case_id: str | None = None) -> str:
+        """The shell command that repeats one case, or the whole run."""
+        case = ["--case", case_id] if case_id else []
+        options = ["--role", self.role, *case, "--seed", str(seed)]
+        command = shlex.join(["execmatrix", "certify", *options, "--", *self.shown_command])
+        if self.folder is None or self.folder.resolve() == Path.cwd():
+            return command
+        return f"(cd {shlex.quote(str(self.folder))} && {command})"
+
+    def file_digests(self) -> dict[str, str]:
+        """The program, and every file that its command line names."""
+        folder = self.folder or Path()
+        paths = {word: folder / word for word in self._words()}
+        if "/" not in (program := self.command[0]) and (found := shutil.which(program)):
+            paths[program] = Path(found)
+        digests = {}
+        for word, path in paths.items():
+            with suppress(OSError, ValueError):
+                if path.is_file():
+                    with path.open("rb") as stream:
+                        digests[word] = digest_of_stream(stream)
+        return digests
+
+    def _words(self) -> Iterator[str]:
+        for argument in self.command:
+            yield argument
+            yield argument.partition("=")[2]
+            # As in `sh -c "node producer.js"`.
+            with suppress(ValueError):
+                yield from shlex.split(argument)
+
+
+# The wheel holds a copy inside the package; in a checkout it lies beside the package.
+_PACKAGED = Path(__file__).parents[2] / "participants.toml"
+_OUR_OWN = _PACKAGED if _PACKAGED.exists() else _PACKAGED.parents[2] / _PACKAGED.name
+
+
+class ParticipantConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    role: Role
+    command: Annotated[list[str], Meta(min_length=1)]
+    # Limits the row to the cases that need one of these formats or capabilities.
+    only: list[str] = []
+    # Its row says unsupported where its program is not installed.
+    optional: bool = False
+
+    def participant(self, folder: Path | None, patience: float) -> Participant:
+        program, *arguments = self.command
+        # The execmatrix that is running, whether or not it is on the PATH.
+        start = [sys.executable, "-m", program] if program == "execmatrix" else [program]
+        return Participant(self.name, self.role, (*start, *arguments), folder, patience)
+
+    @property
+    def is_absent(self) -> bool:
+        return self.optional and shutil.which(self.command[0]) is None
+
+    @property
+    def cases(self) -> list[Case]:
+        cases = cases_of(self.role).values()
+        return [case for case in cases if not self.only or not case.needs.isdisjoint(self.only)]
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    participant: Annotated[list[ParticipantConfig], Meta(min_length=1)]
+
+
+def load_participants(path: StrPath | None) -> list[ParticipantConfig]:
+    """The file's participants; without a file, our own."""
+    if path is None:
+        # The examples that the checkout's file also names are not part of the package.
+        return [entry for entry in load_participants(_OUR_OWN) if entry.command[0] == "execmatrix"]
+    entries = load_toml(path, _File).participant
+    names = [entry.name for entry in entries]
+    for entry in entries:
+        if names.count(entry.name) > 1:
+            raise InputError(str(path), f"two participants have the name {entry.name}")
+        if not entry.cases:
+            raise InputError(str(path), f"no {entry.role} case needs {' or '.join(entry.only)}")
+    return entries

@@ -1,0 +1,93 @@
+"""One check, worked out down to what a producer needs to know."""
+
+import os
+from collections.abc import Container, Mapping, Sequence
+from typing import Literal, NamedTuple, cast
+
+from execmatrix.contract.classification import Classification, exactly
+from execmatrix.contract.records import Subject
+from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, STATUSES, ArtifactStatus, ReasonCode
+from execmatrix.support.config import normalize_word
+
+_USUAL_REASON: Mapping[str, ReasonCode] = {
+    "pass": "check-passed",
+    "fail": "check-failed",
+    "skip": "declined",
+    "unsupported": "capability-unavailable",
+    "timeout": "deadline-exceeded",
+    "tool-error": "process-error",
+}
+Answer = Literal["sat", "unsat"]
+# `output` is standard output and standard error together.
+Channel = Literal["file", "stdout", "output"]
+# An entry keeps its name, or has the check's name before it or before its position.
+Naming = Literal["own", "within-check", "numbered"]
+# What a runner that a hook sees is to the check: the tool itself, a part of a wrapper's work, or
+# the writer of the report that the user named.
+Hooks = Literal["off", "named", "wrapped", "beside-report"]
+# In a command, this stands for a file that is made for one launch.
+FRESH_REPORT = "{report}"
+
+
+def declared(word: str) -> Classification:
+    """What a status, or the reason code of one, says about a tool that was launched."""
+    reason = _USUAL_REASON.get(normalize_word(word), cast(ReasonCode, normalize_word(word)))
+    if OUTCOME_OF_REASON.get(reason) not in STATUSES:
+        raise ValueError(f"{word!r} is neither a status nor a reason code of one")
+    return exactly(reason, "launched" if reason == "disabled" else None)
+
+
+class ReportSpec(NamedTuple):
+    """What a tool is to write. A file without a path is a fresh one."""
+
+    channel: Channel = "file"
+    path: str | None = None
+    format: str | None = None
+    expect_answer: Answer | None = None
+    threshold_ms: float | None = None
+    naming: Naming = "own"
+    hint: str | None = None
+    # The report's name, where the path is that of a folder.
+    file: str | None = None
+    # The key whose text is passed on in place of each line of JSON on standard output.
+    shown: str | None = None
+    # Whether its entries keep the kinds that it gives them, because nobody stated one.
+    keeps_kinds: bool = False
+    # Entries with these words or reason codes are left out, as the user asked of the tool.
+    hidden: frozenset[str] = frozenset()
+
+
+class Check(NamedTuple):
+    """Paths are relative to the folder, and times are in seconds."""
+
+    subject: Subject
+    command: Sequence[str]
+    folder: str = os.curdir
+    timeout: float | None = None
+    tool: str | None = None
+    version_command: Sequence[str] | None = None
+    version_timeout: float | None = None
+    inputs: Sequence[str] = ()
+    exits: Mapping[int, Classification] = {}
+    report: ReportSpec | None = None
+    # The tool's own words on standard error that explain a crash or belie a pass.
+    markers: Mapping[str, Classification] = {}
+    attempts: int = 1
+    enabled: bool = True
+    needs: Sequence[str] = ()
+    needs_network: bool = False
+    required: bool = True
+    artifact_status: ArtifactStatus = "real"
+    limitations: tuple[str, ...] = ()
+    hooks: Hooks = "off"
+    # Then the version is probed only afterwards, if no listener got in.
+    listener_tells_version: bool = False
+    # The ids of the checks that must have passed.
+    after: Sequence[str] = ()
+
+
+class Machine(NamedTuple):
+    """What checks may count on."""
+
+    capabilities: Container[str] = ()
+    network_allowed: bool = True

@@ -1,0 +1,1 @@
+"""Running one tool's process and passing its streams on."""

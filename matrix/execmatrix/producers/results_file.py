@@ -1,0 +1,117 @@
+"""A run's records so far, and the file that shows them."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+from execmatrix.contract.classification import INCOMPLETE
+from execmatrix.contract.io.sequence import as_sequence, new_name
+from execmatrix.contract.io.writer import write_records
+from execmatrix.contract.records import Record, Subject
+from execmatrix.producers.record_builder import fresh_id
+from execmatrix.producers.spool import Spool
+from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.files import StrPath
+
+_UNFINISHED = "the run has not finished, or it was killed"
+_HEAD_BYTES = 256 * 1024
+_VERSIONS = ("execution-result/", "invocation-error/", "migration-unresolved/")
+_FIRST_WORDS = [f'{{"schemaVersion":"{version}' for version in _VERSIONS]
+# Before the first record: a byte order mark, an array's bracket, blank lines.
+_LEAD_IN = "\ufeff\ufffd[ \t\r\n"
+
+
+class ResultsFile:
+    """Each check that has not finished is a required, unresolved record, so no state is green."""
+
+    def __init__(self, subjects: Sequence[Subject], output: StrPath | None) -> None:
+        self._output = output
+        self._attempts: list[list[Spool]] = [[] for _ in subjects]
+        self._unfinished = {
+            index: Spool([INCOMPLETE.record(fresh_id(), subject, _UNFINISHED)])
+            for index, subject in enumerate(subjects)
+        }
+        self._sequence = new_name()
+        self._lock = threading.Lock()
+        self._has_news = True
+        self.has_overrun = False
+
+    def __iter__(self) -> Iterator[Record]:
+        """The records so far, as one closed sequence."""
+        with self._lock:
+            spools = [*chain.from_iterable(self._attempts), *self._unfinished.values()]
+            return as_sequence(chain.from_iterable(spools), self._sequence)
+
+    def add(self, index: int, records: Spool, *, is_last: bool) -> None:
+        with self._lock:
+            self._attempts[index].append(records)
+            self._sequence = new_name()  # Positions move, and no id may name two records.
+            if is_last:
+                del self._unfinished[index]
+            self._has_news = bool(self._unfinished)
+
+    def begin(self) -> None:
+        """Take the file over from an earlier run, even if the disk is too full to write to it."""
+        if self._output:
+            refuse_foreign_file(self._output)
+        try:
+            self.show_progress()
+        except ExecmatrixError:
+            with suppress(OSError):
+                os.truncate(self._output or "", 0)
+            raise
+
+    def show_progress(self) -> None:
+        # A pipe or a device cannot take back what it was given.
+        path = Path(self._output) if self._output else None
+        if self._has_news and path and (path.is_file() or path.is_dir() or not path.exists()):
+            self._has_news = False
+            self.save()
+
+    def save(self) -> None:
+        if self._output:
+            write_records(self, self._output)
+
+
+def mark_unstarted(output: StrPath | None) -> None:
+    """For a run that cannot even start, so that an earlier run's file does not stand in for it."""
+    if output and not (Path(output).exists() and not Path(output).is_file()):
+        with suppress(ExecmatrixError):  # Why it could not start is the error to tell.
+            ResultsFile([Subject("execmatrix run", "other", None)], output).begin()
+
+
+def refuse_foreign_file(path: StrPath) -> None:
+    """Raises ExecmatrixError if records written there would replace something else."""
+    try:
+        if not Path(path).is_file():
+            return
+        with Path(path).open("rb") as stream:
+            # A crash leaves zeros where blocks were not yet written.
+            blocks = iter(lambda: stream.read(_HEAD_BYTES), b"")
+            head = next((block for block in blocks if block.strip(b"\0 \t\r\n")), b"")
+            head += stream.read(_HEAD_BYTES)
+    except OSError as error:
+        raise ExecmatrixError(f"{path}: cannot be read: {error.strerror}") from None
+    if not _is_of_records(head.replace(b"\0", b"").decode(errors="replace")):
+        raise ExecmatrixError(
+            f"{path} holds no records, so it is not replaced; name another file, or delete this one"
+        )
+
+
+def _is_of_records(head: str) -> bool:
+    """Whether it begins or ends as records do. A script or a page may quote one in between."""
+    start = re.sub(r"\s", "", head.removeprefix("\ufeff").lstrip()[:200])
+    if any(start.startswith(words) or words.startswith(start) for words in _FIRST_WORDS):
+        return True
+    import json  # Slow to import, and our own files do not get here.
+
+    last_line = head[: head.rfind("\n") + 1].rstrip().rpartition("\n")[2]
+    for text in (head.lstrip(_LEAD_IN), last_line):
+        with suppress(ValueError, AttributeError, RecursionError):
+            if json.JSONDecoder().raw_decode(text)[0].get("schemaVersion").startswith(_VERSIONS):
+                return True
+    return False

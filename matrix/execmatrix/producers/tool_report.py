@@ -1,0 +1,250 @@
+"""Finding and reading the report that this launch wrote, and no other."""
+
+import os
+import stat
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from execmatrix.contract.classification import EXECMATRIX, PASSED
+from execmatrix.contract.io.reader import SeenIds, read_batches
+from execmatrix.contract.io.sequence import Completeness
+from execmatrix.contract.records import Reason, Record
+from execmatrix.formats.adapt import read_report
+from execmatrix.formats.base.markers import UNTROUBLED
+from execmatrix.formats.base.source import AdaptOptions
+from execmatrix.formats.inputs.recognition import RECORDS, recognise
+from execmatrix.producers.checks.check import ReportSpec
+from execmatrix.producers.process.supervise import STDOUT
+from execmatrix.producers.record_builder import RecordBuilder
+from execmatrix.producers.spool import Spool
+from execmatrix.support.errors import InputError
+from execmatrix.support.files import open_input
+from execmatrix.support.limits import MIB
+
+_SECOND = 10**9
+_SHIFT = 2 * _SECOND
+_END_BYTES = 4096
+# File times lag by a tick of the kernel's clock; those without a fraction by up to two seconds.
+_TICK = _SECOND // 50
+
+
+class ReportFile:
+    """Where a promised report will be. Made before the launch."""
+
+    def __init__(self, report: ReportSpec, folder: str, cleanup: ExitStack) -> None:
+        self._channel = report.channel
+        self._earlier: _EarlierFile | None = None
+        self._capture: BinaryIO | None = None
+        self._unfinished_lines: dict[int, bytearray] = {}
+        self._problem: str | None = None
+        self._launched, self._launched_monotonic = time.time_ns(), time.monotonic_ns()
+        if report.path is not None:
+            self.place = Path(folder, report.path).absolute()
+            self._path = self.place / (report.file or "")
+            with suppress(OSError, ValueError):
+                if self._path.is_file():
+                    self._earlier = _EarlierFile(cleanup.enter_context(self._path.open("rb")))
+                    cleanup.callback(self._earlier.restore_times)
+            return
+        scratch = tempfile.TemporaryDirectory(prefix="execmatrix-", ignore_cleanup_errors=True)
+        self.place = Path(cleanup.enter_context(scratch), "report")
+        self._path = self.place / (report.file or "")
+        if report.channel != "file":
+            self._capture = cleanup.enter_context(self._path.open("wb", buffering=0))
+
+    def listen(self, stream: int, data: bytes) -> None:
+        if self._channel == "output":
+            # The two streams take turns only between lines.
+            unfinished = self._unfinished_lines.setdefault(stream, bytearray())
+            unfinished += data
+            whole = unfinished.rfind(b"\n", -len(data)) + 1
+            whole = len(unfinished) if len(unfinished) - whole > MIB else whole
+            self._keep(unfinished[:whole])
+            del unfinished[:whole]
+        elif self._channel == "stdout" and stream == STDOUT:
+            self._keep(data)
+
+    def _keep(self, data: bytes | bytearray) -> None:
+        try:
+            while data and self._capture:
+                data = data[self._capture.write(data) :]
+        except OSError as error:
+            self._problem = f"could not be stored: {error.strerror}"
+
+    @contextmanager
+    def opened(self, name: str) -> Iterator[BinaryIO]:
+        """Raises InputError unless the report is this launch's."""
+        self._keep(b"\n".join(filter(None, self._unfinished_lines.values())))
+        try:
+            now = self._path.stat()
+            if not stat.S_ISREG(now.st_mode):
+                self._problem = "is not a regular file"
+            elif self._earlier and self._earlier.lives_on(now):
+                self._problem = "is left from an earlier run"
+            elif self._channel == "file" and self._is_before_launch(now.st_mtime_ns):
+                self._problem = "is stale: it is dated before the launch"
+            if self._problem:
+                raise InputError(name, self._problem)
+            with open_input(self._path) as stream:
+                yield stream
+        except FileNotFoundError:
+            raise InputError(name, "was not written") from None
+        except OSError as error:
+            raise InputError(name, f"cannot be read: {error.strerror}") from None
+
+    def _is_before_launch(self, modified: int) -> bool:
+        modified += _TICK if modified % _SECOND else _SHIFT + _TICK
+        if modified >= self._launched:
+            return False
+        # A file server has a clock of its own, and ours may have been set back since.
+        try:
+            with tempfile.TemporaryFile(dir=self._path.resolve().parent) as probe:
+                now = os.fstat(probe.fileno()).st_mtime_ns
+        except OSError:
+            now = time.time_ns()
+        return modified < now - (time.monotonic_ns() - self._launched_monotonic)
+
+
+class _EarlierFile:
+    """A file that was in the report's place. It stays there, so that nothing can lose it.
+
+    Holding it open keeps a new file from getting its inode.
+    """
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._descriptor = stream.fileno()
+        self._found = os.fstat(self._descriptor)
+        self._ends = self._read_ends()
+        with suppress(OSError):
+            # A write now changes the modification time on the coarsest clock, and only `touch`
+            # changes an access time that lies ahead.
+            ahead = time.time_ns() + 3600 * _SECOND
+            os.utime(self._descriptor, ns=(ahead, self._found.st_mtime_ns - _SHIFT))
+        self._marked = os.fstat(self._descriptor)
+
+    def _read_ends(self) -> tuple[bytes, bytes]:
+        size = min(self._found.st_size, _END_BYTES)
+        last = self._found.st_size - size
+        return os.pread(self._descriptor, size, 0), os.pread(self._descriptor, size, last)
+
+    def lives_on(self, now: os.stat_result) -> bool:
+        """Whether the file was left as it is, or only touched or added to."""
+        if not os.path.samestat(now, self._found):
+            return False
+        if now.st_size < self._found.st_size or self._read_ends() != self._ends:
+            return False
+        if now.st_size > self._found.st_size:
+            # A document that was cut off is the start of every later one.
+            return self._found.st_size > 0 and not self._ends[0].lstrip().startswith(b"<")
+        # Another run that awaits the same file sets it back once more.
+        shifts, rest = divmod(self._marked.st_mtime_ns - now.st_mtime_ns, _SHIFT)
+        return (shifts >= 0 and not rest) or now.st_mtime_ns == now.st_atime_ns
+
+    def restore_times(self) -> None:
+        with suppress(OSError):
+            modified = os.fstat(self._descriptor).st_mtime_ns
+            if modified == self._marked.st_mtime_ns:
+                modified = self._found.st_mtime_ns
+            os.utime(self._descriptor, ns=(self._found.st_atime_ns, modified))
+
+
+_NAMES = {"file": "the report", "stdout": "the tool's output", "output": "the tool's output"}
+_LEFT_OUT = "entries that an option of the tool hides were left out"
+
+
+def read_promised(file: ReportFile, recording: RecordBuilder, exit_code: int) -> Spool:
+    """Raises InputError if the report is missing, stale or malformed."""
+    report = recording.check.report
+    assert report
+    name = _NAMES[report.channel]
+    with file.opened(name) as stream:
+        records = _read(stream, name, report, exit_code, recording.mask)
+        if report.hidden:
+            records = _without_hidden(records, report.hidden, recording.check.subject.id)
+        records = recording.entries(records, report.keeps_kinds)
+        first = list(islice(records, 2))
+        if not first:
+            raise InputError(name, "is empty")
+        # A pass before a bad exit is only the part of the check that was reached.
+        is_all = len(first) == 1 and (exit_code == 0 or first[0].outcome != "pass")
+        if is_all and (report.naming != "own" or _is_whole(first[0], recording)):
+            return Spool([recording.sole_entry(first[0])])
+        records = chain(first, records)
+        return Spool(records if report.naming == "own" else _renamed(records, recording))
+
+
+def _is_whole(record: Record, recording: RecordBuilder) -> bool:
+    has_no_place = record.origin is not None and record.origin.locator is None
+    return has_no_place and record.subject.id == recording.check.subject.id
+
+
+def _read(
+    stream: BinaryIO, name: str, report: ReportSpec, exit_code: int, mask: Callable[[str], str]
+) -> Iterator[Record]:
+    if (format := report.format or recognise(stream, name)) != RECORDS:
+        # What another exit code adds depends on its declared meaning, which adapters do not know.
+        clean_exit = 0 if exit_code == 0 else None
+        options = AdaptOptions(
+            format, clean_exit, report.expect_answer, threshold_ms=report.threshold_ms, mask=mask
+        )
+        for record in read_report(stream, name, options):
+            # A record that the report only carried has not been through the reader's mask.
+            yield record if record.producer is EXECMATRIX else _adopted(record, mask)
+        return
+    completeness = Completeness()
+    for batch in read_batches(stream, name, SeenIds()):
+        for violation in batch.violations:
+            raise InputError(name, violation.problem, violation.line)
+        completeness.see(batch.records, name)
+        yield from (_adopted(record, mask) for record in batch.records)
+    for problem in completeness.problems():
+        raise problem
+
+
+def _adopted(record: Record, mask: Callable[[str], str]) -> Record:
+    """Another writer's record as one of ours, which the run's sequence must be made of."""
+    writer, message = record.producer.id, record.reason.message
+    credit = {} if writer == EXECMATRIX.id else {"reportedBy": writer}
+    return replace(
+        record,
+        producer=EXECMATRIX,
+        reason=Reason(record.reason.code, message and mask(message)),
+        configuration=record.configuration | credit,
+    )
+
+
+def _without_hidden(
+    records: Iterator[Record], hidden: frozenset[str], name: str
+) -> Iterator[Record]:
+    """If nothing but hidden entries shows trouble, the check as a whole has passed."""
+    left_out, is_troubled = None, False
+    for record in records:
+        if record.origin and not hidden.isdisjoint((record.origin.value, record.reason.code)):
+            left_out = record
+        else:
+            is_troubled |= record.outcome not in UNTROUBLED
+            yield record
+    if left_out and left_out.origin and not is_troubled:
+        yield PASSED.record(
+            left_out.result_id,
+            replace(left_out.subject, id=name),
+            tool=left_out.tool,
+            limitations=(_LEFT_OUT,),
+            origin=replace(left_out.origin, locator=None, value=None),
+        )
+
+
+def _renamed(records: Iterator[Record], recording: RecordBuilder) -> Iterator[Record]:
+    check = recording.check
+    assert check.report
+    for position, record in enumerate(records, 1):
+        name = position if check.report.naming == "numbered" else record.subject.id
+        subject = replace(record.subject, id=f"{check.subject.id}::{name}")
+        yield record if _is_whole(record, recording) else replace(record, subject=subject)
