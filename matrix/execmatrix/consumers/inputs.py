@@ -13,7 +13,7 @@ from execmatrix.support.errors import InputError
 BROKEN_RUN: frozenset[ReasonCode] = frozenset({"incomplete", "unreadable-source"})
 # A record with one of these reasons stands for checks that nobody saw.
 UNSEEN_CHECKS: frozenset[ReasonCode] = BROKEN_RUN | {"no-checks"}
-# The subject of `formats.adapting.problem_record`.
+# The subject of `formats.adapt.problem_record`.
 _UNREADABLE_INPUT = "unreadable input"
 
 
@@ -41,12 +41,20 @@ class _Given:
             yield kept
 
 
-class _Checked:
-    """Records may have lost their reader's list of problems: in a list, or in a stored file."""
+class CheckedSource:
+    """A source whose problems include those that only an `unreadable input` record tells of.
+
+    Records in a list or in a stored file have lost their reader's list of problems.
+    """
 
     def __init__(self, intake: RecordSource) -> None:
         self.problems: list[InputError] = []
         self._intake = intake
+
+    @property
+    def was_read_whole(self) -> bool:
+        """Whether the reader itself met no problem."""
+        return not self._intake.problems
 
     def batches(self) -> Iterator[list[Record]]:
         stand_ins = []
@@ -63,8 +71,8 @@ class _Checked:
         ]
 
 
-def as_source(records: Iterable[Record]) -> RecordSource:
-    return _Checked(records if isinstance(records, RecordSource) else _Given(records))
+def as_source(records: Iterable[Record]) -> CheckedSource:
+    return CheckedSource(records if isinstance(records, RecordSource) else _Given(records))
 
 
 def require_whole_run(records: Iterable[Record], purpose: str) -> Iterator[Record]:

@@ -7,6 +7,7 @@ from execmatrix import adapt, gate, load_policy, preview, project_claims, summar
 from execmatrix.consumers.claims.projection import Claim, Waiver
 from execmatrix.consumers.gate.policy import Policy, Toleration
 from execmatrix.contract.records import Origin
+from execmatrix.formats.inputs.reader import Inputs
 from helpers import make_record, save_records
 
 LENIENT = ["unresolved/incomplete", "unresolved/unreadable-source"]
@@ -21,7 +22,13 @@ def test_an_unreadable_input_blocks_after_it_lost_its_reader(cli, tmp_path, text
     assert not gate(records, policy=Policy(optional=["unreadable*"]))
     assert summarise(records).problems
     claims = [Claim("a", ["unit"]), Claim("b", ["x"], waiver=Waiver("o", "r", date.max))]
-    assert [claim.met for claim in project_claims(records, claims)] == [False, False]
+    states = [(claim.state, claim.met) for claim in project_claims(records, claims)]
+    assert states == [("tested", False), ("waived", False)]
+    read = project_claims(Inputs([str(whole), str(tmp_path / "j.xml")]), claims)
+    assert [(claim.state, claim.met) for claim in read] == [
+        ("unresolved", False),
+        ("waived", False),
+    ]
     (tmp_path / "stored.jsonl").write_text(cli("adapt", "ok.jsonl", "j.xml").stdout)
     stored = cli("gate", "stored.jsonl", *(f"--allow={entry}" for entry in LENIENT))
     assert "Inputs that cannot be trusted" in stored.stdout

@@ -70,7 +70,7 @@ def export_manifest(
                 line = ENCODER.encode(record)
                 stream.write(line + b"\n")
                 places[record.result_id] = f"{results_name}#L{len(places) + 1}", digest_of(line)
-    claims = projection.states(today, inputs_whole=not intake.problems)
+    claims = projection.states(today, intake)
     entries = [_claim(claim, number, places) for number, claim in enumerate(claims, 1)]
     statuses = Counter(entry["status"] for entry in entries)
     manifest = {

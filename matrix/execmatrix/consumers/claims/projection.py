@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from execmatrix.consumers.claims.evidence import CitedResult, ClaimEvidence
-from execmatrix.consumers.inputs import BROKEN_RUN, as_source
+from execmatrix.consumers.inputs import BROKEN_RUN, CheckedSource, as_source
 from execmatrix.contract.records import Name, Record
 from execmatrix.contract.vocabulary import Kind
 from execmatrix.support.config import ConfigTable, NonBlank, current_day, load_toml
@@ -98,10 +98,10 @@ class Projection:
                 self._broken = record
         return list(filter(self._evidence.add, records))
 
-    def states(self, today: date | None, *, inputs_whole: bool) -> list[ClaimState]:
+    def states(self, today: date | None, source: CheckedSource) -> list[ClaimState]:
         day = today or current_day()
         return [
-            _conclude(claim, self._weigh(claim), day, inputs_whole, self._broken)
+            _conclude(claim, self._weigh(claim), day, source, self._broken)
             for claim in self._claims
         ]
 
@@ -136,12 +136,12 @@ def _objection(claim: Claim, kind: Kind, assumptions: Iterable[str]) -> str | No
 
 
 def _conclude(
-    claim: Claim, evidence: _Support, today: date, inputs_whole: bool, broken: Record | None
+    claim: Claim, evidence: _Support, today: date, source: CheckedSource, broken: Record | None
 ) -> ClaimState:
     waiver = claim.waiver and replace(claim.waiver, reason=mask_urls(claim.waiver.reason))
     given = {STATE_OF_KIND[kind] for kind in evidence.kinds if kind in STATE_OF_KIND}
     why = []
-    if not inputs_whole:
+    if not source.was_read_whole:
         why.append("an input could not be read whole, and may hold further evidence")
     if not claim.evidence:
         why.append("it names no evidence")
@@ -158,12 +158,14 @@ def _conclude(
             why.append(f"its waiver expired on {waiver.expires}")
         else:
             state = "waived"
-    met = state != "unresolved" and inputs_whole
+    met = state != "unresolved" and not source.problems
     # The state follows from the named records alone, but a pattern cannot tell that all are there.
     if broken and not why and any("*" in pattern for pattern in claim.evidence):
         met = False
         lost = f"{broken.subject.id} is unresolved / {broken.reason.code}"
         why.append(f"its patterns may have missed results: {lost}")
+    elif source.problems and source.was_read_whole:
+        why.append("a record says that an input could not be read whole")
     if claim.must_reach and not _reaches(state, claim.must_reach):
         met = False
         why.append(f"it must reach {claim.must_reach}")
@@ -197,7 +199,7 @@ def project_claims(
     projection = Projection(claims, revision, limit)
     for batch in intake.batches():
         projection.add(batch)
-    return projection.states(today, inputs_whole=not intake.problems)
+    return projection.states(today, intake)
 
 
 class _Waiver(ConfigTable, frozen=True):

@@ -122,7 +122,7 @@ def summarise(
             section.count += 1
             if section.count <= kept:
                 section.rows.append(_row(record))
-    states = projection.states(today, inputs_whole=not intake.problems)
+    states = projection.states(today, intake)
     return Summary(
         sorted(
             sections.values(),
