@@ -30,6 +30,8 @@ _RETRIES: dict[str, tuple[str, list[Json]]] = {
         _NO_LATER_PASS,
         [_FAIL, {"artifact": "synthetic", "required": False}],
     ),
+    "not-reached-then-pass": (_APPLIES, [{"situation": "not-reached"}, {}]),
+    "pass-then-not-reached": (_NO_LATER_PASS, [{}, {"situation": "not-reached"}]),
     "skip-then-pass": (_NO_LATER_PASS, [{"situation": "declined"}, {}]),
 }
 for label, (rule, all_traits) in _RETRIES.items():

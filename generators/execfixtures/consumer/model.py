@@ -116,7 +116,8 @@ def _describes(entry: Json, record: Json) -> bool:
 
 def _is_retried_by(record: Json, later: Json) -> bool:
     failed, passed = (each["configuration"].get("attempt", 0) for each in (record, later))
-    return outcome_of(record) == "fail" and bool(0 < failed < passed)
+    is_retried = outcome_of(record) == "fail" or record["reason"]["code"] == "not-reached"
+    return is_retried and bool(0 < failed < passed)
 
 
 def _projected(claim: Json, records: list[Json], request: Json) -> Json:

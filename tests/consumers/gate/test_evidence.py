@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from datetime import date
 
 import pytest
@@ -78,6 +79,18 @@ ENTRY = Origin("tap", "sha256:" + "a" * 64, "line 2", "not ok")
         ([tried(1, "check-failed", "gone"), tried(2)], False),
         ([tried(1, "check-failed", "gone", origin=ENTRY, exit_code=1), tried(2)], False),
         ([tried(1, "incomplete", "check", exit_code=0), tried(2)], False),
+        ([tried(1, "incomplete", "check"), tried(2, subject="check")], True),
+        ([tried(1, "incomplete"), tried(2), tried(2, "check-failed", "known")], False),
+        ([tried(1, "incomplete", series=None), tried(2, series=None)], False),
+        ([tried(1, "unreadable-source"), tried(2)], False),
+        ([tried(1, "cancelled"), tried(2)], False),
+        ([tried(1, "deadline-exceeded"), tried(1, "threshold-exceeded"), tried(2)], True),
+        ([tried(1, "not-reached"), tried(2, "not-reached"), tried(3)], True),
+        ([tried(1, "not-reached", "known"), tried(2, "declined", "known")], True),
+        ([tried(2, "not-reached", "known"), tried(2, "declined", "known")], False),
+        ([tried(1, "not-reached", "left out"), tried(2)], False),
+        ([tried(1, "not-reached"), tried(2, "not-reached", required=False)], False),
+        ([tried(1, "not-reached"), tried(2, series="other")], False),
     ],
 )
 def test_a_whole_check_is_flaky_only_if_a_later_attempt_wholly_passed(records, flaky):
@@ -85,6 +98,38 @@ def test_a_whole_check_is_flaky_only_if_a_later_attempt_wholly_passed(records, f
     records = [make_record(subject="ok"), *records]
     assert gate(records, policy=Policy(known, flaky=True)).satisfied == flaky
     assert not gate(records, policy=Policy(known))
+
+
+FIRST_TRY_ONLY = """
+import os, pathlib, pytest
+def test_a():
+    if not os.path.exists("flag"):
+        pathlib.Path("flag").touch()
+        {}
+def test_b(): pass
+@pytest.mark.xfail
+def test_c(): assert 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "arguments", "code"),
+    [
+        ("assert 0", "-x", 0),
+        ("assert 0", "--stepwise", 0),
+        ("pytest.exit('', 1)", "", 0),
+        ("os._exit(1)", "", 0),
+        ("assert 0", "-x --lf", 1),
+    ],
+)
+def test_an_attempt_that_ended_early(cli, tmp_path, monkeypatch, statement, arguments, code):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    (tmp_path / "p.toml").write_text("flaky = true")
+    (tmp_path / "test_it.py").write_text(FIRST_TRY_ONLY.format(statement))
+    command = [sys.executable, "-m", "pytest", *arguments.split()]
+    result = cli("run", "--policy=p.toml", "--attempts=2", "-o", "r.jsonl", "--", *command)
+    assert result.returncode == code, result.stdout + result.stderr
+    assert "not-reached" in (tmp_path / "r.jsonl").read_text()
 
 
 def test_a_real_timeout_is_flaky(cli, tmp_path):

@@ -27,6 +27,7 @@ class _Failure(NamedTuple):
     attempt: int
     group: Group
     is_for_check: bool
+    is_first_hand: bool
 
 
 @dataclass(slots=True)
@@ -45,6 +46,8 @@ class Retries:
         self._failures: list[_Failure] = []
         self._causes = Grouping()  # Keeps the messages few.
         self._passes: dict[Series, list[int]] = defaultdict(list)
+        # The last attempt in which a subject had a result that is no pass and does not block.
+        self._last_reached: dict[Series, int] = {}
         # By the series' name, the revision and the attempt.
         self._tries: dict[tuple[str, str | None, int], _Try] = defaultdict(_Try)
 
@@ -59,15 +62,21 @@ class Retries:
         code = record.reason.code
         is_harmless = record.outcome in BASELINE_OUTCOMES or code == "expected-failure"
         self._count(record).has_trouble |= blocks or not is_harmless or code in UNSEEN_CHECKS
+        is_result = record.outcome not in ("pass", "invocation-error") and code not in UNSEEN_CHECKS
+        if is_result and not blocks and (attempt := _attempt(record)) > 1:
+            series = _series(record)
+            self._last_reached[series] = max(attempt, self._last_reached.get(series, 0))
 
     def hold(self, record: Record, cause: Cause) -> bool:
         """Keep a failed attempt until all are in. False if the record is none."""
         attempt = _attempt(record)
-        if attempt < 1 or record.outcome not in _FAILED or record.reason.code in UNSEEN_CHECKS:
+        if attempt < 1 or not _may_be_flaky(record):
             return False
         self._count(record).has_trouble = True
         group = self._causes.add(cause, record.subject.id)
-        self._failures.append(_Failure(_series(record), attempt, group, _is_for_check(record)))
+        self._failures.append(
+            _Failure(_series(record), attempt, group, _is_for_check(record), record.origin is None)
+        )
         return True
 
     def _count(self, record: Record) -> _Try:
@@ -82,6 +91,7 @@ class Retries:
         """Each failed attempt's subject and cause, and whether it was only flaky.
 
         Two failures with one number come from two runs, so each needs a later pass of its own.
+        But one run may end with several records for the whole, which one whole pass answers.
         """
         for attempts in self._passes.values():
             attempts.sort()
@@ -92,16 +102,34 @@ class Retries:
         for (name, revision, attempt), tried in self._tries.items():
             if tried.has_pass and not tried.has_trouble:
                 last_passed[name, revision] = max(attempt, last_passed[name, revision])
-        for series, attempt, group, is_for_check in self._failures:
+        for series, attempt, group, is_for_check, is_first_hand in self._failures:
             subject, name = series
             passes = self._passes.get(series, ())
             later = len(passes) - bisect_right(passes, attempt)
-            is_flaky = later >= max(1, rivals[series, attempt]) or (
-                is_for_check
-                and attempt < last_passed[name, subject.revision]
-                and self._tries[name, subject.revision, attempt].records == 1
-            )
+            wholly_passed = attempt < last_passed[name, subject.revision]
+            _, _, code, _ = group.cause
+            if code == "incomplete":
+                is_flaky = later > 0 and wholly_passed
+            else:
+                is_flaky = (
+                    later >= max(1, rivals[series, attempt])
+                    or (code == "not-reached" and attempt < self._last_reached.get(series, 0))
+                    or (wholly_passed and is_first_hand and later > 0)
+                    or (
+                        wholly_passed
+                        and is_for_check
+                        and self._tries[name, subject.revision, attempt].records == 1
+                    )
+                )
             yield subject.id, group.cause, is_flaky
+
+
+def _may_be_flaky(record: Record) -> bool:
+    """A failure, or what an early end leaves: tests that it did not reach, and its own record."""
+    code = record.reason.code
+    if code in ("not-reached", "incomplete"):
+        return True
+    return record.outcome in _FAILED and code not in UNSEEN_CHECKS
 
 
 def _is_for_check(record: Record) -> bool:
