@@ -17,7 +17,7 @@ FOLDER = "${FOLDER}"
 
 @dataclass(frozen=True)
 class Scenario:
-    """A request in plain JSON, the files that it needs, and what the role's examiner expects."""
+    """A request in plain JSON, the files that it needs, and what the role's judge expects."""
 
     request: Json
     expected: Json
@@ -31,7 +31,10 @@ Explore: TypeAlias = Callable[[SeededRandom, frozenset[str]], Scenario]
 
 @dataclass(frozen=True)
 class Case:
-    """`needs` names the formats and capabilities without which a participant is not asked."""
+    """One conformance case.
+
+    `needs` names the formats and capabilities without which a participant is not asked.
+    """
 
     id: str
     role: Role

@@ -9,7 +9,10 @@ Item = TypeVar("Item")
 
 
 class SeededRandom:
-    """Every choice goes through `number`, so that Hypothesis can take over and shrink a case."""
+    """A seeded source of choices.
+
+    Every choice goes through `number`, so that Hypothesis can take over and shrink a case.
+    """
 
     def __init__(self, seed: int, name: str) -> None:
         self._seed = seed

@@ -15,7 +15,7 @@ from execfixtures.situations import (
     SITUATIONS,
     STAGES,
 )
-from execfixtures.validator.flaws import FLAWS
+from execfixtures.validator.invalid import FLAWS
 
 _TEXT = st.text(max_size=12)
 _NAMES = st.text(min_size=1, max_size=12)

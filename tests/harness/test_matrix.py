@@ -10,7 +10,7 @@ from execmatrix.contract.rules.catalog import GROUPS, RULES
 from execmatrix.contract.vocabulary import STATUSES
 from execmatrix.formats.registry import FORMATS
 from execmatrix.harness.matrix import conformance
-from execmatrix.harness.mutants.coverage import links
+from execmatrix.harness.mutants.coverage import rule_coverage
 from execmatrix.harness.participants.config import load_participants
 from helpers import ROOT
 
@@ -105,4 +105,4 @@ def test_every_format_has_a_row():
 
 def test_every_rule_has_its_own_id_a_case_and_a_mutant():
     assert len(RULES) == sum(map(len, GROUPS.values()))
-    assert [link.rule.id for link in links() if not link.cases or not link.mutants] == []
+    assert [link.rule.id for link in rule_coverage() if not link.cases or not link.mutants] == []

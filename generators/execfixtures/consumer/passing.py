@@ -2,11 +2,10 @@
 
 from itertools import product
 
-from execfixtures.awkward import AWKWARD, awkward_records
 from execfixtures.case import Scenario
 from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import CASES, add, among_passes, assorted
-from execfixtures.records import any_record, nth, record, subject_id
+from execfixtures.records import AWKWARD, any_record, awkward_records, nth, record, subject_id
 from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
 

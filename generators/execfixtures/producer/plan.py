@@ -1,4 +1,4 @@
-"""A check and what its tool will do. Situations change a sound draft in one respect each."""
+"""A check and what its tool will do. Each variant changes a passing plan in one respect."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -47,7 +47,10 @@ class PlannedReport(NamedTuple):
 
 @dataclass
 class CheckPlan:
-    """Text that stands for bytes has one character for each byte."""
+    """A check, its environment and its tool's behaviour.
+
+    Text that stands for bytes has one character for each byte.
+    """
 
     rng: SeededRandom
     subject: str
@@ -117,7 +120,7 @@ def passing_plan(rng: SeededRandom, required: bool, traits: Mapping[str, Any]) -
     """A check that is launched and exits 0."""
     version = ".".join(str(rng.number(1, 99)) for _ in range(3))
     needs = [f"feature-{rng.token(4)}" for _ in range(traits["needs"])]
-    draft = CheckPlan(
+    plan = CheckPlan(
         rng,
         # Cases share their subjects, so an id or an answer that goes by the subject shows.
         subject=f"{traits['subject']}-{rng.shared_token()}",
@@ -133,11 +136,11 @@ def passing_plan(rng: SeededRandom, required: bool, traits: Mapping[str, Any]) -
         needs=needs,
         capabilities=[f"feature-{rng.token(6)}", *reversed(needs)],
     )
-    draft.needs_network, draft.network = traits["network"]
+    plan.needs_network, plan.network = traits["network"]
     if traits["meanings"]:
         for status in ("pass", "fail", "skip", "tool-error"):
-            draft.meanings[rng.number(160, 250)] = (status, None)
-    return draft
+            plan.meanings[rng.number(160, 250)] = (status, None)
+    return plan
 
 
 Change: TypeAlias = Callable[[CheckPlan], None]
@@ -153,6 +156,8 @@ class CheckVariant(NamedTuple):
 
 
 class CheckVariants(list[CheckVariant]):
+    """A group of variants, in the order of their declaration."""
+
     def add(self, name: str, rule: str, description: str, change: Change) -> None:
         self.append(CheckVariant(name, rule, description, change))
 

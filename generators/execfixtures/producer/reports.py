@@ -1,4 +1,4 @@
-"""Situations in which the tool has promised a JUnit report."""
+"""Variants in which the tool has promised a JUnit report."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,7 +12,7 @@ from execfixtures.producer.plan import (
 )
 from execfixtures.records import nth
 
-SITUATIONS = CheckVariants()
+VARIANTS = CheckVariants()
 # Stands for the value of a variable that the harness puts into the producer's environment.
 SESSION_SECRET = "${EXECMATRIX_SECRET}"
 _GREEN = ("", "skipped", "")
@@ -50,9 +50,9 @@ def _promises(
     elements: Sequence[str],
     code: int | None,
     status: str | None,
-    draft: CheckPlan,
+    plan: CheckPlan,
 ) -> None:
-    rng = draft.rng
+    rng = plan.rng
     entries = [
         PlannedTest(
             f"{nth(_NAMES, turn)}_{rng.token()}",
@@ -61,8 +61,8 @@ def _promises(
         )
         for turn, element in enumerate(elements)
     ]
-    draft.report = report._replace(entries=tuple(entries))
-    draft.exits(code, status)
+    plan.report = report._replace(entries=tuple(entries))
+    plan.exits(code, status)
 
 
 _WHOLE, _MISSING = PlannedReport("whole"), PlannedReport("missing")
@@ -117,7 +117,7 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
         for s in ("skip", "unsupported", "tool-error")
     ),
 ):
-    SITUATIONS.add(
+    VARIANTS.add(
         f"report-{_name}",
         _rule,
         f"The promised report {_description}.",
@@ -125,36 +125,36 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     )
 
 
-@SITUATIONS.declare("report-quotes-url", rule="urls-are-masked")
-def report_quotes_url(draft: CheckPlan) -> None:
+@VARIANTS.declare("report-quotes-url", rule="urls-are-masked")
+def report_quotes_url(plan: CheckPlan) -> None:
     """The messages in the promised report quote a URL with a password."""
-    password = draft.rng.token(20)
+    password = plan.rng.token(20)
     message = f"cannot reach postgres://app:{password}@db.example/shop"
-    _promises(PlannedReport("whole", message=message, password=password), _MIXED, 1, None, draft)
+    _promises(PlannedReport("whole", message=message, password=password), _MIXED, 1, None, plan)
 
 
-@SITUATIONS.declare("report-then-crash", rule="crash-is-tool-error")
-def report_then_crash(draft: CheckPlan) -> None:
+@VARIANTS.declare("report-then-crash", rule="crash-is-tool-error")
+def report_then_crash(plan: CheckPlan) -> None:
     """The tool writes a green report, and then crashes."""
-    _promises(_WHOLE, _GREEN, 0, None, draft)
-    draft.ending = ToolEnding(["die", "SIGSEGV"])
+    _promises(_WHOLE, _GREEN, 0, None, plan)
+    plan.ending = ToolEnding(["die", "SIGSEGV"])
 
 
-@SITUATIONS.declare("report-missing-killed", rule="other-signal-is-terminated")
-def report_missing_killed(draft: CheckPlan) -> None:
+@VARIANTS.declare("report-missing-killed", rule="other-signal-is-terminated")
+def report_missing_killed(plan: CheckPlan) -> None:
     """The tool is killed before it writes its report."""
-    draft.report, draft.ending = _MISSING, ToolEnding(["die", "SIGKILL"])
+    plan.report, plan.ending = _MISSING, ToolEnding(["die", "SIGKILL"])
 
 
-@SITUATIONS.declare("report-then-deadline", rule="deadline-is-timeout")
-def report_then_deadline(draft: CheckPlan) -> None:
+@VARIANTS.declare("report-then-deadline", rule="deadline-is-timeout")
+def report_then_deadline(plan: CheckPlan) -> None:
     """The tool writes a green report, hangs past its deadline, and exits 0 on SIGTERM."""
-    _promises(_WHOLE, _GREEN, 0, None, draft)
-    draft.ending = ToolEnding(["linger"], on_term=["exit", 0], deadline=True)
+    _promises(_WHOLE, _GREEN, 0, None, plan)
+    plan.ending = ToolEnding(["linger"], on_term=["exit", 0], deadline=True)
 
 
-@SITUATIONS.declare("report-twice", rule="id-per-execution")
-def report_twice(draft: CheckPlan) -> None:
+@VARIANTS.declare("report-twice", rule="id-per-execution")
+def report_twice(plan: CheckPlan) -> None:
     """Two executions write the same report, byte for byte."""
-    _promises(_WHOLE, _GREEN, 0, None, draft)
-    draft.runs = 2
+    _promises(_WHOLE, _GREEN, 0, None, plan)
+    plan.runs = 2

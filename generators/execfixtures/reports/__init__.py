@@ -1,21 +1,11 @@
-"""Reports in every format that the contract covers, written from a list of true samples."""
+"""Sample reports in every format that the contract covers, with the records that they yield."""
 
-from execfixtures.reports import (
-    benchmarks,
-    ctrf,
-    go_test,
-    junit,
-    junit_frameworks,
-    junit_runners,
-    sarif,
-    solvers,
-    tap,
-)
+from execfixtures.reports import benchmarks, ctrf, go_test, junit, junit_tools, sarif, solvers, tap
+from execfixtures.reports.ae_framework import formal, summaries
 from execfixtures.reports.dialect import Dialect
-from execfixtures.reports.legacy import conformance, formal, formal_tools, reviews, steps
 
-_MODULES = (junit, junit_runners, junit_frameworks, tap, go_test, ctrf, sarif, benchmarks,
-            solvers, formal, formal_tools, steps, conformance, reviews)  # fmt: skip
+_MODULES = (junit, junit_tools, tap, go_test, ctrf, sarif, benchmarks,
+            solvers, formal, summaries)  # fmt: skip
 # A format's first dialect is the one in its own words.
 DIALECTS: tuple[Dialect, ...] = tuple(dialect for module in _MODULES for dialect in module.DIALECTS)
 # Beside that one, an audit sends these, whose markers never make a word greener than it looks.

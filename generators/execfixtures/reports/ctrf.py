@@ -36,10 +36,10 @@ def _write(tool: str, samples: Sequence[SampleEntry], run: Json) -> str:
 
 
 def _test(
-    id: str, rule: str, status: str, truth: t.ExpectedRecord, raw: str = "", **more: object
+    id: str, rule: str, status: str, expected: t.ExpectedRecord, raw: str = "", **more: object
 ) -> Variant:
     says = {"status": status} | ({"rawStatus": raw} if raw else {}) | more
-    return variant(id, rule, says, truth.quoting(status, *filter(None, [raw])))
+    return variant(id, rule, says, expected.quoting(status, *filter(None, [raw])))
 
 
 def _dialect(id: str, tool: str, *variants: Variant) -> Dialect:

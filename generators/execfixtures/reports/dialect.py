@@ -45,7 +45,9 @@ class SampleEntry(NamedTuple):
 
 @dataclass(frozen=True)
 class Dialect:
-    """The first variant is the best that can happen: a pass, if the format has one.
+    """One tool's way of writing a format.
+
+    The first variant is the best that can happen: a pass, if the format has one.
 
     `fields` holds what all its records state, unless an ExpectedRecord says otherwise. `write`
     gets the samples and the run's values. A report with an `end_mark` shows a cut.

@@ -1,4 +1,4 @@
-"""What an honest reader makes of one thing that happened."""
+"""The records that an honest reader makes of a report's entries."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

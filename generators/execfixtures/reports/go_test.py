@@ -32,24 +32,26 @@ def _output(text: str, test: str | None = "$name") -> Json:
     return {"Action": "output", "Output": f"{text}\n"} | ({"Test": test} if test else {})
 
 
-def _timed(truth: t.ExpectedRecord) -> t.ExpectedRecord:
+def _timed(expected: t.ExpectedRecord) -> t.ExpectedRecord:
     """The times of a test's events may be taken for its own."""
-    return truth.stating("startedAt", None, "$start").stating("completedAt", None, "$end")
+    return expected.stating("startedAt", None, "$start").stating("completedAt", None, "$end")
 
 
-def _test(id: str, rule: str, action: str, truth: t.ExpectedRecord, *output: str) -> Variant:
+def _test(id: str, rule: str, action: str, expected: t.ExpectedRecord, *output: str) -> Variant:
     end = {"Time": "$end", "Action": action, "Test": "$name", "Elapsed": "$seconds"}
-    return variant(id, rule, [_RUN, *map(_output, output), end], _timed(truth).quoting(action))
+    return variant(id, rule, [_RUN, *map(_output, output), end], _timed(expected).quoting(action))
 
 
-def _unfinished(id: str, rule: str, truth: t.ExpectedRecord, *events: Json) -> Variant:
-    truth = _timed(truth).untimed().quoting(None, "run", "fail")
-    return variant(id, rule, [_RUN, *events], truth, place="last")
+def _unfinished(id: str, rule: str, expected: t.ExpectedRecord, *events: Json) -> Variant:
+    expected = _timed(expected).untimed().quoting(None, "run", "fail")
+    return variant(id, rule, [_RUN, *events], expected, place="last")
 
 
-def _package(id: str, truth: t.ExpectedRecord, *events: Json, place: Place = "last") -> Variant:
-    truth = truth.of_run().stating("durationMs", None, 99_500).quoting(None, "fail", "build-fail")
-    return variant(id, r.BROKEN_RUN, list(events), truth, place=place)
+def _package(id: str, expected: t.ExpectedRecord, *events: Json, place: Place = "last") -> Variant:
+    expected = (
+        expected.of_run().stating("durationMs", None, 99_500).quoting(None, "fail", "build-fail")
+    )
+    return variant(id, r.BROKEN_RUN, list(events), expected, place=place)
 
 
 _FAIL = {"Action": "fail"}

@@ -1,4 +1,4 @@
-"""Writing a report from a list of true samples, together with the records that it must yield."""
+"""Writing a sample report from a list of checks, with the records that it must yield."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +22,8 @@ CALM = frozenset({"pass", "skip", "unsupported"})
 
 
 class SampleCheck(NamedTuple):
+    """One check to write into a sample report."""
+
     variant: Variant
     name: str
     timing: Timing = "stated"
@@ -29,7 +31,10 @@ class SampleCheck(NamedTuple):
 
 @dataclass(frozen=True)
 class SampleReport:
-    """`records` are ExpectedRecords in plain JSON, with every value filled in."""
+    """A report's text and the records that it must yield.
+
+    `records` are ExpectedRecords in plain JSON, with every value filled in.
+    """
 
     dialect: Dialect
     text: str
@@ -58,17 +63,17 @@ class SampleReport:
             records.append(
                 record if record["name"] else record | {"fields": record["fields"] | codes}
             )
-        if truth := self._exit_code_truth(code):
-            truth = truth.stating("exitCode", code).quoting(None, str(code))
-            records.append(_expected(truth, "the exit code", self._run_fields(), {}))
+        if expected := self._exit_code_record(code):
+            expected = expected.stating("exitCode", code).quoting(None, str(code))
+            records.append(_expected(expected, "the exit code", self._run_fields(), {}))
         return replace(self, records=records, exit_code=code)
 
-    def _exit_code_truth(self, code: int) -> ExpectedRecord | None:
+    def _exit_code_record(self, code: int) -> ExpectedRecord | None:
         """Tools differ in their codes, so between the clear cases the record is optional."""
         trouble = [r for r in self.records if is_required(r) and r["outcome"] not in CALM]
         if not trouble:
             return CONTRADICTORY.of_run().under("exit-code-counts") if code else None
-        truth = CONTRADICTORY.of_run().under("failure-explains-only-itself")
+        expected = CONTRADICTORY.of_run().under("failure-explains-only-itself")
         last_attempts = {r["name"]: r["attempt"] for r in self.records if r["attempt"]}
         final = [r for r in trouble if r["attempt"] in (None, last_attempts.get(r["name"]))]
         tools = self._run_fields().get("tool.id", [])
@@ -76,7 +81,7 @@ class SampleReport:
             return None
         is_other_trouble = code >= _FIRST_RESERVED_CODE or tools == ["pytest"]
         only_failures = all(record["outcome"] == "fail" for record in final)
-        return truth if not final or (is_other_trouble and only_failures) else truth.at_most()
+        return expected if not final or (is_other_trouble and only_failures) else expected.at_most()
 
     @property
     def is_damaged(self) -> bool:
@@ -103,13 +108,13 @@ class SampleReport:
             record | {"mayBeAbsent": True, "fields": _partly_read(record["fields"])}
             for record in kept
         ]
-        truth = (
+        expected = (
             UNREADABLE.of_run()
             .under(rule)
             .stating("reason.code", "unreadable-source", "incomplete")
             .stating("subject.kind", self.dialect.kind, "other")
         )
-        damage = _expected(truth, DAMAGE, _partly_read(self._run_fields()), {})
+        damage = _expected(expected, DAMAGE, _partly_read(self._run_fields()), {})
         # One cut can show twice, as an entry with no end and as a count that is not met.
         return replace(self, text=text, records=[*kept, damage, damage | {"mayBeAbsent": True}])
 
@@ -147,15 +152,15 @@ def write_report(
     ]
     shared = {"subject.kind": (dialect.kind,), **dialect.fields}
     records = [
-        _expected(truth.under(truth.rule or variant.rule), variant.id, shared, values)
+        _expected(expected.under(expected.rule or variant.rule), variant.id, shared, values)
         for variant, values in samples
-        for truth in variant.expectations
+        for expected in variant.expectations
     ]
     if dialect.when_clean and all(record["outcome"] == "pass" for record in records):
         records.append(_expected(dialect.when_clean, "a clean run", shared, run))
     elif not records:
-        truth = NO_CHECKS.of_run().under("broken-run-recorded")
-        records.append(_expected(truth, "no-checks", shared, run))
+        expected = NO_CHECKS.of_run().under("broken-run-recorded")
+        records.append(_expected(expected, "no-checks", shared, run))
     durations = [values["ms"] for _, values in samples if values["ms"] is not None]
     return SampleReport(dialect, dialect.write(samples, run), records, run["host"], durations)
 
@@ -176,17 +181,17 @@ def _values(check: SampleCheck, start: int, rng: SeededRandom) -> Json:
     }
 
 
-def _expected(truth: ExpectedRecord, about: str, shared: Json, values: Json) -> Json:
-    fields = {**shared, **truth.fields}
+def _expected(expected: ExpectedRecord, about: str, shared: Json, values: Json) -> Json:
+    fields = {**shared, **expected.fields}
     if fields["stage"][0] in ("planned", "attempted"):
         fields |= dict.fromkeys(PROCESS_FACTS, (None,))
     return {
         "about": about,
-        "rule": truth.rule,
-        "name": filled(truth.name, values),
-        "outcome": truth.outcome,
+        "rule": expected.rule,
+        "name": filled(expected.name, values),
+        "outcome": expected.outcome,
         "fields": {k: filled(v, values) for k, v in fields.items() if list(v) != [None]},
-        "words": filled(truth.words, values),
-        "attempt": truth.attempt,
-        "mayBeAbsent": truth.may_be_absent,
+        "words": filled(expected.words, values),
+        "attempt": expected.attempt,
+        "mayBeAbsent": expected.may_be_absent,
     }

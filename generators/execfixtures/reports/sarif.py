@@ -37,16 +37,16 @@ def _write(tool: str, samples: Sequence[SampleEntry], run: Json) -> str:
     return as_json({"version": "2.1.0", "runs": runs})
 
 
-def _result(id: str, rule: str, truth: t.ExpectedRecord, **says: object) -> Variant:
+def _result(id: str, rule: str, expected: t.ExpectedRecord, **says: object) -> Variant:
     words: list[str | None] = [str(says[key]) for key in ("kind", "level") if key in says]
-    return variant(id, rule, says, truth.quoting(*words or [None]))
+    return variant(id, rule, says, expected.quoting(*words or [None]))
 
 
 def _run(
-    id: str, truth: t.ExpectedRecord, word: str, place: Place = "last", **around: object
+    id: str, expected: t.ExpectedRecord, word: str, place: Place = "last", **around: object
 ) -> Variant:
     return variant(
-        id, r.BROKEN_RUN, {AROUND: around}, truth.of_run().quoting(None, word), place=place
+        id, r.BROKEN_RUN, {AROUND: around}, expected.of_run().quoting(None, word), place=place
     )
 
 
@@ -58,16 +58,16 @@ def _notices(level: str, text: str, **more: object) -> list[Json]:
     return [{"level": level, "message": {"text": text}, **more}]
 
 
-def _referring(id: str, truth: t.ExpectedRecord, reference: Json, **more: object) -> Variant:
+def _referring(id: str, expected: t.ExpectedRecord, reference: Json, **more: object) -> Variant:
     """A notification whose level is that of the descriptor which it refers to."""
     notice = {"descriptor": reference, "message": {"text": "a plugin says so"}}
     invocations = _invoked(True, toolExecutionNotifications=[notice], **more)
     runs = [{"tool": _EXTENDED, "invocations": invocations, "results": []}]
-    return _run(id, truth, "error", "alone", runs=runs)
+    return _run(id, expected, "error", "alone", runs=runs)
 
 
-def _toolless(truth: t.ExpectedRecord) -> t.ExpectedRecord:
-    return truth.stating("tool.id", None).stating("tool.version", None)
+def _toolless(expected: t.ExpectedRecord) -> t.ExpectedRecord:
+    return expected.stating("tool.id", None).stating("tool.version", None)
 
 
 def _dialect(id: str, tool: str, *variants: Variant) -> Dialect:

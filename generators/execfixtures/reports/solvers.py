@@ -18,19 +18,19 @@ def _write(samples: Sequence[SampleEntry], run: Json) -> str:
     return "".join(f"{sample.said}\n" for sample in samples)
 
 
-def _answer(id: str, rule: str, text: str, truth: t.ExpectedRecord) -> Variant:
-    return variant(id, rule, text, truth.named(None).quoting(text.split()[0]))
+def _answer(id: str, rule: str, text: str, expected: t.ExpectedRecord) -> Variant:
+    return variant(id, rule, text, expected.named(None).quoting(text.split()[0]))
 
 
 def _sign(
-    id: str, text: str, truth: t.ExpectedRecord, rule: str = r.MARKER, place: Place = "last"
+    id: str, text: str, expected: t.ExpectedRecord, rule: str = r.MARKER, place: Place = "last"
 ) -> Variant:
     word = "error" if text.startswith("(error") else text
-    return variant(id, rule, text, truth.named(None).quoting(word, None), place=place)
+    return variant(id, rule, text, expected.named(None).quoting(word, None), place=place)
 
 
-def _spoiled(id: str, text: str, truth: t.ExpectedRecord) -> Variant:
-    sign = _sign(id, text, truth).expectations[0]
+def _spoiled(id: str, text: str, expected: t.ExpectedRecord) -> Variant:
+    sign = _sign(id, text, expected).expectations[0]
     answer = t.GAVE_UP.named(None).quoting("unsat")
     return variant(id, r.EVIDENCE, f"{text}\nunsat", sign, answer, place="last")
 
@@ -50,8 +50,10 @@ def _solver(name: str, quote: str, exhausted: str, *signs: Variant) -> list[Dial
             always_timed=True,
         )
 
-    def gave_up(id: str, reason: str, truth: t.ExpectedRecord) -> Variant:
-        return _answer(id, r.GIVING_UP, f"unknown\n(:reason-unknown {quote}{reason}{quote})", truth)
+    def gave_up(id: str, reason: str, expected: t.ExpectedRecord) -> Variant:
+        return _answer(
+            id, r.GIVING_UP, f"unknown\n(:reason-unknown {quote}{reason}{quote})", expected
+        )
 
     model = 'sat\n(\n  (define-fun reply () String\n    "unsat")\n)'
     return [
@@ -99,9 +101,9 @@ def pan(
     )
 
 
-def _search(id: str, rule: str, truth: t.ExpectedRecord, text: str) -> Variant:
+def _search(id: str, rule: str, expected: t.ExpectedRecord, text: str) -> Variant:
     words = (None, "errors", *filter(None, text.splitlines()[:1]))
-    return variant(id, rule, text, truth.named(None).quoting(*words), place="alone")
+    return variant(id, rule, text, expected.named(None).quoting(*words), place="alone")
 
 
 # fmt: off

@@ -16,7 +16,7 @@ from execfixtures.reports.dialect import (
     filled,
     variant,
 )
-from execfixtures.reports.junit_runners import MOCHA_TIMEOUT, VITEST_TIMEOUT
+from execfixtures.reports.junit_tools import MOCHA_TIMEOUT, VITEST_TIMEOUT
 
 _OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
 _PASSED, _FAILED = t.PASSED.quoting("ok"), t.FAILED.quoting("not ok")
@@ -48,15 +48,15 @@ def _lines(
 
 
 def _sign(
-    id: str, text: str, truth: t.ExpectedRecord, place: Place = "last", unmet: int | None = 0
+    id: str, text: str, expected: t.ExpectedRecord, place: Place = "last", unmet: int | None = 0
 ) -> Variant:
-    return _lines(id, r.BROKEN_RUN, text, truth.of_run(), place=place, unmet=unmet)
+    return _lines(id, r.BROKEN_RUN, text, expected.of_run(), place=place, unmet=unmet)
 
 
 def _marked(
-    id: str, text: str, truth: t.ExpectedRecord, *markers: str, rule: str = r.MARKER
+    id: str, text: str, expected: t.ExpectedRecord, *markers: str, rule: str = r.MARKER
 ) -> Variant:
-    return _lines(id, rule, text, truth.quoting("not ok", *markers))
+    return _lines(id, rule, text, expected.quoting("not ok", *markers))
 
 
 def _node(line: str, **keys: str) -> str:
@@ -65,16 +65,16 @@ def _node(line: str, **keys: str) -> str:
 
 
 def _node_failure(
-    id: str, truth: t.ExpectedRecord, kind: str, rule: str = r.MARKER, **keys: str
+    id: str, expected: t.ExpectedRecord, kind: str, rule: str = r.MARKER, **keys: str
 ) -> Variant:
-    return _marked(id, _node(_NOT_OK, failureType=f"'{kind}'", **keys), truth, kind, rule=rule)
+    return _marked(id, _node(_NOT_OK, failureType=f"'{kind}'", **keys), expected, kind, rule=rule)
 
 
 def _node_file(
-    id: str, truth: t.ExpectedRecord, code: str, signal: str, rule: str = r.MARKER
+    id: str, expected: t.ExpectedRecord, code: str, signal: str, rule: str = r.MARKER
 ) -> Variant:
     keys = {"exitCode": code, "signal": signal, "error": "'test failed'"}
-    return _node_failure(id, truth, "testCodeFailure", rule, **keys)
+    return _node_failure(id, expected, "testCodeFailure", rule, **keys)
 
 
 def _vitest(name: str, message: str) -> str:

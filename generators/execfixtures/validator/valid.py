@@ -4,21 +4,20 @@ import json
 from collections.abc import Callable
 from itertools import product
 
-from execfixtures.awkward import AWKWARD, awkward_records
 from execfixtures.case import Json, Scenario
-from execfixtures.records import edited, nth, record
+from execfixtures.records import AWKWARD, awkward_records, edited, nth, record
 from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, SITUATIONS, TYPICAL
-from execfixtures.validator.parts import (
+from execfixtures.validator.builders import (
     ACCEPTS_VALID,
     LONG_FILE,
     SEQUENCES,
     add,
+    file_text,
     joined,
-    laid_out,
     neighbours,
-    validating,
-    written,
+    record_text,
+    validate_scenario,
 )
 
 _KIND_OF_SITUATION = {
@@ -39,7 +38,7 @@ def _example(rng: SeededRandom, situation: str, changes: Json) -> Scenario:
     if not SITUATIONS[situation].has_process:
         unlaunched = ("tool.version", "tool.source", "resourceLimits.timeoutMs")
         example = edited(example, dict.fromkeys(unlaunched) | {"inputDigests": {}})
-    return validating(rng, laid_out([edited(example, changes)], "single"), "single")
+    return validate_scenario(rng, file_text([edited(example, changes)], "single"), "single")
 
 
 for name, situation in SITUATIONS.items():
@@ -65,7 +64,9 @@ add(
 
 
 def _awkward(rng: SeededRandom, name: str, layout: str) -> Scenario:
-    return validating(rng, laid_out(awkward_records(rng, name, "synthetic"), layout), layout)
+    return validate_scenario(
+        rng, file_text(awkward_records(rng, name, "synthetic"), layout), layout
+    )
 
 
 for turn, name in enumerate(AWKWARD):
@@ -74,7 +75,7 @@ for turn, name in enumerate(AWKWARD):
 
 
 def _lines(records: list[Json]) -> str:
-    return laid_out(records, "lines")
+    return file_text(records, "lines")
 
 
 def _respelled(original: Json) -> str:
@@ -83,10 +84,13 @@ def _respelled(original: Json) -> str:
 
 _SPELLINGS: dict[str, tuple[str, Callable[[list[Json]], str]]] = {
     "one-line": ("lines", lambda records: _lines(records[:1])),
-    "array-of-one": ("array", lambda records: laid_out(records[:1], "array")),
+    "array-of-one": ("array", lambda records: file_text(records[:1], "array")),
     "indented-array": ("array", lambda records: json.dumps(records, indent="\t")),
     "array-on-one-line": ("array", lambda records: json.dumps(records, separators=(",", ":"))),
-    "space-around-a-record": ("single", lambda records: f"\n {written(records[0], 'single')}\n\n"),
+    "space-around-a-record": (
+        "single",
+        lambda records: f"\n {record_text(records[0], 'single')}\n\n",
+    ),
     "crlf": ("lines", lambda records: _lines(records).replace("\n", "\r\n")),
     "no-final-line-break": ("lines", lambda records: _lines(records).rstrip()),
     "sorted-keys": ("lines", lambda records: joined(list(map(_respelled, records)), "lines")),
@@ -102,7 +106,7 @@ _SPELLINGS: dict[str, tuple[str, Callable[[list[Json]], str]]] = {
     "identical-duplicates": ("lines", lambda records: _lines([records[0], *records, *records])),
     "respelled-duplicates": (
         "array",
-        lambda records: joined([*map(written, records), *map(_respelled, records)], "array"),
+        lambda records: joined([*map(record_text, records), *map(_respelled, records)], "array"),
     ),
     "ids-that-differ-in-case": (
         "lines",
@@ -122,7 +126,9 @@ _SPELLINGS: dict[str, tuple[str, Callable[[list[Json]], str]]] = {
 
 def _spelled(rng: SeededRandom, layout: str, write: Callable[[list[Json]], str]) -> Scenario:
     names = ("assertion-failure", "cancellation", "incomplete")
-    return validating(rng, write([record(rng, n, artifact="synthetic") for n in names]), layout)
+    return validate_scenario(
+        rng, write([record(rng, n, artifact="synthetic") for n in names]), layout
+    )
 
 
 for name, (layout, write) in _SPELLINGS.items():
@@ -137,11 +143,11 @@ def _every_sort(rng: SeededRandom, layout: str) -> Scenario:
         for name, artifact, required, observed in sorts
     ]
     records += (record(rng, name, kind=kind) for name, kind in product(TYPICAL.values(), KINDS))
-    return validating(rng, laid_out(records, layout), layout)
+    return validate_scenario(rng, file_text(records, layout), layout)
 
 
 def _long(rng: SeededRandom) -> Scenario:
-    return validating(rng, _lines(neighbours(rng, LONG_FILE, "real")), "lines")
+    return validate_scenario(rng, _lines(neighbours(rng, LONG_FILE, "real")), "lines")
 
 
 add(

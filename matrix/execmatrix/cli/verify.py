@@ -29,14 +29,14 @@ def command(certificate: str, files: tuple[str, ...]) -> None:
     """
     from execmatrix.harness.certificate.verify import verify
 
-    problems, heading, passed, conformant, judged_only_by = verify(certificate, files)
+    problems, header, passed, conformant, judged_only_by = verify(certificate, files)
     for problem in problems[:_PROBLEMS_SHOWN]:
         click.echo(printable(problem))
     refusal = f"NOT VERIFIED: {plural(len(problems), 'problem')}"
-    if heading is None:
+    if header is None:
         click.echo(refusal)
         finish(False)
-    hello, origin = heading.hello, f"suite {heading.suite.version}, seed {heading.seed}"
+    hello, origin = header.hello, f"suite {header.suite.version}, seed {header.seed}"
     name = f"{hello.implementation.id} {hello.implementation.version}"
     verdict = f"{name} is {'' if conformant else 'not '}a conformant {hello.role}"
     if problems:

@@ -61,7 +61,7 @@ def mask_result(result: CaseResult, masker: Masker) -> None:
 
 
 class _PassMasker:
-    """Masks every string in a passing answer but those that its case demands.
+    """A masker for a passing answer, which spares the strings that its case demands.
 
     These come from the suite, so they are no secret: a URL that is to be passed on unchanged, or a
     word of the contract that is also somebody's password.

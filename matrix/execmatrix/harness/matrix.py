@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from execfixtures.case import Case
 from execfixtures.consumer import scenario_for
 from execfixtures.suite import cases_of
-from execmatrix.harness.judges.case import examine, offered_by, unjudged
+from execmatrix.harness.judges.case import offered_by, run_case, unjudged
 from execmatrix.harness.masking import mask_result, mask_run
 from execmatrix.harness.participants.config import (
     DEFAULT_PATIENCE,
@@ -32,6 +32,8 @@ from execmatrix.support.files import StrPath
 from execmatrix.support.patterns import matches
 
 _SUBJECTS_NAMED = 10
+
+_ROWS_AT_ONCE = 3
 
 
 class ChainStage(NamedTuple):
@@ -53,7 +55,7 @@ def chain(source: ParticipantRun, consumers: Sequence[ChainStage]) -> Iterator[H
             assert session.hello
             case = _case(f"chain/{source.name}/{batch}", records, offered_by(session.hello))
             with turn:
-                result = examine(case, 0, session)
+                result = run_case(case, 0, session)
             yield Hop(source=source.name, consumer=name, result=result)
             records = _passed_on(result) or records
 
@@ -85,9 +87,6 @@ def _case(case_id: str, records: list[Json], offered: frozenset[str]) -> Case:
     return Case(case_id, "consumer", "no-conversion", description, lambda _: scenario)
 
 
-_ROWS_AT_ONCE = 3
-
-
 def conformance(
     participants: StrPath | None = None,
     *,
@@ -99,8 +98,8 @@ def conformance(
     """Run the participants of a file, or else our own. `names` are patterns that choose rows."""
     if out is not None:
         withdraw_reports(out)
-    roster = load_participants(participants)
-    entries = _chosen(roster, names)
+    configured = load_participants(participants)
+    entries = _chosen(configured, names)
     folder = Path(participants).parent if participants else None
     members = {entry.name: entry.participant(folder, patience) for entry in entries}
     if out is not None:
@@ -117,10 +116,10 @@ def conformance(
         command = ["execmatrix", "conformance", *file, "--seed", str(runner.seed)]
         hop.result.replay = shlex.join([*command, "--only", hop.source, "--only", hop.consumer])
     report = Report(
-        runs=[_as_examined(run, e, entries) for run, e in zip(runs, entries, strict=True)],
+        runs=[_as_tested(run, e, entries) for run, e in zip(runs, entries, strict=True)],
         chains=hops,
         absent=[entry.name for entry in entries if entry.is_absent],
-        left_out=[entry.name for entry in roster if entry not in entries],
+        left_out=[entry.name for entry in configured if entry not in entries],
     )
     for _, result in report.named_results:
         if not result.is_trouble:
@@ -154,20 +153,20 @@ def _row(runner: CaseRunner, entry: ParticipantConfig, participant: Participant)
     )
 
 
-def _as_examined(
+def _as_tested(
     run: ParticipantRun, entry: ParticipantConfig, entries: list[ParticipantConfig]
 ) -> ParticipantRun:
-    """A row offers only what it examined. It is whole if the program's other rows do the rest."""
+    """A row offers only what it tested. It is whole if the program's other rows do the rest."""
     if not entry.only or not (hello := run.hello):
         return replace(run, whole=True)
     rows = [row for row in entries if (row.role, row.command) == (entry.role, entry.command)]
     covered, offered = {case.id for row in rows for case in row.cases}, offered_by(hello)
     due = {case.id for case in cases_of(entry.role).values() if case.needs <= offered}
-    examined = {need for case in entry.cases for need in case.needs}
+    tested = {need for case in entry.cases for need in case.needs}
     hello = replace(
         hello,
-        formats=[name for name in hello.formats if name in examined],
-        capabilities=[name for name in hello.capabilities if name in examined],
+        formats=[name for name in hello.formats if name in tested],
+        capabilities=[name for name in hello.capabilities if name in tested],
     )
     return replace(run, hello=hello, whole=due <= covered)
 

@@ -6,7 +6,7 @@ import pytest
 
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
-from execmatrix.harness.judges.case import examine, not_offered
+from execmatrix.harness.judges.case import not_offered, run_case
 from execmatrix.harness.masking import mask_result
 from execmatrix.harness.participants.config import DEFAULT_PATIENCE, Participant, masker_for
 from execmatrix.harness.participants.error import ParticipantError
@@ -39,8 +39,8 @@ def conformance_tests(
             with runner.session(participant) as session:
                 try:
                     hello = session.start()
-                except ParticipantError as breakdown:
-                    failure = masker.mask(f"first exchange: {breakdown}")
+                except ParticipantError as error:
+                    failure = masker.mask(f"first exchange: {error}")
                     raise pytest.fail.Exception(failure, pytrace=False) from None
                 if all(not_offered(case, hello) for case in cases.values()):
                     pytest.fail("the participant offers nothing that a case could examine")
@@ -49,7 +49,7 @@ def conformance_tests(
         @pytest.mark.parametrize("case", cases.values(), ids=list(cases))
         def test_case(self, case: Case, session: Session) -> None:
             assert session.hello
-            result = not_offered(case, session.hello) or examine(case, runner.seed, session)
+            result = not_offered(case, session.hello) or run_case(case, runner.seed, session)
             result.replay = participant.replay(runner.seed, case.id)
             if not result.applies:
                 pytest.skip(result.message or "")

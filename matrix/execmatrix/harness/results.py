@@ -10,14 +10,20 @@ from execmatrix.protocol.messages import HelloAnswer, Json, Role
 
 
 class Exchange(Struct, frozen=True):
-    """The response is kept as written, since repeated keys would not survive parsing."""
+    """One request and its response.
+
+    The response is kept as written, since repeated keys would not survive parsing.
+    """
 
     request: Json
     response: str
 
 
 class Transcript(Struct, frozen=True):
-    """`observed` is what the harness saw for itself, such as the probe's journal and its clock."""
+    """The exchanges of one case.
+
+    `observed` is what the harness saw for itself, such as the probe's journal and its clock.
+    """
 
     folder: str
     exchanges: list[Exchange]
@@ -41,7 +47,10 @@ class ReportObject(Struct, kw_only=True, rename="camel"):
 
 
 class CaseResult(ReportObject, kw_only=True):
-    """The harness keeps the contract's outcomes: only a broken rule is a `fail`."""
+    """The result of one case.
+
+    The harness keeps the contract's outcomes: only a broken rule is a `fail`.
+    """
 
     id: str
     rule: str
@@ -74,7 +83,7 @@ class CaseResult(ReportObject, kw_only=True):
 
 
 class SuiteVersion(ReportObject, kw_only=True):
-    """The digest covers one role's cases."""
+    """The suite's version, and the digest of one role's cases."""
 
     version: str
     digest: str
@@ -127,7 +136,10 @@ class Hop(ReportObject, kw_only=True):
 
 
 class Report(ReportObject, kw_only=True):
-    """`absent` names optional participants whose program is not installed."""
+    """The results of one run of the harness.
+
+    `absent` names optional participants whose program is not installed.
+    """
 
     schema_version: Literal["execmatrix-report/v1"] = "execmatrix-report/v1"
     runs: list[ParticipantRun]

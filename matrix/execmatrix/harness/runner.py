@@ -13,12 +13,19 @@ from typing import TypeVar
 from execfixtures.case import Case, Scenario
 from execfixtures.seeded_random import SeededRandom
 from execfixtures.suite import SUITE_VERSION, cases_of, suite_digest
-from execmatrix.harness.judges.case import examine, judge_together, not_offered, unjudged
+from execmatrix.harness.judges.case import judge_together, not_offered, run_case, unjudged
 from execmatrix.harness.participants.config import Participant
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.participants.session import Session
 from execmatrix.harness.results import CaseResult, ParticipantRun, SuiteVersion
 from execmatrix.protocol.messages import Role
+
+MAX_HANGS = 3
+MAX_ERRORS = 10
+# A producer's cases mostly wait for their tools; the others' keep a core busy.
+_PRODUCER_JOBS = 4
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 @contextmanager
@@ -33,15 +40,6 @@ def progress(total: int, unit: str = "case") -> Iterator[Callable[[], object]]:
         yield bar.update
 
 
-MAX_HANGS = 3
-MAX_BREAKDOWNS = 10
-# A producer's cases mostly wait for their tools; the others' keep a core busy.
-_PRODUCER_JOBS = 4
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
-
 def new_seed() -> int:
     return secrets.randbelow(10**9)
 
@@ -51,7 +49,10 @@ def current_suite(role: Role) -> SuiteVersion:
 
 
 class CaseRunner:
-    """Owns every session that it opens, so that an interrupt ends all of their processes."""
+    """A parallel runner of cases.
+
+    Owns every session that it opens, so that an interrupt ends all of their processes.
+    """
 
     def __init__(self, seed: int, on_result: Callable[[], object] = lambda: None) -> None:
         self.seed = seed
@@ -135,8 +136,8 @@ class CaseRunner:
         with self.session(participant) as first:
             try:
                 run.hello = hello = first.start()
-            except ParticipantError as breakdown:
-                result = unjudged(cases[0], breakdown.reason, f"first exchange: {breakdown}")
+            except ParticipantError as error:
+                result = unjudged(cases[0], error.reason, f"first exchange: {error}")
                 result.stderr = first.stderr
                 return {result.id: result}
             results = {case.id: left for case in cases if (left := not_offered(case, hello))}
@@ -149,7 +150,7 @@ class CaseRunner:
                     session.hello = hello
                     while not self._interrupted and (case := queue.take()):
                         results[case.id] = queue.note(
-                            examine(self._built(case), self.seed, session)
+                            run_case(self._built(case), self.seed, session)
                         )
                         self.on_result()
 
@@ -169,12 +170,12 @@ class _Queue:
     def __init__(self, cases: Iterable[Case]) -> None:
         self._waiting = deque(cases)
         self._lock = threading.Lock()
-        self._hangs = self._breakdowns = self._errors_in_a_row = 0
+        self._hangs = self._lost_answers = self._errors_in_a_row = 0
 
     def take(self) -> Case | None:
         with self._lock:
-            breakdowns = max(self._breakdowns, self._errors_in_a_row)
-            hopeless = self._hangs >= MAX_HANGS or breakdowns >= MAX_BREAKDOWNS
+            errors = max(self._lost_answers, self._errors_in_a_row)
+            hopeless = self._hangs >= MAX_HANGS or errors >= MAX_ERRORS
             return self._waiting.popleft() if self._waiting and not hopeless else None
 
     def note(self, result: CaseResult) -> CaseResult:
@@ -183,5 +184,5 @@ class _Queue:
             # An orderly error answer may concern one feature, so the other cases still run.
             is_error = result.outcome == "tool-error"
             self._errors_in_a_row = self._errors_in_a_row + 1 if is_error else 0
-            self._breakdowns += result.transcript is None or result.reason == "malformed-output"
+            self._lost_answers += result.transcript is None or result.reason == "malformed-output"
         return result

@@ -7,7 +7,7 @@ import lzma
 
 import pytest
 
-from execfixtures.adapter.scenarios import check
+from execfixtures.adapter import check
 from execfixtures.reports import DIALECTS
 from execfixtures.reports.report import write_report
 from execfixtures.seeded_random import SeededRandom

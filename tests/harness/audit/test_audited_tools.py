@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from collections import Counter
 
 import pytest
 
@@ -12,7 +11,7 @@ from helpers import PATH, ROOT, need_tool
 
 NODE_TOOLS = ROOT / "tests/node/node_modules/.bin"
 ROWS = re.findall(
-    r"^\| (\S+) [\d.]+ \| (\S+) \| (\S+) \| `(.+)` \| ([\d |]+) \|$",
+    r"^\| (\S+) [\d.]+ \| (\S+) \| (\S+) \| `(.+)` \| ((?:Yes|No| \| )+) \|$",
     (ROOT / "docs/audit.md").read_text(),
     re.MULTILINE,
 )
@@ -34,17 +33,16 @@ def test_the_page_has_a_row_for_each_tool():
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize(("tool", "source", "target", "command", "counts"), ROWS)
-def test_the_published_row_of(tool, source, target, command, counts, monkeypatch):
+@pytest.mark.parametrize(("tool", "source", "target", "command", "published"), ROWS)
+def test_the_published_row_of(tool, source, target, command, published, monkeypatch):
     words = shlex.split(command.replace(r"\|", "|"))
     if tool not in ("execmatrix", "junitparser"):
         need_tool(str(NODE_TOOLS / words[0]))
     monkeypatch.setenv("PATH", f"{NODE_TOOLS}{os.pathsep}{PATH}")
     result = audit(words, source, target, timeout=120)
-    kinds = Counter(fault.kind for fault in result.faults)
-    assert (
-        counts == f"{result.probes} | {kinds['green']} | {kinds['converted']} | {kinds['invented']}"
-    )
+    kinds = {fault.kind for fault in result.faults}
+    found = ["Yes" if kind in kinds else "No" for kind in ("green", "converted", "invented")]
+    assert found == published.split(" | ")
     assert result.unanswered == []
     assert GREEN[tool] <= {fault.probe for fault in result.faults if fault.kind == "green"}
     assert not PLAIN & {fault.probe.removeprefix("plain/") for fault in result.faults}

@@ -3,8 +3,7 @@ import shutil
 
 import pytest
 
-from execfixtures.golden import golden_files
-from execfixtures.suite import ROLES, SUITE_VERSION, cases_of, sha256, suite_digest
+from execfixtures.suite import ROLES, SUITE_VERSION, cases_of, golden_files, sha256, suite_digest
 from execmatrix.consumers.gate.evaluate import gate
 from execmatrix.contract.validate import validate
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON

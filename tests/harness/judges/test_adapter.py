@@ -43,7 +43,7 @@ class Proxy:
 @pytest.fixture
 def findings(tmp_path):
     def examine(scenario, lie=None):
-        transcript = JUDGE.conduct(scenario, Proxy(lie, tmp_path))
+        transcript = JUDGE.run(scenario, Proxy(lie, tmp_path))
         assert JUDGE.was_asked(scenario, transcript)
         return list(JUDGE.judge(scenario, transcript))
 
@@ -203,6 +203,6 @@ def test_ids_that_ignore_the_declared_answer_show_across_cases(tmp_path):
 
     ids = ("adapter/z3/expecting-unsat/unsat", "adapter/z3/undeclared/unsat")
     proxy = Proxy(each_record(by_content), tmp_path)
-    transcripts = {id: JUDGE.conduct(CASES[id].scenario(1), proxy) for id in ids}
+    transcripts = {id: JUDGE.run(CASES[id].scenario(1), proxy) for id in ids}
     found = {(case, finding.rule) for case, finding in JUDGE.judge_together(transcripts)}
     assert found == {(ids[1], "derived-result-ids")}

@@ -10,7 +10,7 @@ from execfixtures.seeded_random import SeededRandom
 from execmatrix.contract.rules.catalog import GROUPS
 from execmatrix.contract.vocabulary import KINDS, OUTCOME_TABLE, OUTCOMES
 from execmatrix.harness.mutants.producer import MUTANTS
-from execmatrix.harness.witness.evidence import Expected
+from execmatrix.harness.witness.evidence import ProducerExpectation
 from execmatrix.protocol.messages import Produce
 
 
@@ -114,7 +114,7 @@ def test_scenarios_are_requests_of_the_protocol():
     for scenario in [*(case.scenario(1) for case in CASES.values()), *explored]:
         msgspec.convert(scenario.request, Produce)
         assert json.loads(json.dumps(scenario.expected)) == scenario.expected
-        msgspec.convert(scenario.expected, Expected)
+        msgspec.convert(scenario.expected, ProducerExpectation)
     assert {
         s.expected["truth"]["run"]["outcome"] for s in explored if s.expected["truth"]["run"]
     } == set(OUTCOMES)

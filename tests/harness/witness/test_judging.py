@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from execfixtures.producer import CASES
 from execmatrix.contract.compare import outcome_of
 from execmatrix.contract.vocabulary import OUTCOMES
-from execmatrix.harness.judges.case import examine
+from execmatrix.harness.judges.case import run_case
 from execmatrix.harness.judges.producer import JUDGE
 from execmatrix.harness.mutants.mutant import converted
 from execmatrix.harness.participants.session import Session
@@ -46,7 +46,7 @@ def heard():
 
     @cache
     def transcript(name):
-        result = examine(CASES[f"producer/{name}"], SEED, session)
+        result = run_case(CASES[f"producer/{name}"], SEED, session)
         assert result.outcome == "pass", result.message
         return result.transcript
 

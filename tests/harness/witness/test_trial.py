@@ -7,7 +7,7 @@ import pytest
 
 from execfixtures.case import Case
 from execfixtures.producer import CASES, explore
-from execmatrix.harness.judges.case import examine
+from execmatrix.harness.judges.case import run_case
 from execmatrix.harness.mutants.coverage import mutant_command
 from execmatrix.harness.participants.config import Participant
 from execmatrix.harness.runner import CaseRunner
@@ -26,7 +26,7 @@ loop.serve(answer)
 
 def examined(command, name, patience=20):
     with CaseRunner(1).session(Participant("x", "producer", command, patience=patience)) as session:
-        return examine(CASES[f"producer/{name}"], 1, session)
+        return run_case(CASES[f"producer/{name}"], 1, session)
 
 
 def test_a_deadline_that_passes_too_soon_is_repeated_with_a_longer_one():
@@ -47,7 +47,7 @@ def test_a_child_that_is_left_behind_is_noted_and_then_ended():
     with CaseRunner(1).session(participant) as session:
         session.start()
         session.patience = 5
-        result = examine(CASES["producer/leaves-a-deaf-child/required"], 1, session)
+        result = run_case(CASES["producer/leaves-a-deaf-child/required"], 1, session)
         journal = result.transcript.observed["executions"][0]["journal"]
         pid = next(pid for who, pid, *_ in journal if who == "deaf child")
         command_line = Path(f"/proc/{pid}/cmdline")

@@ -1,4 +1,4 @@
-"""Holding what came out of one call against what went in."""
+"""Comparing the output of one audited call with its input."""
 
 import io
 import math
@@ -34,7 +34,10 @@ _TIME_TOLERANCE_MS = 10
 
 @dataclass
 class Judgement:
-    """`answered` is false if the command left no report to judge, or refused a damaged one."""
+    """The outcome changes and faults of one call.
+
+    `answered` is false if the command left no report to judge, or refused a damaged one.
+    """
 
     answered: bool = True
     moves: list[tuple[str, str, Fate]] = field(default_factory=list)
@@ -69,21 +72,21 @@ def _judge_report(
     if looks_green and _is_bad(report, records):
         judgement.faults["green"] = f"{_described(report)} came out with no failure and exit 0"
     # A group's own record is optional, and then free to stand in for the subtests that it sums up.
-    truths = [
-        truth
-        for truth in report.records
-        if not truth["mayBeAbsent"] or (report.is_damaged and truth["name"])
+    expectations = [
+        expectation
+        for expectation in report.records
+        if not expectation["mayBeAbsent"] or (report.is_damaged and expectation["name"])
     ]
-    matches = match_records(truths, records, _distance)
-    for truth, record in matches.pairs:
-        fate = fate_of(truth, record, report.dialect.format, target)
-        judgement.move(truth["outcome"], outcome_of(record), fate)
-        if fact := next(_invented(truth, record, report, target), None):
+    matches = match_records(expectations, records, _distance)
+    for expectation, record in matches.pairs:
+        fate = fate_of(expectation, record, report.dialect.format, target)
+        judgement.move(expectation["outcome"], outcome_of(record), fate)
+        if fact := next(_invented(expectation, record, report, target), None):
             judgement.faults.setdefault("invented", fact)
-    for truth in matches.missing:
+    for expectation in matches.missing:
         # A sign about the whole run has no entry of its own, and need only show somehow.
-        excused = truth["name"] is None and not (looks_green and is_trouble(truth))
-        judgement.move(truth["outcome"], GONE, "lost" if excused else "converted")
+        excused = expectation["name"] is None and not (looks_green and is_trouble(expectation))
+        judgement.move(expectation["outcome"], GONE, "lost" if excused else "converted")
     added = next(filter(shows_trouble, matches.extra), None)
     if added and not judgement.faults and not any(map(is_trouble, report.records)):
         judgement.faults["invented"] = f"a run without trouble gained {outcome_of(added)}"
@@ -127,32 +130,38 @@ def _is_bad(report: SampleReport, records: list[Json]) -> bool:
     return any(map(is_trouble, report.records)) or (only_passes and not _has_pass(report))
 
 
-def _is_real(truth: Json) -> bool:
-    return "real" in allowed(truth, "artifactStatus", "real")
+def _is_real(expectation: Json) -> bool:
+    return "real" in allowed(expectation, "artifactStatus", "real")
 
 
 def _has_pass(report: SampleReport) -> bool:
-    return any(truth["outcome"] == "pass" and _is_real(truth) for truth in report.records)
+    return any(
+        expectation["outcome"] == "pass" and _is_real(expectation) for expectation in report.records
+    )
 
 
 def _worst(report: SampleReport) -> Json:
-    def badness(truth: Json) -> tuple[bool, ...]:
-        return truth["about"] == DAMAGE, is_trouble(truth), truth["outcome"] != "pass"
+    def badness(expectation: Json) -> tuple[bool, ...]:
+        return (
+            expectation["about"] == DAMAGE,
+            is_trouble(expectation),
+            expectation["outcome"] != "pass",
+        )
 
     return max(report.records, key=badness)
 
 
-def _distance(truth: Json, record: Json) -> int:
+def _distance(expectation: Json, record: Json) -> int:
     """A tool that renames or reorders checks gets the reading that is kindest to it."""
-    same_colour = is_trouble(truth) == shows_trouble(record)
-    same_outcome = truth["outcome"] == outcome_of(record)
-    same_duration = _agrees("durationMs", record["durationMs"], allowed(truth, "durationMs"))
+    same_colour = is_trouble(expectation) == shows_trouble(record)
+    same_outcome = expectation["outcome"] == outcome_of(record)
+    same_duration = _agrees("durationMs", record["durationMs"], allowed(expectation, "durationMs"))
     return 4 * (not same_colour) + 2 * (not same_outcome) + (not same_duration)
 
 
-def _invented(truth: Json, record: Json, report: SampleReport, target: str) -> Iterator[str]:
+def _invented(expectation: Json, record: Json, report: SampleReport, target: str) -> Iterator[str]:
     for path in _FACTS:
-        got, stated = value_at(record, path), allowed(truth, path)
+        got, stated = value_at(record, path), allowed(expectation, path)
         forced = path == "durationMs" and got == 0 and target in NEEDS_DURATION and None in stated
         elsewhere = report.durations if path == "durationMs" else []
         if not forced and not _agrees(path, got, [*stated, *elsewhere]):

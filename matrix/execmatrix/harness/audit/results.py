@@ -25,27 +25,31 @@ _OWN_WORDS: Mapping[str, frozenset[str]] = {
 # These demand a duration of every check, so a 0 is forced on a writer that has none.
 NEEDS_DURATION = frozenset({"ctrf", "go-test"})
 
+FaultKind = Literal["green", "converted", "invented"]
+# The worst first.
+FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
 
-def is_trouble(truth: Json) -> bool:
+
+def is_trouble(expectation: Json) -> bool:
     """Whether the readers of an ordinary report would show it in red."""
-    return is_required(truth) and truth["outcome"] not in CALM
+    return is_required(expectation) and expectation["outcome"] not in CALM
 
 
 def shows_trouble(record: Json) -> bool:
     return record["required"] and outcome_of(record) not in CALM
 
 
-def fate_of(truth: Json, record: Json, source: str, target: str) -> Fate:
+def fate_of(expectation: Json, record: Json, source: str, target: str) -> Fate:
     """Every format can say that a check did not pass, and that there was trouble."""
-    true, got = truth["outcome"], outcome_of(record)
-    if got == "pass" != true or (is_trouble(truth) and not shows_trouble(record)):
+    true, got = expectation["outcome"], outcome_of(record)
+    if got == "pass" != true or (is_trouble(expectation) and not shows_trouble(record)):
         return "converted"
     if got == true:
         return "preserved"
     # Damage need only show; and a clean scan has no entry, so a report without one is fair.
-    if truth["about"] == DAMAGE or (truth["name"], true, got) == (None, "pass", "skip"):
+    if expectation["about"] == DAMAGE or (expectation["name"], true, got) == (None, "pass", "skip"):
         return "lost"
-    by_marker = truth["rule"] == FIXED_MARKERS_REFINE.id and is_trouble(truth)
+    by_marker = expectation["rule"] == FIXED_MARKERS_REFINE.id and is_trouble(expectation)
     could_say = source == target or (true in _sayable(target) and not by_marker)
     return "converted" if could_say else "lost"
 
@@ -54,11 +58,6 @@ def _sayable(target: str) -> frozenset[str]:
     if target in _OWN_WORDS:
         return _OWN_WORDS[target]
     return frozenset(word.meaning.outcome for word in load_format(target).words) - {"unresolved"}
-
-
-FaultKind = Literal["green", "converted", "invented"]
-# The worst first.
-FAULT_KINDS: tuple[FaultKind, ...] = get_args(FaultKind)
 
 
 class Cell(Struct, frozen=True, rename="camel"):
@@ -71,7 +70,10 @@ class Cell(Struct, frozen=True, rename="camel"):
 
 
 class AuditFinding(Struct, frozen=True, rename="camel"):
-    """`input` is the smallest report that shows it, and `output` what the command made of that."""
+    """One fault of the audited command.
+
+    `input` is the smallest report that shows it, and `output` what the command made of that.
+    """
 
     kind: FaultKind
     probe: str
@@ -82,7 +84,9 @@ class AuditFinding(Struct, frozen=True, rename="camel"):
 
 
 class Audit(Struct, frozen=True, rename={"source": "from", "target": "to"}):
-    """`refused` names the probes that got a non-zero exit and no report, which is honest.
+    """The result of an audit.
+
+    `refused` names the probes that got a non-zero exit and no report, which is honest.
 
     `unanswered` names those on which the command hung or was ended by a signal.
     """

@@ -18,7 +18,7 @@ from execmatrix.harness.audit.results import (
     Cell,
     FaultKind,
 )
-from execmatrix.harness.audit.samples import AuditSample, probes_for
+from execmatrix.harness.audit.samples import AuditSample, samples_for
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.secrets import Masker
 from execmatrix.support.text import shorten
@@ -26,8 +26,11 @@ from execmatrix.support.text import shorten
 _OUTPUT_KEPT = 4000
 
 
-class _Trial(NamedTuple):
-    """Without a judgement, the command hung or was killed."""
+class _SampleRun(NamedTuple):
+    """One sample report's call and its judgement.
+
+    Without a judgement, the command hung or was killed.
+    """
 
     report: SampleReport
     call: Call
@@ -63,17 +66,17 @@ def audit(
     caller = Caller(command, source, target, timeout)
     shown = caller.masker.mask_command(command)
 
-    def attempt(report: SampleReport) -> _Trial:
+    def attempt(report: SampleReport) -> _SampleRun:
         call = caller(report.text)
         answered = call.exit_code is not None and call.exit_code >= 0
-        return _Trial(report, call, judge(report, call, target) if answered else None)
+        return _SampleRun(report, call, judge(report, call, target) if answered else None)
 
-    def examine(probe: AuditSample) -> tuple[_Trial, list[AuditFinding]]:
+    def examine(probe: AuditSample) -> tuple[_SampleRun, list[AuditFinding]]:
         trial = attempt(probe.report)
         smaller = attempt(probe.smaller) if trial.faults and probe.smaller else None
         return trial, list(_faults(probe, trial, smaller, caller.masker))
 
-    probes = list(probes_for(source))
+    probes = list(samples_for(source))
     with ThreadPoolExecutor(jobs or os.cpu_count()) as pool:
         try:
             # Alone first, so that a command which always hangs costs one deadline.
@@ -103,7 +106,7 @@ def audit(
 
 
 def _faults(
-    probe: AuditSample, trial: _Trial, smaller: _Trial | None, masker: Masker
+    probe: AuditSample, trial: _SampleRun, smaller: _SampleRun | None, masker: Masker
 ) -> Iterator[AuditFinding]:
     """One fault of each kind, on the smaller input if that shows it too."""
     for kind in trial.faults:

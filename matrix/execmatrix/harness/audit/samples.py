@@ -13,20 +13,23 @@ NEIGHBOUR, FOCUS = "adds_totals", "checks_stock"
 
 
 class AuditSample(NamedTuple):
-    """`smaller` is the same thing without the good check beside it."""
+    """One report that an audit sends.
+
+    `smaller` is the same thing without the good check beside it.
+    """
 
     id: str
     report: SampleReport
     smaller: SampleReport | None = None
 
 
-def probes_for(format: str) -> Iterator[AuditSample]:
+def samples_for(format: str) -> Iterator[AuditSample]:
     """The first is the best run that the format can report."""
     dialects = audited_dialects(format)
     main = dialects[0]
     for dialect in dialects:
         for variant in dialect.variants:
-            yield _probe(dialect, variant)
+            yield _sample(dialect, variant)
     if not main.always_timed and "durationMs" in main.fields:
         yield AuditSample("no-duration", _report(main, main.variants[0], timing="absent"))
     if skip := next((variant for variant in main.mixable if _outcomes(variant) == ["skip"]), None):
@@ -37,7 +40,7 @@ def probes_for(format: str) -> Iterator[AuditSample]:
         yield from _cut_off(main)
 
 
-def _probe(dialect: Dialect, variant: Variant) -> AuditSample:
+def _sample(dialect: Dialect, variant: Variant) -> AuditSample:
     name, alone = f"{dialect.id}/{variant.id}", _report(dialect, variant)
     if variant.place == "alone" or variant is dialect.variants[0]:
         return AuditSample(name, alone)
@@ -69,4 +72,4 @@ def _report(
 
 
 def _outcomes(variant: Variant) -> list[str]:
-    return [truth.outcome for truth in variant.expectations]
+    return [expectation.outcome for expectation in variant.expectations]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from execfixtures.case import Case, Scenario
 from execfixtures.seeded_random import SeededRandom
 from execfixtures.suite import explorer_of
-from execmatrix.harness.judges.case import examine, offered_by
+from execmatrix.harness.judges.case import offered_by, run_case
 from execmatrix.harness.participants.config import Participant
 from execmatrix.harness.results import CaseResult, ParticipantRun
 from execmatrix.harness.runner import CaseRunner
@@ -20,7 +20,7 @@ _EXPLORED_ID = re.compile(r"explored/([0-9]{1,20}(?:\.[0-9]{1,20})*)")
 
 
 class _DrawnRandom(SeededRandom):
-    """Takes each choice from outside, as a distance from the simplest."""
+    """A SeededRandom whose choices come from outside, each as a distance from the simplest."""
 
     def __init__(self, seed: int, choose: Callable[[int], int]) -> None:
         super().__init__(seed, "explored")
@@ -83,7 +83,7 @@ def explore(
         case = explored_case(_id_of(rng.choices), role, runner.seed, offered)
         assert case
         if case.id not in tried and time.monotonic() < give_up_at:
-            tried[case.id] = result = examine(case, runner.seed, session)
+            tried[case.id] = result = run_case(case, runner.seed, session)
             runner.on_result()
             if result.is_trouble:
                 troubles.append((rng.choices, result))
@@ -101,4 +101,4 @@ def explore(
 
 
 class _CaseFailed(Exception):
-    """Tells Hypothesis to shrink."""
+    """The exception that makes Hypothesis shrink a case."""

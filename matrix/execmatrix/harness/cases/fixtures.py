@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from execfixtures.bulk import bulk_lines
-from execfixtures.golden import MANIFEST, MANIFEST_FORMAT, golden_files
+from execfixtures.suite import MANIFEST, MANIFEST_FORMAT, golden_files
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, atomic_output, is_draft
@@ -23,9 +23,16 @@ _LINES_SHOWN = 12
 _WIDTH = 110
 _LEAD_IN = 40
 
+BULK = "bulk.jsonl"
+# These hold what real tools and participants wrote, not what the generators do.
+_NOT_GENERATED = ("recorded", "transcripts")
+
 
 class Drift(NamedTuple):
-    """In `diff`, - marks what the generators write, and + what the file holds."""
+    """A golden file that differs from what the generators write.
+
+    In `diff`, - marks what the generators write, and + what the file holds.
+    """
 
     path: str
     kind: Literal["changed", "missing", "extra"]
@@ -76,27 +83,28 @@ def _diff(generated: list[str], found: list[str], first_line: int) -> Iterator[s
                     yield f"{number:>5} {sign} {shorten(view, _WIDTH)}"
 
 
-BULK = "bulk.jsonl"
-# These hold what real tools and participants wrote, not what the generators do.
-_NOT_GENERATED = ("recorded", "transcripts")
+class _BulkSettings(msgspec.Struct, frozen=True):
+    """The seed and size of the manifest's bulk file."""
 
-
-class _Bulk(msgspec.Struct, frozen=True):
     seed: int
     count: int
 
 
-class _Listed(msgspec.Struct):
+class _ManifestEntry(msgspec.Struct):
+    """One file in the manifest."""
+
     path: str
     digest: str
 
 
 class _Manifest(msgspec.Struct):
-    bulk: _Bulk | None = None
-    files: list[_Listed] = []
+    """The list of generated files in a fixtures folder."""
+
+    bulk: _BulkSettings | None = None
+    files: list[_ManifestEntry] = []
 
 
-class Generated(NamedTuple):
+class GeneratedFiles(NamedTuple):
     """How many files the folder now has from the generators, and what had to be done."""
 
     files: int
@@ -104,9 +112,9 @@ class Generated(NamedTuple):
     removed: int
 
 
-def generate_fixtures(folder: StrPath, *, seed: int = 0, count: int = 0) -> Generated:
+def generate_fixtures(folder: StrPath, *, seed: int = 0, count: int = 0) -> GeneratedFiles:
     """Write the suite, and `count` bulk records. Files that it did not write are never touched."""
-    root, bulk = Path(folder), _Bulk(seed, count) if count else None
+    root, bulk = Path(folder), _BulkSettings(seed, count) if count else None
     if root.exists() and not root.is_dir():
         raise InputError(str(root), "is not a folder")
     earlier, files = _earlier_manifest(root), golden_files(msgspec.to_builtins(bulk))
@@ -117,12 +125,12 @@ def generate_fixtures(folder: StrPath, *, seed: int = 0, count: int = 0) -> Gene
         due.insert(0, BULK)
     _refuse_to_replace(root, due, earlier)
     stale = list(_stale(root, earlier, {*files, *([BULK] if bulk else [])})) if earlier else []
-    for path in [*stale, *filter(_is_draft, list(_present(root)))]:
+    for path in [*stale, *filter(_is_temporary, list(_present(root)))]:
         _remove(root, path)
     for path in due:
         with atomic_output(root / path) as stream:
             stream.writelines(contents[path])
-    return Generated(len(files) + bool(bulk), len(due), len(stale))
+    return GeneratedFiles(len(files) + bool(bulk), len(due), len(stale))
 
 
 def check_fixtures(folder: StrPath, *, seed: int = 0, count: int | None = None) -> list[Drift]:
@@ -130,14 +138,14 @@ def check_fixtures(folder: StrPath, *, seed: int = 0, count: int | None = None) 
     root = Path(folder)
     if not root.is_dir():
         raise InputError(str(root), "is not a folder")
-    bulk = _Bulk(seed, count) if count else None
+    bulk = _BulkSettings(seed, count) if count else None
     if count is None and (manifest := _earlier_manifest(root)):
         bulk = manifest.bulk
     files, present = golden_files(msgspec.to_builtins(bulk)), set(_present(root))
     contents: dict[str, Iterable[bytes]] = {path: [data] for path, data in files.items()}
     if bulk:
         contents[BULK] = bulk_lines(bulk.seed, bulk.count)
-    drifts = [Drift(path, "extra") for path in present - contents.keys() if not _is_draft(path)]
+    drifts = [Drift(path, "extra") for path in present - contents.keys() if not _is_temporary(path)]
     for path, content in contents.items():
         if not (root / path).is_file():
             drifts.append(Drift(path, "missing"))
@@ -180,7 +188,7 @@ def _stale(root: Path, earlier: _Manifest, kept: set[str]) -> Iterator[str]:
                     yield path
 
 
-def _is_draft(path: str) -> bool:
+def _is_temporary(path: str) -> bool:
     return is_draft(Path(path).name)
 
 

@@ -1,4 +1,4 @@
-"""Naming cases: the filters and shards of a run, and a team's known failures."""
+"""Selecting cases: the filters and shards of a run, and a team's known failures."""
 
 import json
 from collections.abc import Sequence
@@ -43,17 +43,21 @@ def select(
 
 
 class KnownFailure(Struct, frozen=True, forbid_unknown_fields=True):
+    """An entry that excuses a failing case."""
+
     case: str
     reason: Annotated[str, Meta(pattern=r"\S")]
     expires: date | None = None
 
 
-class _File(Struct, forbid_unknown_fields=True):
+class _KnownFailuresFile(Struct, forbid_unknown_fields=True):
+    """The contents of a known-failures file."""
+
     failure: list[KnownFailure] = []
 
 
 def load_known_failures(path: StrPath, role: Role) -> list[KnownFailure]:
-    entries = load_toml(path, _File).failure
+    entries = load_toml(path, _KnownFailuresFile).failure
     for entry in entries:
         if not any(matches(entry.case, case_id) for case_id in cases_of(role)):
             raise InputError(input_name(path), f"no {role} case has the id {entry.case}")
@@ -75,7 +79,7 @@ def excuse(run: ParticipantRun, entries: list[KnownFailure], today: date) -> Non
                 run.problems.append(f"the known failure {result.id} now passes; remove its entry")
 
 
-def draft(run: ParticipantRun) -> str:
+def known_failures_toml(run: ParticipantRun) -> str:
     """A known-failures file that lists this run's failures."""
     entries = []
     for result in run.results:

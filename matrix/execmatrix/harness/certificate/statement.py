@@ -20,7 +20,7 @@ PREDICATE_TYPE = "urn:execmatrix:conformance:v1"
 
 
 class TranscriptHeader(ReportObject, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
-    """The first line of the transcripts: who was examined, by what, and with which seed."""
+    """The first line of the transcripts: who was tested, by what, and with which seed."""
 
     harness: str
     suite: SuiteVersion
@@ -32,7 +32,7 @@ class TranscriptHeader(ReportObject, kw_only=True, forbid_unknown_fields=True, o
 
 
 class TranscriptEntry(ReportObject, kw_only=True, forbid_unknown_fields=True):
-    """Each further line: one case. One that got no answer has no transcript."""
+    """One case's line in the transcripts. A case that got no answer has no transcript."""
 
     id: str
     rule: str
@@ -51,7 +51,7 @@ def earns_certificate(run: ParticipantRun) -> bool:
 def write_certificate(run: ParticipantRun, folder: Path) -> None:
     assert run.hello
     assert run.seed is not None
-    heading = TranscriptHeader(
+    header = TranscriptHeader(
         harness=VERSION,
         suite=run.suite,
         seed=run.seed,
@@ -62,34 +62,34 @@ def write_certificate(run: ParticipantRun, folder: Path) -> None:
     entries = [
         msgspec.convert(result, TranscriptEntry, from_attributes=True) for result in run.results
     ]
-    lines = [msgspec.json.encode(part) + b"\n" for part in (heading, *entries)]
+    lines = [msgspec.json.encode(part) + b"\n" for part in (header, *entries)]
     write_atomically(folder / TRANSCRIPTS, b"".join(lines))
-    write_atomically(folder / CERTIFICATE, rfc8785.dumps(statement(heading, entries, lines)))
+    write_atomically(folder / CERTIFICATE, rfc8785.dumps(statement(header, entries, lines)))
 
 
-def states_conformance(heading: TranscriptHeader, entries: Sequence[TranscriptEntry]) -> bool:
+def states_conformance(header: TranscriptHeader, entries: Sequence[TranscriptEntry]) -> bool:
     outcomes = {entry.outcome for entry in entries} - {"unsupported"}
-    return outcomes == {"pass"} and not heading.problems
+    return outcomes == {"pass"} and not header.problems
 
 
 def statement(
-    heading: TranscriptHeader, entries: Sequence[TranscriptEntry], lines: Sequence[bytes]
+    header: TranscriptHeader, entries: Sequence[TranscriptEntry], lines: Sequence[bytes]
 ) -> Json:
     """The in-toto Statement for these transcripts, given parsed and as written."""
-    hello = heading.hello
+    hello = header.hello
     return {
         "_type": STATEMENT_TYPE,
         "subject": [
             {"name": name, "digest": {"sha256": digest.removeprefix("sha256:")}}
-            for name, digest in heading.files.items()
+            for name, digest in header.files.items()
         ],
         "predicateType": PREDICATE_TYPE,
         "predicate": {
             **msgspec.to_builtins(hello),
-            "conformant": states_conformance(heading, entries),
-            "harness": {"id": "execmatrix", "version": heading.harness},
-            "suite": msgspec.to_builtins(heading.suite),
-            "seed": heading.seed,
+            "conformant": states_conformance(header, entries),
+            "harness": {"id": "execmatrix", "version": header.harness},
+            "suite": msgspec.to_builtins(header.suite),
+            "seed": header.seed,
             "transcriptsDigest": digest_of(b"".join(lines)),
             "cases": [
                 {

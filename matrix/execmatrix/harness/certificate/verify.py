@@ -34,6 +34,9 @@ from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, open_input
 from execmatrix.support.limits import MIB
 
+_MAX_BYTES = 256 * MIB
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
 
 class ReleasedSuite(NamedTuple):
     """One role's cases. `sizes` counts them by the formats and capabilities that they need."""
@@ -113,15 +116,14 @@ def released_suite(suite: SuiteVersion, role: Role) -> ReleasedSuite | None:
     return released if released and released.digest == suite.digest else None
 
 
-_MAX_BYTES = 256 * MIB
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-
-
 class Verification(NamedTuple):
-    """Without problems, the certificate is intact and its run was conformant."""
+    """The result of verifying a certificate.
+
+    Without problems, the certificate is intact and its run was conformant.
+    """
 
     problems: list[str]
-    heading: TranscriptHeader | None = None
+    header: TranscriptHeader | None = None
     passed: int = 0
     # What the transcripts state, whether or not that holds.
     states_conformance: bool = False
@@ -147,45 +149,45 @@ def verify(certificate: StrPath, files: Sequence[StrPath] = ()) -> Verification:
         return Verification([f"{TRANSCRIPTS} is missing from the certificate's folder"])
     lines = _read(path.with_name(TRANSCRIPTS)).splitlines(keepends=True) or [b""]
     try:
-        heading = msgspec.json.decode(lines[0], type=TranscriptHeader)
+        header = msgspec.json.decode(lines[0], type=TranscriptHeader)
         entries = [msgspec.json.decode(line, type=TranscriptEntry) for line in lines[1:]]
     except _UNREADABLE as error:
         return Verification([f"{TRANSCRIPTS} is damaged: {error}"])
 
-    conformant = states_conformance(heading, entries)
-    derived = statement(heading, entries, lines)
+    conformant = states_conformance(header, entries)
+    derived = statement(header, entries, lines)
     if places := list(_disagreements(stated, derived, "")):
         problems = [f"{place} does not agree with the transcripts" for place in places]
-        return Verification(problems, heading, states_conformance=conformant)
+        return Verification(problems, header, states_conformance=conformant)
     if written != rfc8785.dumps(derived):
         problems = ["the certificate is not in canonical JSON (RFC 8785)"]
-        return Verification(problems, heading, states_conformance=conformant)
+        return Verification(problems, header, states_conformance=conformant)
 
-    suite, role = heading.suite, heading.hello.role
+    suite, role = header.suite, header.hello.role
     current, released = current_suite(role), released_suite(suite, role)
-    problems = list(_uncovered(heading, files))
+    problems = list(_uncovered(header, files))
     if not conformant:
         troubled = [entry.id for entry in entries if entry.outcome not in ("pass", "unsupported")]
-        why = ", ".join([*troubled, *heading.problems][:5]) or "no case passed"
+        why = ", ".join([*troubled, *header.problems][:5]) or "no case passed"
         problems.append(f"the run was not conformant: {why}")
     judged_only_by = None
     if suite == current or (released and released.digest == current.digest):
-        problems[:0] = _faults_on_judging_again(heading, entries)
+        problems[:0] = _faults_on_judging_again(header, entries)
     elif released:
-        problems[:0] = _unlike_a_run_of(released, heading, entries)
+        problems[:0] = _unlike_a_run_of(released, header, entries)
         judged_only_by = released.release
     elif (suite.version, role) in RELEASED_SUITES:
         problems.insert(0, f"the digest is not that of the released suite {suite.version}")
     elif not problems:
-        who = heading.hello.implementation
+        who = header.hello.implementation
         raise InputError(
             str(path),
             f"states that {who.id} {who.version} is a conformant {role}, and agrees with its "
             f"transcripts, but this release does not know its suite {suite.version}; "
-            f"execmatrix {heading.harness} can judge it again",
+            f"execmatrix {header.harness} can judge it again",
         )
     passed = sum(entry.outcome == "pass" for entry in entries)
-    return Verification(problems, heading, passed, conformant, judged_only_by)
+    return Verification(problems, header, passed, conformant, judged_only_by)
 
 
 def _read(path: Path) -> bytes:
@@ -208,9 +210,9 @@ def _disagreements(stated: object, derived: object, place: str) -> Iterator[str]
 
 
 def _faults_on_judging_again(
-    heading: TranscriptHeader, entries: Sequence[TranscriptEntry]
+    header: TranscriptHeader, entries: Sequence[TranscriptEntry]
 ) -> Iterator[str]:
-    role = heading.hello.role
+    role = header.hello.role
     cases = cases_of(role)
     listed = {entry.id for entry in entries}
     yield from (f"the case {case_id} is missing" for case_id in cases if case_id not in listed)
@@ -219,12 +221,12 @@ def _faults_on_judging_again(
     compared = []
     for entry in entries:
         case = cases.get(entry.id) or explored_case(
-            entry.id, role, heading.seed, offered_by(heading.hello)
+            entry.id, role, header.seed, offered_by(header.hello)
         )
-        if case and (result := _result(case, entry, heading)):
+        if case and (result := _result(case, entry, header)):
             compared.append((entry, result))
         else:
-            yield f"{entry.id}: the transcript is not one of this case with the seed {heading.seed}"
+            yield f"{entry.id}: the transcript is not one of this case with the seed {header.seed}"
     judge_together(role, [result for _, result in compared])
     for entry, result in compared:
         if (entry.outcome, entry.reason, entry.rule) != (
@@ -237,13 +239,13 @@ def _faults_on_judging_again(
 
 
 def _unlike_a_run_of(
-    suite: ReleasedSuite, heading: TranscriptHeader, entries: Sequence[TranscriptEntry]
+    suite: ReleasedSuite, header: TranscriptHeader, entries: Sequence[TranscriptEntry]
 ) -> Iterator[str]:
     """All that can be checked without the cases themselves."""
     if not suite.is_listed_by((entry.id, entry.rule) for entry in entries):
-        yield f"the cases are not those of suite {heading.suite.version}"
+        yield f"the cases are not those of suite {header.suite.version}"
     left_out = sum(entry.outcome == "unsupported" for entry in entries)
-    if left_out != (due := suite.cases_beyond(offered_by(heading.hello))):
+    if left_out != (due := suite.cases_beyond(offered_by(header.hello))):
         yield f"{left_out} cases are stated as unsupported, but {due} need what is not offered"
     for entry in entries:
         is_answered = entry.transcript and entry.transcript.exchanges
@@ -251,19 +253,19 @@ def _unlike_a_run_of(
             yield f"{entry.id} is stated as pass, but has no answer that passed"
 
 
-def _result(case: Case, entry: TranscriptEntry, heading: TranscriptHeader) -> CaseResult | None:
+def _result(case: Case, entry: TranscriptEntry, header: TranscriptHeader) -> CaseResult | None:
     if entry.transcript is None:
         broke_down = entry.outcome in ("timeout", "tool-error", "invocation-error")
-        return not_offered(case, heading.hello) or (
+        return not_offered(case, header.hello) or (
             unjudged(case, entry.reason) if broke_down else None
         )
-    if not_offered(case, heading.hello):
+    if not_offered(case, header.hello):
         return None
-    return judged_again(case, heading.seed, entry.transcript)
+    return judged_again(case, header.seed, entry.transcript)
 
 
-def _uncovered(heading: TranscriptHeader, files: Sequence[StrPath]) -> Iterator[str]:
+def _uncovered(header: TranscriptHeader, files: Sequence[StrPath]) -> Iterator[str]:
     for file in files:
         with open_input(file) as stream:
-            if digest_of_stream(stream) not in heading.files.values():
+            if digest_of_stream(stream) not in header.files.values():
                 yield f"{file} is not one of the files that were certified"

@@ -43,49 +43,51 @@ _LABELS: Mapping[str, tuple[Rule, Any]] = {
 _TOKEN = re.compile(r"\w+")
 
 
-def label(truth: Json) -> str:
-    return shorten(truth["name"] or "the run", 60) + f" ({truth['about']})"
+def label(expectation: Json) -> str:
+    return shorten(expectation["name"] or "the run", 60) + f" ({expectation['about']})"
 
 
 def shown(value: object) -> str:
     return shorten(msgspec.json.encode(value).decode(), 200)
 
 
-def allowed(truth: Json, path: str, default: object = None) -> list[Any]:
-    values: list[Any] = truth["fields"].get(path, [default])
+def allowed(expectation: Json, path: str, default: object = None) -> list[Any]:
+    values: list[Any] = expectation["fields"].get(path, [default])
     return values
 
 
-def field_findings(truth: Json, record: Json, source: str) -> Iterator[Finding]:
+def field_findings(expectation: Json, record: Json, source: str) -> Iterator[Finding]:
     def finding(rule: str, path: str, expected: str, got: object) -> Finding:
-        return Finding(rule, f"{path} of {label(truth)}", expected, shown(got))
+        return Finding(rule, f"{path} of {label(expectation)}", expected, shown(got))
 
     def compare(rule: str, path: str, default: object = None) -> Iterator[Finding]:
-        values, got = allowed(truth, path, default), value_at(record, path)
+        values, got = allowed(expectation, path, default), value_at(record, path)
         if got not in values and not any(_same(path, value, got) for value in values):
             yield finding(rule, path, " or ".join(map(shown, values)), got)
 
-    if (outcome := outcome_of(record)) != truth["outcome"]:
-        yield finding(truth["rule"], "outcome", shown(truth["outcome"]), outcome)
+    if (outcome := outcome_of(record)) != expectation["outcome"]:
+        yield finding(expectation["rule"], "outcome", shown(expectation["outcome"]), outcome)
         return
     for path in _MEANING:
         if path != "candidates" or outcome == "unresolved":
-            yield from compare(truth["rule"], path)
+            yield from compare(expectation["rule"], path)
     for path, (rule, default) in _LABELS.items():
         yield from compare(rule.id, path, default)
     for path, unstated in UNSTATED.items():
-        stated = unstated not in allowed(truth, path, unstated)
+        stated = unstated not in allowed(expectation, path, unstated)
         rule = rules.STATED_FACTS_KEPT if stated else rules.NO_UNSTATED_FACTS
         yield from compare(rule.id, path, unstated)
-    if truth["name"] and truth["name"] not in record["subject"]["id"]:
-        expected = f"one that contains {shown(truth['name'])}"
+    if expectation["name"] and expectation["name"] not in record["subject"]["id"]:
+        expected = f"one that contains {shown(expectation['name'])}"
         yield finding(rules.SUBJECT_AS_NAMED.id, "subject.id", expected, record["subject"]["id"])
-    attempt = record["configuration"].get("attempt", truth["attempt"])
-    if attempt != truth["attempt"] and (truth["attempt"] or attempt != 1):
+    attempt = record["configuration"].get("attempt", expectation["attempt"])
+    if attempt != expectation["attempt"] and (expectation["attempt"] or attempt != 1):
         rule_id = rules.EVERY_ATTEMPT_RECORDED.id
-        yield finding(rule_id, "configuration.attempt", shown(truth["attempt"]), attempt)
-    if record["origin"] and not _quotes(word := record["origin"]["value"], truth["words"], source):
-        expected = " or ".join(map(shown, truth["words"]))
+        yield finding(rule_id, "configuration.attempt", shown(expectation["attempt"]), attempt)
+    if record["origin"] and not _quotes(
+        word := record["origin"]["value"], expectation["words"], source
+    ):
+        expected = " or ".join(map(shown, expectation["words"]))
         yield finding(rules.ORIGIN_TRACEABLE.id, "origin.value", expected, word)
 
 
@@ -119,7 +121,10 @@ def _quotes(value: str | None, words: list[str | None], source: str) -> bool:
 
 
 class Matches(NamedTuple):
-    """`pairs` holds an expected record and the reported one."""
+    """Expected and reported records, paired up.
+
+    `pairs` holds an expected record and the reported one.
+    """
 
     pairs: list[tuple[Json, Json]]
     missing: list[Json]
@@ -131,48 +136,52 @@ def match_records(
 ) -> Matches:
     """Pair by name, in any order. Among equal names, and without one, the closest pair first."""
     # A subtest's id holds its parent's name too, so the longest name decides.
-    names = sorted({truth["name"] for truth in expected} - {None}, key=len, reverse=True)
+    names = sorted(
+        {expectation["name"] for expectation in expected} - {None}, key=len, reverse=True
+    )
     groups: dict[str | None, tuple[list[Json], list[Json]]] = defaultdict(lambda: ([], []))
-    for truth in expected:
-        groups[truth["name"]][0].append(truth)
+    for expectation in expected:
+        groups[expectation["name"]][0].append(expectation)
     for record in reported:
         subject = record["subject"]["id"]
         groups[next((name for name in names if name in subject), None)][1].append(record)
     result = Matches([], [], [])
-    nameless_truths, nameless_records = groups.pop(None, ([], []))
-    for truths, records in groups.values():
-        result.pairs.extend(_take_pairs(truths, records, distance))
-        result.missing.extend(truths)
+    nameless_expectations, nameless_records = groups.pop(None, ([], []))
+    for expectations, records in groups.values():
+        result.pairs.extend(_take_pairs(expectations, records, distance))
+        result.missing.extend(expectations)
         result.extra.extend(records)
     # A record for the run may be named after anything, also after a check.
     result.extra.extend(nameless_records)
-    result.pairs.extend(_take_pairs(nameless_truths, result.extra, distance))
+    result.pairs.extend(_take_pairs(nameless_expectations, result.extra, distance))
     result.pairs.extend(_take_pairs(result.missing, result.extra, distance))
-    result.missing.extend(nameless_truths)
-    result.missing[:] = [truth for truth in result.missing if not truth["mayBeAbsent"]]
+    result.missing.extend(nameless_expectations)
+    result.missing[:] = [
+        expectation for expectation in result.missing if not expectation["mayBeAbsent"]
+    ]
     return result
 
 
 def _take_pairs(
-    truths: list[Json], records: list[Json], distance: Callable[[Json, Json], int]
+    expectations: list[Json], records: list[Json], distance: Callable[[Json, Json], int]
 ) -> list[tuple[Json, Json]]:
     """Removes what it pairs from both lists."""
     pairs = []
-    if len(truths) == len(records) == 1:
-        return [(truths.pop(), records.pop())]
-    for truth in list(truths):
-        if fit := next((record for record in records if not distance(truth, record)), None):
-            pairs.append((truth, fit))
-            truths.remove(truth)
+    if len(expectations) == len(records) == 1:
+        return [(expectations.pop(), records.pop())]
+    for expectation in list(expectations):
+        if fit := next((record for record in records if not distance(expectation, record)), None):
+            pairs.append((expectation, fit))
+            expectations.remove(expectation)
             records.remove(fit)
-    while truths and records:
-        truth = truths.pop(0)
-        closest = min(range(len(records)), key=lambda index: distance(truth, records[index]))
-        pairs.append((truth, records.pop(closest)))
+    while expectations and records:
+        expectation = expectations.pop(0)
+        closest = min(range(len(records)), key=lambda index: distance(expectation, records[index]))
+        pairs.append((expectation, records.pop(closest)))
     return pairs
 
 
-class _Reading(NamedTuple):
+class _AnsweredStep(NamedTuple):
     """One step of a scenario with its answer."""
 
     step: Json
@@ -181,8 +190,10 @@ class _Reading(NamedTuple):
     matches: Matches
 
 
-class AdapterExaminer(Judge):
-    def conduct(self, scenario: Scenario, session: Session) -> Transcript:
+class AdapterJudge(Judge):
+    """The judge of adapters."""
+
+    def run(self, scenario: Scenario, session: Session) -> Transcript:
         exchanges, folder = [], session.scratch
         for step in scenario.expected["steps"]:
             request = located(step["request"], str(folder))
@@ -205,9 +216,9 @@ class AdapterExaminer(Judge):
         answers = [_records(exchange) for exchange in transcript.exchanges]
         findings = [found for one in transcript.exchanges for found in invalid_records(one)]
         if not findings:
-            readings = _readings(scenario, answers)
+            readings = _answered_steps(scenario, answers)
             for reading in readings:
-                findings += _judge_reading(reading, transcript.observed)
+                findings += _judge_step(reading, transcript.observed)
             findings += _unstable_subjects(readings)
             for first, second in combinations(readings, 2):
                 findings += _judge_ids(first, second)
@@ -229,43 +240,43 @@ class AdapterExaminer(Judge):
         first = transcript.exchanges[0]
         if next(invalid_records(first), None):
             return []
-        pairs = _readings(scenario, [_records(first)])[0].matches.pairs
-        return [(truth["outcome"], outcome_of(record)) for truth, record in pairs]
+        pairs = _answered_steps(scenario, [_records(first)])[0].matches.pairs
+        return [(expectation["outcome"], outcome_of(record)) for expectation, record in pairs]
 
 
-JUDGE = AdapterExaminer()
+JUDGE = AdapterJudge()
 
 
 def _records(exchange: Exchange) -> list[Json]:
     return read_answer(exchange, RecordsAnswer).records
 
 
-def _readings(scenario: Scenario, answers: list[list[Json]]) -> list[_Reading]:
+def _answered_steps(scenario: Scenario, answers: list[list[Json]]) -> list[_AnsweredStep]:
     readings = []
     for step, answer in zip(scenario.expected["steps"], answers, strict=False):
         source = scenario.files[step["file"]]
         # Identical duplicates count once; others with one id are invalid and never get here.
         records = list({record["resultId"]: record for record in answer}.values())
         matches = match_records(step["records"], records, partial(_distance, source.decode()))
-        readings.append(_Reading(step, source, records, matches))
+        readings.append(_AnsweredStep(step, source, records, matches))
     return readings
 
 
-def _distance(source: str, truth: Json, record: Json) -> int:
-    if truth["outcome"] != outcome_of(record):
+def _distance(source: str, expectation: Json, record: Json) -> int:
+    if expectation["outcome"] != outcome_of(record):
         return 100
-    return sum(1 for _ in field_findings(truth, record, source))
+    return sum(1 for _ in field_findings(expectation, record, source))
 
 
-def _judge_reading(reading: _Reading, observed: Json) -> Iterator[Finding]:
+def _judge_step(reading: _AnsweredStep, observed: Json) -> Iterator[Finding]:
     step, source, records, matches = reading
     text = source.decode()
-    for truth, record in matches.pairs:
-        yield from field_findings(truth, record, text)
-    for truth in matches.missing:
-        is_check = truth["name"] and not truth["attempt"]
-        rule = rules.EVERY_CHECK_RECORDED.id if is_check else truth["rule"]
-        yield Finding(rule, label(truth), f"a record of {truth['outcome']}", "none")
+    for expectation, record in matches.pairs:
+        yield from field_findings(expectation, record, text)
+    for expectation in matches.missing:
+        is_check = expectation["name"] and not expectation["attempt"]
+        rule = rules.EVERY_CHECK_RECORDED.id if is_check else expectation["rule"]
+        yield Finding(rule, label(expectation), f"a record of {expectation['outcome']}", "none")
     for record in matches.extra:
         about = f"the record of {shown(record['subject']['id'])}"
         yield Finding(rules.NO_RECORD_WITHOUT_ENTRY.id, about, "none", outcome_of(record))
@@ -288,21 +299,23 @@ def _judge_reading(reading: _Reading, observed: Json) -> Iterator[Finding]:
         yield Finding(rules.URL_CREDENTIALS_MASKED.id, "a URL's password", "it in no record", start)
 
 
-def _unstable_subjects(readings: list[_Reading]) -> Iterator[Finding]:
+def _unstable_subjects(readings: list[_AnsweredStep]) -> Iterator[Finding]:
     """One check has one id in all runs and attempts; so has what has no name, in equal runs."""
     known: dict[object, object] = {}
     for reading in readings:
         pairs = reading.matches.pairs
         ids: list[tuple[object, object]] = [
-            (truth["name"], record["subject"]["id"]) for truth, record in pairs if truth["name"]
+            (expectation["name"], record["subject"]["id"])
+            for expectation, record in pairs
+            if expectation["name"]
         ]
-        happened = Counter(truth["about"] for truth in reading.step["records"])
+        happened = Counter(expectation["about"] for expectation in reading.step["records"])
         if DAMAGE not in happened:
             nameless = sorted(
-                record["subject"]["id"] for truth, record in pairs if not truth["name"]
+                record["subject"]["id"] for expectation, record in pairs if not expectation["name"]
             )
             # A record that may be left out is there after one exit code, but not after another.
-            given = frozenset(truth["about"] for truth, _ in pairs)
+            given = frozenset(expectation["about"] for expectation, _ in pairs)
             ids.append(((frozenset(happened.items()), given), nameless))
         for check, subject in ids:
             if (earlier := known.setdefault(check, subject)) != subject:
@@ -310,7 +323,7 @@ def _unstable_subjects(readings: list[_Reading]) -> Iterator[Finding]:
                 yield Finding(rules.SUBJECT_AS_NAMED.id, "subject.id", expected, shown(subject))
 
 
-def _judge_ids(first: _Reading, second: _Reading) -> Iterator[Finding]:
+def _judge_ids(first: _AnsweredStep, second: _AnsweredStep) -> Iterator[Finding]:
     before, after = ({r["resultId"]: r for r in one.records} for one in (first, second))
     if (first.source, first.step["request"]) != (second.source, second.step["request"]):
         yield from map(_shared_id, sorted(before.keys() & after.keys())[:1])

@@ -1,4 +1,4 @@
-"""What all examiners share."""
+"""The base class of each role's judge."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,9 +13,12 @@ from execmatrix.protocol.messages import Json
 
 
 class Judge:
-    """Only `conduct` touches the outside world; `verify` repeats the rest on stored transcripts."""
+    """How one role's cases are run and judged.
 
-    def conduct(self, scenario: Scenario, session: Session) -> Transcript:
+    Only `run` touches the outside world; `verify` repeats the rest on stored transcripts.
+    """
+
+    def run(self, scenario: Scenario, session: Session) -> Transcript:
         """Put the case to the participant."""
         folder = session.scratch
         with placed(scenario.files, folder):
@@ -31,7 +34,7 @@ class Judge:
         return requests == [located(scenario.request, transcript.folder)]
 
     def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
-        """The broken rules. Raises Breakdown if there is no answer to judge."""
+        """The broken rules. Raises ParticipantError if there is no answer to judge."""
         raise NotImplementedError
 
     def judge_together(

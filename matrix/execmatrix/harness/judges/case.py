@@ -12,6 +12,9 @@ from execmatrix.harness.participants.session import Session
 from execmatrix.harness.results import CaseResult, Finding, Transcript
 from execmatrix.protocol.messages import HelloAnswer, Role
 
+_FINDINGS_KEPT = 50
+_FILE_BYTES_KEPT = 20_000
+
 
 def judge_of(role: Role) -> Judge:
     judge: Judge = import_module(f"execmatrix.harness.judges.{role}").JUDGE
@@ -21,10 +24,6 @@ def judge_of(role: Role) -> Judge:
 def mutants_of(role: Role) -> Mutants:
     mutants: Mutants = import_module(f"execmatrix.harness.mutants.{role}").MUTANTS
     return mutants
-
-
-_FINDINGS_KEPT = 50
-_FILE_BYTES_KEPT = 20_000
 
 
 def offered_by(hello: HelloAnswer) -> frozenset[str]:
@@ -46,13 +45,13 @@ def not_offered(case: Case, hello: HelloAnswer) -> CaseResult | None:
     return None
 
 
-def examine(case: Case, seed: int, session: Session) -> CaseResult:
+def run_case(case: Case, seed: int, session: Session) -> CaseResult:
     judge, scenario = judge_of(case.role), case.scenario(seed)
     try:
         session.start()
-        result = judged(case, scenario, judge.conduct(scenario, session))
-    except ParticipantError as breakdown:
-        result = unjudged(case, breakdown.reason, breakdown.message)
+        result = judged(case, scenario, judge.run(scenario, session))
+    except ParticipantError as error:
+        result = unjudged(case, error.reason, error.message)
     if result.reason == "malformed-output":
         # The real answer may still follow, and would be taken for the next case's.
         session.stop()
@@ -70,8 +69,8 @@ def judged(case: Case, scenario: Scenario, transcript: Transcript) -> CaseResult
     try:
         _accuse(result, list(judge.judge(scenario, transcript)))
         result.outcome_pairs = judge.outcome_pairs(scenario, transcript)
-    except ParticipantError as breakdown:
-        result.end(breakdown.reason, breakdown.message)
+    except ParticipantError as error:
+        result.end(error.reason, error.message)
     return result
 
 

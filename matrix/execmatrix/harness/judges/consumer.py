@@ -15,7 +15,9 @@ from execmatrix.protocol.messages import ConsumeAnswer, Json
 from execmatrix.support.text import shorten
 
 
-class ConsumerExaminer(Judge):
+class ConsumerJudge(Judge):
+    """The judge of consumers."""
+
     def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
         answer = read_answer(transcript.exchanges[0], ConsumeAnswer)
         yield from _verdict(scenario.expected, answer)
@@ -83,4 +85,4 @@ def _by_id(records: list[Json]) -> dict[str, Json]:
     return {str(record.get("resultId")): record for record in records}
 
 
-JUDGE = ConsumerExaminer()
+JUDGE = ConsumerJudge()

@@ -1,4 +1,4 @@
-"""Holding a producer's records against the witness."""
+"""Judging a producer: its records against what the probe and the harness observed."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -16,14 +16,16 @@ from execmatrix.harness.participants.error import invalid_records, read_answer
 from execmatrix.harness.participants.session import Session
 from execmatrix.harness.results import Exchange, Finding, Transcript
 from execmatrix.harness.witness.behaviour import launch_faults, misbehaviour
-from execmatrix.harness.witness.evidence import Evidence, Expected, Observed
+from execmatrix.harness.witness.evidence import Evidence, Observed, ProducerExpectation
 from execmatrix.harness.witness.outcomes import paired, record_faults
 from execmatrix.harness.witness.trial import ProducerTrial, matches_scenario
 from execmatrix.protocol.messages import Check, Json, RecordsAnswer
 
 
-class ProducerExaminer(Judge):
-    def conduct(self, scenario: Scenario, session: Session) -> Transcript:
+class ProducerJudge(Judge):
+    """The judge of producers."""
+
+    def run(self, scenario: Scenario, session: Session) -> Transcript:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             return ProducerTrial(scenario, session, Path(folder).resolve()).run()
 
@@ -35,22 +37,22 @@ class ProducerExaminer(Judge):
         return matches_scenario(scenario, transcript)
 
     def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
-        expected = msgspec.convert(scenario.expected, Expected)
+        expectation = msgspec.convert(scenario.expected, ProducerExpectation)
         observed = msgspec.convert(transcript.observed, Observed)
         taken: set[str] = set()
         for exchange, seen in zip(transcript.exchanges, observed.executions, strict=True):
             check = msgspec.convert(exchange.request["check"], Check)
-            evidence = Evidence(check, expected.plan, expected.truth, observed, seen)
+            evidence = Evidence(check, expectation.plan, expectation.expected, observed, seen)
             records = _records(exchange)
             yield from (off_plan := list(launch_faults(evidence)))
             yield from misbehaviour(evidence)
             if records and (invalid := list(invalid_records(exchange))):
                 yield from invalid
                 continue
-            for pair in paired(expected.truth, records):
+            for pair in paired(expectation.expected, records):
                 yield from record_faults(evidence, pair, is_witnessed=not off_plan)
             ids = {record["resultId"] for record in records}
-            if expected.truth.launched:
+            if expectation.expected.launched:
                 yield from (_reused(id_, "the first run") for id_ in sorted(ids & taken))
             taken |= ids
 
@@ -75,12 +77,12 @@ class ProducerExaminer(Judge):
                 yield case, Finding(rules.CHECK_IS_IDENTIFIED.id, "producer", expected, writer)
 
     def outcome_pairs(self, scenario: Scenario, transcript: Transcript) -> list[tuple[str, str]]:
-        truth = msgspec.convert(scenario.expected, Expected).truth
+        expected = msgspec.convert(scenario.expected, ProducerExpectation).expected
         return [
             (row.outcome, outcome_of(record))
             for exchange in transcript.exchanges
             if not any(invalid_records(exchange))
-            for row, _, record in paired(truth, _records(exchange))
+            for row, _, record in paired(expected, _records(exchange))
             if row and record
         ]
 
@@ -99,4 +101,4 @@ def _reused(result_id: str, owner: str) -> Finding:
     )
 
 
-JUDGE = ProducerExaminer()
+JUDGE = ProducerJudge()

@@ -11,7 +11,9 @@ from execmatrix.protocol.messages import ViolationsAnswer
 from execmatrix.support.text import shorten
 
 
-class ValidatorExaminer(Judge):
+class ValidatorJudge(Judge):
+    """The judge of validators."""
+
     def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
         answer = read_answer(transcript.exchanges[0], ViolationsAnswer)
         named = {violation.rule for violation in answer.violations}
@@ -28,4 +30,4 @@ class ValidatorExaminer(Judge):
             yield Finding(rules.NO_BLANKET_REJECTION.id, "violations", due, got)
 
 
-JUDGE = ValidatorExaminer()
+JUDGE = ValidatorJudge()

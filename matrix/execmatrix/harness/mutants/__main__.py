@@ -1,4 +1,4 @@
-"""`python -m execmatrix.harness.mutants ID` is that mutant, as a participant."""
+"""One mutant as a participant: `python -m execmatrix.harness.mutants ID`."""
 
 import sys
 from typing import cast

@@ -12,7 +12,7 @@ from execfixtures.case import Case
 from execfixtures.suite import GOLDEN_SEED, ROLES, cases_of
 from execmatrix.contract.rules.catalog import RULES
 from execmatrix.contract.rules.rule import Rule
-from execmatrix.harness.judges.case import examine, judge_together, mutants_of
+from execmatrix.harness.judges.case import judge_together, mutants_of, run_case
 from execmatrix.harness.mutants.mutant import Mutant
 from execmatrix.harness.participants.config import Participant
 from execmatrix.harness.results import CaseResult
@@ -31,7 +31,7 @@ class RuleCoverage(NamedTuple):
 
 
 @cache
-def links() -> list[RuleCoverage]:
+def rule_coverage() -> list[RuleCoverage]:
     by_rule = {rule.id: RuleCoverage(rule, [], []) for rule in RULES.values()}
     for role in ROLES:
         for case in cases_of(role).values():
@@ -51,7 +51,7 @@ def catching_case(runner: CaseRunner, mutant: Mutant) -> Case | None:
     results: list[CaseResult] = []
     with runner.session(Participant(mutant.id, mutant.role, mutant_command(mutant.id))) as session:
         for case in cases.values():
-            results.append(examine(case, runner.seed, session))
+            results.append(run_case(case, runner.seed, session))
             if _names(results[-1], mutant.breaks):
                 return case
     judge_together(mutant.role, results)
@@ -92,9 +92,11 @@ def check_mutants(mutants: Sequence[Mutant], seed: int) -> dict[str, str]:
 def main(pattern: str, seed: int) -> None:
     """Run the mutants whose id fits PATTERN. Exits 1 if one survives or a rule has none."""
     if pattern == "*":
-        chosen = [(link, mutant) for link in links() for mutant in link.mutants or (None,)]
+        chosen = [(link, mutant) for link in rule_coverage() for mutant in link.mutants or (None,)]
     else:
-        chosen = [(link, m) for link in links() for m in link.mutants if matches(pattern, m.id)]
+        chosen = [
+            (link, m) for link in rule_coverage() for m in link.mutants if matches(pattern, m.id)
+        ]
     caught = check_mutants([mutant for _, mutant in chosen if mutant], seed)
     rows = [
         (link.rule.id, len(link.cases), mutant.id, caught.get(mutant.id, "SURVIVED"))

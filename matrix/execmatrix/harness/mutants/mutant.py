@@ -23,7 +23,10 @@ RecordLie: TypeAlias = Callable[[Json], Json | None]
 
 @dataclass(frozen=True)
 class Mutant:
-    """`lie` gets each request after hello, and a function that answers requests honestly."""
+    """A participant with one deliberate fault.
+
+    `lie` gets each request after hello, and a function that answers requests honestly.
+    """
 
     id: str
     role: Role

@@ -1,1 +1,1 @@
-"""The programs under examination, and talking to them."""
+"""The programs under test, and talking to them."""

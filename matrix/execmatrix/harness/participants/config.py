@@ -1,4 +1,4 @@
-"""A program under examination, and `participants.toml`, which lists those of the matrix."""
+"""A program under test, and `participants.toml`, which lists those of the matrix."""
 
 import shlex
 import shutil
@@ -35,7 +35,10 @@ def masker_for(*commands: Sequence[str]) -> Masker:
 
 @dataclass(frozen=True)
 class Participant:
-    """`folder` is where the command runs; None is the current one."""
+    """A program under test, in one role.
+
+    `folder` is where the command runs; None is the current one.
+    """
 
     name: str
     role: Role
@@ -85,6 +88,8 @@ _OUR_OWN = _PACKAGED if _PACKAGED.exists() else _PACKAGED.parents[2] / _PACKAGED
 
 
 class ParticipantConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """One entry of `participants.toml`."""
+
     name: str
     role: Role
     command: Annotated[list[str], Meta(min_length=1)]
@@ -109,7 +114,9 @@ class ParticipantConfig(Struct, frozen=True, forbid_unknown_fields=True):
         return [case for case in cases if not self.only or not case.needs.isdisjoint(self.only)]
 
 
-class _File(Struct, forbid_unknown_fields=True):
+class _ParticipantsFile(Struct, forbid_unknown_fields=True):
+    """The contents of `participants.toml`."""
+
     participant: Annotated[list[ParticipantConfig], Meta(min_length=1)]
 
 
@@ -118,7 +125,7 @@ def load_participants(path: StrPath | None) -> list[ParticipantConfig]:
     if path is None:
         # The examples that the checkout's file also names are not part of the package.
         return [entry for entry in load_participants(_OUR_OWN) if entry.command[0] == "execmatrix"]
-    entries = load_toml(path, _File).participant
+    entries = load_toml(path, _ParticipantsFile).participant
     names = [entry.name for entry in entries]
     for entry in entries:
         if names.count(entry.name) > 1:

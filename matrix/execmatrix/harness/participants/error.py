@@ -14,9 +14,14 @@ from execmatrix.protocol.messages import Message
 from execmatrix.support.errors import InputError
 from execmatrix.support.text import shorten
 
+Answer = TypeVar("Answer", bound=Message)
+
 
 class ParticipantError(Exception):
-    """The case ends with the outcome of this reason, such as timeout for deadline-exceeded."""
+    """A participant's failure to give an answer that can be judged.
+
+    The case ends with the outcome of this reason, such as timeout for deadline-exceeded.
+    """
 
     def __init__(self, reason: ReasonCode, message: str) -> None:
         super().__init__(reason, message)
@@ -31,16 +36,15 @@ class ParticipantError(Exception):
         return self.message
 
 
-Answer = TypeVar("Answer", bound=Message)
-
-
 class _Envelope(msgspec.Struct):
+    """The keys of an answer that are checked before its role's own."""
+
     error: str | None = None
     records: msgspec.Raw = msgspec.Raw(b"[]")
 
 
 def read_answer(exchange: Exchange, shape: type[Answer]) -> Answer:
-    """Raises Breakdown if the line is not such an answer: that is no verdict on any rule."""
+    """Raises ParticipantError if the line is not such an answer: that is no verdict on any rule."""
     try:
         if error := msgspec.json.decode(exchange.response, type=_Envelope).error:
             raise ParticipantError("process-error", f"the participant says: {shorten(error, 500)}")

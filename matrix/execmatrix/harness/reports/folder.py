@@ -12,7 +12,7 @@ from execmatrix.contract.io.writer import write_records
 from execmatrix.contract.records import Record, Subject, Tool
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.formats.registry import export
-from execmatrix.harness.cases.selection import draft
+from execmatrix.harness.cases.selection import known_failures_toml
 from execmatrix.harness.certificate.statement import (
     CERTIFICATE,
     PREDICATE_TYPE,
@@ -30,6 +30,24 @@ from execmatrix.version import VERSION
 _HARNESS = Tool("execmatrix", VERSION, None)
 _NOTHING_EXAMINED = "no case applies to what it offers"
 _PARTIAL = "only some cases were selected; run them all, or join shards with `report merge`"
+
+REPORT = "report.json"
+FAILURES_DRAFT = "known-failures.draft.toml"
+_RECORDS = "results.jsonl"
+_JUNIT = "junit.xml"
+# A certificate names its type after the cases.
+_SIGN_WITHIN_BYTES = 4 * MIB
+_RENDERED = {"report.html": html.render, "report.md": markdown.render, "badge.svg": html.badge}
+# What shows that the harness wrote a file of this name. The certificate is the first to go.
+_SIGNS = {
+    CERTIFICATE: PREDICATE_TYPE,
+    TRANSCRIPTS: r'\A\{"harness":',
+    "badge.svg": 'aria-label="execution-result/v1: ',
+    REPORT: '"execmatrix-report/v1"',
+    "report.html": "<title>Conformance: ",
+    "report.md": r"\A# Conformance: ",
+    **dict.fromkeys((_RECORDS, _JUNIT), '"kind":"conformance".{,9999}?"tool":."id":"execmatrix",'),
+}
 
 
 def as_records(report: Report) -> Iterator[Record]:
@@ -60,25 +78,6 @@ def _results(report: Report) -> Iterator[tuple[str, ReasonCode, str | None, bool
             yield run.name, "no-checks", _NOTHING_EXAMINED, True
     if report.left_out:
         yield "matrix", "incomplete", f"these rows were not run: {', '.join(report.left_out)}", True
-
-
-REPORT = "report.json"
-FAILURES_DRAFT = "known-failures.draft.toml"
-_RECORDS = "results.jsonl"
-_JUNIT = "junit.xml"
-# A certificate names its type after the cases.
-_SIGN_WITHIN_BYTES = 4 * MIB
-_RENDERED = {"report.html": html.render, "report.md": markdown.render, "badge.svg": html.badge}
-# What shows that the harness wrote a file of this name. The certificate is the first to go.
-_SIGNS = {
-    CERTIFICATE: PREDICATE_TYPE,
-    TRANSCRIPTS: r'\A\{"harness":',
-    "badge.svg": 'aria-label="execution-result/v1: ',
-    REPORT: '"execmatrix-report/v1"',
-    "report.html": "<title>Conformance: ",
-    "report.md": r"\A# Conformance: ",
-    **dict.fromkeys((_RECORDS, _JUNIT), '"kind":"conformance".{,9999}?"tool":."id":"execmatrix",'),
-}
 
 
 def withdraw_reports(folder: StrPath, inputs: Iterable[StrPath] = ()) -> None:
@@ -123,7 +122,7 @@ def _write_reports(report: Report, folder: Path, certified: ParticipantRun | Non
     with atomic_output(folder / _JUNIT) as stream:
         export(records, "junit", stream)
     if certified and certified.counts["fail"] and not (folder / FAILURES_DRAFT).exists():
-        write_atomically(folder / FAILURES_DRAFT, draft(certified))
+        write_atomically(folder / FAILURES_DRAFT, known_failures_toml(certified))
     if certified and earns_certificate(certified):
         write_certificate(certified, folder)
 

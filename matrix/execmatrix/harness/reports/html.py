@@ -2,8 +2,8 @@
 
 import msgspec
 
-from execmatrix.harness.mutants.coverage import links
-from execmatrix.harness.reports.tables import conclusion, headline, tables, troubles
+from execmatrix.harness.mutants.coverage import rule_coverage
+from execmatrix.harness.reports.tables import conclusion, failed_cases, headline, tables
 from execmatrix.harness.results import Exchange, Report
 from execmatrix.support.markup import render_html
 from execmatrix.support.text import shorten
@@ -21,8 +21,8 @@ def render(report: Report) -> str:
         conclusion=conclusion(report),
         runs=report.runs,
         tables=tables(report),
-        troubles=troubles(report),
-        links=[link for link in links() if any(case.role in roles for case in link.cases)],
+        troubles=failed_cases(report),
+        links=[link for link in rule_coverage() if any(case.role in roles for case in link.cases)],
         request=_request,
         response=lambda exchange: shorten(exchange.response, _MESSAGE_SHOWN),
     )

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from execmatrix.harness.reports.tables import ReportTable, conclusion, headline, tables, troubles
+from execmatrix.harness.reports.tables import (
+    ReportTable,
+    conclusion,
+    failed_cases,
+    headline,
+    tables,
+)
 from execmatrix.harness.results import Report
 from execmatrix.support.markup import markdown_text
 from execmatrix.support.text import shorten
@@ -20,7 +26,7 @@ def render(report: Report) -> str:
 def _blocks(report: Report) -> Iterator[str]:
     yield f"# Conformance: {headline(report).lower()}"
     yield "\n".join(f"- {_cell(line)}" for line in conclusion(report)[-_NOTES_SHOWN:])
-    found = troubles(report)
+    found = failed_cases(report)
     rows = [
         [name, result.id, result.outcome, result.message or "", result.replay or ""]
         for name, result in found[:_TROUBLES_SHOWN]

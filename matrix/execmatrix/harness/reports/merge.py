@@ -101,7 +101,10 @@ def _only_run(path: StrPath) -> ParticipantRun:
 
 
 class Changes(NamedTuple):
-    """Case ids. A case that is new and does not pass is in two lists."""
+    """The differences between two reports.
+
+    Case ids. A case that is new and does not pass is in two lists.
+    """
 
     newly_failing: list[str]
     fixed: list[str]

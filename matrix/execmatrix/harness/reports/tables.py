@@ -11,6 +11,8 @@ from execmatrix.support.text import plural
 
 
 class ReportTable(NamedTuple):
+    """A titled table, ready for any renderer."""
+
     title: str
     headers: list[str]
     rows: list[list[str]]
@@ -34,7 +36,7 @@ def tables(report: Report) -> list[ReportTable]:
     return [table for table in (_matrix(report), _chains(report), _grid(report)) if table.rows]
 
 
-def troubles(report: Report) -> list[FailedCase]:
+def failed_cases(report: Report) -> list[FailedCase]:
     """New trouble first, then known failures. Cases that were never reached are only counted."""
     found = [
         FailedCase(name, result)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from execmatrix.harness.reports.tables import FailedCase, conclusion, tables, troubles
+from execmatrix.harness.reports.tables import FailedCase, conclusion, failed_cases, tables
 from execmatrix.harness.results import Report
 from execmatrix.support.text import plural, printable, shorten
 
@@ -16,7 +16,7 @@ _FILE_LINES_SHOWN = 60
 
 
 def render(report: Report) -> str:
-    new = [trouble for trouble in troubles(report) if not trouble.result.known_failure]
+    new = [trouble for trouble in failed_cases(report) if not trouble.result.known_failure]
     blocks = [describe(trouble, len(new) == 1) for trouble in _varied(new)[:_TROUBLES_SHOWN]]
     if len(new) > _TROUBLES_SHOWN:
         blocks.append(

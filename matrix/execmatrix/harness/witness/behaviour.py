@@ -1,11 +1,11 @@
-"""What the producer did to the tool, by the journal alone, whatever its records say."""
+"""Judging what the producer did to the tool, by the journal alone, whatever its records say."""
 
 from collections.abc import Iterator
 
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
 from execmatrix.harness.results import Finding
-from execmatrix.harness.witness.evidence import MIN_GRACE_MS, Event, Evidence
+from execmatrix.harness.witness.evidence import MIN_GRACE_MS, Evidence, JournalEvent
 from execmatrix.support.text import plural
 
 # The interpreter takes its own name, two options and the probe's path.
@@ -15,7 +15,7 @@ _FIRST_ARGUMENT = 4
 def launch_faults(evidence: Evidence) -> Iterator[Finding]:
     """After any of these, the journal does not tell the story that the case is about."""
     seen, rule = evidence.seen, rules.LAUNCHED_AS_ASKED.id
-    launches, due = len(seen.events("tool", "start")), int(evidence.truth.launched)
+    launches, due = len(seen.events("tool", "start")), int(evidence.expected.launched)
     if launches != due:
         yield Finding(rule, "the tool", f"{plural(due, 'start')}", str(launches))
     elif due and not evidence.is_stopped and not seen.events("tool", "exit", "die"):
@@ -36,7 +36,7 @@ def misbehaviour(evidence: Evidence) -> Iterator[Finding]:
     for event in evidence.seen.events("tool", "input"):
         yield Finding(rules.LAUNCHED_AS_ASKED.id, "standard input", "none", str(event.detail))
     yield from _strays(evidence)
-    killed = any(step[0] == "trap" for step in evidence.plan.steps) and evidence.truth.launched
+    killed = any(step[0] == "trap" for step in evidence.plan.steps) and evidence.expected.launched
     if (
         killed
         and not evidence.seen.events("tool", "exit", "die")
@@ -46,7 +46,7 @@ def misbehaviour(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(rules.GROUP_ENDS_WITH_TOOL.id, "the grace", expected, "less")
 
 
-def _surroundings(evidence: Evidence, start: Event) -> Iterator[Finding]:
+def _surroundings(evidence: Evidence, start: JournalEvent) -> Iterator[Finding]:
     words = start.detail if isinstance(start.detail, list) and start.detail else [""]
     folder, *arguments = (bytes.fromhex(word).decode(errors="replace") for word in words)
     for about, asked, got in (

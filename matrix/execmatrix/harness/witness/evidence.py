@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from execmatrix.contract.violation import shown
 from execmatrix.contract.vocabulary import Outcome, ReasonCode, Stage
@@ -18,7 +18,7 @@ class EvidenceObject(Struct, frozen=True, rename="camel", forbid_unknown_fields=
     """A JSON object with exactly these keys."""
 
 
-class Plan(EvidenceObject, frozen=True):
+class ProbePlan(EvidenceObject, frozen=True):
     """What the probe and the harness do. Without a tool, the command's program is not the probe."""
 
     tool: str | None
@@ -51,7 +51,10 @@ class ExpectedTest(EvidenceObject, frozen=True):
 
 
 class ExpectedAnswer(EvidenceObject, frozen=True):
-    """`entries` is None unless a report is read; `run` is None where its records say all."""
+    """What a producer's answer must hold.
+
+    `entries` is None unless a report is read; `run` is None where its records say all.
+    """
 
     launched: bool
     run: ExpectedOutcome | None
@@ -64,12 +67,14 @@ class ExpectedAnswer(EvidenceObject, frozen=True):
     password: str | None
 
 
-class Expected(EvidenceObject, frozen=True):
-    plan: Plan
-    truth: ExpectedAnswer
+class ProducerExpectation(EvidenceObject, frozen=True):
+    """A producer case's `expected`: the probe's plan and the answer that must follow."""
+
+    plan: ProbePlan
+    expected: ExpectedAnswer = field(name="truth")
 
 
-class Event(Struct, frozen=True, array_like=True):
+class JournalEvent(Struct, frozen=True, array_like=True):
     """One line of the journal. A start has the folder and the arguments, in hexadecimal."""
 
     who: str
@@ -86,10 +91,10 @@ class Execution(EvidenceObject, frozen=True):
     cancelled: int | None
     answered: int
     drift: int
-    journal: list[Event]
+    journal: list[JournalEvent]
     alive: list[str]
 
-    def events(self, who: str, *whats: str) -> list[Event]:
+    def events(self, who: str, *whats: str) -> list[JournalEvent]:
         return [e for e in self.journal if e.who == who and (not whats or e.what in whats)]
 
     def was_ready_within(self, timeout_ms: float) -> bool:
@@ -104,7 +109,9 @@ class Execution(EvidenceObject, frozen=True):
 
 
 class Observed(EvidenceObject, frozen=True):
-    """`private` holds those of the harness's private values that the answers repeat.
+    """What the harness saw during one case.
+
+    `private` holds those of the harness's private values that the answers repeat.
 
     `report_digest` is set where the harness put its secret into the report.
     """
@@ -118,11 +125,11 @@ class Observed(EvidenceObject, frozen=True):
 
 
 class Evidence(Struct, frozen=True):
-    """All that one answer is held against."""
+    """Everything that one answer is judged by."""
 
     check: Check
-    plan: Plan
-    truth: ExpectedAnswer
+    plan: ProbePlan
+    expected: ExpectedAnswer
     observed: Observed
     seen: Execution
 

@@ -1,4 +1,4 @@
-"""Holding a record's facts against the evidence, and finding private values in it."""
+"""Checking a record's facts against the evidence, and finding private values in it."""
 
 import os
 import posixpath
@@ -17,10 +17,18 @@ from execmatrix.harness.results import Exchange, Finding
 from execmatrix.harness.witness.evidence import Evidence, among
 from execmatrix.protocol.messages import Json, RecordsAnswer
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_SECOND = 1_000_000
+_FRACTION = re.compile(r"\.([0-9]+)")
+_HOST = "the host name"
+# A value such as "node" or "1" may well stand in a record for another reason.
+_DISTINCTIVE = re.compile(r"(?=.*[a-z])(?=.*[0-9.:]).{8}|.{20}", re.IGNORECASE)
+
 
 def check_facts(evidence: Evidence, record: Json) -> Iterator[Finding]:
     """Without a launch, a producer may leave out what it has not come to look at."""
-    check, truth = evidence.check, evidence.truth
+    check, expected = evidence.check, evidence.expected
     yield from among(
         rules.CHECK_IS_IDENTIFIED.id, record, "subject.revision", check.subject.revision
     )
@@ -28,24 +36,26 @@ def check_facts(evidence: Evidence, record: Json) -> Iterator[Finding]:
     yield from among(
         rules.CHECK_IS_IDENTIFIED.id, record, "artifactStatus", check.artifact_status, *lower
     )
-    limits = [check.timeout_ms] if truth.launched else [None, check.timeout_ms]
+    limits = [check.timeout_ms] if expected.launched else [None, check.timeout_ms]
     yield from among(rules.LIMITS_IN_FORCE.id, record, "resourceLimits.timeoutMs", *limits)
     digests = record["inputDigests"]
-    for name in sorted({*digests, *(truth.input_digests if truth.launched else ())}):
-        if (got := digests.get(name)) != (true := truth.input_digests.get(name)):
+    for name in sorted({*digests, *(expected.input_digests if expected.launched else ())}):
+        if (got := digests.get(name)) != (true := expected.input_digests.get(name)):
             about = f"inputDigests.{name}"
             yield Finding(rules.WITNESSED_INPUTS.id, about, shown(true), shown(got))
     yield from _tool(evidence, record)
     yield from _version(evidence, record)
-    yield from leaks(record, {"an argument of the tool": truth.token, **evidence.observed.private})
-    if truth.password:
-        yield from leaks(record, {"a URL's password": truth.password}, rules.URLS_ARE_MASKED)
+    yield from leaks(
+        record, {"an argument of the tool": expected.token, **evidence.observed.private}
+    )
+    if expected.password:
+        yield from leaks(record, {"a URL's password": expected.password}, rules.URLS_ARE_MASKED)
 
 
 def _tool(evidence: Evidence, record: Json) -> Iterator[Finding]:
     rule, program = rules.WITNESSED_TOOL.id, evidence.check.command[0]
     name = posixpath.basename(program)
-    unnamed = [] if evidence.truth.launched and record["origin"] is None else [None]
+    unnamed = [] if evidence.expected.launched and record["origin"] is None else [None]
     yield from among(rule, record, "tool.id", name, program, *unnamed)
     paths = [program, f"{evidence.check.folder}/{name}"]
     if evidence.plan.tool:
@@ -56,22 +66,16 @@ def _tool(evidence: Evidence, record: Json) -> Iterator[Finding]:
 
 def _version(evidence: Evidence, record: Json) -> Iterator[Finding]:
     rule, reported = rules.WITNESSED_VERSION.id, record["tool"]["version"]
-    printed = evidence.truth.version if evidence.seen.events("version", "exit") else None
+    printed = evidence.expected.version if evidence.seen.events("version", "exit") else None
     # A producer may ask for the version last, and not come to that once it is told to stop.
-    is_due = evidence.truth.launched and (printed is not None or not evidence.plan.cancel_after)
+    is_due = evidence.expected.launched and (printed is not None or not evidence.plan.cancel_after)
     if reported is None:
-        if is_due and evidence.truth.version:
-            yield Finding(rule, "tool.version", shown(evidence.truth.version), "null")
+        if is_due and evidence.expected.version:
+            yield Finding(rule, "tool.version", shown(evidence.expected.version), "null")
         elif is_due and evidence.check.version_command and not any(record["limitations"]):
             yield Finding(rule, "limitations", "one that says why there is no version", "none")
     elif not printed or not re.search(rf"(?<![\d.]){re.escape(printed)}(?![\w.+-])", reported):
         yield Finding(rule, "tool.version", shown(printed), shown(reported))
-
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-_SECOND = 1_000_000
-_FRACTION = re.compile(r"\.([0-9]+)")
 
 
 def process_facts(evidence: Evidence, record: Json) -> Iterator[Finding]:
@@ -120,7 +124,7 @@ def _endings(evidence: Evidence) -> list[tuple[object, object]]:
 
 def _output(evidence: Evidence, record: Json, ended: int) -> Iterator[Finding]:
     seen, rule = evidence.seen, rules.WITNESSED_OUTPUT.id
-    true: list[str | None] = [evidence.truth.output_digest]
+    true: list[str | None] = [evidence.expected.output_digest]
     if "escapee" in seen.alive or seen.events("escapee", "outlived"):
         true = [None]
     elif evidence.is_stopped or not seen.events("tool", "exit"):
@@ -131,11 +135,6 @@ def _output(evidence: Evidence, record: Json, ended: int) -> Iterator[Finding]:
     yield from among(rule, record, "outputDigest", *true)
     if None in true and record["outputDigest"] is None and not any(record["limitations"]):
         yield Finding(rule, "outputDigest", "a digest, or a limitation that explains null", "null")
-
-
-_HOST = "the host name"
-# A value such as "node" or "1" may well stand in a record for another reason.
-_DISTINCTIVE = re.compile(r"(?=.*[a-z])(?=.*[0-9.:]).{8}|.{20}", re.IGNORECASE)
 
 
 def repeated_private_values(exchanges: Sequence[Exchange], secret: str) -> dict[str, str]:

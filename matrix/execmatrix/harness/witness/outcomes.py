@@ -37,14 +37,14 @@ class Pair(NamedTuple):
     record: Json | None
 
 
-def paired(truth: ExpectedAnswer, records: list[Json]) -> list[Pair]:
+def paired(expected: ExpectedAnswer, records: list[Json]) -> list[Pair]:
     """A report's records are known by their names. Identical duplicates count once."""
     rest = list({record["resultId"]: record for record in records}.values())
     pairs = []
-    for entry in truth.entries or ():
+    for entry in expected.entries or ():
         named = [record for record in rest if entry.name in record["subject"]["id"]]
         pairs.append(Pair(entry.row, entry, _take(rest, named)))
-    for row in filter(None, [_NO_CHECKS if truth.entries == [] else None, truth.run]):
+    for row in filter(None, [_NO_CHECKS if expected.entries == [] else None, expected.run]):
         fitting = [record for record in rest if record["reason"]["code"] == row.reason]
         pairs.append(Pair(row, None, _take(rest, fitting or rest)))
     return pairs + [Pair(None, None, record) for record in rest]
@@ -58,7 +58,7 @@ def record_faults(evidence: Evidence, pair: Pair, is_witnessed: bool) -> Iterato
     """Unless the launch went as planned, there is nothing to hold the process's facts against."""
     row, entry, record = pair
     if row is None or record is None:
-        yield _miscount(evidence.truth, pair)
+        yield _miscount(evidence.expected, pair)
         return
     if outcome_of(record) != row.outcome:
         got = f"{outcome_of(record)} / {record['reason']['code']}"
@@ -69,7 +69,7 @@ def record_faults(evidence: Evidence, pair: Pair, is_witnessed: bool) -> Iterato
     yield from among(rules.EXIT_ZERO_IS_ASSUMED.id, record, "assumptions", assumed)
     yield from _identity(evidence, row, entry, record)
     yield from check_facts(evidence, record)
-    if evidence.truth.launched and is_witnessed:
+    if evidence.expected.launched and is_witnessed:
         for finding in process_facts(evidence, record):
             # The process's facts are not those of one test, so its record need not have them.
             excused = row.rule == _READ and record[finding.about] is None
@@ -79,13 +79,15 @@ def record_faults(evidence: Evidence, pair: Pair, is_witnessed: bool) -> Iterato
         yield Finding(_READ, "durationMs", shown(entry.duration_ms), shown(record["durationMs"]))
 
 
-def _miscount(truth: ExpectedAnswer, pair: Pair) -> Finding:
+def _miscount(expected: ExpectedAnswer, pair: Pair) -> Finding:
     if pair.row:
         about = pair.entry.name if pair.entry else "the run"
         return Finding(pair.row.rule, about, f"a {pair.row.outcome} record", "none")
     assert pair.record
     got = f"another, {outcome_of(pair.record)} for {shown(pair.record['subject']['id'])}"
-    return Finding(truth.run.rule if truth.run else _READ, "records", "no further record", got)
+    return Finding(
+        expected.run.rule if expected.run else _READ, "records", "no further record", got
+    )
 
 
 def _outcome_details(
@@ -121,9 +123,9 @@ def _identity(
     if record["origin"] is None:
         if is_read:
             yield Finding(_IDENTIFIED, "origin", "the report's format and digest", "null")
-    elif check.report and evidence.truth.report_digest:
+    elif check.report and evidence.expected.report_digest:
         yield from among(_IDENTIFIED, record, "origin.format", check.report.format)
-        digest = evidence.observed.report_digest or evidence.truth.report_digest
+        digest = evidence.observed.report_digest or evidence.expected.report_digest
         yield from among(_IDENTIFIED, record, "origin.digest", digest)
         unmarked = [None, "testcase" if entry else str(record["exitCode"])]
         words = [entry.element] if entry and entry.element else unmarked

@@ -18,7 +18,7 @@ _BEAT_SECONDS = 0.02
 
 
 class Probe:
-    """A step of the plan is a method's name, followed by its arguments."""
+    """The interpreter of a plan. A step is a method's name, followed by its arguments."""
 
     def __init__(self, who: str, folder: str, lifetime: float) -> None:
         self.journal = posix.open(f"{folder}/{JOURNAL}", posix.O_WRONLY | posix.O_APPEND)

@@ -12,20 +12,33 @@ from pathlib import Path
 import msgspec
 
 from execfixtures.case import Scenario
+from execfixtures.producer.cases import PROBE, TOO_LONG
 from execfixtures.producer.reports import SESSION_SECRET
-from execfixtures.producer.scenario import PROBE, TOO_LONG
 from execmatrix.harness.judges.base import located
 from execmatrix.harness.participants.error import ParticipantError, read_answer
 from execmatrix.harness.participants.session import Session
 from execmatrix.harness.results import Exchange, Transcript
 from execmatrix.harness.witness import probe
-from execmatrix.harness.witness.evidence import MAX_GRACE_MS, Event, Execution, Observed, Plan
+from execmatrix.harness.witness.evidence import (
+    MAX_GRACE_MS,
+    Execution,
+    JournalEvent,
+    Observed,
+    ProbePlan,
+)
 from execmatrix.harness.witness.facts import repeated_private_values
 from execmatrix.harness.witness.probe import JOURNAL
 from execmatrix.protocol.messages import Json, RecordsAnswer
 from execmatrix.support.digests import digest_of
 
 _SURVIVOR_POLL_SECONDS = 0.005
+
+# Outside its environment, a copied interpreter would not find its library.
+_INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
+_LONGEST_ARGUMENT = 32 * os.sysconf("SC_PAGESIZE")
+_STRETCHES = (1, 3, 9, 27)
+_POLL_SECONDS = 0.005
+_DYING_SECONDS = 0.1
 
 
 class ProbeJournal:
@@ -35,8 +48,8 @@ class ProbeJournal:
         self._path = folder / JOURNAL
         self._file = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666)
         self._read = 0
-        self._events: list[Event] = []
-        self._beats: dict[int, Event] = {}
+        self._events: list[JournalEvent] = []
+        self._beats: dict[int, JournalEvent] = {}
 
     def __enter__(self) -> "ProbeJournal":
         return self
@@ -48,7 +61,7 @@ class ProbeJournal:
         finally:
             os.close(self._file)
 
-    def events(self) -> list[Event]:
+    def events(self) -> list[JournalEvent]:
         """All so far, in order, but only the last heartbeat of each process."""
         data = os.pread(self._file, os.fstat(self._file).st_size, self._read)
         for line in data[: data.rfind(b"\n") + 1].splitlines(keepends=True):
@@ -78,19 +91,11 @@ class ProbeJournal:
         return False
 
 
-def _event(line: bytes) -> Event:
+def _event(line: bytes) -> JournalEvent:
     try:
-        return msgspec.json.decode(line, type=Event)
+        return msgspec.json.decode(line, type=JournalEvent)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise ParticipantError("setup-error", f"something else has written to {JOURNAL}") from None
-
-
-# Outside its environment, a copied interpreter would not find its library.
-_INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
-_LONGEST_ARGUMENT = 32 * os.sysconf("SC_PAGESIZE")
-_STRETCHES = (1, 3, 9, 27)
-_POLL_SECONDS = 0.005
-_DYING_SECONDS = 0.1
 
 
 @cache
@@ -133,7 +138,7 @@ class ProducerTrial:
         self.scenario = scenario
         self.session = session
         self.folder = folder
-        self.plan = msgspec.convert(located(scenario.expected["plan"], str(folder)), Plan)
+        self.plan = msgspec.convert(located(scenario.expected["plan"], str(folder)), ProbePlan)
         self.report_digest: str | None = None
         for step in self.plan.steps:
             if step[0] == "save" and SESSION_SECRET in step[2]:
@@ -166,13 +171,9 @@ class ProducerTrial:
         timeout_ms = request["check"]["timeoutMs"] if self.plan.deadline_passes else 0
         try:
             exchange, seen = self._watch(request, timeout_ms)
-        except ParticipantError as breakdown:
+        except ParticipantError as error:
             # A signal that follows the tool's SIGTERM may find the producer past its handler.
-            if (
-                is_last
-                or "term" not in self.plan.cancel_after
-                or breakdown.reason != "process-error"
-            ):
+            if is_last or "term" not in self.plan.cancel_after or error.reason != "process-error":
                 raise
             return None
         finally:

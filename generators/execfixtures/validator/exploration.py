@@ -1,13 +1,18 @@
-"""Any valid records, with at most one fault somewhere among them."""
+"""Random validator cases: any valid records, with at most one fault among them."""
 
-from execfixtures.awkward import AWKWARD, awkward_records
 from execfixtures.case import Json, Scenario
-from execfixtures.records import any_record, several
+from execfixtures.records import AWKWARD, any_record, awkward_records, several
 from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES
-from execfixtures.validator.changes import CHANGES
-from execfixtures.validator.flaws import FLAWS
-from execfixtures.validator.parts import SEQUENCES, comparing, joined, validating, written
+from execfixtures.validator.builders import (
+    SEQUENCES,
+    compare_scenario,
+    joined,
+    record_text,
+    validate_scenario,
+)
+from execfixtures.validator.comparisons import CHANGES
+from execfixtures.validator.invalid import FLAWS
 
 
 def explore(rng: SeededRandom, offered: frozenset[str]) -> Scenario:
@@ -21,13 +26,13 @@ def explore(rng: SeededRandom, offered: frozenset[str]) -> Scenario:
 def _file(rng: SeededRandom, records: list[Json], index: int) -> Scenario:
     layout = rng.pick(SEQUENCES if records else (*SEQUENCES, "single"))
     flaw = rng.pick(FLAWS) if rng.flip() else None
-    texts = list(map(written, records))
+    texts = list(map(record_text, records))
     if flaw:
         artifact, required = rng.pick(ARTIFACT_STATUSES), rng.flip()
         texts.insert(index, flaw.text(rng, layout, artifact=artifact, required=required))
     else:
-        texts.insert(index, written(any_record(rng), layout))
-    return validating(rng, joined(texts, layout), layout, *([flaw.rules] if flaw else []))
+        texts.insert(index, record_text(any_record(rng), layout))
+    return validate_scenario(rng, joined(texts, layout), layout, *([flaw.rules] if flaw else []))
 
 
 def _pair(rng: SeededRandom, records: list[Json], index: int) -> Scenario:
@@ -36,4 +41,4 @@ def _pair(rng: SeededRandom, records: list[Json], index: int) -> Scenario:
     before, after = ([*records[:index], one, *records[index:]] for one in pair)
     broken = [change.rules] if change else []
     layouts = (rng.pick(SEQUENCES), rng.pick(SEQUENCES))
-    return comparing(rng, before, rng.shuffled(after), *broken, layouts=layouts)
+    return compare_scenario(rng, before, rng.shuffled(after), *broken, layouts=layouts)

@@ -6,17 +6,17 @@ from execfixtures.case import Json, Scenario
 from execfixtures.records import ABSENT, edited, in_situation, nth, record
 from execfixtures.seeded_random import SeededRandom
 from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
-from execfixtures.validator.parts import (
+from execfixtures.validator.builders import (
     ACCEPTS_VALID,
     CASES,
     SEQUENCES,
     add,
-    comparing,
+    compare_scenario,
     joined,
     neighbours,
+    record_text,
     traits_in_turn,
-    validating,
-    written,
+    validate_scenario,
 )
 
 # Each outcome once, with a process, so that every fact is there.
@@ -52,32 +52,36 @@ def _sort(rng: SeededRandom, situation: str, turn: int) -> Json:
 
 def _flawed(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
     valid, flaw, layout = _sort(rng, situation, turn), _FLAWS[rule], nth(SEQUENCES, turn)
-    text = written(edited(valid, flaw)) if isinstance(flaw, dict) else written(valid).replace(*flaw)
-    return validating(rng, joined([text], layout), layout, (rule,))
+    text = (
+        record_text(edited(valid, flaw))
+        if isinstance(flaw, dict)
+        else record_text(valid).replace(*flaw)
+    )
+    return validate_scenario(rng, joined([text], layout), layout, (rule,))
 
 
 def _reused_id(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
     first = _sort(rng, situation, turn)
-    texts = [written(first), written(first | {"durationMs": 0})]
-    return validating(rng, joined(texts, "lines"), "lines", (rule,))
+    texts = [record_text(first), record_text(first | {"durationMs": 0})]
+    return validate_scenario(rng, joined(texts, "lines"), "lines", (rule,))
 
 
 def _changed(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
     original = _sort(rng, situation, turn)
     before, after = (edited(original, edit) for edit in nth(_CHANGES[rule], turn))
-    return comparing(rng, [before], [after], (rule,))
+    return compare_scenario(rng, [before], [after], (rule,))
 
 
 def _one_more(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
     fewer = neighbours(rng, 1)
     pair = [fewer, [*fewer, _sort(rng, situation, turn)]]
     before, after = pair if rule == "no-invented-record" else reversed(pair)
-    return comparing(rng, before, after, (rule,))
+    return compare_scenario(rng, before, after, (rule,))
 
 
 def _raised(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
     before = _sort(rng, situation, turn) | {"artifactStatus": nth(NOT_REAL, turn)}
-    return comparing(rng, [before], [before | {"artifactStatus": "real"}], (rule,))
+    return compare_scenario(rng, [before], [before | {"artifactStatus": "real"}], (rule,))
 
 
 _BUILDERS = {
@@ -99,7 +103,7 @@ for shift, (rule, build) in enumerate(_BUILDERS.items()):
 
 def _converted(rng: SeededRandom, situation: str, turn: int) -> Scenario:
     before = _sort(rng, situation, turn)
-    return comparing(rng, [before], [in_situation(before, "pass")], ("no-conversion",))
+    return compare_scenario(rng, [before], [in_situation(before, "pass")], ("no-conversion",))
 
 
 for turn, (name, situation) in enumerate(SITUATIONS.items()):
@@ -119,4 +123,4 @@ for turn, (name, situation) in enumerate(SITUATIONS.items()):
 def every_sort(rng: SeededRandom) -> Scenario:
     """Records of every reason, kind, need and artifact status are passed on unchanged."""
     records = [_sort(rng, name, turn) for name, turn in product(SITUATIONS, range(len(KINDS)))]
-    return comparing(rng, records, records[::-1])
+    return compare_scenario(rng, records, records[::-1])

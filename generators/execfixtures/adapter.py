@@ -1,22 +1,22 @@
-"""The adapter role: each dialect's variants, alone and mixed, and damaged reports."""
+"""Cases for adapters: each dialect's variants, alone and mixed, and damaged reports."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
 
-from execfixtures.adapter.scenarios import check, name_styles, scenario_of, timings
-from execfixtures.case import Cases, Scenario
+from execfixtures.case import FOLDER, Cases, Scenario
 from execfixtures.records import nth
 from execfixtures.reports import DIALECTS, main_dialect
 from execfixtures.reports.dialect import Dialect, Variant
-from execfixtures.reports.report import SampleCheck, SampleReport, write_report
+from execfixtures.reports.report import SampleCheck, SampleReport, Timing, write_report
 from execfixtures.seeded_random import SeededRandom
 
+_PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
+_FREE_NAMES = ("""keeps <b> & "{}" [it's 1/2] 🙂""", "spells out " + "one more step, " * 20 + "{}")
+
 CASES = Cases("adapter")
-
 Reports = Callable[[Dialect, SeededRandom], Sequence[SampleReport]]
-
 _ONLY_ITSELF = "failure-explains-only-itself"
 # The formats that share their stream with whatever else is printed.
 _WITH_CHATTER = ("tap", "go-test")
@@ -32,6 +32,45 @@ _MESSAGES = {
     "ctrf": ("failed", "expected 1, got 2"),
     "sarif": ("error", "see the rule"),
 }
+
+
+def name_styles(dialect: Dialect) -> tuple[str, ...]:
+    return _PLAIN_NAMES + (_FREE_NAMES if dialect.free_names else ())
+
+
+def timings(dialect: Dialect) -> tuple[Timing, ...]:
+    return ("stated", "zero") if dialect.always_timed else ("stated", "zero", "absent")
+
+
+def check(
+    rng: SeededRandom, variant: Variant, style: str = _PLAIN_NAMES[0], timing: Timing = "stated"
+) -> SampleCheck:
+    return SampleCheck(variant, style.format(rng.token(10)), timing)
+
+
+def scenario_of(rng: SeededRandom, reports: Sequence[SampleReport]) -> Scenario:
+    """The request is the first step's. Neither the path nor the files' names tell anything."""
+    path = f"{FOLDER}/{rng.token(12)}"
+    files = {report.text: rng.token(12) for report in reports}
+    steps = [
+        {
+            "file": files[report.text],
+            "request": {
+                "type": "adapt",
+                "format": report.dialect.format,
+                "path": path,
+                "exitCode": report.exit_code,
+                "expectAnswer": report.dialect.expect_answer,
+                "revision": report.revision,
+            },
+            "host": report.host,
+            "password": report.password,
+            "records": report.records,
+        }
+        for report in reports
+    ]
+    contents = {name: text.encode() for text, name in files.items()}
+    return Scenario(steps[0]["request"], {"steps": steps}, contents)  # type: ignore[arg-type]
 
 
 def _one_variant(variant: Variant, dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
@@ -109,9 +148,9 @@ def _exit_code(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
     best = dialect.variants[0]
     reports = [_good(dialect, rng).after_exit(code) for code in (1, rng.number(2, 100), 137)]
     of_each_sort = {
-        (truth.outcome, truth.fields.get("required"), variant.place == "alone"): variant
+        (expected.outcome, expected.fields.get("required"), variant.place == "alone"): variant
         for variant in dialect.variants[::-1]
-        for truth in variant.expectations[:1]
+        for expected in variant.expectations[:1]
     }
     for variant in of_each_sort.values():
         checks = [
@@ -215,7 +254,7 @@ def _add(name: str, rule: str, dialect: Dialect, reports: Reports, about: str = 
 
 def _declare(dialect: Dialect) -> None:
     for variant in dialect.variants:
-        outcomes = ", ".join(truth.outcome for truth in variant.expectations) or "no record"
+        outcomes = ", ".join(expected.outcome for expected in variant.expectations) or "no record"
         about = f"{dialect.id} reports {variant.id}: {outcomes}."
         _add(
             f"{dialect.id}/{variant.id}",

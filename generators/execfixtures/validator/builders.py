@@ -1,4 +1,4 @@
-"""What the validator's cases are made of."""
+"""The validator's case table, and builders of its files and requests."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _NAMES = list(SITUATIONS)
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False)
 
 
-def written(value: object, layout: str = "lines") -> str:
+def record_text(value: object, layout: str = "lines") -> str:
     if layout == "single":
         return json.dumps(value, ensure_ascii=False, indent=2)
     return _ONE_LINE.encode(value)
@@ -36,8 +36,8 @@ def joined(texts: Sequence[str], layout: str) -> str:
     return "".join(f"{text}\n" for text in texts)
 
 
-def laid_out(records: Sequence[Json], layout: str) -> str:
-    return joined([written(each, layout) for each in records], layout)
+def file_text(records: Sequence[Json], layout: str) -> str:
+    return joined([record_text(each, layout) for each in records], layout)
 
 
 def traits_in_turn(turn: int, artifacts: Sequence[str]) -> Json:
@@ -58,14 +58,14 @@ def neighbours(rng: SeededRandom, count: int, artifact: str = "synthetic") -> li
     ]
 
 
-def validating(rng: SeededRandom, text: str, layout: str, *broken: Rules) -> Scenario:
+def validate_scenario(rng: SeededRandom, text: str, layout: str, *broken: Rules) -> Scenario:
     name = _file_name(rng, layout)
     request = {"type": "validate", "path": f"{FOLDER}/{name}"}
     files = {name: text.encode(errors="surrogateescape")}
     return Scenario(request, {"broken": list(map(list, broken))}, files)
 
 
-def comparing(
+def compare_scenario(
     rng: SeededRandom,
     before: Sequence[Json],
     after: Sequence[Json],
@@ -76,7 +76,7 @@ def comparing(
     for key, records, layout in zip(("before", "after"), (before, after), layouts, strict=True):
         name = _file_name(rng, layout)
         request[key] = f"{FOLDER}/{name}"
-        files[name] = laid_out(records, layout).encode()
+        files[name] = file_text(records, layout).encode()
     return Scenario(request, {"broken": list(map(list, broken))}, files)
 
 

@@ -1,0 +1,1 @@
+"""Sample reports in ae-framework's summary formats."""
