@@ -294,4 +294,4 @@ def test_a_green_gate_imports_nothing_slow(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.returncode == 0
     assert "msgspec" in imported
-    assert not imported & {"tabulate", "jinja2", "jsonschema", "httpx", "hypothesis"}
+    assert not imported & {"tabulate", "jinja2", "jsonschema", "urllib3", "hypothesis"}

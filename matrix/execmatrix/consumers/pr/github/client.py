@@ -1,15 +1,17 @@
 """The GraphQL client: its address and token, errors, rate limits, retries and pages."""
 
 import ipaddress
+import os
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import httpx
 import msgspec
+import urllib3
 from msgspec import Struct
 
 from execmatrix.support.errors import ExecmatrixError
@@ -154,20 +156,10 @@ class Client:
         self.endpoint = endpoint
         self._deadline = time.monotonic() + patience
         self._limit: _RateLimit | None = None
-        self._http = httpx.Client(
-            headers={
-                "Authorization": f"bearer {endpoint.token}",
-                "User-Agent": f"execmatrix/{VERSION}",
-            },
-            timeout=_REQUEST_SECONDS,
-            follow_redirects=False,
-            # Plain HTTP needs no certificates, and a proxy would see its token.
-            verify=endpoint.is_encrypted,
-            trust_env=endpoint.is_encrypted,
-        )
+        self._http = _connection_pool(endpoint)
 
     def close(self) -> None:
-        self._http.close()
+        self._http.clear()
 
     def query(self, document: str, variables: Mapping[str, object]) -> dict[str, Any]:
         if limit := self._limit:
@@ -207,10 +199,10 @@ class Client:
         backoff = 2.0**attempt
         try:
             response, body = self._post({"query": document, "variables": variables})
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except urllib3.exceptions.HTTPError as error:
             cause = self.endpoint.redact(str(error)) or type(error).__name__
             raise _Passing(f"no answer from {self.endpoint.host}: {cause}", backoff) from None
-        status = response.status_code
+        status = response.status
         try:
             reply = msgspec.json.decode(self.endpoint.redact(body.decode()), type=_Reply)
         except (ValueError, RecursionError):
@@ -236,19 +228,57 @@ class Client:
             problem += f"; {_PERMISSIONS}"
         raise GitHubError(problem, errors)
 
-    def _post(self, request: object) -> tuple[httpx.Response, bytearray]:
+    def _post(self, request: object) -> tuple[urllib3.BaseHTTPResponse, bytearray]:
         body, cutoff = bytearray(), time.monotonic() + 2 * _REQUEST_SECONDS
-        with self._http.stream("POST", self.endpoint.url, json=request) as response:
-            for piece in response.iter_bytes():
+        response = self._http.request(
+            "POST",
+            self.endpoint.url,
+            json=request,
+            headers={
+                "Accept-Encoding": "gzip",
+                "Authorization": f"bearer {self.endpoint.token}",
+                "User-Agent": f"execmatrix/{VERSION}",
+            },
+            timeout=_REQUEST_SECONDS,
+            retries=False,
+            redirect=False,
+            preload_content=False,
+        )
+        with response:
+            # Unlike `read`, this returns what has come, so an answer that trickles is cut off too.
+            while piece := response.read1(MIB, decode_content=True):
                 body += piece
                 if len(body) > _MAX_ANSWER_BYTES or time.monotonic() > cutoff:
                     raise GitHubError("GitHub's answer does not end")
         return response, body
 
 
-def _is_rate_limit(response: httpx.Response, errors: Sequence[_Error], said: str) -> bool:
+def _connection_pool(endpoint: Endpoint) -> urllib3.PoolManager:
+    if not endpoint.is_encrypted:
+        return urllib3.PoolManager()  # A proxy would see the token.
+    # With neither, the system's certificates count.
+    trusted: dict[str, Any] = {
+        "ca_certs": os.environ.get("SSL_CERT_FILE") or None,
+        "ca_cert_dir": os.environ.get("SSL_CERT_DIR") or None,
+    }
+    proxies = getproxies()
+    address = proxies.get("https") or proxies.get("all")
+    if not address or proxy_bypass(urlsplit(endpoint.url).netloc):
+        return urllib3.PoolManager(**trusted)
+    try:
+        proxy = urllib3.util.parse_url(address if "://" in address else f"http://{address}")
+        login = urllib3.make_headers(
+            proxy_basic_auth=unquote(proxy.auth, "latin-1") if proxy.auth else None
+        )
+        return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=login, **trusted)
+    except ValueError:
+        # The address is not quoted: it may hold a password.
+        raise ExecmatrixError("HTTPS_PROXY or ALL_PROXY must look like http://host:port") from None
+
+
+def _is_rate_limit(response: urllib3.BaseHTTPResponse, errors: Sequence[_Error], said: str) -> bool:
     return (
-        response.status_code == 429
+        response.status == 429
         or "retry-after" in response.headers
         or response.headers.get("x-ratelimit-remaining") == "0"
         or any(error.type == "RATE_LIMITED" for error in errors)
@@ -258,7 +288,7 @@ def _is_rate_limit(response: httpx.Response, errors: Sequence[_Error], said: str
     )
 
 
-def _stated_pause(headers: httpx.Headers) -> float | None:
+def _stated_pause(headers: Mapping[str, str]) -> float | None:
     after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     if after.isdecimal():
         return float(after)
