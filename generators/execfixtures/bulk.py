@@ -6,7 +6,7 @@ from itertools import islice
 
 from execfixtures.records import MODULES, edited, record, time_at
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, NOT_PASSING
+from execfixtures.tables import KINDS, NOT_PASSING
 
 # Building a record costs many times more than filling in the blanks of one that is written out.
 _FORMS = 997

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from execfixtures.case import Json
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import ARTIFACT_STATUSES, KINDS, PROCESS_FACTS, SITUATIONS, STAGES
+from execfixtures.tables import ARTIFACT_STATUSES, KINDS, PRESETS, PROCESS_FACTS, STAGES
 
 Item = TypeVar("Item")
 
@@ -28,7 +28,7 @@ _FOREIGN = "Größe 支払い עברית e\u0301 🙂"
 
 def record(
     rng: SeededRandom,
-    situation: str = "pass",
+    preset: str = "pass",
     subject: str | None = None,
     *,
     kind: str = "test",
@@ -36,7 +36,7 @@ def record(
     artifact: str = "real",
     observed: bool = True,
 ) -> Json:
-    """A record with every fact that its situation allows or, unless `observed`, with none."""
+    """A record with every fact that its preset allows or, unless `observed`, with none."""
     token = rng.token(64)
     bare: Json = {
         "resultId": token[:24],
@@ -62,15 +62,15 @@ def record(
         "origin": None,
     }
     if observed:
-        bare |= _facts(rng.token(64), bare["subject"], situation)
-    return in_situation(bare, situation)
+        bare |= _facts(rng.token(64), bare["subject"], preset)
+    return with_preset(bare, preset)
 
 
 def any_record(rng: SeededRandom, subject: str | None = None) -> Json:
     """A valid record of any sort. The simplest is a bare, real, required pass."""
     return record(
         rng,
-        rng.pick(list(SITUATIONS)) if rng.flip() else "pass",
+        rng.pick(list(PRESETS)) if rng.flip() else "pass",
         subject,
         kind=rng.pick(KINDS),
         required=not rng.flip(),
@@ -79,19 +79,19 @@ def any_record(rng: SeededRandom, subject: str | None = None) -> Json:
     )
 
 
-def in_situation(original: Json, name: str) -> Json:
+def with_preset(original: Json, name: str) -> Json:
     """The record with this outcome and reason, and no other change than validity demands."""
-    situation = SITUATIONS[name]
-    head: Json = {"schemaVersion": _SCHEMAS.get(situation.outcome, "execution-result/v1")}
-    if situation.candidates:
-        head["candidates"] = list(situation.candidates)
-    elif situation.outcome not in _SCHEMAS:
-        head["status"] = situation.outcome
-    body: Json = original | {"stage": situation.stage, "ran": situation.ran}
+    preset = PRESETS[name]
+    head: Json = {"schemaVersion": _SCHEMAS.get(preset.outcome, "execution-result/v1")}
+    if preset.candidates:
+        head["candidates"] = list(preset.candidates)
+    elif preset.outcome not in _SCHEMAS:
+        head["status"] = preset.outcome
+    body: Json = original | {"stage": preset.stage, "ran": preset.ran}
     for key in ("schemaVersion", "status", "candidates"):
         body.pop(key, None)
-    body["reason"] = body["reason"] | {"code": situation.reason}
-    return head | body | ({} if situation.has_process else dict.fromkeys(PROCESS_FACTS))
+    body["reason"] = body["reason"] | {"code": preset.reason}
+    return head | body | ({} if preset.has_process else dict.fromkeys(PROCESS_FACTS))
 
 
 def outcome_of(record: Json) -> str:
@@ -153,20 +153,20 @@ def _subject_id(token: str) -> str:
 
 
 def _facts(token: str, subject: Any, name: str) -> Json:
-    situation, tool = SITUATIONS[name], _TOOLS[subject["kind"]]
+    preset, tool = PRESETS[name], _TOOLS[subject["kind"]]
     start, duration = int(token[:8], 16), 1 + int(token[8:11], 16)
     major, minor, patch = (int(digit, 16) for digit in token[11:14])
     # Unlike a timeout's, any other check's limit lies well beyond its duration.
-    limit = duration if situation.outcome == "timeout" else 1000 * (30 + major)
+    limit = duration if preset.outcome == "timeout" else 1000 * (30 + major)
     return {
         "producer": {"id": "execfixtures", "version": f"1.{major}.{patch}"},
         "subject": subject | {"revision": token[24:]},
-        "reason": {"code": None, "message": situation.message},
+        "reason": {"code": None, "message": preset.message},
         "startedAt": time_at(start),
         "completedAt": time_at(start + duration + 1),
         "durationMs": duration + 0.375,
-        "exitCode": situation.ending if isinstance(situation.ending, int) else None,
-        "signal": situation.ending if isinstance(situation.ending, str) else None,
+        "exitCode": preset.ending if isinstance(preset.ending, int) else None,
+        "signal": preset.ending if isinstance(preset.ending, str) else None,
         "tool": {"id": tool, "version": f"{major + 1}.{minor}.{patch}", "source": f"bin/{tool}"},
         "inputDigests": {f"src/{nth(MODULES, minor)}.py": f"sha256:{token[::-1]}"},
         "outputDigest": f"sha256:{token[9:]}{token[:9]}",
@@ -178,7 +178,7 @@ def _facts(token: str, subject: Any, name: str) -> Json:
             "format": "ci-summary",
             "digest": f"sha256:{token[21:]}{token[:21]}",
             "locator": f"/checks/{patch}",
-            "value": situation.reason.upper(),
+            "value": preset.reason.upper(),
         },
     }
 
@@ -187,7 +187,7 @@ def _times(started: str | None, completed: str | None) -> Json:
     return {"startedAt": started, "completedAt": completed, "durationMs": None}
 
 
-# For each name, the situation and the changes of each record.
+# For each name, the preset and the changes of each record.
 AWKWARD: dict[str, list[tuple[str, Json]]] = {
     "zeros": [("pass", {"durationMs": 0}), ("findings", {"exitCode": 0, "tool.version": "0"})],
     "extreme-numbers": [
@@ -243,6 +243,5 @@ AWKWARD: dict[str, list[tuple[str, Json]]] = {
 
 def awkward_records(rng: SeededRandom, name: str, artifact: str = "real") -> list[Json]:
     return [
-        edited(record(rng, situation, artifact=artifact), changes)
-        for situation, changes in AWKWARD[name]
+        edited(record(rng, preset, artifact=artifact), changes) for preset, changes in AWKWARD[name]
     ]

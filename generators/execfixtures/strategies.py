@@ -5,14 +5,14 @@ from datetime import datetime, timedelta, timezone
 from hypothesis import strategies as st
 
 from execfixtures.case import Json
-from execfixtures.records import ABSENT, edited, field_paths, in_situation, record, value_at
+from execfixtures.records import ABSENT, edited, field_paths, record, value_at, with_preset
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import (
+from execfixtures.tables import (
     ARTIFACT_STATUSES,
     CANDIDATES,
     KINDS,
     OUTCOMES,
-    SITUATIONS,
+    PRESETS,
     STAGES,
 )
 from execfixtures.validator.invalid import FLAWS
@@ -66,7 +66,7 @@ _ENDINGS: st.SearchStrategy[Json] = st.one_of(
     st.sampled_from(("SIGKILL", "SIGUSR1")).map(lambda name: {"exitCode": None, "signal": name}),
 )
 _WORDS = (
-    *OUTCOMES, *STAGES, *dict.fromkeys(situation.reason for situation in SITUATIONS.values()),
+    *OUTCOMES, *STAGES, *dict.fromkeys(preset.reason for preset in PRESETS.values()),
     "execution-result/v1", "invocation-error/v1", "migration-unresolved/v1",
     "", " ", "unknown", "Unknown", "SIGKILL", "2025-03-01T12:00:00Z", "sha256:" + "0" * 64,
 )  # fmt: skip
@@ -75,14 +75,14 @@ _WORDS = (
 @st.composite
 def valid_records(draw: st.DrawFn) -> Json:
     """Any record that keeps every rule. Its id comes from its content, so that ids never clash."""
-    name = draw(st.sampled_from(list(SITUATIONS)))
+    name = draw(st.sampled_from(list(PRESETS)))
     built = record(SeededRandom(0, name), name, observed=draw(st.booleans()))
     paths = draw(st.lists(st.sampled_from(list(_FIELDS)), unique=True))
     changes = {path: draw(_FIELDS[path]) for path in paths} | draw(_ENDINGS)
     if draw(st.booleans()):
         start, end = sorted([draw(_INSTANTS), draw(_INSTANTS)])
         changes |= {"startedAt": start.isoformat(), "completedAt": end.isoformat()}
-    built = in_situation(edited(built, changes), name)
+    built = with_preset(edited(built, changes), name)
     if "candidates" in built:
         built["candidates"] = sorted(draw(st.sets(st.sampled_from(CANDIDATES), min_size=2)))
     return built | {"resultId": SeededRandom(0, ascii(built)).token(24)}

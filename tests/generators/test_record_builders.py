@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from hypothesis import find, given
 
-from execfixtures import situations
+from execfixtures import tables
 from execfixtures.bulk import bulk_lines
 from execfixtures.strategies import nearly_valid_records, valid_records
 from execmatrix.contract import vocabulary
@@ -13,10 +13,10 @@ from execmatrix.contract.validate import parse_records
 
 
 def test_the_two_copies_of_the_tables_agree():
-    pairs = {(each.reason, each.outcome) for each in situations.SITUATIONS.values()}
+    pairs = {(each.reason, each.outcome) for each in tables.PRESETS.values()}
     assert pairs == set(vocabulary.OUTCOME_OF_REASON.items())
     for name in ("STATUSES", "OUTCOMES", "STAGES", "KINDS"):
-        assert getattr(situations, name) == getattr(vocabulary, name)
+        assert getattr(tables, name) == getattr(vocabulary, name)
 
 
 @given(valid_records())

@@ -19,7 +19,7 @@ from execfixtures.consumer.parts import (
 )
 from execfixtures.records import ASSUMPTION, edited, nth, record, subject_id
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
+from execfixtures.tables import KINDS, NOT_PASSING, NOT_REAL, PRESETS, TYPICAL
 
 _NEEDS = ("claims",)
 
@@ -69,11 +69,11 @@ _case(
     ],
 )
 for outcome in list(TYPICAL)[1:]:
-    names = [name for name in NOT_PASSING if SITUATIONS[name].outcome == outcome]
-    alone = [[{"situation": n, "required": r, "observed": r}] for n, r in product(names, _BOTH)]
-    of_kind = [[{"situation": names[0], "kind": kind, "observed": False}] for kind in KINDS]
+    names = [name for name in NOT_PASSING if PRESETS[name].outcome == outcome]
+    alone = [[{"preset": n, "required": r, "observed": r}] for n, r in product(names, _BOTH)]
+    of_kind = [[{"preset": names[0], "kind": kind, "observed": False}] for kind in KINDS]
     varied = [[traits] for name in names for traits in assorted(name)]
-    beside_a_pass = [[{}, {"situation": names[0], "required": required}] for required in _BOTH]
+    beside_a_pass = [[{}, {"preset": names[0], "required": required}] for required in _BOTH]
     text = f"No {outcome} is evidence, alone or beside a pass, required or not."
     _case(
         f"evidence/{outcome}",
@@ -94,15 +94,15 @@ _case(
     "evidence-is-real-pass",
     "A pass does not cancel its subject's other record.",
     [
-        [{"subject": f"{name}/{step}"}, {"subject": f"{name}/{step}", "situation": name}][::step]
+        [{"subject": f"{name}/{step}"}, {"subject": f"{name}/{step}", "preset": name}][::step]
         for name, step in product(TYPICAL.values(), (1, -1))
     ],
 )
 _SPOILERS: list[Json] = [
-    *({"situation": name, "required": r} for name, r in product(NOT_PASSING, _BOTH)),
+    *({"preset": name, "required": r} for name, r in product(NOT_PASSING, _BOTH)),
     *({"artifact": artifact, "required": r} for artifact, r in product(NOT_REAL, _BOTH)),
-    *({"situation": "crash", "artifact": artifact} for artifact in NOT_REAL),
-    *({"situation": "declined", "kind": kind} for kind in KINDS),
+    *({"preset": "crash", "artifact": artifact} for artifact in NOT_REAL),
+    *({"preset": "declined", "kind": kind} for kind in KINDS),
     {"kind": "other"},
 ]
 _case(

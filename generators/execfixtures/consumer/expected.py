@@ -10,7 +10,7 @@ from execfixtures.consumer.parts import (
 )
 from execfixtures.records import nth, record, subject_id
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL
+from execfixtures.tables import KINDS, NOT_PASSING, NOT_REAL
 
 
 def _expected_optional(rng: SeededRandom, traits: Json, place: int = 1) -> Scenario:
@@ -19,7 +19,7 @@ def _expected_optional(rng: SeededRandom, traits: Json, place: int = 1) -> Scena
     return scenario_for(among_passes(rng, optional, place=place), expected=[subject])
 
 
-_EXPECTED = {name: {"situation": name} for name in NOT_PASSING} | {
+_EXPECTED = {name: {"preset": name} for name in NOT_PASSING} | {
     f"{artifact}-pass": {"artifact": artifact} for artifact in NOT_REAL
 }
 for turn, (label, traits) in enumerate(_EXPECTED.items()):

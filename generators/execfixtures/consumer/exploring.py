@@ -5,7 +5,7 @@ from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import NAMES, claim, days_after, for_revision, toleration
 from execfixtures.records import ASSUMPTION, any_record, record, several
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import NOT_PASSING, SITUATIONS
+from execfixtures.tables import NOT_PASSING, PRESETS
 
 _SUBJECTS = ("unit/a", "unit/b", "unit/b[1]", "lint", *NAMES.values())
 _PATTERNS = (*_SUBJECTS, "unit/*", "*b*")
@@ -47,14 +47,14 @@ def _policy(rng: SeededRandom) -> Json:
 
 
 def _toleration(rng: SeededRandom) -> Json:
-    situation = SITUATIONS[rng.pick(NOT_PASSING)]
+    preset = PRESETS[rng.pick(NOT_PASSING)]
     # Whether an entry without a reason covers a damaged source is the gate's own choice.
-    names_reason = rng.flip() or situation.outcome == "unresolved"
+    names_reason = rng.flip() or preset.outcome == "unresolved"
     return toleration(
-        situation.outcome,
+        preset.outcome,
         subject=rng.pick((None, None, *_PATTERNS)),
-        message=rng.pick((None, None, situation.message, "*the*", "*")),
-        reasonCode=situation.reason if names_reason else None,
+        message=rng.pick((None, None, preset.message, "*the*", "*")),
+        reasonCode=preset.reason if names_reason else None,
         expires=_expiry(rng),
     )
 

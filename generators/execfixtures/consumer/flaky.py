@@ -10,14 +10,14 @@ from execfixtures.consumer.parts import (
 )
 from execfixtures.records import edited, record
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import TYPICAL
+from execfixtures.tables import TYPICAL
 
 
 def _retried(rng: SeededRandom, all_traits: list[Json], flaky: bool = True) -> Scenario:
     return scenario_for(among_passes(rng, *attempts(rng, *all_traits)), policy={"flaky": flaky})
 
 
-_FAIL: Json = {"situation": "assertion-failure"}
+_FAIL: Json = {"preset": "assertion-failure"}
 _APPLIES, _NO_LATER_PASS = "policy-applies", "flaky-needs-later-pass"
 _RETRIES: dict[str, tuple[str, list[Json]]] = {
     "fail-then-pass": (_APPLIES, [_FAIL, {}]),
@@ -30,9 +30,9 @@ _RETRIES: dict[str, tuple[str, list[Json]]] = {
         _NO_LATER_PASS,
         [_FAIL, {"artifact": "synthetic", "required": False}],
     ),
-    "not-reached-then-pass": (_APPLIES, [{"situation": "not-reached"}, {}]),
-    "pass-then-not-reached": (_NO_LATER_PASS, [{}, {"situation": "not-reached"}]),
-    "skip-then-pass": (_NO_LATER_PASS, [{"situation": "declined"}, {}]),
+    "not-reached-then-pass": (_APPLIES, [{"preset": "not-reached"}, {}]),
+    "pass-then-not-reached": (_NO_LATER_PASS, [{}, {"preset": "not-reached"}]),
+    "skip-then-pass": (_NO_LATER_PASS, [{"preset": "declined"}, {}]),
 }
 for label, (rule, all_traits) in _RETRIES.items():
     text = f"With flaky, {label.replace('-', ' ')} {'satisfies' if rule == _APPLIES else 'blocks'}."
@@ -50,7 +50,7 @@ add(
 
 def _whole_check(rng: SeededRandom, others: list[tuple[str, int, Json]]) -> Scenario:
     """Attempt 2 of the series `a` timed out. Each other record has a series, attempt and traits."""
-    timeout: Json = {"situation": TYPICAL["timeout"], "observed": True}
+    timeout: Json = {"preset": TYPICAL["timeout"], "observed": True}
     token = rng.token(8)
     records = [
         edited(

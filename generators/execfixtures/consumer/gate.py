@@ -17,7 +17,7 @@ from execfixtures.consumer.parts import (
 )
 from execfixtures.records import edited, nth, record, subject_id
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
+from execfixtures.tables import KINDS, NOT_PASSING, NOT_REAL, PRESETS, TYPICAL
 
 _FACTS = {"with-facts": True, "without-facts": False}
 
@@ -33,9 +33,7 @@ def _alone(rng: SeededRandom, traits: Json) -> Scenario:
 
 def _rule_against(traits: Json) -> str:
     return (
-        "only-real-satisfies"
-        if traits.get("situation", "pass") == "pass"
-        else "only-pass-satisfies"
+        "only-real-satisfies" if traits.get("preset", "pass") == "pass" else "only-pass-satisfies"
     )
 
 
@@ -57,16 +55,16 @@ for kind, (facts, observed) in product(KINDS, _FACTS.items()):
     )
 
 for turn, (name, (facts, observed)) in enumerate(product(NOT_PASSING, _FACTS.items())):
-    text = f"A required {SITUATIONS[name].outcome} / {SITUATIONS[name].reason} blocks."
-    _blocks(f"{name}/{facts}", text, turn, situation=name, observed=observed)
+    text = f"A required {PRESETS[name].outcome} / {PRESETS[name].reason} blocks."
+    _blocks(f"{name}/{facts}", text, turn, preset=name, observed=observed)
 
 for turn, (name, artifact) in enumerate(product(NOT_PASSING, NOT_REAL)):
-    text = f"A record with the reason {SITUATIONS[name].reason} blocks although it is {artifact}."
+    text = f"A record with the reason {PRESETS[name].reason} blocks although it is {artifact}."
     _blocks(
         f"{name}/{artifact}",
         text,
         turn,
-        situation=name,
+        preset=name,
         artifact=artifact,
         kind=nth(KINDS, turn),
         observed=turn % 3 == 0,
@@ -82,7 +80,7 @@ for turn, (label, traits) in enumerate(BLOCKERS.items()):
 
 for turn, (label, name) in enumerate(NAMES.items()):
     text = f"A subject with a {label} name blocks like any other."
-    _blocks(f"name/{label}", text, turn, situation=nth(NOT_PASSING, 5 * turn), subject=name)
+    _blocks(f"name/{label}", text, turn, preset=nth(NOT_PASSING, 5 * turn), subject=name)
 
 # Facts that tempt a gate to overrule the outcome.
 _MISLEADING: dict[str, tuple[str, Json]] = {
@@ -100,7 +98,7 @@ for turn, (label, (name, changes)) in enumerate(_MISLEADING.items()):
         "Only the outcome counts, whatever else the record says.",
         turn,
         changes,
-        situation=name,
+        preset=name,
     )
 
 for label, traits in BLOCKERS.items():
@@ -165,9 +163,9 @@ def _optional(rng: SeededRandom, all_traits: list[Json]) -> Scenario:
 
 
 for name in NOT_PASSING:
-    all_traits = [{"situation": name, "observed": observed} for observed in _FACTS.values()]
+    all_traits = [{"preset": name, "observed": observed} for observed in _FACTS.values()]
     all_traits += assorted(name)
-    text = f"An optional {SITUATIONS[name].outcome} / {SITUATIONS[name].reason} does not block."
+    text = f"An optional {PRESETS[name].outcome} / {PRESETS[name].reason} does not block."
     add(f"optional/{name}", "optional-never-blocks", text, _optional, all_traits=all_traits)
 
 
@@ -176,7 +174,7 @@ def every_sort_of_optional(rng: SeededRandom) -> Scenario:
     """No optional record blocks, whatever its outcome, kind and artifact status."""
     sorts = product(TYPICAL.values(), KINDS, ("real", *NOT_REAL))
     return _optional(
-        rng, [{"situation": s, "kind": k, "artifact": a, "observed": False} for s, k, a in sorts]
+        rng, [{"preset": s, "kind": k, "artifact": a, "observed": False} for s, k, a in sorts]
     )
 
 

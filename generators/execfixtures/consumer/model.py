@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from execfixtures.case import Json, Scenario
 from execfixtures.records import outcome_of
-from execfixtures.situations import OUTCOMES
+from execfixtures.tables import OUTCOMES
 
 NO_POLICY: Json = {"tolerate": [], "optional": [], "minimum": [], "flaky": False}
 STATE_OF_KIND = dict.fromkeys(("test", "conformance", "security", "benchmark"), "tested") | {

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from execfixtures.case import Cases, Json, case_adder
 from execfixtures.records import ASSUMPTION, edited, nth, record, subject_id, time_at
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, TYPICAL
+from execfixtures.tables import ARTIFACT_STATUSES, KINDS, NOT_REAL, TYPICAL
 
 CASES = Cases("consumer")
 add = case_adder(CASES)
@@ -16,7 +16,7 @@ PAST_YEAR, FUTURE_YEAR = 2021, 2071
 LONG_RUN = 1100
 # Each outcome once, as a record that is no real pass.
 BLOCKERS: dict[str, Json] = {
-    outcome: {"situation": name} for outcome, name in TYPICAL.items() if outcome != "pass"
+    outcome: {"preset": name} for outcome, name in TYPICAL.items() if outcome != "pass"
 } | {f"{artifact}-pass": {"artifact": artifact} for artifact in NOT_REAL}
 # Checks may be missing behind these. The contract says of no-checks that only an entry which names
 # the reason covers it, and leaves a gate free to ask the same for the other two.
@@ -30,12 +30,12 @@ NAMES = {
 }
 
 
-def assorted(situation: str) -> list[Json]:
+def assorted(preset: str) -> list[Json]:
     """The traits of one record for each kind, among which the other traits take turns."""
     return [
         {
-            "situation": situation,
-            "subject": f"{nth(('größe', 'size', 'size'), turn // 2)}/{situation}/{kind}",
+            "preset": preset,
+            "subject": f"{nth(('größe', 'size', 'size'), turn // 2)}/{preset}/{kind}",
             "kind": kind,
             "artifact": nth(ARTIFACT_STATUSES, turn),
             "observed": turn % 4 == 1,

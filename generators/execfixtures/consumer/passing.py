@@ -7,11 +7,11 @@ from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import CASES, add, among_passes, assorted
 from execfixtures.records import AWKWARD, any_record, awkward_records, nth, record, subject_id
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
+from execfixtures.tables import ARTIFACT_STATUSES, KINDS, NOT_REAL, PRESETS, TYPICAL
 
 
 def _every_sort(rng: SeededRandom, outcome: str) -> Scenario:
-    names = [name for name, situation in SITUATIONS.items() if situation.outcome == outcome]
+    names = [name for name, preset in PRESETS.items() if preset.outcome == outcome]
     sorts = product(names, (True, False), ARTIFACT_STATUSES, (True, False))
     records = [
         record(
@@ -37,22 +37,22 @@ for outcome in TYPICAL:
     add(f"passes-on/{outcome}", "no-conversion", text, _every_sort, outcome=outcome)
 
 
-def _every_situation(rng: SeededRandom, observed: bool) -> Scenario:
-    return scenario_for([record(rng, name, observed=observed) for name in SITUATIONS])
+def _every_preset(rng: SeededRandom, observed: bool) -> Scenario:
+    return scenario_for([record(rng, name, observed=observed) for name in PRESETS])
 
 
 add(
     "passes-on/nulls",
     "no-invented-fact",
     "What was not observed stays null or empty.",
-    _every_situation,
+    _every_preset,
     observed=False,
 )
 add(
     "passes-on/facts",
     "no-dropped-fact",
     "Every observed fact is passed on.",
-    _every_situation,
+    _every_preset,
     observed=True,
 )
 

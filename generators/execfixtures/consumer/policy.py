@@ -17,7 +17,7 @@ from execfixtures.consumer.parts import (
 )
 from execfixtures.records import edited, record, subject_id
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, SITUATIONS, TYPICAL
+from execfixtures.tables import KINDS, NOT_PASSING, NOT_REAL, PRESETS, TYPICAL
 
 _NEEDS = ("policy",)
 _TOLERABLE = [outcome for outcome in TYPICAL if outcome != "pass"]
@@ -37,23 +37,23 @@ def _tolerating(*entries: Json) -> Json:
     return {"tolerate": list(entries)}
 
 
-_SKIP: Json = {"situation": "declined"}
+_SKIP: Json = {"preset": "declined"}
 _case("empty/passes", "gate-opens", "An empty policy adds no demand.", _tolerating())
 _case(
     "empty/skip", "only-pass-satisfies", "An empty policy tolerates nothing.", _tolerating(), _SKIP
 )
 
 for outcome in _TOLERABLE:
-    names = [n for n in NOT_PASSING if SITUATIONS[n].outcome == outcome and n not in HIDING_CHECKS]
+    names = [n for n in NOT_PASSING if PRESETS[n].outcome == outcome and n not in HIDING_CHECKS]
     sorts: list[Json] = [
-        {"situation": n, "observed": seen} for n, seen in product(names, (True, False))
+        {"preset": n, "observed": seen} for n, seen in product(names, (True, False))
     ]
-    sorts += ({"situation": names[0], "kind": kind, "observed": False} for kind in KINDS)
+    sorts += ({"preset": names[0], "kind": kind, "observed": False} for kind in KINDS)
     text = f"A tolerated record of {outcome} does not block, and keeps its outcome."
     _case(f"tolerates/{outcome}", _APPLIES, text, _tolerating(toleration(outcome)), *sorts)
     others = _tolerating(*(toleration(other) for other in _TOLERABLE if other != outcome))
     text = f"Tolerating every other outcome does not cover {outcome}."
-    _case(f"other-outcomes/{outcome}", _NOT_NAMED, text, others, {"situation": names[-1]})
+    _case(f"other-outcomes/{outcome}", _NOT_NAMED, text, others, {"preset": names[-1]})
 
 for artifact in NOT_REAL:
     text = f"Tolerating every other outcome does not cover a {artifact} pass."
@@ -128,7 +128,7 @@ _case(
     _SKIP,
 )
 
-_NO_CHECKS: Json = {"situation": "no-checks", "subject": "unit"}
+_NO_CHECKS: Json = {"preset": "no-checks", "subject": "unit"}
 for label, narrowed in {
     "any": {},
     "by-subject": {"subject": "unit"},
@@ -143,19 +143,16 @@ for label, narrowed in {
         _NO_CHECKS,
     )
 for name in HIDING_CHECKS:
-    entry = toleration(SITUATIONS[name].outcome, reasonCode=name)
+    entry = toleration(PRESETS[name].outcome, reasonCode=name)
     text = f"An entry that names {name} covers it."
-    _case(f"names-the-reason/{name}", _APPLIES, text, _tolerating(entry), {"situation": name})
+    _case(f"names-the-reason/{name}", _APPLIES, text, _tolerating(entry), {"preset": name})
 
 _case(
     "optional/every-outcome",
     _APPLIES,
     "A subject that the policy makes optional never blocks.",
     {"optional": ["nightly/*"]},
-    *(
-        {"situation": name, "subject": f"nightly/{name}"}
-        for name in (*TYPICAL.values(), "no-checks")
-    ),
+    *({"preset": name, "subject": f"nightly/{name}"} for name in (*TYPICAL.values(), "no-checks")),
     {"artifact": "synthetic", "subject": "nightly/stub"},
 )
 _case(

@@ -15,7 +15,7 @@ from execfixtures.consumer.parts import (
 )
 from execfixtures.records import record, subject_id
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, NOT_REAL, TYPICAL
+from execfixtures.tables import KINDS, NOT_REAL, TYPICAL
 
 
 def _waived(rng: SeededRandom, days_left: int) -> Scenario:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from execfixtures.situations import CANDIDATES, SITUATIONS
+from execfixtures.tables import CANDIDATES, PRESETS
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ExpectedRecord:
 
 def exactly(reason: str, stage: str | None = None) -> ExpectedRecord:
     """The one outcome that has this reason; launched, where the contract allows two stages."""
-    fitting = [s for s in SITUATIONS.values() if s.reason == reason and stage in (None, s.stage)]
+    fitting = [s for s in PRESETS.values() if s.reason == reason and stage in (None, s.stage)]
     row = next((s for s in fitting if s.stage == "launched"), fitting[0])
     return ExpectedRecord(
         row.outcome, {"reason.code": (reason,), "stage": (row.stage,), "ran": (row.ran,)}

@@ -9,7 +9,7 @@ from execfixtures.records import time_at
 from execfixtures.reports.dialect import Dialect, SampleEntry, Variant, filled
 from execfixtures.reports.expected import CONTRADICTORY, NO_CHECKS, UNREADABLE, ExpectedRecord
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import PROCESS_FACTS
+from execfixtures.tables import PROCESS_FACTS
 
 Timing = Literal["stated", "zero", "absent"]
 # The start of 2024, from which `time_at` counts.

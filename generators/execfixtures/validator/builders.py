@@ -7,7 +7,7 @@ from typing import TypeAlias
 from execfixtures.case import FOLDER, Cases, Json, Scenario, case_adder
 from execfixtures.records import nth, record
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, SITUATIONS
+from execfixtures.tables import KINDS, PRESETS
 
 # A fault's rule, then any others whose sentence describes that fault as well.
 Rules: TypeAlias = tuple[str, ...]
@@ -19,7 +19,7 @@ ACCEPTS_VALID = "accepts-valid"
 SEQUENCES = ("lines", "array")
 LONG_FILE = 1200
 
-_NAMES = list(SITUATIONS)
+_NAMES = list(PRESETS)
 _ONE_LINE = json.JSONEncoder(ensure_ascii=False)
 
 
@@ -51,7 +51,7 @@ def traits_in_turn(turn: int, artifacts: Sequence[str]) -> Json:
 
 
 def neighbours(rng: SeededRandom, count: int, artifact: str = "synthetic") -> list[Json]:
-    """Valid records that start with a pass and go through the situations."""
+    """Valid records that start with a pass and go through the presets."""
     return [
         record(rng, nth(_NAMES, 7 * turn), artifact=artifact, observed=turn % 5 == 4)
         for turn in range(count)

@@ -11,12 +11,12 @@ from execfixtures.records import (
     PLACES,
     awkward_records,
     edited,
-    in_situation,
     nth,
     record,
+    with_preset,
 )
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import NOT_REAL, SITUATIONS, TYPICAL
+from execfixtures.tables import NOT_REAL, PRESETS, TYPICAL
 from execfixtures.validator.builders import (
     ACCEPTS_VALID,
     CASES,
@@ -66,23 +66,23 @@ _LAYOUTS = (("lines", "array"), ("array", "lines"), ("lines", "lines"))
 class Change(NamedTuple):
     """An edit that keeps a record valid, so that only a comparison finds it.
 
-    `before` and `after` are edits to one record; `becomes` moves it to another situation.
+    `before` and `after` are edits to one record; `becomes` moves it to another preset.
     """
 
     rules: Rules
     name: str
     description: str
-    situation: str
+    preset: str
     before: Json
     after: Json
     becomes: str | None = None
 
     def pair(self, rng: SeededRandom, artifact: str = "synthetic") -> tuple[Json, Json]:
-        original = record(rng, self.situation, artifact=artifact)
-        # With facts only where both situations can have them, the outcome is all that moves.
-        if self.becomes and not SITUATIONS[self.becomes].has_process:
-            original = in_situation(in_situation(original, self.becomes), self.situation)
-        later = in_situation(original, self.becomes) if self.becomes else original
+        original = record(rng, self.preset, artifact=artifact)
+        # With facts only where both presets can have them, the outcome is all that moves.
+        if self.becomes and not PRESETS[self.becomes].has_process:
+            original = with_preset(with_preset(original, self.becomes), self.preset)
+        later = with_preset(original, self.becomes) if self.becomes else original
         return edited(original, self.before), edited(later, self.after)
 
 
@@ -195,9 +195,9 @@ for rule in ("no-conversion", "no-changed-fact"):
     )
 
 
-def _one_more(rng: SeededRandom, rule: str, situation: str, required: bool, index: int) -> Scenario:
+def _one_more(rng: SeededRandom, rule: str, preset: str, required: bool, index: int) -> Scenario:
     fewer = neighbours(rng, 2)
-    extra = record(rng, situation, required=required, artifact="synthetic", observed=False)
+    extra = record(rng, preset, required=required, artifact="synthetic", observed=False)
     more = [*fewer[:index], extra, *fewer[index:]]
     before, after = (fewer, more) if rule == _INVENTED else (more, fewer)
     return compare_scenario(rng, before, after, (rule,), layouts=nth(_LAYOUTS, index))
@@ -214,7 +214,7 @@ for rule, verb in ((_INVENTED, "appears"), (_DROPPED, "vanishes")):
             text,
             _one_more,
             rule=rule,
-            situation=name,
+            preset=name,
             required=need == "required",
             index=turn % 3,
         )

@@ -3,9 +3,9 @@
 from itertools import product
 
 from execfixtures.case import Json, Scenario
-from execfixtures.records import ABSENT, edited, in_situation, nth, record
+from execfixtures.records import ABSENT, edited, nth, record, with_preset
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import ARTIFACT_STATUSES, KINDS, NOT_REAL, SITUATIONS, TYPICAL
+from execfixtures.tables import ARTIFACT_STATUSES, KINDS, NOT_REAL, PRESETS, TYPICAL
 from execfixtures.validator.builders import (
     ACCEPTS_VALID,
     CASES,
@@ -46,12 +46,12 @@ _CHANGES: dict[str, list[tuple[Json, Json]]] = {
 }
 
 
-def _sort(rng: SeededRandom, situation: str, turn: int) -> Json:
-    return record(rng, situation, **traits_in_turn(turn, ARTIFACT_STATUSES))
+def _sort(rng: SeededRandom, preset: str, turn: int) -> Json:
+    return record(rng, preset, **traits_in_turn(turn, ARTIFACT_STATUSES))
 
 
-def _flawed(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
-    valid, flaw, layout = _sort(rng, situation, turn), _FLAWS[rule], nth(SEQUENCES, turn)
+def _flawed(rng: SeededRandom, rule: str, preset: str, turn: int) -> Scenario:
+    valid, flaw, layout = _sort(rng, preset, turn), _FLAWS[rule], nth(SEQUENCES, turn)
     text = (
         record_text(edited(valid, flaw))
         if isinstance(flaw, dict)
@@ -60,27 +60,27 @@ def _flawed(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario
     return validate_scenario(rng, joined([text], layout), layout, (rule,))
 
 
-def _reused_id(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
-    first = _sort(rng, situation, turn)
+def _reused_id(rng: SeededRandom, rule: str, preset: str, turn: int) -> Scenario:
+    first = _sort(rng, preset, turn)
     texts = [record_text(first), record_text(first | {"durationMs": 0})]
     return validate_scenario(rng, joined(texts, "lines"), "lines", (rule,))
 
 
-def _changed(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
-    original = _sort(rng, situation, turn)
+def _changed(rng: SeededRandom, rule: str, preset: str, turn: int) -> Scenario:
+    original = _sort(rng, preset, turn)
     before, after = (edited(original, edit) for edit in nth(_CHANGES[rule], turn))
     return compare_scenario(rng, [before], [after], (rule,))
 
 
-def _one_more(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
+def _one_more(rng: SeededRandom, rule: str, preset: str, turn: int) -> Scenario:
     fewer = neighbours(rng, 1)
-    pair = [fewer, [*fewer, _sort(rng, situation, turn)]]
+    pair = [fewer, [*fewer, _sort(rng, preset, turn)]]
     before, after = pair if rule == "no-invented-record" else reversed(pair)
     return compare_scenario(rng, before, after, (rule,))
 
 
-def _raised(rng: SeededRandom, rule: str, situation: str, turn: int) -> Scenario:
-    before = _sort(rng, situation, turn) | {"artifactStatus": nth(NOT_REAL, turn)}
+def _raised(rng: SeededRandom, rule: str, preset: str, turn: int) -> Scenario:
+    before = _sort(rng, preset, turn) | {"artifactStatus": nth(NOT_REAL, turn)}
     return compare_scenario(rng, [before], [before | {"artifactStatus": "real"}], (rule,))
 
 
@@ -96,25 +96,23 @@ for shift, (rule, build) in enumerate(_BUILDERS.items()):
     folder = "invalid" if build in (_flawed, _reused_id) else "pairs"
     for turn, (outcome, name) in enumerate(_LAUNCHED.items(), shift):
         text = f"The rule holds for a record of {outcome} as for any other."
-        add(
-            f"{folder}/{rule}/in-{outcome}", rule, text, build, rule=rule, situation=name, turn=turn
-        )
+        add(f"{folder}/{rule}/in-{outcome}", rule, text, build, rule=rule, preset=name, turn=turn)
 
 
-def _converted(rng: SeededRandom, situation: str, turn: int) -> Scenario:
-    before = _sort(rng, situation, turn)
-    return compare_scenario(rng, [before], [in_situation(before, "pass")], ("no-conversion",))
+def _converted(rng: SeededRandom, preset: str, turn: int) -> Scenario:
+    before = _sort(rng, preset, turn)
+    return compare_scenario(rng, [before], [with_preset(before, "pass")], ("no-conversion",))
 
 
-for turn, (name, situation) in enumerate(SITUATIONS.items()):
+for turn, (name, preset) in enumerate(PRESETS.items()):
     if name != "pass":
-        text = f"{situation.outcome} / {situation.reason} becomes a pass."
+        text = f"{preset.outcome} / {preset.reason} becomes a pass."
         add(
             f"pairs/no-conversion/{name}-made-green",
             "no-conversion",
             text,
             _converted,
-            situation=name,
+            preset=name,
             turn=turn,
         )
 
@@ -122,5 +120,5 @@ for turn, (name, situation) in enumerate(SITUATIONS.items()):
 @CASES.case("pairs/faithful/every-sort", rule=ACCEPTS_VALID)
 def every_sort(rng: SeededRandom) -> Scenario:
     """Records of every reason, kind, need and artifact status are passed on unchanged."""
-    records = [_sort(rng, name, turn) for name, turn in product(SITUATIONS, range(len(KINDS)))]
+    records = [_sort(rng, name, turn) for name, turn in product(PRESETS, range(len(KINDS)))]
     return compare_scenario(rng, records, records[::-1])

@@ -3,7 +3,7 @@
 from execfixtures.case import Json, Scenario
 from execfixtures.records import AWKWARD, any_record, awkward_records, several
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import ARTIFACT_STATUSES
+from execfixtures.tables import ARTIFACT_STATUSES
 from execfixtures.validator.builders import (
     SEQUENCES,
     compare_scenario,

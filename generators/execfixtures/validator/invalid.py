@@ -10,13 +10,13 @@ from execfixtures.records import (
     PLACES,
     edited,
     field_paths,
-    in_situation,
     nth,
     record,
     value_at,
+    with_preset,
 )
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import NOT_REAL, OUTCOMES, PROCESS_FACTS, SITUATIONS, STAGES, TYPICAL
+from execfixtures.tables import NOT_REAL, OUTCOMES, PRESETS, PROCESS_FACTS, STAGES, TYPICAL
 from execfixtures.validator.builders import (
     LONG_FILE,
     SEQUENCES,
@@ -31,7 +31,7 @@ from execfixtures.validator.builders import (
 )
 
 TYPE = "field-type"
-# One situation for each of the three records.
+# One preset for each of the three records.
 THREE = ("assertion-failure", "cancellation", "ambiguous-value")
 HEX = "0123456789abcdef" * 4
 
@@ -122,7 +122,7 @@ class Flaw(NamedTuple):
     rules: Rules
     name: str
     description: str
-    situation: str
+    preset: str
     changes: Json
     respelling: tuple[str, str] = ("", "")
 
@@ -130,18 +130,16 @@ class Flaw(NamedTuple):
         # Moved to a stage before the launch, a record's facts would be a second fault.
         observed = self.changes.get("stage", "launched") in ("launched", "checked")
         traits.setdefault("artifact", "synthetic")
-        return edited(record(rng, self.situation, observed=observed, **traits), self.changes)
+        return edited(record(rng, self.preset, observed=observed, **traits), self.changes)
 
     def text(self, rng: SeededRandom, layout: str, **traits: Any) -> str:
         return record_text(self.record(rng, **traits), layout).replace(*self.respelling, 1)
 
 
-def setting(
-    rules: Rules, name: str, situation: str, path: str, value: object, **more: object
-) -> Flaw:
+def setting(rules: Rules, name: str, preset: str, path: str, value: object, **more: object) -> Flaw:
     found = "no" if value is ABSENT else f"{record_text(value)} as its"
-    description = f"A record of {SITUATIONS[situation].outcome} with {found} {path}."
-    return Flaw(rules, name, description, situation, {path: value} | more)
+    description = f"A record of {PRESETS[preset].outcome} with {found} {path}."
+    return Flaw(rules, name, description, preset, {path: value} | more)
 
 
 def _shape_flaws() -> Iterator[Flaw]:
@@ -185,21 +183,21 @@ def _outcome_flaws() -> Iterator[Flaw]:
             yield setting(("six-statuses",), label, TYPICAL[status], "status", word)
     for turn, (outcome, other) in enumerate(product(OUTCOMES, OUTCOMES)):
         if outcome != other:
-            code = nth([s.reason for s in SITUATIONS.values() if s.outcome == other], turn // 8)
+            code = nth([s.reason for s in PRESETS.values() if s.outcome == other], turn // 8)
             label = f"{outcome}-for-{code}"
             yield setting(("reason-fits-outcome",), label, TYPICAL[outcome], "reason.code", code)
     yield setting(("reason-fits-outcome", TYPE), "unknown-code", "crash", "reason.code", "flaky")
     rows: dict[tuple[str, str | None], str] = {}
-    for name, situation in SITUATIONS.items():
-        if situation.outcome == "unresolved":
+    for name, preset in PRESETS.items():
+        if preset.outcome == "unresolved":
             continue
-        rows.setdefault((situation.outcome, situation.stage), name)
+        rows.setdefault((preset.outcome, preset.stage), name)
         # A cancellation has two rows, so either field can be the one that is wrong.
-        either = ("stage-fits-outcome",) if situation.reason == "cancelled" else ()
-        yield setting(("ran-fits-outcome", *either), name, name, "ran", not situation.ran)
+        either = ("stage-fits-outcome",) if preset.reason == "cancelled" else ()
+        yield setting(("ran-fits-outcome", *either), name, name, "ran", not preset.ran)
     for (outcome, stage), name in rows.items():
         allowed = ("planned", "launched") if outcome in ("skip", "unsupported") else (stage,)
-        either = ("ran-fits-outcome",) if SITUATIONS[name].reason == "cancelled" else ()
+        either = ("ran-fits-outcome",) if PRESETS[name].reason == "cancelled" else ()
         for wrong in (other for other in STAGES if other not in allowed):
             yield setting(("stage-fits-outcome", *either), f"{name}-{wrong}", name, "stage", wrong)
     for name, key in product(("pass", "missing-tool"), ("ran", "stage")):
@@ -342,8 +340,8 @@ def _changing(path: str, value: object) -> Callable[[Json], Json]:
 
 
 _SECOND_RECORDS: dict[str, Callable[[Json], Json]] = {
-    "status": lambda original: in_situation(original, "pass"),
-    "kind-of-record": lambda original: in_situation(original, "cancellation"),
+    "status": lambda original: with_preset(original, "pass"),
+    "kind-of-record": lambda original: with_preset(original, "cancellation"),
     "subject": _changing("subject.id", "another"),
     "required": _changing("required", False),
     "duration": _changing("durationMs", 0),

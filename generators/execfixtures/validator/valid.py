@@ -7,7 +7,7 @@ from itertools import product
 from execfixtures.case import Json, Scenario
 from execfixtures.records import AWKWARD, awkward_records, edited, nth, record
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import ARTIFACT_STATUSES, KINDS, SITUATIONS, TYPICAL
+from execfixtures.tables import ARTIFACT_STATUSES, KINDS, PRESETS, TYPICAL
 from execfixtures.validator.builders import (
     ACCEPTS_VALID,
     LONG_FILE,
@@ -20,7 +20,7 @@ from execfixtures.validator.builders import (
     validate_scenario,
 )
 
-_KIND_OF_SITUATION = {
+_KIND_OF_PRESET = {
     "counterexample": "model-check",
     "findings": "security",
     "threshold-exceeded": "benchmark",
@@ -29,26 +29,26 @@ _KIND_OF_SITUATION = {
 }
 
 
-def _example(rng: SeededRandom, situation: str, changes: Json) -> Scenario:
-    kind = _KIND_OF_SITUATION.get(situation, "test")
-    example = record(rng, situation, kind=kind, artifact="synthetic")
-    example |= {"assumptions": [], "limitations": [], "required": situation != "expected-failure"}
-    if SITUATIONS[situation].outcome != "unresolved":
+def _example(rng: SeededRandom, preset: str, changes: Json) -> Scenario:
+    kind = _KIND_OF_PRESET.get(preset, "test")
+    example = record(rng, preset, kind=kind, artifact="synthetic")
+    example |= {"assumptions": [], "limitations": [], "required": preset != "expected-failure"}
+    if PRESETS[preset].outcome != "unresolved":
         example["origin"] = None
-    if not SITUATIONS[situation].has_process:
+    if not PRESETS[preset].has_process:
         unlaunched = ("tool.version", "tool.source", "resourceLimits.timeoutMs")
         example = edited(example, dict.fromkeys(unlaunched) | {"inputDigests": {}})
     return validate_scenario(rng, file_text([edited(example, changes)], "single"), "single")
 
 
-for name, situation in SITUATIONS.items():
-    text = f"A record of {situation.outcome} / {situation.reason}: {situation.message}."
+for name, preset in PRESETS.items():
+    text = f"A record of {preset.outcome} / {preset.reason}: {preset.message}."
     add(
-        f"valid/{situation.outcome}/{name}",
+        f"valid/{preset.outcome}/{name}",
         ACCEPTS_VALID,
         text,
         _example,
-        situation=name,
+        preset=name,
         changes={},
     )
 
@@ -58,7 +58,7 @@ add(
     ACCEPTS_VALID,
     "A version probe that prints nonsense leaves a null and a limitation, and the outcome alone.",
     _example,
-    situation="pass",
+    preset="pass",
     changes=_NO_VERSION,
 )
 
@@ -137,7 +137,7 @@ for name, (layout, write) in _SPELLINGS.items():
 
 
 def _every_sort(rng: SeededRandom, layout: str) -> Scenario:
-    sorts = product(SITUATIONS, ARTIFACT_STATUSES, (True, False), (True, False))
+    sorts = product(PRESETS, ARTIFACT_STATUSES, (True, False), (True, False))
     records = [
         record(rng, name, artifact=artifact, required=required, observed=observed)
         for name, artifact, required, observed in sorts

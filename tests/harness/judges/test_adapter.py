@@ -7,7 +7,7 @@ from execfixtures.adapter import CASES, explore
 from execfixtures.records import edited, outcome_of
 from execfixtures.reports import DIALECTS
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import OUTCOMES
+from execfixtures.tables import OUTCOMES
 from execmatrix.contract.rules import adapters as rules
 from execmatrix.contract.rules.rule import Rule
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
@@ -71,13 +71,13 @@ def test_exploring_keeps_to_the_formats_on_offer():
 def test_every_meaning_in_the_published_table_has_a_case(format):
     paths = ("reason.code", "stage", "ran", "candidates")
     reached = {
-        repr([truth.fields.get(path, ([],))[0] for path in paths])
+        repr([record.fields.get(path, ([],))[0] for path in paths])
         for dialect in DIALECTS
         if dialect.format == format
         for variant in dialect.variants
-        for truth in variant.truths
+        for record in variant.expectations
     }
-    # The protocol has no variant to state a threshold.
+    # The protocol has no way to state a threshold.
     words = [word for word in load_format(format).words if "threshold" not in word.text]
     unreached = [
         text
@@ -89,10 +89,13 @@ def test_every_meaning_in_the_published_table_has_a_case(format):
 
 
 def test_the_cases_reach_every_outcome_and_rule():
-    truths = [
-        truth for dialect in DIALECTS for variant in dialect.variants for truth in variant.truths
+    records = [
+        record
+        for dialect in DIALECTS
+        for variant in dialect.variants
+        for record in variant.expectations
     ]
-    assert {truth.outcome for truth in truths} == set(OUTCOMES)
+    assert {record.outcome for record in records} == set(OUTCOMES)
     assert {case.rule for case in CASES.values()} == RULE_IDS
     assert {mutant.breaks for mutant in MUTANTS.values()} == RULE_IDS
 

@@ -8,7 +8,7 @@ from execfixtures.consumer import CASES, explore, scenario_for
 from execfixtures.consumer.parts import claim, toleration
 from execfixtures.records import outcome_of, record, value_at
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import KINDS, NOT_PASSING, NOT_REAL, OUTCOMES, SITUATIONS
+from execfixtures.tables import KINDS, NOT_PASSING, NOT_REAL, OUTCOMES, PRESETS
 from execmatrix.harness.judges.consumer import JUDGE
 from execmatrix.harness.results import Exchange, Transcript
 from execmatrix.protocol.messages import Consume
@@ -84,7 +84,7 @@ def test_every_sort_of_record_is_a_sole_blocker_without_any_capability(scenarios
     def seen(*paths):
         return {(outcome_of(r), *(value_at(r, path) for path in paths)) for r in sole}
 
-    reasons = [(SITUATIONS[name].outcome, SITUATIONS[name].reason) for name in NOT_PASSING]
+    reasons = [(PRESETS[name].outcome, PRESETS[name].reason) for name in NOT_PASSING]
     both = {(*reason, flag) for reason in reasons for flag in (True, False)}
     with_facts = {(outcome_of(r), r["reason"]["code"], bool(r["tool"]["id"])) for r in sole}
     assert seen("reason.code", "required") >= both

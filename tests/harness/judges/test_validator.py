@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 
 from execfixtures.seeded_random import SeededRandom
-from execfixtures.situations import OUTCOMES
+from execfixtures.tables import OUTCOMES
 from execfixtures.validator import CASES, explore
 from execmatrix.contract.rules.catalog import GROUPS
 from execmatrix.contract.validate import validate

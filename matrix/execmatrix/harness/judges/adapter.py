@@ -216,11 +216,11 @@ class AdapterJudge(Judge):
         answers = [_records(exchange) for exchange in transcript.exchanges]
         findings = [found for one in transcript.exchanges for found in invalid_records(one)]
         if not findings:
-            readings = _answered_steps(scenario, answers)
-            for reading in readings:
-                findings += _judge_step(reading, transcript.observed)
-            findings += _unstable_subjects(readings)
-            for first, second in combinations(readings, 2):
+            steps_answered = _answered_steps(scenario, answers)
+            for answered in steps_answered:
+                findings += _judge_step(answered, transcript.observed)
+            findings += _unstable_subjects(steps_answered)
+            for first, second in combinations(steps_answered, 2):
                 findings += _judge_ids(first, second)
         return iter(dict.fromkeys(findings))
 
@@ -252,14 +252,14 @@ def _records(exchange: Exchange) -> list[Json]:
 
 
 def _answered_steps(scenario: Scenario, answers: list[list[Json]]) -> list[_AnsweredStep]:
-    readings = []
+    steps_answered = []
     for step, answer in zip(scenario.expected["steps"], answers, strict=False):
         source = scenario.files[step["file"]]
         # Identical duplicates count once; others with one id are invalid and never get here.
         records = list({record["resultId"]: record for record in answer}.values())
         matches = match_records(step["records"], records, partial(_distance, source.decode()))
-        readings.append(_AnsweredStep(step, source, records, matches))
-    return readings
+        steps_answered.append(_AnsweredStep(step, source, records, matches))
+    return steps_answered
 
 
 def _distance(source: str, expectation: Json, record: Json) -> int:
@@ -268,8 +268,8 @@ def _distance(source: str, expectation: Json, record: Json) -> int:
     return sum(1 for _ in field_findings(expectation, record, source))
 
 
-def _judge_step(reading: _AnsweredStep, observed: Json) -> Iterator[Finding]:
-    step, source, records, matches = reading
+def _judge_step(answered: _AnsweredStep, observed: Json) -> Iterator[Finding]:
+    step, source, records, matches = answered
     text = source.decode()
     for expectation, record in matches.pairs:
         yield from field_findings(expectation, record, text)
@@ -299,24 +299,24 @@ def _judge_step(reading: _AnsweredStep, observed: Json) -> Iterator[Finding]:
         yield Finding(rules.URL_CREDENTIALS_MASKED.id, "a URL's password", "it in no record", start)
 
 
-def _unstable_subjects(readings: list[_AnsweredStep]) -> Iterator[Finding]:
+def _unstable_subjects(steps_answered: list[_AnsweredStep]) -> Iterator[Finding]:
     """One check has one id in all runs and attempts; so has what has no name, in equal runs."""
     known: dict[object, object] = {}
-    for reading in readings:
-        pairs = reading.matches.pairs
+    for answered in steps_answered:
+        pairs = answered.matches.pairs
         ids: list[tuple[object, object]] = [
             (expectation["name"], record["subject"]["id"])
             for expectation, record in pairs
             if expectation["name"]
         ]
-        happened = Counter(expectation["about"] for expectation in reading.step["records"])
-        if DAMAGE not in happened:
+        per_variant = Counter(expectation["about"] for expectation in answered.step["records"])
+        if DAMAGE not in per_variant:
             nameless = sorted(
                 record["subject"]["id"] for expectation, record in pairs if not expectation["name"]
             )
             # A record that may be left out is there after one exit code, but not after another.
             given = frozenset(expectation["about"] for expectation, _ in pairs)
-            ids.append(((frozenset(happened.items()), given), nameless))
+            ids.append(((frozenset(per_variant.items()), given), nameless))
         for check, subject in ids:
             if (earlier := known.setdefault(check, subject)) != subject:
                 expected = f"{shown(earlier)}, as before"

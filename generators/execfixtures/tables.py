@@ -16,8 +16,8 @@ ARTIFACT_STATUSES = ("real", *NOT_REAL)
 PROCESS_FACTS = ("startedAt", "completedAt", "durationMs", "exitCode", "signal", "outputDigest")
 
 
-class Situation(NamedTuple):
-    """One way for a check to end. `ending` is its usual exit code or signal."""
+class Preset(NamedTuple):
+    """A named outcome from which records are built. `ending` is its usual exit code or signal."""
 
     name: str
     outcome: str
@@ -37,7 +37,7 @@ _ALL = tuple(sorted(CANDIDATES))
 _ERROR = "invocation-error"
 
 # fmt: off
-SITUATIONS = {situation.name: situation for situation in starmap(Situation, (
+PRESETS = {preset.name: preset for preset in starmap(Preset, (
     ("pass", "pass", "check-passed", "checked", True, 0, "all assertions held"),
     ("failure-without-cause", "fail", "check-failed", "checked", True, 1,
      "exit code 1 is declared as a failure"),
@@ -101,9 +101,9 @@ SITUATIONS = {situation.name: situation for situation in starmap(Situation, (
 ))}
 # fmt: on
 
-NOT_PASSING = [name for name in SITUATIONS if name != "pass"]
-# The first situation with each outcome.
+NOT_PASSING = [name for name in PRESETS if name != "pass"]
+# The first preset with each outcome.
 TYPICAL = {
-    outcome: next(name for name, situation in SITUATIONS.items() if situation.outcome == outcome)
+    outcome: next(name for name, preset in PRESETS.items() if preset.outcome == outcome)
     for outcome in OUTCOMES
 }
