@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from execmatrix.consumers.pr.threads import pr_resolve as pr_resolve
     from execmatrix.consumers.pr.threads import pr_threads as pr_threads
     from execmatrix.consumers.preview import preview as preview
-    from execmatrix.consumers.summary import summarise as summarise
+    from execmatrix.consumers.summary.model import summarise as summarise
     from execmatrix.consumers.task.ledger import Ledger as Ledger
     from execmatrix.consumers.task.model import Refusal as Refusal
     from execmatrix.consumers.task.requests import Validator as Validator
@@ -57,7 +57,7 @@ _NAMES_BY_MODULE = {
     "consumers.pr.threads": ["pr_resolve", "pr_threads"],
     "consumers.pr.settle": ["load_settlement", "pr_settle"],
     "consumers.preview": ["preview"],
-    "consumers.summary": ["summarise"],
+    "consumers.summary.model": ["summarise"],
     "consumers.task.ledger": ["Ledger"],
     "consumers.task.model": ["Refusal"],
     "consumers.task.requests": ["Validator"],

@@ -1,7 +1,7 @@
 """Cases for consumers: the gate's verdict, the counts, the records passed on, and claims."""
 
-from execfixtures.consumer import claims, expected, flaky, gate, passing, policy, revision, waivers  # noqa: F401 - they add cases
-from execfixtures.consumer.exploring import explore
+from execfixtures.consumer import claims, expected, flaky, gate, passing, policy, revision  # noqa: F401 - they add cases
+from execfixtures.consumer.exploration import explore
 from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import CASES
 

@@ -1,4 +1,4 @@
-"""Claim states. One case asks about many claims, each with evidence of its own."""
+"""Cases for claim states and waivers. One case may ask about many claims."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -6,13 +6,19 @@ from itertools import product
 from execfixtures.case import Json, Scenario
 from execfixtures.consumer.model import scenario_for
 from execfixtures.consumer.parts import (
+    BLOCKERS,
     CASES,
+    FUTURE_YEAR,
     LONG_RUN,
     NAMES,
+    PAST_YEAR,
     add,
+    among_passes,
     assorted,
     claim,
     claim_on,
+    day_in,
+    days_after,
     for_revision,
     toleration,
     unusual_passes_of,
@@ -98,7 +104,7 @@ _case(
         for name, step in product(TYPICAL.values(), (1, -1))
     ],
 )
-_SPOILERS: list[Json] = [
+_DISQUALIFIERS: list[Json] = [
     *({"preset": name, "required": r} for name, r in product(NOT_PASSING, _BOTH)),
     *({"artifact": artifact, "required": r} for artifact, r in product(NOT_REAL, _BOTH)),
     *({"preset": "crash", "artifact": artifact} for artifact in NOT_REAL),
@@ -111,7 +117,7 @@ _case(
     "A record of any sort spoils a piece of evidence that also has a real pass.",
     [
         [traits | {"subject": f"piece/{turn}", "observed": False} for traits in ({}, spoiler)]
-        for turn, spoiler in enumerate(_SPOILERS)
+        for turn, spoiler in enumerate(_DISQUALIFIERS)
     ],
 )
 
@@ -209,3 +215,45 @@ def many(rng: SeededRandom) -> Scenario:
     claims = [claim_on(rng, [nth(records, turn)]) for turn in range(120)]
     claims += (claim(rng, subject_id(rng)) | {"id": name} for name in NAMES.values())
     return scenario_for(records, claims=claims)
+
+
+def _waived(rng: SeededRandom, days_left: int) -> Scenario:
+    today = day_in(rng, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
+    expires = days_after(today, days_left)
+    records = [
+        *(record(rng, kind=kind) for kind in KINDS),
+        *(record(rng, name, required=False) for name in TYPICAL.values()),
+        *(record(rng, artifact=artifact, required=False) for artifact in NOT_REAL),
+        record(rng) | {"assumptions": ["weak fairness"]},
+    ]
+    claims = [claim_on(rng, [evidence], expires) for evidence in records]
+    claims += [claim(rng, subject_id(rng), expires=expires), claim(rng, subject_id(rng))]
+    return scenario_for(records, claims=claims, today=today)
+
+
+for label, days in {"next-year": 366, "today": 0, "yesterday": -1, "last-year": -366}.items():
+    rule, effect = (
+        ("waiver-replaces-unresolved", "only unresolved")
+        if days >= 0
+        else ("waiver-expires", "nothing")
+    )
+    text = f"A waiver whose last day is {label.replace('-', ' ')} replaces {effect}."
+    add(f"claims/waiver/{label}", rule, text, _waived, ("claims",), days_left=days)
+
+
+def _waived_blocker(rng: SeededRandom, traits: Json) -> Scenario:
+    blocker, today = record(rng, **traits), day_in(rng, FUTURE_YEAR)
+    claims = [claim_on(rng, [blocker], days_after(today, 30))]
+    return scenario_for(among_passes(rng, blocker), claims=claims, today=today)
+
+
+for label, traits in BLOCKERS.items():
+    text = f"A {label} blocks although the claim that rests on it is waived."
+    add(
+        f"claims/waiver/blocked-by-{label}",
+        "waiver-satisfies-nothing",
+        text,
+        _waived_blocker,
+        ("claims",),
+        traits=traits,
+    )

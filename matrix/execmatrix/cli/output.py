@@ -27,14 +27,16 @@ def print_json(value: object) -> None:
     click.echo(json_text(value).encode())
 
 
-class _Fault(Protocol):
+class _RuleFault(Protocol):
+    """A broken rule that can be printed: a violation or a difference."""
+
     @property
     def rule(self) -> Rule: ...
 
     def as_json(self) -> dict[str, Any]: ...
 
 
-def print_faults(faults: Iterable[_Fault], as_json: bool) -> int:
+def print_faults(faults: Iterable[_RuleFault], as_json: bool) -> int:
     """Print faults as they are found, with each rule's hint once, and count them."""
     count, hinted, write = 0, set(), sys.stdout.write
     opening = '{"violations": ['

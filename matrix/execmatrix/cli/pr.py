@@ -8,7 +8,7 @@ from execmatrix.support.text import plural, printable
 
 _pull_request = click.argument("pull_request", metavar="[PR]", required=False)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_patience = seconds_option(
+_timeout = seconds_option(
     "--timeout",
     default=120,
     show_default=True,
@@ -37,7 +37,7 @@ def command() -> None:
     "-o", "--output", metavar="FILE", callback=not_blank, help="Also write the checks' records."
 )
 @_json
-@_patience
+@_timeout
 def status(
     pull_request: str | None,
     policy: str | None,
@@ -79,7 +79,7 @@ def status(
 @command.command()
 @_pull_request
 @_json
-@_patience
+@_timeout
 def threads(pull_request: str | None, as_json: bool, timeout: float) -> None:
     """List every unresolved review thread with all its comments.
 
@@ -140,7 +140,7 @@ def settle(
 @command.command()
 @click.argument("names", metavar="[PR] THREAD", nargs=-1, required=True)
 @click.option("--reply", metavar="TEXT", required=True, help="What was done, or why not.")
-@_patience
+@_timeout
 def resolve(names: tuple[str, ...], reply: str, timeout: float) -> None:
     """Reply to one thread, confirm the reply, and only then resolve.
 
@@ -168,6 +168,6 @@ def serve() -> None:
       execmatrix certify --role consumer -- execmatrix pr serve
     """
     from execmatrix.consumers.pr.status import decide
-    from execmatrix.protocol.deciding import serve_decisions
+    from execmatrix.protocol.verdict_server import serve_decisions
 
     serve_decisions("execmatrix-pr", decide)

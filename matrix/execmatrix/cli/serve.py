@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from execmatrix.consumers.summary import Rendering
+    from execmatrix.consumers.summary.model import Rendering
 
 
 @click.command("serve")
@@ -21,12 +21,12 @@ def command(summary: "Rendering | None") -> None:
     Example:
       execmatrix certify --role producer -- execmatrix serve
     """
-    from execmatrix.protocol import reference
+    from execmatrix.protocol.reference import dispatch
     from execmatrix.protocol.server import serve
 
     if summary is None:
-        serve(reference.answer)
+        serve(dispatch.answer)
     else:
-        from execmatrix.protocol.reference.read_back import answering_from
+        from execmatrix.protocol.reference.summary_consumer import answering_from
 
         serve(answering_from(summary))

@@ -8,7 +8,7 @@ from execmatrix.cli.options import input_options, not_blank, revision_option
 from execmatrix.cli.output import complain, finish
 
 if TYPE_CHECKING:
-    from execmatrix.consumers.summary import Rendering
+    from execmatrix.consumers.summary.model import Rendering
 
 
 @click.command("summary")
@@ -40,7 +40,7 @@ def command(
       execmatrix summary reports/ --claims claims.toml --format html > summary.html
     """
     from execmatrix.consumers.claims.projection import load_claims
-    from execmatrix.consumers.summary import summarise
+    from execmatrix.consumers.summary.model import summarise
     from execmatrix.formats.inputs.reader import Inputs
 
     if revision and not claims:

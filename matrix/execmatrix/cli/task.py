@@ -44,7 +44,9 @@ def _validator_options(function: Command) -> Command:
     return function
 
 
-class _Refusing(click.Group):
+class _RefusalGroup(click.Group):
+    """A command group that prints the ledger's refusal and exits 1."""
+
     def invoke(self, ctx: click.Context) -> None:
         from execmatrix.consumers.task.model import Refusal
 
@@ -57,7 +59,7 @@ class _Refusing(click.Group):
             finish(False)
 
 
-@click.group("task", cls=_Refusing)
+@click.group("task", cls=_RefusalGroup)
 @click.option("--store", metavar="PATH", help="The ledger: a .json file, or .db for SQLite.")
 @click.pass_context
 def command(context: click.Context, store: str | None) -> None:
@@ -84,7 +86,7 @@ def _ledger() -> "Ledger":
     return Ledger(store)
 
 
-def _tell(reply: "Reply", as_json: bool) -> None:
+def _print_reply(reply: "Reply", as_json: bool) -> None:
     from execmatrix.consumers.task.text import describe_answer
 
     if reply.replayed:
@@ -117,7 +119,9 @@ def add(
     from execmatrix.consumers.task.requests import Validator
 
     declares = words or any(value is not None for value in options.values())
-    _tell(_ledger().add(task_id, Validator(words, **options) if declares else None, op=op), as_json)
+    _print_reply(
+        _ledger().add(task_id, Validator(words, **options) if declares else None, op=op), as_json
+    )
 
 
 @command.command("list")
@@ -173,7 +177,7 @@ def claim(task_id: str, as_json: bool, **options: Any) -> None:
     Example:
       execmatrix task --store tasks.db claim fix-login --actor ada --op c1 --lease 30m
     """
-    _tell(_ledger().claim(task_id, **options), as_json)
+    _print_reply(_ledger().claim(task_id, **options), as_json)
 
 
 @command.command()
@@ -187,7 +191,7 @@ def renew(task_id: str, as_json: bool, **options: Any) -> None:
     Example:
       execmatrix task --store tasks.db renew fix-login --actor ada --claim c1
     """
-    _tell(_ledger().renew(task_id, **options), as_json)
+    _print_reply(_ledger().renew(task_id, **options), as_json)
 
 
 @command.command()
@@ -201,7 +205,7 @@ def release(task_id: str, as_json: bool, **options: Any) -> None:
     Example:
       execmatrix task --store tasks.db release fix-login --actor ada --claim c1
     """
-    _tell(_ledger().release(task_id, **options), as_json)
+    _print_reply(_ledger().release(task_id, **options), as_json)
 
 
 @command.command()
@@ -228,7 +232,7 @@ def revise(task_id: str, words: tuple[str, ...], as_json: bool, **options: Any) 
     reply = _ledger().revise(task_id, validator, **options)
     if options["preview"] and not reply.replayed:
         complain("a preview: nothing was written")
-    _tell(reply, as_json)
+    _print_reply(reply, as_json)
 
 
 @command.command()
@@ -261,7 +265,7 @@ def complete(task_id: str, as_json: bool, **options: Any) -> None:
       execmatrix task --store tasks.db complete fix-login --actor ada --claim c1 --op d1
     """
     reply = _ledger().complete(task_id, **options)
-    _tell(reply, as_json)
+    _print_reply(reply, as_json)
     if reply.answer.attempt and reply.answer.attempt.reason == "ambiguous-value":
         complain("the validator did not pass, and does not say whether it found a fault or broke")
     if not reply and not options["show_output"]:
@@ -277,7 +281,7 @@ def serve() -> None:
     Example:
       execmatrix certify --role consumer -- execmatrix task --store kind.db serve
     """
-    from execmatrix.consumers.task.participant import Trials
-    from execmatrix.protocol.deciding import serve_decisions
+    from execmatrix.consumers.task.participant import CompletionParticipant
+    from execmatrix.protocol.verdict_server import serve_decisions
 
-    serve_decisions("execmatrix-task", Trials(_ledger().path.suffix).decide)
+    serve_decisions("execmatrix-task", CompletionParticipant(_ledger().path.suffix).decide)

@@ -19,14 +19,19 @@ _UNREADABLE_INPUT = "unreadable input"
 
 @runtime_checkable
 class RecordSource(Protocol):
-    """Identical duplicates come once. `problems` is complete after the last batch."""
+    """A reader of records in batches.
+
+    Identical duplicates come once. `problems` is complete after the last batch.
+    """
 
     problems: list[InputError]
 
     def batches(self) -> Iterator[list[Record]]: ...
 
 
-class _Given:
+class _IterableSource:
+    """A record source over any iterable of records."""
+
     def __init__(self, records: Iterable[Record]) -> None:
         self.problems: list[InputError] = []
         self._records = records
@@ -47,44 +52,44 @@ class CheckedSource:
     Records in a list or in a stored file have lost their reader's list of problems.
     """
 
-    def __init__(self, intake: RecordSource) -> None:
+    def __init__(self, source: RecordSource) -> None:
         self.problems: list[InputError] = []
-        self._intake = intake
+        self._source = source
 
     @property
     def was_read_whole(self) -> bool:
         """Whether the reader itself met no problem."""
-        return not self._intake.problems
+        return not self._source.problems
 
     def batches(self) -> Iterator[list[Record]]:
-        stand_ins = []
-        for batch in self._intake.batches():
-            stand_ins += [
+        placeholders = []
+        for batch in self._source.batches():
+            placeholders += [
                 record
                 for record in batch
                 if record.subject.id == _UNREADABLE_INPUT and record.reason.code in BROKEN_RUN
             ]
             yield batch
-        self.problems += self._intake.problems or [
+        self.problems += self._source.problems or [
             InputError(_UNREADABLE_INPUT, record.reason.message or record.reason.code)
-            for record in stand_ins
+            for record in placeholders
         ]
 
 
 def as_source(records: Iterable[Record]) -> CheckedSource:
-    return CheckedSource(records if isinstance(records, RecordSource) else _Given(records))
+    return CheckedSource(records if isinstance(records, RecordSource) else _IterableSource(records))
 
 
 def require_whole_run(records: Iterable[Record], purpose: str) -> Iterator[Record]:
     """The records of a run that others will be held against, so it must be there in full."""
-    intake = as_source(records)
+    source = as_source(records)
     broken = None
-    for batch in intake.batches():
+    for batch in source.batches():
         for record in batch:
             if record.reason.code in BROKEN_RUN:
                 broken = broken or record
             yield record
-    for problem in intake.problems:
+    for problem in source.problems:
         raise InputError(problem.name, f"{problem.problem}; {purpose}", problem.line)
     if broken:
         raise InputError(broken.subject.id, f"is unresolved / {broken.reason.code}; {purpose}")

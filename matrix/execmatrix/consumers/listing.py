@@ -36,6 +36,6 @@ def tally(counts: Mapping[Outcome, int]) -> str:
     return ", ".join(f"{counts[name]:,} {name}" for name in TROUBLE_FIRST if counts.get(name))
 
 
-def flowed(message: str) -> str:
+def collapse_whitespace(message: str) -> str:
     """A message's lines and indentation, run together."""
     return " ".join(message.split())

@@ -23,7 +23,10 @@ _SHOWN = 50
 
 
 class PreviewEntry(Struct, frozen=True, gc=False, rename="camel"):
-    """`naive` is the old word at face value. `newly_blocks` marks where the verdict changes."""
+    """One line of a preview: a report's word, and what it becomes.
+
+    `naive` is the old word at face value. `newly_blocks` marks where the verdict changes.
+    """
 
     subject: str
     word: str | None
@@ -37,7 +40,10 @@ class PreviewEntry(Struct, frozen=True, gc=False, rename="camel"):
 
 @dataclass(frozen=True)
 class Preview:
-    """At face value a report is green if it can be read and none of its words says "failed"."""
+    """One report's verdict at face value and under the contract.
+
+    At face value a report is green if it can be read and none of its words says "failed".
+    """
 
     file: str
     entries: list[PreviewEntry]

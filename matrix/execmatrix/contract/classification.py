@@ -45,7 +45,7 @@ class Classification:
     def record(
         self, result_id: str, subject: Subject, message: str | None = None, **facts: Any
     ) -> Record:
-        """A record with this meaning, in which every fact that is not given is unobserved."""
+        """A record of this classification, in which every fact not given is unobserved."""
         fields: dict[str, Any] = {
             "result_id": result_id,
             "producer": EXECMATRIX,

@@ -43,10 +43,12 @@ def broken_invariants(records: Sequence[Record]) -> Iterator[FieldFault]:
 def _outcome_row(records: Sequence[Record]) -> Iterator[FieldFault]:
     for combination in {(r.outcome, r.reason.code, r.ran, r.stage) for r in records}:
         if combination not in _ALLOWED:
-            yield from _misfits(*combination)
+            yield from _mismatches(*combination)
 
 
-def _misfits(outcome: str, code: str, ran: bool | None, stage: str | None) -> Iterator[FieldFault]:
+def _mismatches(
+    outcome: str, code: str, ran: bool | None, stage: str | None
+) -> Iterator[FieldFault]:
     rows = [row for row in OUTCOME_TABLE if row.outcome == outcome]
     if with_reason := [row for row in rows if code in row.reasons]:
         rows, holder = with_reason, f"{outcome} / {code}"

@@ -23,12 +23,14 @@ Schema = dict[str, Any]
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
+# In several languages `$` also matches before a final line break.
+_ONE_LINE = {"not": {"type": "string", "pattern": "\\n"}}
+
+
 def _whole(pattern: re.Pattern[str]) -> Schema:
     return {"type": "string", "pattern": f"^(?:{pattern.pattern})$"}
 
 
-# In several languages `$` also matches before a final line break.
-_ONE_LINE = {"not": {"type": "string", "pattern": "\\n"}}
 _SPELLINGS: dict[str, Schema] = {
     "time": {"description": "RFC 3339, with an offset.", **_whole(spelling.TIME), **_ONE_LINE},
     "digest": {**_whole(spelling.DIGEST), **_ONE_LINE},

@@ -25,13 +25,18 @@ _ANY_CASE = "|".join(
 PLACEHOLDER = re.compile(rf"[ \t\r\n]*(?:(?:{_ANY_CASE}|[-?]|(?:sha256:)?0{{7,}})[ \t\r\n]*)?")
 
 
+_DIGITS_TO_ONES = bytes.maketrans(b"023456789", b"111111111")
+_SIXTY_OR_MORE = re.compile(b":[6-9]")
+
+
+_HEX_TO_ZEROS = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+_DIGEST_START = b"\nsha256:"
+_DIGEST_SHAPE = (_DIGEST_START + b"0" * 64).translate(_HEX_TO_ZEROS)
+
+
 def none_if_placeholder(text: str | None) -> str | None:
     """The text, or None where it only stands in for something that was not observed."""
     return None if text is None or PLACEHOLDER.fullmatch(text) else text
-
-
-_DIGITS_TO_ONES = bytes.maketrans(b"023456789", b"111111111")
-_SIXTY_OR_MORE = re.compile(b":[6-9]")
 
 
 def all_times(texts: list[str]) -> bool:
@@ -54,11 +59,6 @@ def all_times(texts: list[str]) -> bool:
     except ValueError:
         return False
     return all(TIME.fullmatch(shape.decode()) for shape in set(shapes))
-
-
-_HEX_TO_ZEROS = bytes.maketrans(b"123456789abcdef", b"0" * 15)
-_DIGEST_START = b"\nsha256:"
-_DIGEST_SHAPE = (_DIGEST_START + b"0" * 64).translate(_HEX_TO_ZEROS)
 
 
 def all_digests(texts: Collection[str]) -> bool:

@@ -12,7 +12,7 @@ from execmatrix.support.files import StrPath, input_name, open_input
 
 
 class Validation:
-    """Finds the violations in files one after another. An id is unique across all of them."""
+    """One pass over several files in search of violations. An id is unique across them all."""
 
     def __init__(self) -> None:
         self._seen = SeenIds()

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from consumers.pr.fake_github import HEAD, NEXT_HEAD, PR, TOKEN, comment, forbidden, run
-from execmatrix.consumers.pr.github.client import PATIENCE_SECONDS
+from execmatrix.consumers.pr.github.client import DEFAULT_TIMEOUT_SECONDS
 from execmatrix.consumers.pr.status import pr_status
 from execmatrix.consumers.pr.threads import pr_resolve, pr_threads
 from execmatrix.support.errors import ExecmatrixError
@@ -147,7 +147,9 @@ def test_the_default_patience_outlasts_a_secondary_limit(github, pauses, cli):
     github.before["Checks"] = [(429, {}, SECONDARY)]
     assert pr_status(PR)
     assert pauses == [60]
-    assert f"default: {PATIENCE_SECONDS}" in " ".join(cli("pr", "status", "--help").stdout.split())
+    assert f"default: {DEFAULT_TIMEOUT_SECONDS}" in " ".join(
+        cli("pr", "status", "--help").stdout.split()
+    )
 
 
 def test_a_limit_that_a_mutation_meets_holds_back_the_next_query(github, pauses):

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from execmatrix.consumers.claims.projection import Claim
-from execmatrix.consumers.summary import summarise
+from execmatrix.consumers.summary.model import summarise
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES
 from execmatrix.protocol import messages
 from execmatrix.protocol.reference import consumer
-from execmatrix.protocol.reference.read_back import answering_from
+from execmatrix.protocol.reference.summary_consumer import answering_from
 from execmatrix.support.markup import markdown_text
 from execmatrix.support.text import without_controls
 from helpers import make_json, make_record, need_tool, save_records

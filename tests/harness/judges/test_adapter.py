@@ -16,15 +16,15 @@ from execmatrix.harness.judges.adapter import JUDGE
 from execmatrix.harness.mutants.adapter import MUTANTS
 from execmatrix.harness.mutants.mutant import converted, each_record
 from execmatrix.harness.results import Exchange
-from execmatrix.protocol import reference
 from execmatrix.protocol.messages import Request
+from execmatrix.protocol.reference import dispatch
 
 RULE_IDS = {rule.id for rule in vars(rules).values() if isinstance(rule, Rule)}
 MIXED = [case for case in CASES.values() if case.id.endswith("/mixed")]
 
 
 def honest(request):
-    return json.loads(msgspec.json.encode(reference.answer(msgspec.convert(request, Request))))
+    return json.loads(msgspec.json.encode(dispatch.answer(msgspec.convert(request, Request))))
 
 
 class Proxy:

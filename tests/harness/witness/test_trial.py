@@ -16,10 +16,11 @@ from helpers import EXECMATRIX, ROOT, need_tool
 SERVE = (*EXECMATRIX, "serve")
 SLOW = """
 import time
-from execmatrix.protocol import loop, messages, reference
+from execmatrix.protocol import loop, messages
+from execmatrix.protocol.reference import dispatch
 def answer(request):
     time.sleep(0 if isinstance(request, messages.Hello) else 0.4)
-    return reference.answer(request)
+    return dispatch.answer(request)
 loop.serve(answer)
 """
 

@@ -25,7 +25,7 @@ class CitedResult(Struct, frozen=True, gc=False, rename="camel"):
 
 
 class ResultGroup(Struct):
-    """Records that every claim judges alike, and the first of them with their places in the run."""
+    """Records that every claim judges group, and the first of them with their places in the run."""
 
     count: int
     first: list[tuple[int, CitedResult]]
@@ -36,7 +36,10 @@ Tally: TypeAlias = dict[tuple[Kind, tuple[str, ...] | None], ResultGroup]
 
 
 class ClaimEvidence:
-    """Each record is tallied once, under the set of patterns that fit it."""
+    """An index of the records that claims name.
+
+    Each record is tallied once, under the set of patterns that fit it.
+    """
 
     def __init__(self, patterns: Iterable[str], revision: str | None, limit: int | None) -> None:
         self._index = index_of(patterns)
@@ -72,12 +75,12 @@ class ClaimEvidence:
                 self._sets_with[pattern].append(patterns)
         objection = self._objection(record)
         key = subject.kind, None if objection else record.assumptions
-        alike = tally.get(key) or tally.setdefault(key, ResultGroup(0, []))
-        alike.count += 1
+        group = tally.get(key) or tally.setdefault(key, ResultGroup(0, []))
+        group.count += 1
         self._count += 1
-        if self._limit is None or alike.count <= self._limit:
+        if self._limit is None or group.count <= self._limit:
             facts = record.result_id, subject.id, subject.kind, record.outcome, record.reason.code
-            alike.first.append((self._count, CitedResult(*facts, objection)))
+            group.first.append((self._count, CitedResult(*facts, objection)))
         return True
 
     def _objection(self, record: Record) -> str | None:
@@ -122,9 +125,9 @@ class ClaimEvidence:
     def _sum(self, tallies: Iterable[Tally]) -> Tally:
         total: Tally = defaultdict(lambda: ResultGroup(0, []))
         for tally in tallies:
-            for key, alike in tally.items():
-                total[key].count += alike.count
-                total[key].first += alike.first
-        for alike in total.values():
-            alike.first = sorted(alike.first)[: self._limit]
+            for key, group in tally.items():
+                total[key].count += group.count
+                total[key].first += group.first
+        for group in total.values():
+            group.first = sorted(group.first)[: self._limit]
         return total

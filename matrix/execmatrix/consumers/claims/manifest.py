@@ -17,7 +17,7 @@ import msgspec
 
 from execmatrix.consumers.claims.evidence import CitedResult
 from execmatrix.consumers.claims.projection import (
-    LADDER,
+    STATES_BY_STRENGTH,
     ClaimState,
     Projection,
     State,
@@ -60,18 +60,18 @@ def export_manifest(
         raise ExecmatrixError(f"{path}: a manifest must be a file, for its records go beside it")
     projection = Projection(load_claims(claims_file), revision, limit=None)
     results = Path(path).with_suffix(".results.jsonl")
-    _keep_apart([Path(path), results], [claims_file, *sources])
+    _refuse_overwriting([Path(path), results], [claims_file, *sources])
     results_name = _relative(results)
-    intake = as_source(records)
+    checked = as_source(records)
     places: dict[str, tuple[str, str]] = {}
     with atomic_output(results) as stream:
-        for batch in intake.batches():
+        for batch in checked.batches():
             for record in projection.add(batch):
                 line = ENCODER.encode(record)
                 stream.write(line + b"\n")
                 places[record.result_id] = f"{results_name}#L{len(places) + 1}", digest_of(line)
-    claims = projection.states(today, intake)
-    entries = [_claim(claim, number, places) for number, claim in enumerate(claims, 1)]
+    claims = projection.states(today, checked)
+    entries = [_claim_entry(claim, number, places) for number, claim in enumerate(claims, 1)]
     statuses = Counter(entry["status"] for entry in entries)
     manifest = {
         "schemaVersion": "claim-evidence-manifest/v1",
@@ -93,7 +93,7 @@ def export_manifest(
     return claims
 
 
-def _keep_apart(outputs: Iterable[Path], sources: Iterable[StrPath]) -> None:
+def _refuse_overwriting(outputs: Iterable[Path], sources: Iterable[StrPath]) -> None:
     """An output would replace an input file, or be taken for a folder's evidence next time."""
     for output, source in product(outputs, sources):
         if output.resolve().is_relative_to(Path(source).resolve()):
@@ -106,14 +106,14 @@ def _relative(path: StrPath) -> str:
     return re.sub(r"\.\.+", ".", Path(path).name) if ".." in relative else relative
 
 
-def _claim(claim: ClaimState, number: int, places: Places) -> Json:
+def _claim_entry(claim: ClaimState, number: int, places: Places) -> Json:
     kind = _EVIDENCE_KIND.get(claim.state)
     supporting, others = (claim.results, []) if kind else ([], claim.results)
-    gaps = [*claim.why, *(_described(result, places) for result in others)]
+    gaps = [*claim.why, *(_describe_result(result, places) for result in others)]
     if claim.state == "runtime-mitigated":
         gaps.append("a control at run time mitigates this claim; no check establishes it")
     status: str = claim.state if kind is None else "partial"
-    if claim.met and claim.state in LADDER:
+    if claim.met and claim.state in STATES_BY_STRENGTH:
         status = "satisfied"
     return {
         "id": claim.id,
@@ -128,7 +128,7 @@ def _claim(claim: ClaimState, number: int, places: Places) -> Json:
                 "kind": kind,
                 "artifactPath": places[result.result_id][0],
                 "sourceArtifactId": "results",
-                "description": _described(result, places),
+                "description": _describe_result(result, places),
             }
             for result in supporting
         ],
@@ -154,5 +154,5 @@ def _claim(claim: ClaimState, number: int, places: Places) -> Json:
     }
 
 
-def _described(result: CitedResult, places: Places) -> str:
+def _describe_result(result: CitedResult, places: Places) -> str:
     return f"Result {result.result_id} ({places[result.result_id][1]}) is {cite(result)}"

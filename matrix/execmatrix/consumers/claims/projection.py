@@ -20,7 +20,7 @@ from execmatrix.support.secrets import mask_urls
 State = Literal["unresolved", "waived", "runtime-mitigated", "tested", "model-checked", "proved"]
 STATES: tuple[State, ...] = get_args(State)
 # Weakest first. A control at run time stands beside these, neither above nor below.
-LADDER: tuple[State, ...] = ("tested", "model-checked", "proved")
+STATES_BY_STRENGTH: tuple[State, ...] = ("tested", "model-checked", "proved")
 STATE_OF_KIND: Mapping[Kind, State] = {
     "test": "tested",
     "conformance": "tested",
@@ -33,7 +33,7 @@ STATE_OF_KIND: Mapping[Kind, State] = {
 
 
 class Waiver(Struct, frozen=True):
-    """Holds up to and including the day on which it expires."""
+    """A claim's exemption, which holds up to and including the day on which it expires."""
 
     owner: str
     reason: str
@@ -41,7 +41,10 @@ class Waiver(Struct, frozen=True):
 
 
 class Claim(Struct, frozen=True):
-    """`evidence` holds subject patterns, and `assumptions` those that the claim accepts."""
+    """A statement about the product, and the checks that must support it.
+
+    `evidence` holds subject patterns, and `assumptions` those that the claim accepts.
+    """
 
     id: str
     evidence: Sequence[str]
@@ -52,7 +55,9 @@ class Claim(Struct, frozen=True):
 
 
 class ClaimState(Struct, frozen=True, kw_only=True, rename="camel"):
-    """`met` is false for a claim that is unresolved, is short of the state that it must reach, or
+    """A claim's state, with the results that it rests on.
+
+    `met` is false for a claim that is unresolved, is short of the state that it must reach, or
     has a pattern while a run is known to have lost results; and for all if an input is damaged.
 
     `results` has those with an objection first, and may be fewer than `result_count`.
@@ -69,7 +74,7 @@ class ClaimState(Struct, frozen=True, kw_only=True, rename="camel"):
     results: list[CitedResult]
 
 
-class _Support(NamedTuple):
+class _ClaimSupport(NamedTuple):
     """What has been seen for one claim."""
 
     kinds: set[Kind]
@@ -80,7 +85,10 @@ class _Support(NamedTuple):
 
 
 class Projection:
-    """Is given the records a batch at a time. Each claim keeps about `limit` results, or all."""
+    """The claim states of a run, built up batch by batch.
+
+    Each claim keeps about `limit` results, or all.
+    """
 
     def __init__(self, claims: Iterable[Claim], revision: str | None, limit: int | None) -> None:
         self._claims = list(claims)
@@ -101,31 +109,52 @@ class Projection:
     def states(self, today: date | None, source: CheckedSource) -> list[ClaimState]:
         day = today or current_day()
         return [
-            _conclude(claim, self._weigh(claim), day, source, self._broken)
+            _claim_state(claim, self._support_for(claim), day, source, self._broken)
             for claim in self._claims
         ]
 
-    def _weigh(self, claim: Claim) -> _Support:
+    def _support_for(self, claim: Claim) -> _ClaimSupport:
         tally = self._evidence.tally(claim.evidence)
         sound: list[tuple[int, CitedResult]] = []
         unsound: list[tuple[int, CitedResult]] = []
         objections = 0
-        for (kind, assumptions), alike in tally.items():
+        for (kind, assumptions), group in tally.items():
             if assumptions is None:
-                unsound += alike.first
+                unsound += group.first
             elif objection := _objection(claim, kind, assumptions):
-                unsound += ((at, replace(one, objection=objection)) for at, one in alike.first)
+                unsound += ((at, replace(one, objection=objection)) for at, one in group.first)
             else:
-                sound += alike.first
+                sound += group.first
                 continue
-            objections += alike.count
-        return _Support(
+            objections += group.count
+        return _ClaimSupport(
             {kind for kind, _ in tally},
-            sum(alike.count for alike in tally.values()),
+            sum(group.count for group in tally.values()),
             objections,
             self._evidence.unmatched(claim.evidence),
             [result for kept in (unsound, sound) for _, result in sorted(kept)[: self._limit]],
         )
+
+
+def project_claims(
+    records: Iterable[Record],
+    claims: Iterable[Claim],
+    *,
+    revision: str | None = None,
+    today: date | None = None,
+    limit: int | None = None,
+) -> list[ClaimState]:
+    """The state of each claim, in their order, with all its results or about `limit` of them."""
+    source = as_source(records)
+    projection = Projection(claims, revision, limit)
+    for batch in source.batches():
+        projection.add(batch)
+    return projection.states(today, source)
+
+
+def load_claims(path: StrPath) -> list[Claim]:
+    """The `[[claim]]` tables of a TOML file."""
+    return msgspec.convert(load_toml(path, _ClaimsFile).claim, list[Claim], from_attributes=True)
 
 
 def _objection(claim: Claim, kind: Kind, assumptions: Iterable[str]) -> str | None:
@@ -135,8 +164,8 @@ def _objection(claim: Claim, kind: Kind, assumptions: Iterable[str]) -> str | No
     return None if kind in STATE_OF_KIND else f"the kind {kind} gives no state"
 
 
-def _conclude(
-    claim: Claim, evidence: _Support, today: date, source: CheckedSource, broken: Record | None
+def _claim_state(
+    claim: Claim, evidence: _ClaimSupport, today: date, source: CheckedSource, broken: Record | None
 ) -> ClaimState:
     waiver = claim.waiver and replace(claim.waiver, reason=mask_urls(claim.waiver.reason))
     given = {STATE_OF_KIND[kind] for kind in evidence.kinds if kind in STATE_OF_KIND}
@@ -183,42 +212,36 @@ def _conclude(
 
 
 def _reaches(state: State, target: State) -> bool:
-    return state in LADDER[LADDER.index(target) :] if target in LADDER else state == target
+    return (
+        state in STATES_BY_STRENGTH[STATES_BY_STRENGTH.index(target) :]
+        if target in STATES_BY_STRENGTH
+        else state == target
+    )
 
 
-def project_claims(
-    records: Iterable[Record],
-    claims: Iterable[Claim],
-    *,
-    revision: str | None = None,
-    today: date | None = None,
-    limit: int | None = None,
-) -> list[ClaimState]:
-    """The state of each claim, in their order, with all its results or about `limit` of them."""
-    intake = as_source(records)
-    projection = Projection(claims, revision, limit)
-    for batch in intake.batches():
-        projection.add(batch)
-    return projection.states(today, intake)
+class _WaiverTable(ConfigTable, frozen=True):
+    """A claim's `waiver` in a claims file."""
 
-
-class _Waiver(ConfigTable, frozen=True):
     owner: NonBlank
     reason: NonBlank
     expires: date
 
 
-class _Claim(ConfigTable, frozen=True, rename=None):
+class _ClaimTable(ConfigTable, frozen=True, rename=None):
+    """One `[[claim]]` of a claims file."""
+
     id: NonBlank
     evidence: list[Name]
     assumptions: tuple[str, ...] = ()
-    waiver: _Waiver | None = None
+    waiver: _WaiverTable | None = None
     must_reach: Literal["tested", "model-checked", "proved", "runtime-mitigated"] | None = None
     statement: Name | None = None
 
 
 class _ClaimsFile(ConfigTable, frozen=True):
-    claim: tuple[_Claim, ...] = ()
+    """A whole claims file."""
+
+    claim: tuple[_ClaimTable, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.claim:
@@ -226,8 +249,3 @@ class _ClaimsFile(ConfigTable, frozen=True):
         for claim_id, count in Counter(claim.id for claim in self.claim).items():
             if count > 1:
                 raise ValueError(f"{count} claims have the id {claim_id!r}")
-
-
-def load_claims(path: StrPath) -> list[Claim]:
-    """The `[[claim]]` tables of a TOML file."""
-    return msgspec.convert(load_toml(path, _ClaimsFile).claim, list[Claim], from_attributes=True)

@@ -19,7 +19,7 @@ from execmatrix.consumers.gate.policy import (
     load_policy,
 )
 from execmatrix.consumers.inputs import require_whole_run
-from execmatrix.consumers.listing import flowed
+from execmatrix.consumers.listing import collapse_whitespace
 from execmatrix.consumers.pytest_ids import may_hide_passes, other_spelling
 from execmatrix.contract.io.writer import batched
 from execmatrix.contract.records import Record
@@ -31,8 +31,20 @@ from execmatrix.support.text import LOG_COMMAND, has_log_command, shorten
 _REASON_WIDTH = 160
 
 
+_BEGIN = "# Begin of what `execmatrix baseline` rewrites. Names are whole: * is no wildcard here."
+_END = "# End of the baseline. Your own entries go outside it."
+_SECTION = re.compile(rf"^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}$\n?", re.M | re.S)
+_STRING = re.compile(r"""(?s:'''.*?''')|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\"""")
+# A baseline may be printed to a CI service's log.
+_NEEDS_ESCAPE = re.compile(
+    rf'["\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|{LOG_COMMAND.pattern}'
+)
+
+
 class Baseline(Struct, frozen=True):
-    """Subjects are whole names. `troubled` have records that no baseline tolerates.
+    """The checks and skips of a run, to hold later runs against.
+
+    Subjects are whole names. `troubled` have records that no baseline tolerates.
 
     `added` and `dropped` say how it differs from the policy's former baseline, if it had one.
     `present` must not vanish either, but have optional records, which `expect` would require.
@@ -44,6 +56,18 @@ class Baseline(Struct, frozen=True):
     added: list[str]
     dropped: list[str]
     present: list[str]
+
+
+def write_baseline(records: Iterable[Record], path: StrPath) -> Baseline:
+    """Create the policy, or put a new baseline into it. Edited reasons and dates are kept."""
+    exists = Path(path).is_file() and Path(path).stat().st_size > 0
+    policy = load_policy(path if exists else None)
+    saved = Path(path).read_bytes().decode("utf-8-sig") if exists else ""
+    before, after = _around_baseline(saved.replace("\r\n", "\n"), str(path))
+    found = baseline(records, policy)
+    text = before + baseline_text(found) + after
+    write_atomically(path, text.replace("\n", "\r\n") if "\r\n" in saved else text)
+    return found
 
 
 def baseline(records: Iterable[Record], policy: Policy | None = None) -> Baseline:
@@ -104,19 +128,9 @@ def baseline(records: Iterable[Record], policy: Policy | None = None) -> Baselin
 def _toleration(record: Record, former: Toleration | None) -> Toleration:
     if former:
         return replace(former, subject=record.subject.id).masked()
-    message = flowed(mask_urls(record.reason.message or ""))
+    message = collapse_whitespace(mask_urls(record.reason.message or ""))
     reason = shorten(message, _REASON_WIDTH) or "no reason was given"
     return Toleration(record.outcome, record.subject.id, reason=reason, literal=True)
-
-
-_BEGIN = "# Begin of what `execmatrix baseline` rewrites. Names are whole: * is no wildcard here."
-_END = "# End of the baseline. Your own entries go outside it."
-_SECTION = re.compile(rf"^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}$\n?", re.M | re.S)
-_STRING = re.compile(r"""(?s:'''.*?''')|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\"""")
-# A baseline may be printed to a CI service's log.
-_NEEDS_ESCAPE = re.compile(
-    rf'["\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|{LOG_COMMAND.pattern}'
-)
 
 
 def baseline_text(found: Baseline) -> str:
@@ -158,18 +172,6 @@ def _quoted(text: str) -> str:
     if "'" not in text and text.isprintable() and not has_log_command(text):
         return f"'{text}'"
     return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
-
-
-def write_baseline(records: Iterable[Record], path: StrPath) -> Baseline:
-    """Create the policy, or put a new baseline into it. Edited reasons and dates are kept."""
-    exists = Path(path).is_file() and Path(path).stat().st_size > 0
-    policy = load_policy(path if exists else None)
-    saved = Path(path).read_bytes().decode("utf-8-sig") if exists else ""
-    before, after = _around_baseline(saved.replace("\r\n", "\n"), str(path))
-    found = baseline(records, policy)
-    text = before + baseline_text(found) + after
-    write_atomically(path, text.replace("\n", "\r\n") if "\r\n" in saved else text)
-    return found
 
 
 def _around_baseline(text: str, name: str) -> tuple[str, str]:

@@ -17,6 +17,44 @@ from execmatrix.support.patterns import index_of
 from execmatrix.support.secrets import mask_urls
 
 
+def gate(
+    records: Iterable[Record],
+    *,
+    expect: Sequence[str] = (),
+    expect_from: Iterable[Record] | None = None,
+    revision: str | None = None,
+    policy: Policy | None = None,
+    today: date | None = None,
+) -> Verdict:
+    """Judge a run. `expect` holds subject patterns, and `expect_from` is an earlier run."""
+    policy = policy or Policy()
+    earlier = {} if expect_from is None else subjects_of(expect_from)
+    expectations = Expectations(policy, expect, earlier)
+    sorter = _RecordSorter(policy, expectations.stored, revision, today or current_day())
+    source = as_source(records)
+    for batch in source.batches():
+        sorter.add(batch, expectations.required(batch))
+        expectations.add(
+            batch if revision is None else [r for r in batch if not mismatch(r, revision)]
+        )
+    flaky = Grouping()
+    for subject, cause, passed_later in sorter.retries.resolve() if sorter.retries else ():
+        (flaky if passed_later else sorter.blockers).add(cause, subject)
+    return Verdict(
+        counts={outcome: sorter.counts[outcome] for outcome in OUTCOMES},
+        revision=revision,
+        required_passes=sorter.required_passes,
+        blockers=sorter.blockers.largest_first(),
+        missing=expectations.missing(),
+        shortfalls=expectations.shortfalls(),
+        problems=[mask_urls(str(problem)) for problem in source.problems],
+        tolerated=sorter.tolerated.largest_first(),
+        flaky=flaky.largest_first(),
+        optional=sorter.optional.largest_first(),
+        unneeded=sorter.tolerance.unneeded(),
+    )
+
+
 def subjects_of(earlier: Iterable[Record]) -> dict[str, bool]:
     """The subjects of an earlier run, and whether all records of each were required."""
     subjects: dict[str, bool] = {}
@@ -30,7 +68,10 @@ def subjects_of(earlier: Iterable[Record]) -> dict[str, bool]:
 
 
 class Expectations:
-    """A subject that the user names outranks `optional`; one that is only remembered does not."""
+    """The subjects and minimum passes that a run must have.
+
+    A subject that the user names outranks `optional`; one that is only remembered does not.
+    """
 
     def __init__(self, policy: Policy, expect: Sequence[str], earlier: dict[str, bool]) -> None:
         self._patterns = dict.fromkeys([*policy.expect, *expect])
@@ -60,7 +101,7 @@ class Expectations:
         names, name = self._remembered, record.subject.id
         return name in names or (name not in self.stored and other_spelling(record) in names)
 
-    def see(self, records: list[Record]) -> None:
+    def add(self, records: list[Record]) -> None:
         """Take note of records for the right revision.
 
         A list that holds both spellings of a name means two checks, and one record is not both.
@@ -101,46 +142,8 @@ class Expectations:
         ]
 
 
-def gate(
-    records: Iterable[Record],
-    *,
-    expect: Sequence[str] = (),
-    expect_from: Iterable[Record] | None = None,
-    revision: str | None = None,
-    policy: Policy | None = None,
-    today: date | None = None,
-) -> Verdict:
-    """Judge a run. `expect` holds subject patterns, and `expect_from` is an earlier run."""
-    policy = policy or Policy()
-    earlier = {} if expect_from is None else subjects_of(expect_from)
-    expectations = Expectations(policy, expect, earlier)
-    judge = _Judge(policy, expectations.stored, revision, today or current_day())
-    intake = as_source(records)
-    for batch in intake.batches():
-        judge.weigh(batch, expectations.required(batch))
-        expectations.see(
-            batch if revision is None else [r for r in batch if not mismatch(r, revision)]
-        )
-    flaky = Grouping()
-    for subject, cause, passed_later in judge.retries.settle() if judge.retries else ():
-        (flaky if passed_later else judge.blockers).add(cause, subject)
-    return Verdict(
-        counts={outcome: judge.counts[outcome] for outcome in OUTCOMES},
-        revision=revision,
-        required_passes=judge.required_passes,
-        blockers=judge.blockers.largest_first(),
-        missing=expectations.missing(),
-        shortfalls=expectations.shortfalls(),
-        problems=[mask_urls(str(problem)) for problem in intake.problems],
-        tolerated=judge.tolerated.largest_first(),
-        flaky=flaky.largest_first(),
-        optional=judge.optional.largest_first(),
-        unneeded=judge.tolerance.unneeded(),
-    )
-
-
-class _Judge:
-    """Sorts each record that is no real pass for the right revision into one of the groupings."""
+class _RecordSorter:
+    """The gate's counts, and its records grouped as blocking, tolerated or optional."""
 
     def __init__(self, policy: Policy, stored: set[str], revision: str | None, today: date) -> None:
         self.revision = revision
@@ -150,7 +153,7 @@ class _Judge:
         self.required_passes = 0
         self.blockers, self.tolerated, self.optional = Grouping(), Grouping(), Grouping()
 
-    def weigh(self, records: list[Record], needed: list[bool]) -> None:
+    def add(self, records: list[Record], needed: list[bool]) -> None:
         outcomes = [record.outcome for record in records]
         self.counts.update(outcomes)
         revision, retries, tolerable = self.revision, self.retries, self.tolerance.outcomes
@@ -168,15 +171,15 @@ class _Judge:
                         grouping = self.tolerated
                     elif entry:
                         cause = "toleration-expired", outcome, code, str(entry.expires)
-                if retries and grouping is self.blockers and retries.hold(record, cause):
+                if retries and grouping is self.blockers and retries.defer(record, cause):
                     continue
             elif record.artifact_status != "real":
                 cause = "not-real", outcome, record.reason.code, record.artifact_status
             else:
                 self.required_passes += required
                 if retries:
-                    retries.see_pass(record, required=required)
+                    retries.add_pass(record, required=required)
                 continue
             if retries:
-                retries.see_other(record, blocks=grouping is self.blockers)
+                retries.add_other(record, blocks=grouping is self.blockers)
             grouping.add(cause, record.subject.id)

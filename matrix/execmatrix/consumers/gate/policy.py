@@ -23,8 +23,12 @@ TOLERABLE: tuple[Outcome, ...] = tuple(outcome for outcome in OUTCOMES if outcom
 BASELINE_OUTCOMES: tuple[Outcome, ...] = ("skip", "unsupported")
 
 
+# Stands for a mask while texts are compared: a mask that we put into a pattern is no wildcard.
+_MASKED = "\ud800"
+
+
 class Toleration(Struct, frozen=True, gc=False, rename="camel"):
-    """Covers records with this outcome that fit each pattern and code given.
+    """A policy entry that covers records with this outcome that fit each pattern and code given.
 
     `reason` is None for one that stands in no file. A `literal` subject has no wildcard.
     """
@@ -44,14 +48,16 @@ class Toleration(Struct, frozen=True, gc=False, rename="camel"):
 
 
 class Minimum(ConfigTable, frozen=True):
-    """At least this many different subjects that fit the pattern must have a real pass."""
+    """The least number of different subjects that fit the pattern and must have a real pass."""
 
     passes: Annotated[int, Meta(ge=0)]
     subject: Name = "*"
 
 
 class Policy(Struct, frozen=True):
-    """`expect` and `optional` hold patterns; `baseline` holds the whole names of known checks.
+    """What a gate expects and tolerates.
+
+    `expect` and `optional` hold patterns; `baseline` holds the whole names of known checks.
 
     Those in `present` must be there as well, but their optional records stay optional.
     """
@@ -65,6 +71,13 @@ class Policy(Struct, frozen=True):
     present: Sequence[str] = ()
 
 
+def load_policy(path: StrPath | None, allow: Sequence[str] = ()) -> Policy:
+    """The policy in a TOML file, plus a toleration for each `OUTCOME[/REASON][:PATTERN]`."""
+    allowed = [_allowed(text) for text in allow]
+    policy = Policy() if path is None else _read(path)
+    return replace(policy, tolerate=[*policy.tolerate, *allowed])
+
+
 def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCode | None]:
     for reason, owner in OUTCOME_OF_REASON.items():
         if reason == outcome:
@@ -74,7 +87,9 @@ def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCo
     return known, None if code is None else word(code, codes, f"the reason code of {known}")
 
 
-class _Tolerate(ConfigTable, frozen=True):
+class _TolerateTable(ConfigTable, frozen=True):
+    """One `[[tolerate]]` of a policy file."""
+
     outcome: str
     reason: NonBlank
     subject: Name | None = None
@@ -92,15 +107,19 @@ class _Tolerate(ConfigTable, frozen=True):
         return Toleration(outcome, self.subject, self.message, code, self.expires, self.reason)
 
 
-class _KnownSkips(ConfigTable, frozen=True):
+class _KnownSkipsTable(ConfigTable, frozen=True):
+    """One group of known skips in a policy file's baseline."""
+
     outcome: Literal["skip", "unsupported"]
     subjects: tuple[Name, ...]
     reason: NonBlank
     expires: date | None = None
 
 
-class _Baseline(ConfigTable, frozen=True):
-    tolerate: tuple[_KnownSkips, ...] = ()
+class _BaselineTable(ConfigTable, frozen=True):
+    """The baseline section of a policy file."""
+
+    tolerate: tuple[_KnownSkipsTable, ...] = ()
     expect: tuple[Name, ...] = ()
     # More of the same, one on each line: tomllib reads a text five times as fast as a list.
     expect_lines: str = ""
@@ -108,19 +127,14 @@ class _Baseline(ConfigTable, frozen=True):
 
 
 class _PolicyFile(ConfigTable, frozen=True):
-    tolerate: tuple[_Tolerate, ...] = ()
+    """A whole policy file."""
+
+    tolerate: tuple[_TolerateTable, ...] = ()
     expect: tuple[Name, ...] = ()
     optional: tuple[Name, ...] = ()
     minimum: tuple[Minimum, ...] = ()
     flaky: bool = False
-    baseline: _Baseline = _Baseline()
-
-
-def load_policy(path: StrPath | None, allow: Sequence[str] = ()) -> Policy:
-    """The policy in a TOML file, plus a toleration for each `OUTCOME[/REASON][:PATTERN]`."""
-    allowed = [_allowed(text) for text in allow]
-    policy = Policy() if path is None else _read(path)
-    return replace(policy, tolerate=[*policy.tolerate, *allowed])
+    baseline: _BaselineTable = _BaselineTable()
 
 
 def _read(path: StrPath) -> Policy:
@@ -152,11 +166,7 @@ def _allowed(text: str) -> Toleration:
         raise ExecmatrixError(f"--allow {text} is no OUTCOME[/REASON][:PATTERN]: {error}") from None
 
 
-# Stands for a mask while texts are compared: a mask that we put into a pattern is no wildcard.
-_MASKED = "\ud800"
-
-
-class _ForSubject:
+class _SubjectEntries:
     """The entries with one outcome, code and subject pattern."""
 
     __slots__ = ("any_message", "by_message")
@@ -167,7 +177,10 @@ class _ForSubject:
 
 
 class TolerationIndex:
-    """`expected` are the names that the baseline expects."""
+    """A lookup from a record to the policy entry that covers it.
+
+    `expected` are the names that the baseline expects.
+    """
 
     def __init__(
         self, entries: Iterable[Toleration], today: date, expected: Container[str] = ()
@@ -176,7 +189,7 @@ class TolerationIndex:
         self._expected = expected
         self._today = today
         self._used: set[int] = set()
-        self._indexes: dict[tuple[Outcome, ReasonCode | None], PatternIndex[_ForSubject]] = {}
+        self._indexes: dict[tuple[Outcome, ReasonCode | None], PatternIndex[_SubjectEntries]] = {}
         self.outcomes = {entry.outcome for entry in self._entries}
         # Of entries that cover the same records, only the first that is in force can be needed.
         distinct: dict[object, Toleration] = {}
@@ -188,11 +201,11 @@ class TolerationIndex:
 
     def _index(self, entries: Iterable[Toleration]) -> None:
         masker = Masker()
-        groups: dict[object, _ForSubject] = {}
+        groups: dict[object, _SubjectEntries] = {}
         for entry in entries:
             kind, subject = (entry.outcome, entry.code), entry.subject
             if (group := groups.get((kind, subject, entry.literal))) is None:
-                group = groups[kind, subject, entry.literal] = _ForSubject()
+                group = groups[kind, subject, entry.literal] = _SubjectEntries()
                 if kind not in self._indexes:
                     self._indexes[kind] = PatternIndex()
                 pattern = "*" if subject is None else subject

@@ -1,4 +1,4 @@
-"""Telling a failed attempt that a later one passed from a failure beside somebody else's pass.
+"""Flaky detection: which failed attempts a later attempt makes up for.
 
 Only attempt numbers count. Order and times do not: two jobs that run one test on different
 platforms also come one after the other.
@@ -22,7 +22,9 @@ _FAILED = frozenset({"fail", "timeout", "tool-error", "unresolved"})
 Series: TypeAlias = tuple[Subject, str]
 
 
-class _Failure(NamedTuple):
+class _FailedAttempt(NamedTuple):
+    """A blocking record whose verdict waits for the later attempts."""
+
     series: Series
     attempt: int
     group: Group
@@ -31,7 +33,7 @@ class _Failure(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Try:
+class _AttemptTotals:
     """What one attempt of a named series gave, over all its subjects."""
 
     records: int = 0
@@ -40,24 +42,29 @@ class _Try:
 
 
 class Retries:
-    """Each record is shown to `see_pass` or `see_other`, unless `hold` keeps it."""
+    """The attempts of a run, gathered to find the flaky ones.
+
+    Each record is given to `add_pass` or `add_other`, unless `defer` keeps it.
+    """
 
     def __init__(self) -> None:
-        self._failures: list[_Failure] = []
+        self._failures: list[_FailedAttempt] = []
         self._causes = Grouping()  # Keeps the messages few.
         self._passes: dict[Series, list[int]] = defaultdict(list)
         # The last attempt in which a subject had a result that is no pass and does not block.
         self._last_reached: dict[Series, int] = {}
         # By the series' name, the revision and the attempt.
-        self._tries: dict[tuple[str, str | None, int], _Try] = defaultdict(_Try)
+        self._totals: dict[tuple[str, str | None, int], _AttemptTotals] = defaultdict(
+            _AttemptTotals
+        )
 
-    def see_pass(self, record: Record, *, required: bool) -> None:
+    def add_pass(self, record: Record, *, required: bool) -> None:
         if (attempt := _attempt(record)) > 1:
             self._passes[_series(record)].append(attempt)
         if attempt:
             self._count(record).has_pass |= required
 
-    def see_other(self, record: Record, *, blocks: bool) -> None:
+    def add_other(self, record: Record, *, blocks: bool) -> None:
         """An attempt passes in spite of a known skip, but not of a tolerated failure."""
         code = record.reason.code
         is_harmless = record.outcome in BASELINE_OUTCOMES or code == "expected-failure"
@@ -67,7 +74,7 @@ class Retries:
             series = _series(record)
             self._last_reached[series] = max(attempt, self._last_reached.get(series, 0))
 
-    def hold(self, record: Record, cause: Cause) -> bool:
+    def defer(self, record: Record, cause: Cause) -> bool:
         """Keep a failed attempt until all are in. False if the record is none."""
         attempt = _attempt(record)
         if attempt < 1 or not _may_be_flaky(record):
@@ -75,19 +82,21 @@ class Retries:
         self._count(record).has_trouble = True
         group = self._causes.add(cause, record.subject.id)
         self._failures.append(
-            _Failure(_series(record), attempt, group, _is_for_check(record), record.origin is None)
+            _FailedAttempt(
+                _series(record), attempt, group, _is_for_check(record), record.origin is None
+            )
         )
         return True
 
-    def _count(self, record: Record) -> _Try:
+    def _count(self, record: Record) -> _AttemptTotals:
         name = record.configuration.get("series")
         if type(name) is not str:
-            return _Try()
-        tried = self._tries[name, record.subject.revision, _attempt(record)]
-        tried.records += 1
-        return tried
+            return _AttemptTotals()
+        totals = self._totals[name, record.subject.revision, _attempt(record)]
+        totals.records += 1
+        return totals
 
-    def settle(self) -> Iterator[tuple[str, Cause, bool]]:
+    def resolve(self) -> Iterator[tuple[str, Cause, bool]]:
         """Each failed attempt's subject and cause, and whether it was only flaky.
 
         Two failures with one number come from two runs, so each needs a later pass of its own.
@@ -95,12 +104,12 @@ class Retries:
         """
         for attempts in self._passes.values():
             attempts.sort()
-        rivals = Counter(
+        same_attempt = Counter(
             failure[:2] for failure in self._failures if failure.series in self._passes
         )
         last_passed: dict[tuple[str, str | None], int] = defaultdict(int)
-        for (name, revision, attempt), tried in self._tries.items():
-            if tried.has_pass and not tried.has_trouble:
+        for (name, revision, attempt), totals in self._totals.items():
+            if totals.has_pass and not totals.has_trouble:
                 last_passed[name, revision] = max(attempt, last_passed[name, revision])
         for series, attempt, group, is_for_check, is_first_hand in self._failures:
             subject, name = series
@@ -112,13 +121,13 @@ class Retries:
                 is_flaky = later > 0 and wholly_passed
             else:
                 is_flaky = (
-                    later >= max(1, rivals[series, attempt])
+                    later >= max(1, same_attempt[series, attempt])
                     or (code == "not-reached" and attempt < self._last_reached.get(series, 0))
                     or (wholly_passed and is_first_hand and later > 0)
                     or (
                         wholly_passed
                         and is_for_check
-                        and self._tries[name, subject.revision, attempt].records == 1
+                        and self._totals[name, subject.revision, attempt].records == 1
                     )
                 )
             yield subject.id, group.cause, is_flaky

@@ -7,7 +7,14 @@ from collections.abc import Iterator, Sequence
 from execmatrix.consumers.gate.policy import BASELINE_OUTCOMES, Toleration
 from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Group, Verdict
 from execmatrix.consumers.inputs import UNSEEN_CHECKS
-from execmatrix.consumers.listing import TROUBLE_FIRST, bullets, flowed, one_line, tally, titled
+from execmatrix.consumers.listing import (
+    TROUBLE_FIRST,
+    bullets,
+    collapse_whitespace,
+    one_line,
+    tally,
+    titled,
+)
 from execmatrix.contract.vocabulary import Outcome
 from execmatrix.support.text import plural
 
@@ -41,7 +48,7 @@ def describe(verdict: Verdict, inputs: Sequence[str] = (), policy: str | None = 
     sections = [
         [f"Gate {verdict.word}: {records}"],
         list(_objections(verdict)),
-        list(_let_through(verdict)),
+        list(_non_blocking(verdict)),
         [] if verdict.satisfied else ["Next:", *_advice(verdict, inputs, policy)],
     ]
     return "\n\n".join("\n".join(section) for section in sections if section)
@@ -77,7 +84,7 @@ def _blockers(groups: list[Group], revision: str | None) -> Iterator[str]:
 
 
 def _detail(group: Group, revision: str | None) -> str:
-    detail = one_line(flowed(group.detail or ""))
+    detail = one_line(collapse_whitespace(group.detail or ""))
     match group.objection:
         case "other-revision":
             found = f"revision {detail}" if detail else "no stated revision"
@@ -92,7 +99,7 @@ def _detail(group: Group, revision: str | None) -> str:
     return f": {detail}{cut}" if detail else ""
 
 
-def _let_through(verdict: Verdict) -> Iterator[str]:
+def _non_blocking(verdict: Verdict) -> Iterator[str]:
     if verdict.tolerated:
         yield f"Tolerated: {_tally(verdict.tolerated)}"
     for title, groups in (

@@ -35,6 +35,8 @@ class Group(Struct, rename="camel"):
 
 
 class Grouping:
+    """A bounded collection of groups, by cause."""
+
     def __init__(self) -> None:
         self._groups: dict[Cause, Group] = {}
 
@@ -63,7 +65,10 @@ class Shortfall(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
-    """Counts are by true outcome, whatever was tolerated."""
+    """The gate's answer, with what led to it.
+
+    Counts are by true outcome, whatever was tolerated.
+    """
 
     counts: dict[Outcome, int]
     revision: str | None

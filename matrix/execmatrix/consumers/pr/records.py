@@ -64,7 +64,7 @@ _STATES = [
     StatusRow("ERROR", _FAILED, "fail"),
 ]
 _BY_FIELD = {"status": _STATUSES, "conclusion": _CONCLUSIONS, "state": _STATES}
-_MEANINGS = {
+_CLASSIFICATIONS = {
     (field, word.text): word.meaning for field, words in _BY_FIELD.items() for word in words
 }
 
@@ -73,26 +73,35 @@ WORDS: Sequence[StatusRow] = list(
 )
 
 
-def meaning_of(field: str, text: str | None) -> Classification:
-    return _MEANINGS.get((field, text or ""), UNKNOWN_WORD)
-
-
-def words_table() -> str:
-    """The table as Markdown, for the manual."""
-    lines = ["| Word | Field | Outcome | Reason | Could be |", "|---|---|---|---|---|"]
-    for text, meaning, _ in WORDS:
-        fields = ", ".join(field for field in _BY_FIELD if (field, text) in _MEANINGS)
-        could_be = meaning.candidates
-        among = "any" if could_be == UNKNOWN_WORD.candidates else ", ".join(could_be)
-        lines.append(f"| `{text}` | {fields} | {meaning.outcome} | {meaning.reason} | {among} |")
-    return "\n".join(lines)
-
-
 _FINAL_STATES = ("SUCCESS", "FAILURE", "ERROR")
 NO_TROUBLE = {"SUCCESS", "SKIPPED", "NEUTRAL"}
 _CONCLUSIONS_WITHOUT_VERDICT = ("CANCELLED", "SKIPPED", "STALE")
 # Installed apps leave suites that never get a run; those stay queued or go stale.
 _APP_TROUBLE = ("FAILURE", "STARTUP_FAILURE", "ACTION_REQUIRED", "TIMED_OUT", "CANCELLED")
+
+
+OWN_JOB = " (this job)"
+
+_WORD_LIMITATIONS = {
+    "SUCCESS": ("A green job can hide steps that were skipped or allowed to fail.",),
+    "SKIPPED": ("A job is also skipped when a job that it needs has failed.",),
+}
+
+
+def classify(field: str, text: str | None) -> Classification:
+    return _CLASSIFICATIONS.get((field, text or ""), UNKNOWN_WORD)
+
+
+def words_table() -> str:
+    """The table as Markdown, for the manual."""
+    lines = ["| Word | Field | Outcome | Reason | Could be |", "|---|---|---|---|---|"]
+    for text, classification, _ in WORDS:
+        fields = ", ".join(field for field in _BY_FIELD if (field, text) in _CLASSIFICATIONS)
+        outcome, reason = classification.outcome, classification.reason
+        could_be = classification.candidates
+        among = "any" if could_be == UNKNOWN_WORD.candidates else ", ".join(could_be)
+        lines.append(f"| `{text}` | {fields} | {outcome} | {reason} | {among} |")
+    return "\n".join(lines)
 
 
 @dataclass
@@ -147,6 +156,32 @@ class CheckRow:
         return self.node.database_id if isinstance(self.node, CheckRun) else self.run_id
 
 
+def records_of(rows: Sequence[CheckRow], requirements: Requirements) -> list[Record]:
+    subjects = [_subject_id(row, requirements) for row in rows]
+    counted = [subject == row.name for row, subject in zip(rows, subjects, strict=True)]
+    named = [row.marked_required or row.name in requirements.apps for row in rows]
+    # A job that stands for the others as the one required check must not leave none to judge.
+    own_names = {row.name for row in rows if row.is_own_job}
+    required_names = {row.name for row in rows if row.marked_required} | requirements.apps.keys()
+    require_all = not requirements.complete or required_names <= own_names
+    # A later run of a workflow, though it has no checks yet, puts the required ones in doubt.
+    required_in = defaultdict(set)
+    for row, counts, is_named in zip(rows, counted, named, strict=True):
+        if counts and is_named and row.lane is not None:
+            required_in[row.lane].add(row.run)
+
+    def is_rerun(row: CheckRow) -> bool:
+        return isinstance(row.node, CheckSuite) and bool(required_in[row.lane] - {row.run})
+
+    records = [
+        _record(row, subject, counts and (require_all or is_named or is_rerun(row)), requirements)
+        for row, subject, counts, is_named in zip(rows, subjects, counted, named, strict=True)
+    ]
+    # Named by its content, so that two equal readings count once and unequal ones never clash.
+    name = digest_of(msgspec.json.encode(records)).removeprefix("sha256:")[:NAME_LENGTH]
+    return list(as_sequence(records, name))
+
+
 def rows_of(reports: CommitChecks, own_run: str | None) -> list[CheckRow]:
     """`own_run` is the id of the workflow run that this program is part of."""
     checks = [_row(check, reports.commit) for check in reports.checks]
@@ -158,7 +193,7 @@ def rows_of(reports: CommitChecks, own_run: str | None) -> list[CheckRow]:
     by_suite = defaultdict(list)
     for row in checks:
         by_suite[row.suite and row.suite.id].append(row)
-    return checks + [row for row in suites if _adds_news(row, by_suite[row.node.id])]
+    return checks + [row for row in suites if _adds_information(row, by_suite[row.node.id])]
 
 
 def _row(node: Check | CheckSuite, commit: str) -> CheckRow:
@@ -215,7 +250,7 @@ def _mark_own_job(jobs: list[CheckRow]) -> None:
         at_work[0].is_own_job = True
 
 
-def _adds_news(suite: CheckRow, runs: list[CheckRow]) -> bool:
+def _adds_information(suite: CheckRow, runs: list[CheckRow]) -> bool:
     """Whether the suite is short of a success in a way that none of its runs shows."""
     if suite.suite is None or suite.suite.workflow_run is None:
         return not runs and suite.word in _APP_TROUBLE
@@ -224,14 +259,6 @@ def _adds_news(suite: CheckRow, runs: list[CheckRow]) -> bool:
     # A job that cannot even be set up has no run, and those that need it are only skipped.
     words = {run.word for run in runs}
     return suite.word not in {"SUCCESS", *words} and words <= NO_TROUBLE
-
-
-OWN_JOB = " (this job)"
-
-_WORD_LIMITATIONS = {
-    "SUCCESS": ("A green job can hide steps that were skipped or allowed to fail.",),
-    "SKIPPED": ("A job is also skipped when a job that it needs has failed.",),
-}
 
 
 def unreported(rows: Sequence[CheckRow], requirements: Requirements) -> list[str]:
@@ -252,32 +279,6 @@ def reported(records: Sequence[Record], requirements: Requirements) -> list[str]
     """The required names that have a record, less those that the gate would take for patterns."""
     subjects = {record.subject.id for record in records}
     return [name for name in requirements.apps if name in subjects and "*" not in name]
-
-
-def records_of(rows: Sequence[CheckRow], requirements: Requirements) -> list[Record]:
-    subjects = [_subject_id(row, requirements) for row in rows]
-    counted = [subject == row.name for row, subject in zip(rows, subjects, strict=True)]
-    named = [row.marked_required or row.name in requirements.apps for row in rows]
-    # A job that stands for the others as the one required check must not leave none to judge.
-    own_names = {row.name for row in rows if row.is_own_job}
-    required_names = {row.name for row in rows if row.marked_required} | requirements.apps.keys()
-    require_all = not requirements.complete or required_names <= own_names
-    # A later run of a workflow, though it has no checks yet, puts the required ones in doubt.
-    required_in = defaultdict(set)
-    for row, counts, is_named in zip(rows, counted, named, strict=True):
-        if counts and is_named and row.lane is not None:
-            required_in[row.lane].add(row.run)
-
-    def is_rerun(row: CheckRow) -> bool:
-        return isinstance(row.node, CheckSuite) and bool(required_in[row.lane] - {row.run})
-
-    records = [
-        _record(row, subject, counts and (require_all or is_named or is_rerun(row)), requirements)
-        for row, subject, counts, is_named in zip(rows, subjects, counted, named, strict=True)
-    ]
-    # Named by its content, so that two equal readings count once and unequal ones never clash.
-    name = digest_of(msgspec.json.encode(records)).removeprefix("sha256:")[:NAME_LENGTH]
-    return list(as_sequence(records, name))
 
 
 def held_by_checks(rows: Sequence[CheckRow], requirements: Requirements) -> bool:
@@ -310,10 +311,10 @@ def _subject_id(row: CheckRow, requirements: Requirements) -> str:
 
 
 def _record(row: CheckRow, subject: str, required: bool, requirements: Requirements) -> Record:
-    meaning = meaning_of(row.field, row.word)
+    classification = classify(row.field, row.word)
     word = "COMPLETED" if row.word is None else row.word
     digest = digest_of(msgspec.json.encode(row.node))
-    return meaning.record(
+    return classification.record(
         row.node.id,
         Subject(subject or "(unnamed check)", "other", none_if_placeholder(row.commit)),
         f"GitHub says {word}",
@@ -321,7 +322,7 @@ def _record(row: CheckRow, subject: str, required: bool, requirements: Requireme
         configuration={"url": mask_urls(row.url)} if row.url else {},
         limitations=(*_WORD_LIMITATIONS.get(word, ()), *requirements.limitations),
         origin=Origin(FORMAT_NAME, digest, row.node.id, word),
-        **({} if meaning.stage in BEFORE_LAUNCH else _times(row)),
+        **({} if classification.stage in BEFORE_LAUNCH else _times(row)),
     )
 
 

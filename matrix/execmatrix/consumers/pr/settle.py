@@ -14,7 +14,7 @@ from execmatrix.consumers.pr.threads import Thread
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath, input_name, open_input
 
-Ending: TypeAlias = Literal["settled", "threads-open", "timed-out"]
+SettleOutcome: TypeAlias = Literal["settled", "threads-open", "timed-out"]
 
 # The last poll starts at the bound, and may still need a retry.
 _GRACE_SECONDS = 5
@@ -28,7 +28,7 @@ class Settlement(msgspec.Struct, frozen=True):
 
     pull_request: str
     head: str
-    ending: Ending
+    ending: SettleOutcome
     pushed_changes: bool | None
     resolved_count: int | None
     final_unresolved: int

@@ -8,10 +8,21 @@ from typing import Any
 from execmatrix.consumers.gate.evaluate import gate
 from execmatrix.consumers.gate.policy import Policy
 from execmatrix.consumers.gate.verdict import Verdict
-from execmatrix.consumers.pr.github.address import PullRequest, about_pull_request, ask, connect
-from execmatrix.consumers.pr.github.checks import read_reports, read_requirements
-from execmatrix.consumers.pr.github.client import PATIENCE_SECONDS, Client, GitHubError, need, pick
-from execmatrix.consumers.pr.github.merge_state import MergeState, read_merging
+from execmatrix.consumers.pr.github.address import (
+    PullRequest,
+    connect,
+    pull_request_query,
+    query_pull_request,
+)
+from execmatrix.consumers.pr.github.checks import read_commit_checks, read_requirements
+from execmatrix.consumers.pr.github.client import (
+    DEFAULT_TIMEOUT_SECONDS,
+    Client,
+    GitHubError,
+    optional_field,
+    required_field,
+)
+from execmatrix.consumers.pr.github.merge_state import MergeState, read_merge_state
 from execmatrix.consumers.pr.records import (
     held_by_checks,
     records_of,
@@ -23,14 +34,16 @@ from execmatrix.consumers.pr.threads import Thread, read_threads
 from execmatrix.contract.records import Record
 
 _ATTEMPTS = 3
-_COMMITS = about_pull_request(
+_COMMITS = pull_request_query(
     "Commits", "headRefOid potentialMergeCommit { oid statusCheckRollup { __typename } }"
 )
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`merge_commit` is GitHub's test merge, named only if it has checks, which then count too.
+    """A pull request's checks and threads at one head commit.
+
+    `merge_commit` is GitHub's test merge, named only if it has checks, which then count too.
 
     `waiting_for` names the checks that have not finished, and the required ones not yet reported.
     `obstacles` says what else stops the merge, or might, and `merge_state` is GitHub's own word.
@@ -61,10 +74,10 @@ def read_snapshot(client: Client, pull: PullRequest, *, with_merging: bool = Fal
 
 
 def _read_commits(client: Client, pull: PullRequest) -> tuple[str, str | None]:
-    answer = ask(client, pull, _COMMITS)
-    has_checks = pick(answer, "potentialMergeCommit.statusCheckRollup", dict) is not None
-    merge = need(answer, "potentialMergeCommit.oid", str) if has_checks else None
-    return need(answer, "headRefOid", str), merge
+    answer = query_pull_request(client, pull, _COMMITS)
+    has_checks = optional_field(answer, "potentialMergeCommit.statusCheckRollup", dict) is not None
+    merge = required_field(answer, "potentialMergeCommit.oid", str) if has_checks else None
+    return required_field(answer, "headRefOid", str), merge
 
 
 def _read_at(
@@ -73,10 +86,12 @@ def _read_at(
     requirements = read_requirements(client, pull)
     commits = dict.fromkeys(filter(None, (head, merge)))
     own_run = os.getenv("GITHUB_RUN_ID")
-    rows = [row for oid in commits for row in rows_of(read_reports(client, pull, oid), own_run)]
+    rows = [
+        row for oid in commits for row in rows_of(read_commit_checks(client, pull, oid), own_run)
+    ]
     merging = MergeState(None, [], [])
     if with_merging:
-        merging = read_merging(client, pull, held_by_checks=held_by_checks(rows, requirements))
+        merging = read_merge_state(client, pull, held_by_checks=held_by_checks(rows, requirements))
     # Threads come last: a reviewing app comments first, and then finishes its check.
     threads, resolved = read_threads(client, pull)
     records, absent = records_of(rows, requirements), unreported(rows, requirements)
@@ -100,6 +115,8 @@ def _read_at(
 
 @dataclass(frozen=True)
 class Readiness:
+    """A snapshot of a pull request, with the gate's verdict on it."""
+
     snapshot: Snapshot
     verdict: Verdict
 
@@ -119,23 +136,23 @@ def pr_status(
     pull_request: str | None = None,
     *,
     policy: Policy | None = None,
-    timeout: float = PATIENCE_SECONDS,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
 ) -> Readiness:
     """Judge `OWNER/REPO#N`, a URL, a number in this checkout, or else the current branch's.
 
     `timeout` bounds, in seconds, how long to wait for rate limits and retries.
     """
     with connect(pull_request, timeout) as (client, pull):
-        return judge(read_snapshot(client, pull, with_merging=True), policy)
+        return readiness_of(read_snapshot(client, pull, with_merging=True), policy)
 
 
-def judge(snapshot: Snapshot, policy: Policy | None = None) -> Readiness:
+def readiness_of(snapshot: Snapshot, policy: Policy | None = None) -> Readiness:
     return Readiness(snapshot, gate(snapshot.records, expect=snapshot.expected, policy=policy))
 
 
 def decide(records: list[Record], expect: Sequence[str]) -> tuple[bool, list[Record]]:
     """For the conformance matrix: the readiness of a pull request with just these checks."""
-    readiness = judge(
+    readiness = readiness_of(
         Snapshot("conformance/case#1", "", None, records, list(expect), [], [], [], [])
     )
     return readiness.ready, readiness.snapshot.records

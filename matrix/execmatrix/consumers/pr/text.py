@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from execmatrix.consumers.gate.text import describe
-from execmatrix.consumers.listing import bullets, flowed, titled
+from execmatrix.consumers.listing import bullets, collapse_whitespace, titled
 from execmatrix.consumers.pr.settle import Settlement
 from execmatrix.consumers.pr.status import Readiness
 from execmatrix.consumers.pr.threads import Thread
@@ -87,7 +87,7 @@ def _open_threads(threads: Sequence[Thread], pull: str) -> Iterator[str]:
 
 
 def _headline(thread: Thread) -> str:
-    opening = flowed(thread.comments[0].body) if thread.comments else ""
+    opening = collapse_whitespace(thread.comments[0].body) if thread.comments else ""
     return f"{_place(thread)}  {shorten(opening, 60)}"
 
 

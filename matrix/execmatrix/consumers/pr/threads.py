@@ -8,25 +8,25 @@ from msgspec import Struct
 from execmatrix.consumers.pr.github.address import (
     Actor,
     PullRequest,
-    about_pull_request,
-    ask,
     connect,
+    pull_request_query,
+    query_pull_request,
 )
 from execmatrix.consumers.pr.github.client import (
+    DEFAULT_TIMEOUT_SECONDS,
     PAGE_INFO,
-    PATIENCE_SECONDS,
     Client,
     GitHubError,
     GraphNode,
     Page,
-    follow,
-    need,
-    pick,
+    optional_field,
+    paginate,
+    required_field,
 )
 from execmatrix.support.errors import ExecmatrixError
 
 _COMMENT = "id body author { login }"
-_THREADS = about_pull_request(
+_THREADS = pull_request_query(
     "Threads",
     f"""reviewThreads(first: 100, after: $after) {{ {PAGE_INFO} nodes {{
       id isResolved isOutdated path line
@@ -36,8 +36,32 @@ _THREADS = about_pull_request(
 )
 
 
+_MAX_REPLY_CHARACTERS = 65_536
+_SECONDS_BETWEEN_MUTATIONS = 1
+
+_DRAFTS = pull_request_query("Drafts", "id reviews(states: [PENDING], first: 1) { nodes { id } }")
+_THREAD = """
+query Thread($id: ID!) { node(id: $id) { ... on PullRequestReviewThread {
+  isResolved viewerCanReply viewerCanResolve pullRequest { id }
+} } }"""
+# Two requests, because one would go on to resolve after its reply had failed.
+_REPLY = """
+mutation Reply($id: ID!, $body: String!) {
+  addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $id, body: $body}) {
+    comment { id state }
+  }
+}"""
+_RESOLVE = """
+mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }
+"""
+_DRAFT_ADVICE = "submit or delete your draft review, then run this again; nothing was resolved"
+
+
 class Comment(Struct, frozen=True):
-    """The author is None for a deleted account. The body is a stranger's text."""
+    """A comment in a review thread.
+
+    The author is None for a deleted account. The body is a stranger's text.
+    """
 
     id: str
     author: str | None
@@ -55,12 +79,24 @@ class Thread(Struct, frozen=True):
 
 
 class CommentNode(GraphNode, frozen=True):
+    """A comment as GitHub sends it."""
+
     id: str
     body: str
     author: Actor | None
 
 
+def pr_threads(
+    pull_request: str | None = None, *, timeout: float = DEFAULT_TIMEOUT_SECONDS
+) -> list[Thread]:
+    """Every unresolved review thread of `OWNER/REPO#N`, a URL, or else the current branch."""
+    with connect(pull_request, timeout) as (client, pull):
+        return read_threads(client, pull)[0]
+
+
 class _ThreadNode(GraphNode, frozen=True):
+    """A review thread as GitHub sends it."""
+
     id: str
     is_resolved: bool
     is_outdated: bool
@@ -72,26 +108,22 @@ class _ThreadNode(GraphNode, frozen=True):
 _Node = TypeVar("_Node", bound=CommentNode)
 
 
-def pr_threads(
-    pull_request: str | None = None, *, timeout: float = PATIENCE_SECONDS
-) -> list[Thread]:
-    """Every unresolved review thread of `OWNER/REPO#N`, a URL, or else the current branch."""
-    with connect(pull_request, timeout) as (client, pull):
-        return read_threads(client, pull)[0]
-
-
 def read_threads(client: Client, pull: PullRequest) -> tuple[list[Thread], list[str]]:
     """The unresolved threads, and the ids of the resolved ones."""
 
     def read_page(after: str | None) -> Page[_ThreadNode]:
-        return need(ask(client, pull, _THREADS, after=after), "reviewThreads", Page[_ThreadNode])
+        return required_field(
+            query_pull_request(client, pull, _THREADS, after=after),
+            "reviewThreads",
+            Page[_ThreadNode],
+        )
 
-    nodes = {node.id: node for node in follow(read_page)}.values()
-    unresolved = [_whole(client, node) for node in nodes if not node.is_resolved]
+    nodes = {node.id: node for node in paginate(read_page)}.values()
+    unresolved = [_complete_thread(client, node) for node in nodes if not node.is_resolved]
     return unresolved, [node.id for node in nodes if node.is_resolved]
 
 
-def _whole(client: Client, node: _ThreadNode) -> Thread:
+def _complete_thread(client: Client, node: _ThreadNode) -> Thread:
     comments = [
         Comment(comment.id, comment.author.login if comment.author else None, comment.body)
         for comment in read_comments(client, node.id, Page[CommentNode], first=node.comments)
@@ -112,47 +144,32 @@ query Comments($id: ID!, $after: String) {{ node(id: $id) {{ ... on PullRequestR
 }} }} }}"""
 
     def read_page(after: str | None) -> Page[_Node]:
-        return need(
+        return required_field(
             client.query(document, {"id": thread_id, "after": after}), "node.comments", shape
         )
 
-    comments = follow(read_page, first, allow_gaps=True)
+    comments = paginate(read_page, first, allow_gaps=True)
     return list({comment.id: comment for comment in comments}.values())
 
 
-_MAX_REPLY_CHARACTERS = 65_536
-_SECONDS_BETWEEN_MUTATIONS = 1
+class _ThreadState(GraphNode, frozen=True):
+    """Whether a thread is resolved, and what the token may do with it."""
 
-_DRAFTS = about_pull_request("Drafts", "id reviews(states: [PENDING], first: 1) { nodes { id } }")
-_THREAD = """
-query Thread($id: ID!) { node(id: $id) { ... on PullRequestReviewThread {
-  isResolved viewerCanReply viewerCanResolve pullRequest { id }
-} } }"""
-# Two requests, because one would go on to resolve after its reply had failed.
-_REPLY = """
-mutation Reply($id: ID!, $body: String!) {
-  addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $id, body: $body}) {
-    comment { id state }
-  }
-}"""
-_RESOLVE = """
-mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }
-"""
-_DRAFT_ADVICE = "submit or delete your draft review, then run this again; nothing was resolved"
-
-
-class _Thread(GraphNode, frozen=True):
     is_resolved: bool
     viewer_can_reply: bool
     viewer_can_resolve: bool
 
 
-class _Comment(CommentNode, frozen=True):
+class _ViewerComment(CommentNode, frozen=True):
+    """A comment, with its state and whether the token's owner wrote it."""
+
     state: str
     viewer_did_author: bool
 
 
-class _Reply(GraphNode, frozen=True):
+class _PostedReply(GraphNode, frozen=True):
+    """The comment that a reply created."""
+
     id: str
     state: str
 
@@ -166,7 +183,11 @@ class Resolution(NamedTuple):
 
 
 def pr_resolve(
-    pull_request: str | None, thread_id: str, reply: str, *, timeout: float = PATIENCE_SECONDS
+    pull_request: str | None,
+    thread_id: str,
+    reply: str,
+    *,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
 ) -> Resolution:
     """Post the reply, confirm it, then resolve. Calling it again posts no second reply."""
     _check_reply(reply)
@@ -204,24 +225,28 @@ def _check_reply(reply: str) -> None:
         raise ExecmatrixError("the reply is not UTF-8 text") from None
 
 
-def _read_thread(client: Client, pull: PullRequest, thread_id: str) -> tuple[_Thread, bool]:
+def _read_thread(client: Client, pull: PullRequest, thread_id: str) -> tuple[_ThreadState, bool]:
     """The thread, and whether the viewer has a draft review on its pull request."""
-    of_pull = ask(client, pull, _DRAFTS)
+    of_pull = query_pull_request(client, pull, _DRAFTS)
     data = client.query(_THREAD, {"id": thread_id})
     # Any other kind of node answers with no field at all.
-    is_thread = pick(data, "node", dict)
-    if not is_thread or need(data, "node.pullRequest.id", str) != need(of_pull, "id", str):
+    is_thread = optional_field(data, "node", dict)
+    if not is_thread or required_field(data, "node.pullRequest.id", str) != required_field(
+        of_pull, "id", str
+    ):
         raise GitHubError(f"{thread_id} is no review thread of {pull}; `pr threads` lists the ids")
-    return need(data, "node", _Thread), any(pick(of_pull, "reviews.nodes", list) or ())
+    return required_field(data, "node", _ThreadState), any(
+        optional_field(of_pull, "reviews.nodes", list) or ()
+    )
 
 
-def _find_reply(client: Client, thread_id: str, reply: str) -> _Reply | None:
+def _find_reply(client: Client, thread_id: str, reply: str) -> _PostedReply | None:
     """The viewer's reply with this text: a submitted one, or else one in a draft."""
     text = _as_stored(reply)
-    comments = read_comments(client, thread_id, Page[_Comment], "state viewerDidAuthor")
+    comments = read_comments(client, thread_id, Page[_ViewerComment], "state viewerDidAuthor")
     # The first comment opens the thread; it answers nothing.
     ours = (
-        _Reply(comment.id, comment.state)
+        _PostedReply(comment.id, comment.state)
         for comment in comments[1:]
         if comment.viewer_did_author and _as_stored(comment.body) == text
     )
@@ -232,10 +257,10 @@ def _as_stored(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _post_reply(client: Client, thread_id: str, reply: str) -> _Reply:
+def _post_reply(client: Client, thread_id: str, reply: str) -> _PostedReply:
     try:
         data = client.mutate(_REPLY, {"id": thread_id, "body": reply})
-        return need(data, "addPullRequestReviewThreadReply.comment", _Reply)
+        return required_field(data, "addPullRequestReviewThreadReply.comment", _PostedReply)
     except GitHubError as error:
         if found := _find_reply(client, thread_id, reply):
             return found
@@ -248,9 +273,9 @@ def _post_reply(client: Client, thread_id: str, reply: str) -> _Reply:
 def _resolve(client: Client, thread_id: str) -> None:
     try:
         data = client.mutate(_RESOLVE, {"id": thread_id})
-        if not need(data, "resolveReviewThread.thread.isResolved", bool):
+        if not required_field(data, "resolveReviewThread.thread.isResolved", bool):
             raise GitHubError("GitHub left it open")
     except GitHubError as error:
-        if not need(client.query(_THREAD, {"id": thread_id}), "node.isResolved", bool):
+        if not required_field(client.query(_THREAD, {"id": thread_id}), "node.isResolved", bool):
             problem = "the reply is posted, but the thread is not resolved; run this again"
             raise GitHubError(f"{problem}: {error}") from None

@@ -2,7 +2,7 @@
 
 from execmatrix.consumers.claims import text
 from execmatrix.consumers.listing import TROUBLE_FIRST
-from execmatrix.consumers.summary import MAX_ROWS, Summary, share_rows
+from execmatrix.consumers.summary.model import MAX_ROWS, Summary, share_rows
 from execmatrix.support.markup import render_html
 
 

@@ -1,6 +1,6 @@
 """A summary as JSON."""
 
-from execmatrix.consumers.summary import MAX_ROWS, Summary, share_rows
+from execmatrix.consumers.summary.model import MAX_ROWS, Summary, share_rows
 from execmatrix.support.markup import json_text
 
 

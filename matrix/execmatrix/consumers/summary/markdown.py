@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from execmatrix.consumers.claims.projection import ClaimState
 from execmatrix.consumers.claims.text import cite, claims_headline, remarks, unmet_first
-from execmatrix.consumers.listing import LINE_WIDTH, TROUBLE_FIRST, flowed
-from execmatrix.consumers.summary import Summary, share_rows
+from execmatrix.consumers.listing import LINE_WIDTH, TROUBLE_FIRST, collapse_whitespace
+from execmatrix.consumers.summary.model import Summary, share_rows
 from execmatrix.support.markup import markdown_text
 from execmatrix.support.text import shorten, without_controls
 
@@ -35,7 +35,12 @@ def _lines(summary: Summary, limit: int) -> Iterator[str]:
     if trouble := summary.trouble:
         yield "\n### Trouble\n"
         rows = [
-            [", ".join([row.outcome, *row.marks]), row.code, row.subject, flowed(row.message or "")]
+            [
+                ", ".join([row.outcome, *row.marks]),
+                row.code,
+                row.subject,
+                collapse_whitespace(row.message or ""),
+            ]
             for row in share_rows(trouble, min(limit, _MAX_ROWS))
         ]
         total = sum(section.count for section in trouble)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from execmatrix.consumers.claims.text import describe_claims
-from execmatrix.consumers.listing import TROUBLE_FIRST, flowed, one_line, titled
-from execmatrix.consumers.summary import Summary, share_rows
+from execmatrix.consumers.listing import TROUBLE_FIRST, collapse_whitespace, one_line, titled
+from execmatrix.consumers.summary.model import Summary, share_rows
 
 _MAX_ROWS = 40
 
@@ -28,7 +28,7 @@ def _lines(summary: Summary) -> Iterator[str]:
             marks = "".join(f" [{mark}]" for mark in row.marks)
             yield f"  {row.outcome} / {row.code}{marks}: {one_line(row.subject)}"
             if row.message:
-                yield f"      - {one_line(flowed(row.message))}"
+                yield f"      - {one_line(collapse_whitespace(row.message))}"
         if omitted := sum(section.count for section in trouble) - len(rows):
             yield f"  ... and {omitted:,} more"
     if summary.claims:

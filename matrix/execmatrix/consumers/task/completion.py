@@ -10,7 +10,7 @@ from execmatrix.consumers.gate.verdict import Verdict
 from execmatrix.consumers.listing import TROUBLE_FIRST
 from execmatrix.consumers.task.model import Refusal, Reply, ValidatorRun
 from execmatrix.consumers.task.requests import Validator
-from execmatrix.consumers.task.rules import Fence, Step
+from execmatrix.consumers.task.rules import Fence, Operation
 from execmatrix.contract.classification import NO_TOOL
 from execmatrix.contract.records import Reason, Record
 from execmatrix.contract.vocabulary import Outcome, ReasonCode
@@ -34,12 +34,12 @@ def run_validator(validator: Validator, fence: Fence, show_output: bool) -> list
         cause = f": {error}" if show_output else "; --show-output tells why"
         raise ExecmatrixError(f"the validator of {fence.task} cannot be run{cause}") from None
     return [
-        _discreet(record, subject if len(records) == 1 else f"{subject}::{position}", fence)
+        _redacted(record, subject if len(records) == 1 else f"{subject}::{position}", fence)
         for position, record in enumerate(records, 1)
     ]
 
 
-def _discreet(record: Record, subject: str, fence: Fence) -> Record:
+def _redacted(record: Record, subject: str, fence: Fence) -> Record:
     """The record without any text that the command's name or arguments can end up in."""
     return replace(
         record,
@@ -54,7 +54,7 @@ def _discreet(record: Record, subject: str, fence: Fence) -> Record:
 
 
 def conclude(
-    begin_write: Callable[[], AbstractContextManager[Step]],
+    begin_write: Callable[[], AbstractContextManager[Operation]],
     fence: Fence,
     records: Sequence[Record],
     expect: Sequence[str] = (),
@@ -62,22 +62,22 @@ def conclude(
     """Keep the attempt, and complete the task if the gate is satisfied and the fence holds."""
     verdict = gate(records, expect=expect)
     outcome, reason = _outcome_of(verdict)
-    with begin_write() as step:
-        task = step.ledger.task(fence.task)
+    with begin_write() as operation:
+        task = operation.ledger.task(fence.task)
         first = refusal = None
         try:
             # The same operation may have been running twice.
-            first = step.first_answer()
-            if first is None and step.fence() != fence:
+            first = operation.first_answer()
+            if first is None and operation.fence() != fence:
                 raise Refusal("validator-revised", "the validator was revised; complete it again")
         except Refusal as error:
             refusal = error
         counts = first is None and refusal is None
         attempt = ValidatorRun(
             number=len(task.attempts) + 1,
-            op=step.request.op or "",
-            actor=step.request.actor or "",
-            at=step.now,
+            op=operation.request.op or "",
+            actor=operation.request.actor or "",
+            at=operation.now,
             validator=fence.validator,
             outcome=outcome,
             reason=reason,
@@ -85,19 +85,19 @@ def conclude(
             completed=counts and verdict.satisfied,
         )
         task.attempts.append(attempt)
-        step.ledger.keep_records(task.id, attempt.number, records)
+        operation.ledger.keep_records(task.id, attempt.number, records)
         if attempt.completed:
             task.state = "done"
-            step.end_claim(task)
-            return Reply(step.accept(task, attempt))
+            operation.end_claim(task)
+            return Reply(operation.accept(task, attempt))
         if counts:
-            step.renew_if_due(step.current_claim(task))
+            operation.renew_if_due(operation.current_claim(task))
         # No receipt is kept, so the same operation id runs the validator again.
-        step.save(task)
+        operation.save(task)
     if refusal:
         kept = f"the validator's outcome, {outcome}, is kept but does not count"
         raise Refusal(refusal.cause, f"while the validator ran, {refusal.message} ({kept})")
-    return Reply(first, replayed=True) if first else Reply(step.answer(task, attempt))
+    return Reply(first, replayed=True) if first else Reply(operation.answer(task, attempt))
 
 
 def _outcome_of(verdict: Verdict) -> tuple[Outcome, ReasonCode]:

@@ -14,13 +14,18 @@ from execmatrix.consumers.task.store import Access, Table, Tables
 from execmatrix.support.files import atomic_output, open_input
 
 
-class _Header(Struct):
+class _LedgerHeader(Struct):
+    """The keys that identify a JSON ledger and its version."""
+
     format: Literal["execmatrix-task-ledger"]
     version: int
 
 
-class _Document(_Header, forbid_unknown_fields=True):
-    """Entries stay text until they are needed, so a large ledger is cheap to open."""
+class _LedgerDocument(_LedgerHeader, forbid_unknown_fields=True):
+    """A whole JSON ledger.
+
+    Entries stay text until they are needed, so a large ledger is cheap to open.
+    """
 
     tasks: dict[str, Raw]
     receipts: dict[str, Raw]
@@ -28,8 +33,10 @@ class _Document(_Header, forbid_unknown_fields=True):
     records: dict[str, Raw]
 
 
-class _Rows:
-    def __init__(self, document: _Document) -> None:
+class _JsonTables:
+    """The tables of a JSON ledger, in memory."""
+
+    def __init__(self, document: _LedgerDocument) -> None:
         self.tables: dict[Table, dict[str, Raw]] = {t: getattr(document, t) for t in store.TABLES}
         self.changed = False
 
@@ -50,7 +57,7 @@ def open_rows(path: Path, access: Access) -> Iterator[Tables]:
     # A reader needs no lock, since the file is never changed in place.
     with nullcontext() if access == "read" else _locked(path):
         document = _load(path, access)
-        rows = _Rows(document)
+        rows = _JsonTables(document)
         yield rows
         if rows.changed:
             with atomic_output(path, store.OWNER_ONLY) as stream:
@@ -67,7 +74,7 @@ def _locked(path: Path) -> AbstractContextManager[object]:
         raise store.stayed_locked(path) from None
 
 
-def _load(path: Path, access: Access) -> _Document:
+def _load(path: Path, access: Access) -> _LedgerDocument:
     content = b""
     if path.exists():
         with open_input(path) as stream:
@@ -75,6 +82,6 @@ def _load(path: Path, access: Access) -> _Document:
     if not content:
         if access != "create":
             raise store.no_ledger(path)
-        return _Document("execmatrix-task-ledger", store.FORMAT_VERSION, {}, {}, {}, {})
-    store.check_version(path, store.decode(content, _Header, path, "the ledger").version)
-    return store.decode(content, _Document, path, "the ledger")
+        return _LedgerDocument("execmatrix-task-ledger", store.FORMAT_VERSION, {}, {}, {}, {})
+    store.check_version(path, store.decode(content, _LedgerHeader, path, "the ledger").version)
+    return store.decode(content, _LedgerDocument, path, "the ledger")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from execmatrix.consumers.task.model import Reply, Task, TaskSnapshot
 from execmatrix.consumers.task.requests import Request, Validator, check_lease, check_name
-from execmatrix.consumers.task.rules import SYSTEM_CLOCK, Clock, Fence, Step, step_on
+from execmatrix.consumers.task.rules import SYSTEM_CLOCK, Clock, Fence, Operation, open_operation
 from execmatrix.consumers.task.store import Access, transaction
 from execmatrix.support.files import StrPath
 
@@ -52,7 +52,7 @@ class Ledger:
     ) -> Reply:
         request = Request("add", task_id, op, content=validator and validator.as_typed)
         declaration = validator.declare(self._folder) if validator else None
-        return self._apply(request, lambda step: step.add(declaration), "create")
+        return self._apply(request, lambda operation: operation.add(declaration), "create")
 
     def claim(self, task_id: str, *, actor: str, op: str, lease: float | None = None) -> Reply:
         """Take a free task: for `lease` seconds, or else until it is released.
@@ -61,14 +61,14 @@ class Ledger:
         """
         check_lease(lease)
         request = Request("claim", task_id, op, actor, content=lease)
-        return self._apply(request, lambda step: step.claim(op, actor, lease))
+        return self._apply(request, lambda operation: operation.claim(op, actor, lease))
 
     def renew(self, task_id: str, *, actor: str, claim: str, op: str | None = None) -> Reply:
         """Give a live lease its full length again."""
-        return self._apply(Request("renew", task_id, op, actor, claim), Step.renew)
+        return self._apply(Request("renew", task_id, op, actor, claim), Operation.renew)
 
     def release(self, task_id: str, *, actor: str, claim: str, op: str | None = None) -> Reply:
-        return self._apply(Request("release", task_id, op, actor, claim), Step.release)
+        return self._apply(Request("release", task_id, op, actor, claim), Operation.release)
 
     def revise(
         self,
@@ -83,13 +83,15 @@ class Ledger:
     ) -> Reply:
         """Bind or replace the validator, without running it. A preview writes nothing."""
         request = Request("revise", task_id, op, actor, claim, expect_revision, validator.as_typed)
-        revise = partial(Step.revise, declaration=validator.declare(self._folder), preview=preview)
+        revise = partial(
+            Operation.revise, declaration=validator.declare(self._folder), preview=preview
+        )
         return self._apply(request, revise, "read" if preview else "write")
 
     def validator(self, task_id: str, *, actor: str, claim: str) -> Validator:
         """The private declaration, for the holder of the current claim."""
-        with self._step(Request("complete", task_id, None, actor, claim), "read") as step:
-            return self._bound(step)[1]
+        with self._operation(Request("complete", task_id, None, actor, claim), "read") as operation:
+            return self._bound(operation)[1]
 
     def complete(
         self, task_id: str, *, actor: str, claim: str, op: str, show_output: bool = False
@@ -102,25 +104,25 @@ class Ledger:
         from execmatrix.consumers.task import completion
 
         request = Request("complete", task_id, op, actor, claim)
-        with self._step(request, "read") as step:
-            if first := step.first_answer():
+        with self._operation(request, "read") as operation:
+            if first := operation.first_answer():
                 return Reply(first, replayed=True)
-            fence, validator = self._bound(step)
+            fence, validator = self._bound(operation)
         records = completion.run_validator(validator, fence, show_output)
-        return completion.conclude(partial(self._step, request, "write"), fence, records)
+        return completion.conclude(partial(self._operation, request, "write"), fence, records)
 
-    def _bound(self, step: Step) -> tuple[Fence, Validator]:
-        fence = step.fence()
-        declared = step.ledger.declaration(fence.validator)
+    def _bound(self, operation: Operation) -> tuple[Fence, Validator]:
+        fence = operation.fence()
+        declared = operation.ledger.declaration(fence.validator)
         folder = os.path.normpath(self._folder / declared.folder)
         return fence, Validator(declared.command, folder, declared.label, declared.timeout_seconds)
 
-    def _step(self, request: Request, access: Access) -> AbstractContextManager[Step]:
-        return step_on(self.path, request, access, self._clock)
+    def _operation(self, request: Request, access: Access) -> AbstractContextManager[Operation]:
+        return open_operation(self.path, request, access, self._clock)
 
     def _apply(
-        self, request: Request, rule: Callable[[Step], TaskSnapshot], access: Access = "write"
+        self, request: Request, rule: Callable[[Operation], TaskSnapshot], access: Access = "write"
     ) -> Reply:
-        with self._step(request, access) as step:
-            first = step.first_answer()
-            return Reply(first, replayed=True) if first else Reply(rule(step))
+        with self._operation(request, access) as operation:
+            first = operation.first_answer()
+            return Reply(first, replayed=True) if first else Reply(rule(operation))

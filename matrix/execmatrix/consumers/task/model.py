@@ -15,8 +15,11 @@ Cause: TypeAlias = Literal[
 ]  # fmt: skip
 
 
+Instant: TypeAlias = Annotated[datetime, Meta(tz=True)]
+
+
 class Refusal(Exception):
-    """The ledger's rules say no. The command line prints it and exits 1."""
+    """An operation that the ledger's rules forbid. The command line prints it and exits 1."""
 
     def __init__(self, cause: Cause, message: str) -> None:
         super().__init__(cause, message)
@@ -28,7 +31,10 @@ class Refusal(Exception):
 
 
 class LedgerObject(Struct, forbid_unknown_fields=True):
-    """A key that is not known means damage, and rewriting the entry would lose it."""
+    """The base of every stored shape.
+
+    A key that is not known means damage, and rewriting the entry would lose it.
+    """
 
 
 class Declaration(LedgerObject):
@@ -46,11 +52,11 @@ class Declaration(LedgerObject):
         return "Declaration(...)"
 
 
-Instant: TypeAlias = Annotated[datetime, Meta(tz=True)]
-
-
 class TaskClaim(LedgerObject):
-    """A soft claim has neither a lease's length nor its end."""
+    """An actor's hold on a task.
+
+    A soft claim has neither a lease's length nor its end.
+    """
 
     op: str
     actor: str
@@ -90,7 +96,10 @@ class ValidatorRun(LedgerObject):
 
 
 class Task(LedgerObject):
-    """`claim` is the latest one until it is released or replaced, even if its lease has run out."""
+    """A unit of work in the ledger.
+
+    `claim` is the latest one until it is released or replaced, even if its lease has run out.
+    """
 
     id: str
     state: Literal["open", "done"]
@@ -138,7 +147,10 @@ class Receipt(LedgerObject):
 
 
 class Reply(Struct, frozen=True):
-    """A replayed answer is history: it shows the task as the first call left it."""
+    """The ledger's answer to an operation.
+
+    A replayed answer is history: it shows the task as the first call left it.
+    """
 
     answer: TaskSnapshot
     replayed: bool = False

@@ -19,7 +19,10 @@ _MAX_TIMEOUT_SECONDS = 1e9
 
 @dataclass(frozen=True)
 class Request:
-    """Everything in it but the operation id is its intent."""
+    """An operation as it was asked for.
+
+    Everything in it but the operation id is its intent.
+    """
 
     verb: Verb
     task: str

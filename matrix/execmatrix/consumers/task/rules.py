@@ -34,7 +34,7 @@ class Fence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class Operation:
     """One request, applied inside one transaction."""
 
     ledger: Transaction
@@ -190,10 +190,12 @@ class Step:
 
 
 @contextmanager
-def step_on(path: Path, request: Request, access: Access, clock: Clock) -> Iterator[Step]:
+def open_operation(
+    path: Path, request: Request, access: Access, clock: Clock
+) -> Iterator[Operation]:
     with transaction(path, access) as ledger:
         # Waiting for the lock may have outlasted a lease, so the clock is read only now.
-        yield Step(ledger, request, clock())
+        yield Operation(ledger, request, clock())
 
 
 def _check_open(task: Task) -> None:

@@ -12,7 +12,9 @@ from execmatrix.support.errors import InputError
 _APPLICATION_ID = int.from_bytes(b"XMTL")
 
 
-class _Rows:
+class _SqliteTables:
+    """The tables of a ledger, on one SQLite connection."""
+
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self._database = database
         self._path = path
@@ -47,7 +49,7 @@ def open_rows(path: Path, access: Access) -> Iterator[Tables]:
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
             _prepare(database, path, access)
-            yield _Rows(database, path)
+            yield _SqliteTables(database, path)
             database.execute("COMMIT")
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:

@@ -29,6 +29,8 @@ _MODULES = {".json": "json_store", ".db": "sqlite_store", ".sqlite": "sqlite_sto
 
 
 class Tables(Protocol):
+    """The key-value tables that a store offers."""
+
     def get(self, table: Table, key: str) -> bytes | None: ...
 
     def put(self, table: Table, key: str, value: bytes) -> None: ...
@@ -79,6 +81,8 @@ def canonical_digest(value: object) -> str:
 
 
 class Transaction:
+    """Typed access to a store's tables, within one transaction."""
+
     def __init__(self, rows: Tables, path: Path) -> None:
         self._rows = rows
         self._path = path

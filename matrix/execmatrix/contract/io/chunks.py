@@ -11,7 +11,17 @@ from execmatrix.support.limits import MAX_ENTRY_BYTES, MIB
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
-class Depth:
+# Small enough to stay in the processor's cache while it is decoded, checked and encoded again.
+_CHUNK_BYTES = 128 * 1024
+_READ_AHEAD = 8 * 1024
+# Outside an array, valid JSON has a line break between } and { only between two records.
+_BETWEEN_LINES = re.compile(rb"\}[ \t\r]*+\n\s*+(?=\{)")
+_BETWEEN_ITEMS = re.compile(rb"\}(?=\s*+,\s*+\{)")
+# A line with a brace or a zero byte may be what is left of a record.
+_BANNER = re.compile(rb"(?:[^{}\0\n]*+\n)*?(?=(?:\xef\xbb\xbf)?[ \t]*+(?:\[\s*+)?\{)")
+
+
+class BracketDepth:
     """How many brackets are open after the JSON text fed so far.
 
     A piece must not end inside an escape sequence.
@@ -29,16 +39,6 @@ class Depth:
         brackets = b"".join(parts[self.in_string :: 2])
         self.in_string ^= len(parts) % 2 == 0
         self.open += 2 * (brackets.count(b"{") + brackets.count(b"[")) - len(brackets)
-
-
-# Small enough to stay in the processor's cache while it is decoded, checked and encoded again.
-_CHUNK_BYTES = 128 * 1024
-_READ_AHEAD = 8 * 1024
-# Outside an array, valid JSON has a line break between } and { only between two records.
-_BETWEEN_LINES = re.compile(rb"\}[ \t\r]*+\n\s*+(?=\{)")
-_BETWEEN_ITEMS = re.compile(rb"\}(?=\s*+,\s*+\{)")
-# A line with a brace or a zero byte may be what is left of a record.
-_BANNER = re.compile(rb"(?:[^{}\0\n]*+\n)*?(?=(?:\xef\xbb\xbf)?[ \t]*+(?:\[\s*+)?\{)")
 
 
 class Chunk(NamedTuple):
@@ -80,7 +80,7 @@ def _last_boundary(buffer: bytes, is_array: bool) -> int | None:
     reach = _READ_AHEAD
     while len(buffer) >= _CHUNK_BYTES and reach < 8 * len(buffer):
         start = max(0, len(buffer) - reach)
-        depth, fed = Depth(), 0
+        depth, fed = BracketDepth(), 0
         for match in (_BETWEEN_ITEMS if is_array else _BETWEEN_LINES).finditer(buffer, start):
             if not is_array:
                 return match.end()
@@ -93,7 +93,7 @@ def _last_boundary(buffer: bytes, is_array: bool) -> int | None:
 
 
 class LineCounter:
-    """Line numbers on demand, for offsets that never go back, so valid files are not counted."""
+    """A counter of lines on demand, for offsets that never go back, so valid files skip it."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream

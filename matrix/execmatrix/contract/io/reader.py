@@ -29,7 +29,7 @@ class Batch(NamedTuple):
 
 
 class SeenIds:
-    """Tells an identical duplicate from one id on two different records."""
+    """The ids read so far, to tell an identical duplicate from one id on two different records."""
 
     def __init__(self) -> None:
         self.offered = 0

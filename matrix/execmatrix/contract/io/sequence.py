@@ -62,7 +62,7 @@ def as_sequence(records: Iterable[Record], name: str | None = None) -> Iterator[
 
 
 class Chain:
-    """Makes the sequences of several reports name each other, so that a cut between two shows.
+    """A link between the sequences of several reports, so that a cut between two shows.
 
     A last record waits for the next sequence, so it also guards what is passed on in between.
     """
@@ -90,7 +90,7 @@ def unlinked(record: Record) -> Record:
 
 
 class Completeness:
-    """Finds the sequences of which only a part was read, across any number of files."""
+    """A tracker of the sequences of which only a part was read, across any number of files."""
 
     def __init__(self) -> None:
         self._counts = Counter[str]()

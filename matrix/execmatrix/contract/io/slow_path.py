@@ -34,106 +34,6 @@ _CUT_OFF = re.compile(r"\s*(?:t|tr|tru|f|fa|fal|fals|n|nu|nul|-|\.|[eE][+-]?|\\?
 _STRING_TO_THE_END = re.compile(r'"(?:[^"\\]|\\.)*+\\?')
 
 
-class Value(NamedTuple):
-    """Text that is no JSON has the value UNSET. `end` is None where reading cannot go on."""
-
-    position: int
-    end: int | None
-    value: Any
-    faults: list[FieldFault]
-
-
-class _Pairs(list[tuple[str, Any]]):
-    """An object as it was written."""
-
-
-_PAIRS_DECODER = json.JSONDecoder(object_pairs_hook=_Pairs, parse_int=str, strict=False)
-
-
-def values(chunk: Chunk, line: int) -> Iterator[tuple[int, Value]]:
-    """Each value with its line, given the chunk's first line."""
-    text = chunk.data.decode(errors="surrogateescape")
-    counted = 0
-    for value in (_items if chunk.is_array else _sequence)(text):
-        line += text.count("\n", counted, value.position)
-        counted = value.position
-        yield line, value
-
-
-def _sequence(text: str) -> Iterator[Value]:
-    offset = 0
-    for piece in _FRESH_START.split(text):
-        start: int | None = 0
-        while start is not None and (start := _skip_space(piece, start)) < len(piece):
-            value = _value(piece, start)
-            yield value._replace(position=offset + value.position)
-            start = value.end
-        offset += len(piece) + 1
-
-
-def _items(text: str) -> Iterator[Value]:
-    position = _skip_space(text, _skip_space(text, 0) + 1)
-    more = not text.startswith("]", position)
-    while more:
-        yield (value := _value(text, position))
-        if value.end is None:
-            return
-        position = _skip_space(text, value.end)
-        if more := text.startswith(",", position):
-            position = _skip_space(text, position + 1)
-    if position == len(text):
-        yield _no_json(len(text.rstrip()), None, "the array is cut off")
-    elif text[position:].rstrip(" \t\r\n") != "]":
-        yield _no_json(position, None, "not JSON: expecting a comma or the end of the file")
-
-
-def _value(text: str, start: int) -> Value:
-    try:
-        pairs, end = _PAIRS_DECODER.raw_decode(text, start)
-    except json.JSONDecodeError as error:
-        return _no_json(min(error.pos, len(text.rstrip())), None, _cause(error, start))
-    written = text[start:end].encode(errors="surrogateescape")
-    try:
-        value = VALUE_DECODER.decode(written)
-    except UnicodeDecodeError:
-        return _no_json(start, end, "the text is not UTF-8")
-    except msgspec.DecodeError as error:
-        return _no_json(start, end, f"not JSON: {error}")
-    unique = keys_are_unique(written, msgspec.json.encode(value))
-    return Value(start, end, value, [] if unique else list(_repeated_keys(pairs, "")))
-
-
-def _cause(error: json.JSONDecodeError, start: int) -> str:
-    text, place = error.doc, error.pos
-    if _NOT_UTF8.match(text, place):
-        return "the text is not UTF-8"
-    reaches_end = _CUT_OFF.fullmatch(text, place) or _STRING_TO_THE_END.fullmatch(text, place)
-    if reaches_end and (place > start or place == len(text)):
-        return "the record is cut off"
-    return f"not JSON: {error.msg.removesuffix(' at').lower()}"
-
-
-def _repeated_keys(value: object, path: str) -> Iterator[FieldFault]:
-    if isinstance(value, _Pairs):
-        for key, count in Counter(key for key, _ in value).items():
-            if count > 1:
-                yield FieldFault(path + key, f"is written {count} times", rules.UNIQUE_KEYS)
-        for key, member in value:
-            yield from _repeated_keys(member, f"{path}{key}.")
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _repeated_keys(item, f"{path}{index}.")
-
-
-def _no_json(position: int, end: int | None, problem: str) -> Value:
-    return Value(position, end, msgspec.UNSET, [FieldFault("", problem, rules.JSON_SYNTAX)])
-
-
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
-
-
 _RULE_OF_FIELD = {
     "status": rules.SIX_STATUSES,
     "reason.code": rules.REASON_FITS_OUTCOME,
@@ -142,9 +42,21 @@ _RULE_OF_FIELD = {
 _DEPEND_ON_STATUS = ("reason.code", "ran", "stage")
 
 # Stands in for fields that cannot be read, so that the invariants can judge the others.
-_STAND_IN = msgspec.to_builtins(
+_PLACEHOLDER_VALUE = msgspec.to_builtins(
     PASSED.record("-", Subject("-", "other", None), origin=Origin("-", "-", None, None))
 ) | {"candidates": ("fail", "pass")}
+
+
+class JsonValue(NamedTuple):
+    """A JSON value and its place in the text.
+
+    Text that is no JSON has the value UNSET. `end` is None where reading cannot go on.
+    """
+
+    position: int
+    end: int | None
+    value: Any
+    faults: list[FieldFault]
 
 
 def diagnose(value: object) -> tuple[Record | None, list[FieldFault]]:
@@ -162,7 +74,7 @@ def diagnose(value: object) -> tuple[Record | None, list[FieldFault]]:
     try:
         record = msgspec.convert(fields, RECORD_TYPES[version])
     except msgspec.ValidationError:
-        record = _salvage(RECORD_TYPES[version], fields, _STAND_IN, "", faults)
+        record = _salvage(RECORD_TYPES[version], fields, _PLACEHOLDER_VALUE, "", faults)
     unread = {fault.field for fault in faults if fault.rule is not rules.CLOSED_OBJECTS}
     if "status" in unread:
         unread.update(_DEPEND_ON_STATUS)
@@ -172,6 +84,97 @@ def diagnose(value: object) -> tuple[Record | None, list[FieldFault]]:
         if unread.isdisjoint((fault.field, fault.field.partition(".")[0]))
     )
     return None if faults else record, faults
+
+
+class _RawObject(list[tuple[str, Any]]):
+    """An object as it was written."""
+
+
+_PAIRS_DECODER = json.JSONDecoder(object_pairs_hook=_RawObject, parse_int=str, strict=False)
+
+
+def values(chunk: Chunk, line: int) -> Iterator[tuple[int, JsonValue]]:
+    """Each value with its line, given the chunk's first line."""
+    text = chunk.data.decode(errors="surrogateescape")
+    counted = 0
+    for value in (_items if chunk.is_array else _sequence)(text):
+        line += text.count("\n", counted, value.position)
+        counted = value.position
+        yield line, value
+
+
+def _sequence(text: str) -> Iterator[JsonValue]:
+    offset = 0
+    for piece in _FRESH_START.split(text):
+        start: int | None = 0
+        while start is not None and (start := _skip_space(piece, start)) < len(piece):
+            value = _value(piece, start)
+            yield value._replace(position=offset + value.position)
+            start = value.end
+        offset += len(piece) + 1
+
+
+def _items(text: str) -> Iterator[JsonValue]:
+    position = _skip_space(text, _skip_space(text, 0) + 1)
+    more = not text.startswith("]", position)
+    while more:
+        yield (value := _value(text, position))
+        if value.end is None:
+            return
+        position = _skip_space(text, value.end)
+        if more := text.startswith(",", position):
+            position = _skip_space(text, position + 1)
+    if position == len(text):
+        yield _no_json(len(text.rstrip()), None, "the array is cut off")
+    elif text[position:].rstrip(" \t\r\n") != "]":
+        yield _no_json(position, None, "not JSON: expecting a comma or the end of the file")
+
+
+def _value(text: str, start: int) -> JsonValue:
+    try:
+        pairs, end = _PAIRS_DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        return _no_json(min(error.pos, len(text.rstrip())), None, _cause(error, start))
+    written = text[start:end].encode(errors="surrogateescape")
+    try:
+        value = VALUE_DECODER.decode(written)
+    except UnicodeDecodeError:
+        return _no_json(start, end, "the text is not UTF-8")
+    except msgspec.DecodeError as error:
+        return _no_json(start, end, f"not JSON: {error}")
+    unique = keys_are_unique(written, msgspec.json.encode(value))
+    return JsonValue(start, end, value, [] if unique else list(_repeated_keys(pairs, "")))
+
+
+def _cause(error: json.JSONDecodeError, start: int) -> str:
+    text, place = error.doc, error.pos
+    if _NOT_UTF8.match(text, place):
+        return "the text is not UTF-8"
+    reaches_end = _CUT_OFF.fullmatch(text, place) or _STRING_TO_THE_END.fullmatch(text, place)
+    if reaches_end and (place > start or place == len(text)):
+        return "the record is cut off"
+    return f"not JSON: {error.msg.removesuffix(' at').lower()}"
+
+
+def _repeated_keys(value: object, path: str) -> Iterator[FieldFault]:
+    if isinstance(value, _RawObject):
+        for key, count in Counter(key for key, _ in value).items():
+            if count > 1:
+                yield FieldFault(path + key, f"is written {count} times", rules.UNIQUE_KEYS)
+        for key, member in value:
+            yield from _repeated_keys(member, f"{path}{key}.")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _repeated_keys(item, f"{path}{index}.")
+
+
+def _no_json(position: int, end: int | None, problem: str) -> JsonValue:
+    return JsonValue(position, end, msgspec.UNSET, [FieldFault("", problem, rules.JSON_SYNTAX)])
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
 
 
 def _salvage(
@@ -198,14 +201,14 @@ def _salvage(
             try:
                 read[field.name] = msgspec.convert(value[key], field.type)
             except msgspec.ValidationError as error:
-                found = f"is {shown(value[key])}: {_complaint(error)}"
+                found = f"is {shown(value[key])}: {_fault_message(error)}"
                 faults.append(FieldFault(place, found, _RULE_OF_FIELD.get(place, rules.FIELD_TYPE)))
         if field.name not in read:
             read[field.name] = msgspec.convert(stand_in[key], field.type)
     return kind(**read)
 
 
-def _complaint(error: msgspec.ValidationError) -> str:
+def _fault_message(error: msgspec.ValidationError) -> str:
     text = str(error).replace("`", "")
     return "not one of the contract's words" if "enum value" in text else text[0].lower() + text[1:]
 

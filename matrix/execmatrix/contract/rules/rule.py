@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 
 class Rule(NamedTuple):
-    """The id is permanent, the sentence says what must hold, and the hint how to get there."""
+    """A rule of the contract.
+
+    The id is permanent, the sentence says what must hold, and the hint how to get there.
+    """
 
     id: str
     sentence: str

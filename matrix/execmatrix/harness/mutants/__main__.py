@@ -6,8 +6,8 @@ from typing import cast
 import msgspec
 
 from execmatrix.harness.judges.case import mutants_of
-from execmatrix.protocol import reference
 from execmatrix.protocol.messages import Hello, Json, Request, Role
+from execmatrix.protocol.reference import dispatch
 from execmatrix.protocol.server import serve
 
 
@@ -17,12 +17,12 @@ def _plain(message: object) -> Json:
 
 
 def _honest(request: Json) -> Json:
-    return _plain(reference.answer(msgspec.convert(request, Request)))
+    return _plain(dispatch.answer(msgspec.convert(request, Request)))
 
 
 def _answer(request: Request) -> object:
     if isinstance(request, Hello):
-        return reference.answer(request)
+        return dispatch.answer(request)
     return _MUTANT.lie(_plain(request), _honest)
 
 

@@ -15,9 +15,9 @@ from execmatrix.consumers.pr.github.client import (
     GraphNode,
     Page,
     endpoint_from,
-    follow,
-    need,
-    pick,
+    optional_field,
+    paginate,
+    required_field,
 )
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.secrets import mask_urls
@@ -46,6 +46,8 @@ query OfBranch($owner: String!, $name: String!, $branch: String!, $after: String
 
 
 class PullRequest(NamedTuple):
+    """The address of a pull request."""
+
     owner: str
     name: str
     number: int
@@ -55,20 +57,24 @@ class PullRequest(NamedTuple):
 
 
 class Actor(GraphNode, frozen=True):
+    """A GitHub account."""
+
     login: str
 
 
-class _Candidate(GraphNode, frozen=True):
+class _OpenPullRequest(GraphNode, frozen=True):
+    """An open pull request that may be the current branch's."""
+
     number: int
     head_repository_owner: Actor | None
 
 
 @contextmanager
-def connect(reference: str | None, patience: float) -> Iterator[tuple[Client, PullRequest]]:
+def connect(reference: str | None, timeout: float) -> Iterator[tuple[Client, PullRequest]]:
     """A client for the environment's endpoint, and the named or current branch's pull request."""
     endpoint = endpoint_from(os.environ)
     named = None if reference is None else parse_reference(reference, endpoint)
-    with closing(Client(endpoint, patience)) as client:
+    with closing(Client(endpoint, timeout)) as client:
         yield client, named or _of_checkout(client)
 
 
@@ -146,15 +152,15 @@ def _of_checkout(client: Client) -> PullRequest:
 
 
 def _open_from(client: Client, base: tuple[str, str], fork: str, branch: str) -> list[PullRequest]:
-    def read_page(after: str | None) -> Page[_Candidate]:
+    def read_page(after: str | None) -> Page[_OpenPullRequest]:
         variables = {"owner": base[0], "name": base[1], "branch": branch, "after": after}
         data = client.query(_OF_BRANCH, variables)
-        return need(data, "repository.pullRequests", Page[_Candidate])
+        return required_field(data, "repository.pullRequests", Page[_OpenPullRequest])
 
     # Strangers' forks have branches of the same name.
     return [
         PullRequest(*base, candidate.number)
-        for candidate in follow(read_page)
+        for candidate in paginate(read_page)
         if (candidate.head_repository_owner or Actor(fork)).login.lower() == fork.lower()
     ]
 
@@ -172,7 +178,7 @@ def _git(*arguments: str) -> str:
     return done.stdout.decode(errors="replace").strip()
 
 
-def about_pull_request(operation: str, selection: str, *, paged: bool = False) -> str:
+def pull_request_query(operation: str, selection: str, *, paged: bool = False) -> str:
     """A query for these fields of the pull request that its variables name."""
     after = ", $after: String" if paged else ""
     return f"""
@@ -181,9 +187,11 @@ query {operation}($owner: String!, $name: String!, $number: Int!{after}) {{
 }}"""
 
 
-def ask(client: Client, pull: PullRequest, document: str, **variables: object) -> object:
-    """The pull request's part of the answer to a query from `about_pull_request`."""
+def query_pull_request(
+    client: Client, pull: PullRequest, document: str, **variables: object
+) -> object:
+    """The pull request's part of the answer to a query from `pull_request_query`."""
     data = client.query(document, pull._asdict() | variables)
-    if (answer := pick(data, "repository.pullRequest", dict)) is None:
+    if (answer := optional_field(data, "repository.pullRequest", dict)) is None:
         raise GitHubError(f"{pull} does not exist, or this token may not see it")
     return answer

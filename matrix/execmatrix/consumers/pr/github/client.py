@@ -23,6 +23,27 @@ DEFAULT_URL = "https://api.github.com/graphql"
 _TOKEN_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
 
 
+Shape = TypeVar("Shape")
+
+# Long enough to wait out one secondary rate limit.
+DEFAULT_TIMEOUT_SECONDS = 120
+
+_ATTEMPTS = 4
+# GitHub itself gives up on a request after 10 seconds.
+_REQUEST_SECONDS = 15
+_MAX_ANSWER_BYTES = 128 * MIB
+_PERMISSIONS = (
+    "the token must read pull requests, contents, checks, statuses and actions,"
+    " and for `resolve` write the first two"
+)
+
+
+PAGE_INFO = "pageInfo { hasNextPage endCursor }"
+_MAX_PAGES = 1000
+
+Node = TypeVar("Node")
+
+
 @dataclass(frozen=True)
 class Endpoint:
     """A GraphQL address that may be trusted with the token."""
@@ -85,22 +106,9 @@ def endpoint_from(environment: Mapping[str, str]) -> Endpoint:
     )
 
 
-Shape = TypeVar("Shape")
+class _GraphQLError(msgspec.Struct):
+    """One entry of a response's `errors`."""
 
-# Long enough to wait out one secondary rate limit.
-PATIENCE_SECONDS = 120
-
-_ATTEMPTS = 4
-# GitHub itself gives up on a request after 10 seconds.
-_REQUEST_SECONDS = 15
-_MAX_ANSWER_BYTES = 128 * MIB
-_PERMISSIONS = (
-    "the token must read pull requests, contents, checks, statuses and actions,"
-    " and for `resolve` write the first two"
-)
-
-
-class _Error(msgspec.Struct):
     message: str = ""
     type: str | None = None
     path: list[str | int] | None = None
@@ -116,9 +124,11 @@ class _Error(msgspec.Struct):
         return self.denies_access and "app" in (self.path or ())
 
 
-class _Reply(msgspec.Struct):
+class _GraphQLResponse(msgspec.Struct):
+    """The body of a response."""
+
     data: dict[str, Any] | None = None
-    errors: list[_Error] | None = None
+    errors: list[_GraphQLError] | None = None
     # Only in answers that are not GraphQL's.
     message: str = ""
 
@@ -126,7 +136,7 @@ class _Reply(msgspec.Struct):
 class GitHubError(ExecmatrixError):
     """GitHub gave no whole answer."""
 
-    def __init__(self, problem: str, errors: Sequence[_Error] = ()) -> None:
+    def __init__(self, problem: str, errors: Sequence[_GraphQLError] = ()) -> None:
         super().__init__(problem)
         self._errors = errors
 
@@ -137,25 +147,25 @@ class GitHubError(ExecmatrixError):
         )
 
 
-class _Passing(GitHubError):
-    """Trouble that may pass. It is worth another attempt after `pause` seconds."""
+class _TransientError(GitHubError):
+    """An error that is worth another attempt after `pause` seconds."""
 
     def __init__(self, problem: str, pause: float) -> None:
         super().__init__(problem)
         self.pause = pause
 
 
-class _RateLimit(_Passing):
-    """GitHub wants no request of any kind for `pause` seconds."""
+class _RateLimitError(_TransientError):
+    """A rate limit: GitHub wants no request of any kind for `pause` seconds."""
 
 
 class Client:
-    """Sends requests one by one. It waits for no retry past `patience` seconds from now."""
+    """A GraphQL client that waits for no retry past `timeout` seconds from now."""
 
-    def __init__(self, endpoint: Endpoint, patience: float) -> None:
+    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self.endpoint = endpoint
-        self._deadline = time.monotonic() + patience
-        self._limit: _RateLimit | None = None
+        self._deadline = time.monotonic() + timeout
+        self._limit: _RateLimitError | None = None
         self._http = _connection_pool(endpoint)
 
     def close(self) -> None:
@@ -169,31 +179,31 @@ class Client:
         while True:
             try:
                 return self._send(document, variables, attempt)
-            except _Passing as trouble:
+            except _TransientError as failure:
                 attempt += 1
                 if attempt == _ATTEMPTS:
-                    raise GitHubError(f"{trouble}; gave up after {attempt} attempts") from None
-                self._wait_out(trouble)
+                    raise GitHubError(f"{failure}; gave up after {attempt} attempts") from None
+                self._wait_out(failure)
 
     def mutate(self, document: str, variables: Mapping[str, object]) -> dict[str, Any]:
         """One attempt only: after a failure, the change may have been made all the same."""
         try:
             return self._send(document, variables, 0)
-        except _RateLimit as limit:
+        except _RateLimitError as limit:
             self._limit = limit
             raise
 
     def wait(self, seconds: float) -> bool:
-        """Pause, or return False if there is no patience left for it."""
+        """Pause, or return False if there is no time left for it."""
         if time.monotonic() + seconds >= self._deadline:
             return False
         time.sleep(seconds)
         return True
 
-    def _wait_out(self, trouble: _Passing) -> None:
-        if not self.wait(trouble.pause):
-            advice = f"try again in {trouble.pause:,.0f} s, or raise --timeout"
-            raise GitHubError(f"{trouble}; {advice}") from None
+    def _wait_out(self, failure: _TransientError) -> None:
+        if not self.wait(failure.pause):
+            advice = f"try again in {failure.pause:,.0f} s, or raise --timeout"
+            raise GitHubError(f"{failure}; {advice}") from None
 
     def _send(self, document: str, variables: Mapping[str, object], attempt: int) -> dict[str, Any]:
         backoff = 2.0**attempt
@@ -201,25 +211,27 @@ class Client:
             response, body = self._post({"query": document, "variables": variables})
         except urllib3.exceptions.HTTPError as error:
             cause = self.endpoint.redact(str(error)) or type(error).__name__
-            raise _Passing(f"no answer from {self.endpoint.host}: {cause}", backoff) from None
+            raise _TransientError(
+                f"no answer from {self.endpoint.host}: {cause}", backoff
+            ) from None
         status = response.status
         try:
-            reply = msgspec.json.decode(self.endpoint.redact(body.decode()), type=_Reply)
+            reply = msgspec.json.decode(self.endpoint.redact(body.decode()), type=_GraphQLResponse)
         except (ValueError, RecursionError):
             advice = "" if status == 429 else "; check GITHUB_GRAPHQL_URL"
-            reply = _Reply(message=f"the answer is not GraphQL{advice}")
+            reply = _GraphQLResponse(message=f"the answer is not GraphQL{advice}")
         errors = [error for error in reply.errors or () if not error.hides_app]
         if status == 200 and not errors and reply.data is not None:
             return reply.data
-        said = "; ".join(dict.fromkeys(error.message for error in errors)) or reply.message
-        problem = f"GitHub answered HTTP {status}: {shorten(said or 'no data', 400)}"
-        if status in (200, 403, 429) and _is_rate_limit(response, errors, said):
+        messages = "; ".join(dict.fromkeys(error.message for error in errors)) or reply.message
+        problem = f"GitHub answered HTTP {status}: {shorten(messages or 'no data', 400)}"
+        if status in (200, 403, 429) and _is_rate_limit(response, errors, messages):
             pause = _stated_pause(response.headers)
             if pause is None:
                 pause = 60 * backoff
-            raise _RateLimit(f"rate limit reached ({problem})", pause)
+            raise _RateLimitError(f"rate limit reached ({problem})", pause)
         if status >= 500:
-            raise _Passing(f"GitHub answered HTTP {status}", backoff)
+            raise _TransientError(f"GitHub answered HTTP {status}", backoff)
         if 300 <= status < 400:
             problem = f"GitHub answered HTTP {status}, a redirect, which is never followed"
         elif status == 401:
@@ -276,15 +288,17 @@ def _connection_pool(endpoint: Endpoint) -> urllib3.PoolManager:
         raise ExecmatrixError("HTTPS_PROXY or ALL_PROXY must look like http://host:port") from None
 
 
-def _is_rate_limit(response: urllib3.BaseHTTPResponse, errors: Sequence[_Error], said: str) -> bool:
+def _is_rate_limit(
+    response: urllib3.BaseHTTPResponse, errors: Sequence[_GraphQLError], messages: str
+) -> bool:
     return (
         response.status == 429
         or "retry-after" in response.headers
         or response.headers.get("x-ratelimit-remaining") == "0"
         or any(error.type == "RATE_LIMITED" for error in errors)
-        or "rate limit" in said.lower()
+        or "rate limit" in messages.lower()
         # Older Enterprise Servers' name for a secondary limit.
-        or "abuse detection" in said.lower()
+        or "abuse detection" in messages.lower()
     )
 
 
@@ -298,7 +312,7 @@ def _stated_pause(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def pick(data: object, path: str, shape: type[Shape]) -> Shape | None:
+def optional_field(data: object, path: str, shape: type[Shape]) -> Shape | None:
     """The value at a dotted path of an answer, or None if anything on the way is null."""
     try:
         for key in path.split("."):
@@ -310,17 +324,11 @@ def pick(data: object, path: str, shape: type[Shape]) -> Shape | None:
         raise GitHubError(f"GitHub's answer is malformed at {path}: {error}") from None
 
 
-def need(data: object, path: str, shape: type[Shape]) -> Shape:
-    value = pick(data, path, shape)
+def required_field(data: object, path: str, shape: type[Shape]) -> Shape:
+    value = optional_field(data, path, shape)
     if value is None:
         raise GitHubError(f"GitHub's answer lacks {path}")
     return value
-
-
-PAGE_INFO = "pageInfo { hasNextPage endCursor }"
-_MAX_PAGES = 1000
-
-Node = TypeVar("Node")
 
 
 class GraphNode(Struct, frozen=True, rename="camel"):
@@ -328,16 +336,20 @@ class GraphNode(Struct, frozen=True, rename="camel"):
 
 
 class PageInfo(GraphNode, frozen=True):
+    """The cursor to a list's next page."""
+
     has_next_page: bool
     end_cursor: str | None
 
 
 class Page(GraphNode, Generic[Node], frozen=True):
+    """One page of a list."""
+
     page_info: PageInfo
     nodes: list[Node | None] | None
 
 
-def follow(
+def paginate(
     read_page: Callable[[str | None], Page[Node] | None],
     first: Page[Node] | None = None,
     *,

@@ -3,16 +3,20 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from execmatrix.consumers.pr.github.address import PullRequest, about_pull_request, ask
+from execmatrix.consumers.pr.github.address import (
+    PullRequest,
+    pull_request_query,
+    query_pull_request,
+)
 from execmatrix.consumers.pr.github.client import (
     PAGE_INFO,
     Client,
     GitHubError,
     GraphNode,
     Page,
-    follow,
-    need,
-    pick,
+    optional_field,
+    paginate,
+    required_field,
 )
 
 # Every other type of rule, known today or not, can stop a merge.
@@ -48,7 +52,7 @@ _PROTECTION_SETTINGS = {
 }
 _HIDDEN_PROTECTION = "branch protection that could not be read"
 
-_RULES = about_pull_request(
+_RULES = pull_request_query(
     "RuleSettings",
     f"""baseRef {{ rules(first: 100, after: $after) {{ {PAGE_INFO} nodes {{ type parameters {{
       ... on RequiredStatusChecksParameters {{ strictRequiredStatusChecksPolicy }}
@@ -59,7 +63,7 @@ _RULES = about_pull_request(
     }} }} }} }}""",
     paged=True,
 )
-_PROTECTION = about_pull_request(
+_PROTECTION = pull_request_query(
     "ProtectionSettings",
     f"""baseRef {{
       refUpdateRule {{ __typename }}
@@ -68,7 +72,29 @@ _PROTECTION = about_pull_request(
 )
 
 
-class _Rule(GraphNode, frozen=True):
+_MERGE_FIELDS = pull_request_query("Standing", "state isDraft mergeable reviewDecision")
+# In a request of its own: if a token may not read it, the whole pull request is null.
+_MERGE_STATE = pull_request_query("MergeState", "mergeStateStatus")
+
+# GitHub starts to work a merge out when it is first asked.
+_PAUSES = (1, 2, 4)
+# UNSTABLE means that only optional checks are short of a pass.
+_MERGEABLE = ("CLEAN", "HAS_HOOKS", "UNSTABLE")
+_DRAFT = "It is a draft."
+_CONFLICT = "It conflicts with the base branch."
+_OBSTACLES = {
+    "DRAFT": _DRAFT,
+    "DIRTY": _CONFLICT,
+    "CONFLICTING": _CONFLICT,
+    "BEHIND": "It is behind the base branch, which requires it to be up to date.",
+    "REVIEW_REQUIRED": "It lacks a required approval.",
+    "CHANGES_REQUESTED": "A reviewer has requested changes.",
+}
+
+
+class _RulesetRule(GraphNode, frozen=True):
+    """A ruleset's rule, with its raw parameters."""
+
     type: str
     parameters: dict[str, Any] | None
 
@@ -88,11 +114,13 @@ def unjudged_rules(client: Client, pull: PullRequest, *, approved: bool) -> list
 
 
 def _of_rulesets(client: Client, pull: PullRequest) -> Iterator[str]:
-    def read_page(after: str | None) -> Page[_Rule] | None:
-        base = need(ask(client, pull, _RULES, after=after), "baseRef", dict)
-        return pick(base, "rules", Page[_Rule])
+    def read_page(after: str | None) -> Page[_RulesetRule] | None:
+        base = required_field(
+            query_pull_request(client, pull, _RULES, after=after), "baseRef", dict
+        )
+        return optional_field(base, "rules", Page[_RulesetRule])
 
-    for rule in follow(read_page):
+    for rule in paginate(read_page):
         if rule.type in _RULE_SETTINGS and rule.parameters:
             yield from _demands(_RULE_SETTINGS[rule.type], rule.parameters)
         elif rule.type not in _NO_OBSTACLE:
@@ -100,41 +128,23 @@ def _of_rulesets(client: Client, pull: PullRequest) -> Iterator[str]:
 
 
 def _of_protection(client: Client, pull: PullRequest) -> Iterator[str]:
-    base = need(ask(client, pull, _PROTECTION), "baseRef", dict)
-    if settings := pick(base, "branchProtectionRule", dict):
+    base = required_field(query_pull_request(client, pull, _PROTECTION), "baseRef", dict)
+    if settings := optional_field(base, "branchProtectionRule", dict):
         # This setting keeps its value while the one that it belongs to is off.
         if not settings.get("requiresStatusChecks"):
             settings["requiresStrictStatusChecks"] = False
         yield from _demands(_PROTECTION_SETTINGS, settings)
-    elif pick(base, "refUpdateRule", dict):
+    elif optional_field(base, "refUpdateRule", dict):
         yield _HIDDEN_PROTECTION
 
 
-def _demands(meanings: Mapping[str, str], settings: Mapping[str, object]) -> Iterator[str]:
-    return (demand for setting, demand in meanings.items() if settings.get(setting))
-
-
-_STANDING = about_pull_request("Standing", "state isDraft mergeable reviewDecision")
-# In a request of its own: if a token may not read it, the whole pull request is null.
-_MERGE_STATE = about_pull_request("MergeState", "mergeStateStatus")
-
-# GitHub starts to work a merge out when it is first asked.
-_PAUSES = (1, 2, 4)
-# UNSTABLE means that only optional checks are short of a pass.
-_MERGEABLE = ("CLEAN", "HAS_HOOKS", "UNSTABLE")
-_DRAFT = "It is a draft."
-_CONFLICT = "It conflicts with the base branch."
-_OBSTACLES = {
-    "DRAFT": _DRAFT,
-    "DIRTY": _CONFLICT,
-    "CONFLICTING": _CONFLICT,
-    "BEHIND": "It is behind the base branch, which requires it to be up to date.",
-    "REVIEW_REQUIRED": "It lacks a required approval.",
-    "CHANGES_REQUESTED": "A reviewer has requested changes.",
-}
+def _demands(descriptions: Mapping[str, str], settings: Mapping[str, object]) -> Iterator[str]:
+    return (demand for setting, demand in descriptions.items() if settings.get(setting))
 
 
 class _MergeFields(GraphNode, frozen=True):
+    """A pull request's own fields that bear on merging."""
+
     state: str
     is_draft: bool
     mergeable: str
@@ -142,27 +152,30 @@ class _MergeFields(GraphNode, frozen=True):
 
 
 class MergeState(NamedTuple):
-    """`state` is GitHub's merge state, or None if it was not read."""
+    """What GitHub says about merging a pull request.
+
+    `state` is GitHub's merge state, or None if it was not read.
+    """
 
     state: str | None
     obstacles: list[str]
     limitations: list[str]
 
 
-def read_merging(client: Client, pull: PullRequest, *, held_by_checks: bool) -> MergeState:
+def read_merge_state(client: Client, pull: PullRequest, *, held_by_checks: bool) -> MergeState:
     """`held_by_checks` says that a check which GitHub requires is enough to block the merge."""
-    standing, state = _read_when_known(client, pull)
-    if standing.state == "MERGED":
+    fields, state = _read_when_known(client, pull)
+    if fields.state == "MERGED":
         return MergeState(state, [], ["It is merged already; only checks and threads were judged."])
-    if standing.state != "OPEN":
+    if fields.state != "OPEN":
         return MergeState(state, ["It is closed."], [])
-    words = (standing.is_draft and "DRAFT", standing.mergeable, standing.review_decision, state)
+    words = (fields.is_draft and "DRAFT", fields.mergeable, fields.review_decision, state)
     if obstacles := [text for word, text in _OBSTACLES.items() if word in words]:
         return MergeState(state, list(dict.fromkeys(obstacles)), [])
     if state in _MERGEABLE:
         return MergeState(state, [], [])
 
-    rules = ", ".join(unjudged_rules(client, pull, approved=standing.review_decision == "APPROVED"))
+    rules = ", ".join(unjudged_rules(client, pull, approved=fields.review_decision == "APPROVED"))
     if state == "BLOCKED" and not held_by_checks:
         causes = f"; look at: {rules}" if rules else "; the pull request's page says why"
         return MergeState(state, [f"GitHub blocks the merge{causes}."], [])
@@ -173,7 +186,7 @@ def read_merging(client: Client, pull: PullRequest, *, held_by_checks: bool) -> 
         why = f"GitHub's merge state is {state or 'hidden from this token'}"
     if rules:
         return MergeState(state, [f"{why}, so nothing judges: {rules}."], [])
-    if standing.mergeable != "MERGEABLE":
+    if fields.mergeable != "MERGEABLE":
         return MergeState(state, ["GitHub has not yet looked for conflicts; try again."], [])
     return MergeState(state, [], [f"{why}; no other rule can stop the merge."])
 
@@ -181,17 +194,23 @@ def read_merging(client: Client, pull: PullRequest, *, held_by_checks: bool) -> 
 def _read_when_known(client: Client, pull: PullRequest) -> tuple[_MergeFields, str | None]:
     pauses = iter(_PAUSES)
     while True:
-        standing = need({"pullRequest": ask(client, pull, _STANDING)}, "pullRequest", _MergeFields)
+        fields = required_field(
+            {"pullRequest": query_pull_request(client, pull, _MERGE_FIELDS)},
+            "pullRequest",
+            _MergeFields,
+        )
         state = _read_state(client, pull)
-        unknown = standing.state == "OPEN" and (state or standing.mergeable) == "UNKNOWN"
+        unknown = fields.state == "OPEN" and (state or fields.mergeable) == "UNKNOWN"
         pause = next(pauses, None)
         if not unknown or pause is None or not client.wait(pause):
-            return standing, state
+            return fields, state
 
 
 def _read_state(client: Client, pull: PullRequest) -> str | None:
     try:
-        return need(ask(client, pull, _MERGE_STATE), "mergeStateStatus", str)
+        return required_field(
+            query_pull_request(client, pull, _MERGE_STATE), "mergeStateStatus", str
+        )
     except GitHubError as error:
         if not error.only_withholds("mergeStateStatus"):
             raise

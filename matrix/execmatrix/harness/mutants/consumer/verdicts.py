@@ -85,7 +85,7 @@ _says(
     _any(has_reason("crashed")),
 )
 
-_FORGIVEN: dict[str, tuple[str, Condition]] = {
+_IGNORED: dict[str, tuple[str, Condition]] = {
     "no-checks": ("a run that found nothing to check", has_reason("no-checks")),
     "missing-tool": ("a missing tool", has_reason("executable-missing")),
     "exit-0": (
@@ -109,7 +109,7 @@ _FORGIVEN: dict[str, tuple[str, Condition]] = {
         lambda r: not r["subject"]["id"].isascii(),
     ),
 }
-for name, (what, condition) in _FORGIVEN.items():
+for name, (what, condition) in _IGNORED.items():
     _gate(f"forgives-{name}", "only-pass-satisfies", f"Lets {what} through.", ignoring(condition))
 
 _gate(

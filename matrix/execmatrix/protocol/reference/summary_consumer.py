@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from execmatrix.consumers.summary import Rendering, summarise
-from execmatrix.protocol import reference
+from execmatrix.consumers.summary.model import Rendering, summarise
 from execmatrix.protocol.messages import ClaimAnswer, Consume, ConsumeAnswer
-from execmatrix.protocol.reference import consumer
+from execmatrix.protocol.reference import consumer, dispatch
 from execmatrix.protocol.server import Answerer
 from execmatrix.support.markup import markdown_text
 from execmatrix.support.text import printable_inline, without_controls
@@ -53,7 +52,7 @@ _LAYOUTS: Mapping[Rendering, _Layout] = {
 
 def answering_from(rendering: Rendering) -> Answerer:
     return lambda request: (
-        _answer(request, rendering) if isinstance(request, Consume) else reference.answer(request)
+        _answer(request, rendering) if isinstance(request, Consume) else dispatch.answer(request)
     )
 
 
