@@ -139,7 +139,7 @@ def test_rolling_back_and_forward_again_loses_nothing(cli, tmp_path):
 def test_the_catalog_lists_every_schema_and_legacy_format():
     listed = set(re.findall(r"`([\w/-]+\.schema\.json)`", PAGE))
     assert listed == {path.relative_to(SCHEMAS).as_posix() for path in SCHEMAS.rglob("*.json")}
-    legacy = [name for name, module in FORMATS.items() if module.startswith("legacy.")]
+    legacy = [name for name, line in FORMATS.items() if line.module.startswith("ae_framework.")]
     assert [name for name in legacy if f"| {name} |" not in PAGE] == []
 
 

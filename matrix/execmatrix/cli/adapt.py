@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from execmatrix.cli.format_choice import FormatChoice
 from execmatrix.cli.options import input_options
 from execmatrix.cli.output import complain, finish
 from execmatrix.contract.io.writer import stream_records
@@ -14,7 +15,7 @@ from execmatrix.formats.registry import FORMATS
 @click.command("adapt")
 @click.option(
     "--format",
-    type=click.Choice(list(FORMATS), case_sensitive=False),
+    type=FormatChoice(FORMATS),
     metavar="FORMAT",
     help=f"Needed only for z3, cvc5 and spin. One of: {', '.join(FORMATS)}.",
 )

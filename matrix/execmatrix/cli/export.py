@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from execmatrix.cli.format_choice import FormatChoice
 from execmatrix.cli.options import input_options
 from execmatrix.cli.output import complain, finish
 from execmatrix.formats.registry import EXPORTS, export
@@ -13,7 +14,7 @@ from execmatrix.formats.registry import EXPORTS, export
 @click.option(
     "--to",
     required=True,
-    type=click.Choice(list(EXPORTS), case_sensitive=False),
+    type=FormatChoice(EXPORTS),
     help="The format to write.",
 )
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)

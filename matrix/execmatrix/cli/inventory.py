@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from execmatrix.cli.format_choice import FormatChoice
 from execmatrix.cli.output import print_json
 from execmatrix.formats.registry import FORMATS
 
@@ -19,7 +20,7 @@ _GITHUB = "github-checks"
     "formats",
     metavar="[FORMAT]...",
     nargs=-1,
-    type=click.Choice([*FORMATS, _GITHUB], case_sensitive=False),
+    type=FormatChoice([*FORMATS, _GITHUB]),
 )
 def command(formats: tuple[str, ...], as_json: bool) -> None:
     """List each word of each format, what it can stand for, and the risk of trusting it.

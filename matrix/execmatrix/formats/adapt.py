@@ -1,4 +1,4 @@
-"""From one report to its records, with those that stand for the run as a whole."""
+"""The records of one report, with those that stand for the run as a whole."""
 
 import io
 from collections.abc import Iterator
@@ -10,9 +10,10 @@ from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE, NO_CHE
 from execmatrix.contract.io.sequence import closed, is_in
 from execmatrix.contract.records import Record
 from execmatrix.formats.base.carry import without_invalid
+from execmatrix.formats.base.content import head_of
 from execmatrix.formats.base.source import AdaptOptions, CutOff, Format, Source, StatusRow
 from execmatrix.formats.exit_codes import Failures
-from execmatrix.formats.inputs.recognition import RECORDS, head_of, recognise
+from execmatrix.formats.inputs.recognition import RECORDS, recognise
 from execmatrix.formats.registry import load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.text import printable
@@ -32,7 +33,7 @@ def read_report(stream: BinaryIO, name: str, options: AdaptOptions) -> Iterator[
     """The records in a seekable stream. Raises InputError after all that could be read."""
     format = options.format or recognise(stream, name)
     if format == RECORDS:
-        from execmatrix.contract.validate import parse_records
+        from execmatrix.contract.validate import parse_records  # Slow to import.
 
         yield from parse_records(stream.read(), name)
     else:
@@ -72,6 +73,8 @@ def _with_run_records(source: Source) -> Iterator[list[Record]]:
         if exit_code:
             failures.add(batch)
         yield batch
+    if source.damage:
+        raise source.damage
     if not has_checks:
         yield [source.run_record(NO_CHECKS, "the report holds no check")]
     if message := failures.unexplained(exit_code or 0, source.tool.id or source.format.name):

@@ -65,13 +65,19 @@ def _read_hyperfine(source: Source) -> Iterator[Record]:
         codes = entry.exit_codes or []
         if bad := [code for code in codes if code != 0]:
             first = "a signal" if bad[0] is None else f"exit code {bad[0]}"
-            sign, message = "not all 0", f"{len(bad)} of {len(codes)} runs ended badly: {first}"
+            qualifier, message = (
+                "not all 0",
+                f"{len(bad)} of {len(codes)} runs ended badly: {first}",
+            )
         elif not codes and source.options.threshold_ms is not None:
-            sign, message = "absent, with a threshold", "the report does not say how the runs ended"
+            qualifier, message = (
+                "absent, with a threshold",
+                "the report does not say how the runs ended",
+            )
         else:
             yield measurement(source, entry.command, entry.mean, locator)
             return
-        meaning = _HYPERFINE_STATUSES.meaning("exit_codes", sign)
+        meaning = _HYPERFINE_STATUSES.meaning("exit_codes", qualifier)
         yield source.record(entry.command, meaning, locator=locator, message=message)
 
     report = JsonReport(source, "results")

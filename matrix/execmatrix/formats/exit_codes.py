@@ -1,4 +1,4 @@
-"""Whether the failures in a report account for the tool's exit code.
+"""The check that the failures in a report account for the tool's exit code.
 
 A failure explains only the code by which a tool says that checks failed. Were it to explain every
 code, tolerating that failure would also hide an interrupt or a crash.

@@ -26,7 +26,6 @@ from execmatrix.formats.base.markers import (
 from execmatrix.formats.base.pending import (
     PendingEntries,
     PendingEntry,
-    entry,
     records_of,
     with_attempts,
 )
@@ -65,7 +64,7 @@ WORDS = (
 )
 
 
-class _Event(msgspec.Struct, rename="pascal", gc=False):
+class _GoEvent(msgspec.Struct, rename="pascal", gc=False):
     action: str
     package: str = ""
     test: str = ""
@@ -75,10 +74,10 @@ class _Event(msgspec.Struct, rename="pascal", gc=False):
     failed_build: str = ""
 
 
-_DECODER = msgspec.json.Decoder(_Event)
+_DECODER = msgspec.json.Decoder(_GoEvent)
 
 
-class _Output(msgspec.Struct, gc=False):
+class _TestOutput(msgspec.Struct, gc=False):
     """What we keep of the output of a test or package."""
 
     first_line: str | None = None
@@ -94,8 +93,8 @@ class _Output(msgspec.Struct, gc=False):
 
 class _Package:
     def __init__(self) -> None:
-        self.output = _Output()
-        self.running: dict[str, _Output] = {}
+        self.output = _TestOutput()
+        self.running: dict[str, _TestOutput] = {}
         self.shows_trouble = False
         # The go command prints `ok` whenever the test program exits 0, even before its tests.
         self.says_ok = self.reached_tests = False
@@ -107,11 +106,11 @@ class _Package:
         self.reached_tests |= line.rstrip().endswith(("PASS", "[no tests to run]"))
 
 
-class _Reader:
+class _GoTestReader:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._packages: dict[str, _Package] = {}
-        self._builds: dict[str, _Output] = {}
+        self._builds: dict[str, _TestOutput] = {}
         # Builds that failed, and whether a package's record says so.
         self._failed_builds: dict[str, bool] = {}
         self._stray = StrayLines(source)
@@ -120,15 +119,15 @@ class _Reader:
         self._damage: InputError | None = None
 
     def read(self) -> Iterator[Record]:
-        backlog = PendingEntries()
+        pending = PendingEntries()
         try:
             for lines, ended in line_blocks(self._source):
-                backlog.add(list(self._lines(lines, ended)))
+                pending.add(list(self._lines(lines, ended)))
             self._stray.check()
         except InputError as problem:
             self._damage = problem
-        backlog.add(list(self._left_open()))
-        yield from records_of(with_attempts(backlog), self._source)
+        pending.add(list(self._left_open()))
+        yield from records_of(with_attempts(pending), self._source)
         if self._damage or not (self._has_events or self._failed_builds):
             raise self._damage or self._source.damaged("holds no event of `go test -json`")
 
@@ -161,15 +160,17 @@ class _Reader:
         for name, package in self._packages.items():
             yield from self._unfinished(name, package)
             if not package.running:
-                yield entry(name or _RUN, INCOMPLETE, message="the package has no closing event")
+                yield PendingEntry(
+                    name or _RUN, INCOMPLETE, message="the package has no closing event"
+                )
         for build, is_recorded in self._failed_builds.items():
             if not is_recorded:
                 yield self._not_built(build.partition(" ")[0] or _RUN, build, "build-fail", None)
 
-    def _event(self, event: _Event, locator: str) -> Iterator[PendingEntry]:
+    def _event(self, event: _GoEvent, locator: str) -> Iterator[PendingEntry]:
         action, test = event.action, event.test
         if action == "build-output":
-            self._builds.setdefault(event.import_path, _Output()).add(event.output)
+            self._builds.setdefault(event.import_path, _TestOutput()).add(event.output)
             return
         if action == "build-fail":
             self._failed_builds.setdefault(event.import_path, False)
@@ -178,7 +179,7 @@ class _Reader:
         if package is None:
             package = self._packages[event.package] = _Package()
         if action == "run":
-            package.running[test] = _Output()
+            package.running[test] = _TestOutput()
         elif action == "output":
             package.running.get(test, package.output).add(event.output)
             if not test:
@@ -190,25 +191,27 @@ class _Reader:
         else:
             yield from self._package_ended(event, self._packages.pop(event.package), locator)
 
-    def _test_ended(self, event: _Event, package: _Package, locator: str) -> PendingEntry:
+    def _test_ended(self, event: _GoEvent, package: _Package, locator: str) -> PendingEntry:
         package.reached_tests = True
-        output = package.running.pop(event.test, None) or _Output()
+        output = package.running.pop(event.test, None) or _TestOutput()
         meaning, message = _VERDICTS.get(event.action, UNKNOWN_WORD), output.first_line
         if meaning is FAILED:
             meaning, message = output.marker or (meaning, message)
             package.shows_trouble = True
         duration = milliseconds(None if event.elapsed is None else repr(event.elapsed))
         name, message = _subject(event.package, event.test), None if meaning is PASSED else message
-        return entry(name, meaning, event.action, locator, duration, message)
+        return PendingEntry(name, meaning, event.action, locator, duration, message)
 
     def _package_ended(
-        self, event: _Event, package: _Package, locator: str
+        self, event: _GoEvent, package: _Package, locator: str
     ) -> Iterator[PendingEntry]:
         yield from self._unfinished(event.package, package, passed=event.action == "pass")
         if event.action != "fail":
             if package.says_ok and not (package.reached_tests or package.running):
                 message = "the test program exited with 0 before it ran its tests"
-                yield entry(event.package or _RUN, INCOMPLETE, event.action, locator, None, message)
+                yield PendingEntry(
+                    event.package or _RUN, INCOMPLETE, event.action, locator, None, message
+                )
             return
         if event.failed_build:
             self._failed_builds[event.failed_build] = True
@@ -219,7 +222,7 @@ class _Reader:
                 "the package failed, but no test did",
             )
             name = event.package or _RUN
-            yield entry(name, meaning, event.action, locator, message=message)
+            yield PendingEntry(name, meaning, event.action, locator, message=message)
 
     def _unfinished(
         self, name: str, package: _Package, passed: bool = False
@@ -231,12 +234,12 @@ class _Reader:
             meaning, message = cause or (INCOMPLETE, "the test has no closing event")
             if passed and test.startswith("Benchmark"):
                 meaning, message = _MEASURED, "a measurement without a threshold"
-            yield entry(_subject(name, test), meaning, message=message)
+            yield PendingEntry(_subject(name, test), meaning, message=message)
 
     def _not_built(self, name: str, build: str, word: str, locator: str | None) -> PendingEntry:
-        cause = self._builds.get(build, _Output()).first_line
+        cause = self._builds.get(build, _TestOutput()).first_line
         message = f"the build failed: {cause}" if cause else "the build failed"
-        return entry(name, SETUP_BROKE, word, locator, message=message)
+        return PendingEntry(name, SETUP_BROKE, word, locator, message=message)
 
 
 def _is_damaged_event(line: str) -> bool:
@@ -250,4 +253,6 @@ def _subject(package: str, test: str) -> str:
     return f"{package}::{test}" if package and test else package or test
 
 
-FORMAT = Format("go-test", "go test -json", "test", lambda source: _Reader(source).read(), WORDS)
+FORMAT = Format(
+    "go-test", "go test -json", "test", lambda source: _GoTestReader(source).read(), WORDS
+)

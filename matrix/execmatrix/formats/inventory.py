@@ -7,7 +7,7 @@ from execmatrix.contract.vocabulary import CANDIDATES, Candidate, Outcome, Reaso
 from execmatrix.formats.adapt import RUN_WORDS
 from execmatrix.formats.base.json_report import SHAPES
 from execmatrix.formats.base.source import StatusRow
-from execmatrix.formats.registry import FORMATS, load_format
+from execmatrix.formats.registry import FORMATS, added_formats, is_format, load_format
 
 # What is at stake when a word is taken at face value although it may stand for something else.
 RISKS = {"pass": "false green", "fail": "false blame", "skip": "hidden cause"}
@@ -15,7 +15,10 @@ _EVERYWHERE = {"every format": RUN_WORDS, "every JSON format": SHAPES.words}
 
 
 class InventoryRow(NamedTuple):
-    """Only an unresolved outcome has `candidates`. `risk` is None if `naive` is right."""
+    """One word of one format, and what it means.
+
+    Only an unresolved outcome has `candidates`. `risk` is None if `naive` is right.
+    """
 
     format: str
     word: str
@@ -32,7 +35,7 @@ class InventoryRow(NamedTuple):
 
 def inventory(*formats: str) -> list[InventoryRow]:
     """The rows of these formats; with none named, of all, and those that they share."""
-    own = {name: load_format(name).words for name in formats or FORMATS}
+    own = {name: load_format(name).words for name in formats or [*FORMATS, *added_formats()]}
     return list(rows_of(own if formats else _EVERYWHERE | own))
 
 
@@ -46,7 +49,7 @@ def rows_of(tables: Mapping[str, Sequence[StatusRow]]) -> Iterator[InventoryRow]
 
 def render(rows: Iterable[InventoryRow], markdown: bool = False) -> str:
     """A table for each format."""
-    from tabulate import tabulate
+    from tabulate import tabulate  # Slow to import.
 
     by_format: dict[str, list[list[str]]] = {}
     for row in _merged(rows):
@@ -55,7 +58,7 @@ def render(rows: Iterable[InventoryRow], markdown: bool = False) -> str:
     headers = ["Word or sign", "Outcome / reason", "stage", "ran", "Naive", "Risk"]
     sections = []
     for format, table in by_format.items():
-        kind = f" (kind: {load_format(format).kind})" if format in FORMATS else ""
+        kind = f" (kind: {load_format(format).kind})" if is_format(format) else ""
         if markdown:
             lines = [headers, ["---"] * len(headers), *table]
             body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -67,17 +70,19 @@ def render(rows: Iterable[InventoryRow], markdown: bool = False) -> str:
 
 
 def _merged(rows: Iterable[InventoryRow]) -> Iterator[InventoryRow]:
-    """One row for the signs beside which a word means the same."""
-    signs: dict[tuple[InventoryRow, bool], list[str]] = {}
+    """One row for the qualifiers beside which a word means the same."""
+    qualifiers: dict[tuple[InventoryRow, bool], list[str]] = {}
     for row in rows:
-        word, _, sign = row.word.partition(" (") if row.word.endswith(")") else (row.word, "", "")
-        signs.setdefault((row._replace(word=word), bool(sign)), []).append(sign[:-1])
-    for (row, has_signs), alike in signs.items():
-        yield row._replace(word=f"{row.word} ({'; '.join(alike)})") if has_signs else row
+        word, _, qualifier = (
+            row.word.partition(" (") if row.word.endswith(")") else (row.word, "", "")
+        )
+        qualifiers.setdefault((row._replace(word=word), bool(qualifier)), []).append(qualifier[:-1])
+    for (row, has_qualifiers), alike in qualifiers.items():
+        yield row._replace(word=f"{row.word} ({'; '.join(alike)})") if has_qualifiers else row
 
 
 def _as_code(word: str) -> str:
-    """A row that describes a sign in prose has marked its own code."""
+    """A row that describes a marker in prose has marked its own code."""
     return (word if "`" in word else f"`{word}`").replace("|", r"\|")
 
 

@@ -1,68 +1,133 @@
-"""Every format that we read or write. A format's module is imported only when it is needed."""
+"""The registry: every format that we read or write, built in or added by a plugin."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from importlib import import_module
-from typing import BinaryIO, Protocol, cast
+from typing import BinaryIO, NamedTuple
 
 from execmatrix.contract.records import Record
+from execmatrix.formats.base.markers import COLOUR
+from execmatrix.formats.base.signature import Signature
 from execmatrix.formats.base.source import Format
+from execmatrix.formats.plugins import load_plugin, plugin_names
 from execmatrix.support.errors import ExecmatrixError
 
-# Each module, below this package, exports FORMAT, or the name after a colon.
-FORMATS: Mapping[str, str] = {
-    "junit": "junit.reader",
-    "tap": "tap.reader",
-    "go-test": "go_test",
-    "ctrf": "ctrf.reader",
-    "sarif": "sarif.reader",
-    "hyperfine": "benchmarks:HYPERFINE",
-    "pytest-benchmark": "benchmarks:PYTEST_BENCHMARK",
-    "z3": "solvers.smt:Z3",
-    "cvc5": "solvers.smt:CVC5",
-    "spin": "solvers.spin",
-    "formal-summary": "ae_framework.formal_summary",
-    "formal-tool-summary": "ae_framework.formal_tool_summary",
-    "loop-summary": "ae_framework.loop_summary",
-    "verify-lite": "ae_framework.verify_lite",
-    "conformance-summary": "ae_framework.conformance_summary",
-    "security-summary": "ae_framework.security_summary",
-    "benchmark-summary": "ae_framework.benchmark_summary",
-}
+
+class BuiltIn(NamedTuple):
+    """A format's line in the registry.
+
+    `module`, below this package, defines FORMAT, or the name after a colon. The signature stands
+    here and not there, so that recognising a file imports no reader.
+    """
+
+    module: str
+    signature: Signature
+    has_writer: bool = False
 
 
+FORMATS: Mapping[str, BuiltIn] = {
+    "junit": BuiltIn("junit.reader", Signature(
+        root="(?i:testsuite|failsafe-summary)",
+        line="<testsuite|<failsafe-summary",
+        element=r"(?i:test-?(?:suites?|case)|failsafe-summary)(?![\w.-])",
+    ), has_writer=True),
+    "tap": BuiltIn("tap.reader", Signature(
+        line=r"(?i:K?TAP version \d|1\.\.\d++[ \t]*+(?:#|$|\x1b)|bail out!)"
+        rf"|ok(?:{COLOUR})*+(?: \d++(?![.\w])| - )|not ok(?: |$|\x1b)",
+        verdict=r"(?:\[ *+\d++\.\d++\] ++)?(?:K?TAP version \d|1\.\.\d++\s*+(?:#|$)"
+        r"|not ok(?: \d| -|$)|ok \d++ - |Bail out!)",
+        label="TAP",
+    ), has_writer=True),
+    "go-test": BuiltIn("go_test", Signature(
+        start=r'\{(?:"Time":"[^"]*+",)?[^\n]{0,190}?"Action"\s*+:\s*+"',
+        line=r'\{[^\n]*?"Action"\s*+:\s*+"'
+        r'(?:start|run|pause|cont|pass|bench|fail|output|skip|build-output|build-fail)"',
+        partial_keys=("Action Package", "Action Test", "Action ImportPath"),
+    )),
+    "ctrf": BuiltIn("ctrf.reader", Signature(
+        keys=("reportFormat", "results{}.tests[]"),
+        partial_keys=("results{} tool{} summary{}",),
+        is_large=True,
+    ), has_writer=True),
+    "sarif": BuiltIn("sarif.reader", Signature(
+        keys=("runs[].tool{}", "runs[].results[]"),
+        accepts=lambda log: "runs" in log and str(log.get("version")).startswith("2.1"),
+        partial_keys=("runs[] $schema",),
+        excerpt=r'"runs"\s*+:\s*+\[\s*+\]|sarif-(?:schema-)?2\.1\.0',
+        is_large=True,
+    )),
+    "hyperfine": BuiltIn("benchmarks:HYPERFINE", Signature(
+        keys=("results[].command mean?",), accepts=lambda report: report == {"results": []}, rank=2
+    )),
+    "pytest-benchmark": BuiltIn("benchmarks:PYTEST_BENCHMARK", Signature(
+        keys=("benchmarks[] machine_info{}", "benchmarks[].stats{}")
+    )),
+    # A solver's answer does not say who gave it, so these three need --format.
+    "z3": BuiltIn("solvers.smt:Z3", Signature(verdict="timeout$")),
+    "cvc5": BuiltIn("solvers.smt:CVC5", Signature(verdict="cvc5 (?:interrupted|suffered) ")),
+    "spin": BuiltIn("solvers.spin", Signature()),
+    "formal-summary": BuiltIn("ae_framework.formal_summary", Signature(
+        schemas=("formal-summary",)
+    ), has_writer=True),
+    "formal-tool-summary": BuiltIn("ae_framework.formal_tool_summary", Signature(
+        keys=("ran status timestamp", "present{}.smt", "present{} timestamp"), rank=1
+    )),
+    "loop-summary": BuiltIn("ae_framework.loop_summary", Signature(schemas=("loop-run-summary",))),
+    "verify-lite": BuiltIn("ae_framework.verify_lite", Signature(keys=("steps{} flags{}",))),
+    "conformance-summary": BuiltIn("ae_framework.conformance_summary", Signature(
+        keys=("events schemaErrors invariantViolations", "violatedInvariants[] tool",
+              "overall results[] violations[]", "runsAnalyzed statusBreakdown{} inputs"),
+        partial_keys=("schemaErrors invariantViolations", "runsAnalyzed statusBreakdown{}"),
+    )),
+    "security-summary": BuiltIn("ae_framework.security_summary", Signature(
+        schemas=("security-finding", "security-review"),
+        keys=("audits{} summary{}", "audits{} timestamp"),
+        excerpt=r'"schemaVersion"\s*+:\s*+"security-[\w-]*+/',
+        rank=1,
+    )),
+    "benchmark-summary": BuiltIn("ae_framework.benchmark_summary", Signature(
+        schemas=("benchmark-report", "bench-compare"),
+        excerpt=r'"schemaVersion"\s*+:\s*+"bench[\w-]*+/',
+    )),
+}  # fmt: skip
+EXPORTS = tuple(name for name, line in FORMATS.items() if line.has_writer)
+SIGNATURES: Mapping[str, Signature] = {name: line.signature for name, line in FORMATS.items()}
+
+# Not a format of reports: the contract's own files.
+RECORDS = "records"
+
+
+def added_formats() -> list[str]:
+    """The names that plugins add. It is slow. No plugin replaces a built-in format."""
+    return [name for name in plugin_names() if name not in FORMATS and name != RECORDS]
+
+
+def added_signatures() -> dict[str, Signature]:
+    """Raises PluginError if any plugin is broken, since its reports would go unnoticed."""
+    return {name: load_plugin(name).signature for name in added_formats()}
+
+
+def is_format(name: str) -> bool:
+    return name in FORMATS or name in added_formats()
+
+
+@cache
 def load_format(name: str) -> Format:
+    if not is_format(name):
+        known = ", ".join([*FORMATS, *added_formats()])
+        raise ExecmatrixError(f"unknown format {name!r}; choose from {known}")
     if name not in FORMATS:
-        raise ExecmatrixError(f"unknown format {name!r}; choose from {', '.join(FORMATS)}")
-    module, _, attribute = FORMATS[name].partition(":")
+        return load_plugin(name)
+    module, _, attribute = FORMATS[name].module.partition(":")
     format: Format = getattr(import_module(f"{__package__}.{module}"), attribute or "FORMAT")
-    return format
-
-
-# Each module, below this package, is a Writer.
-EXPORTS: Mapping[str, str] = {
-    "junit": "junit.writer",
-    "ctrf": "ctrf.writer",
-    "tap": "tap.writer",
-    "formal-summary": "ae_framework.formal_summary",
-}
-
-
-class Writer(Protocol):
-    """LOSSES says, a sentence each, what the format's ordinary readers will not see."""
-
-    LOSSES: Sequence[str]
-
-    def write(self, records: Iterable[Record], stream: BinaryIO) -> None: ...
-
-
-def load_writer(name: str) -> Writer:
-    if name not in EXPORTS:
-        raise ExecmatrixError(f"cannot export to {name!r}; choose from {', '.join(EXPORTS)}")
-    return cast(Writer, import_module(f"{__package__}.{EXPORTS[name]}"))
+    return format._replace(signature=FORMATS[name].signature)
 
 
 def export(records: Iterable[Record], to: str, stream: BinaryIO) -> Sequence[str]:
     """Write the records in the format `to`, and return what its ordinary readers lose."""
-    writer = load_writer(to)
+    writer = load_format(to).writer if is_format(to) else None
+    if writer is None:
+        known = [*EXPORTS, *(name for name in added_formats() if load_plugin(name).writer)]
+        raise ExecmatrixError(f"cannot export to {to!r}; choose from {', '.join(known)}")
     writer.write(records, stream)
-    return writer.LOSSES
+    return writer.losses

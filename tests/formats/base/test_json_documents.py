@@ -4,6 +4,7 @@ import copy
 import io
 import json
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -12,8 +13,8 @@ from hypothesis import strategies as st
 from execmatrix.consumers.gate.evaluate import gate
 from execmatrix.formats.base import json_stream
 from execmatrix.formats.base.source import CutOff
-from execmatrix.formats.inputs.json_document import Document
 from execmatrix.formats.inputs.reader import Inputs
+from execmatrix.formats.inputs.recognition import UnrelatedFile, recognise
 from execmatrix.support.errors import InputError
 from formats.json_samples import (
     TROUBLED,
@@ -105,14 +106,14 @@ def test_pieces_hold_exactly_the_items_of_their_array(items, indent, size):
     data = json.dumps({"list": items, "after": items}, indent=indent, ensure_ascii=False).encode()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_stream, "PIECE_BYTES", max(size, 48))
-        outline = json_stream.StreamedDocument(io.BytesIO(data), "file", 0, "list".__eq__)
-    found = outline.root["list"]
+        document = json_stream.StreamedDocument(io.BytesIO(data), "file", 0, "list".__eq__)
+    found = document.root["list"]
     if isinstance(found, json_stream.ArrayRanges):
         found = [
             item for p in found for item in json_stream.parse(b"[%b]" % data[p.start : p.stop])
         ]
-    assert outline.damage is None
-    assert repr(found) == repr(outline.root["after"]) == repr(json_stream.parse(data)["list"])
+    assert document.damage is None
+    assert repr(found) == repr(document.root["after"]) == repr(json_stream.parse(data)["list"])
 
 
 @pytest.mark.parametrize("before", [0, 3000], ids=["short", "long"])
@@ -245,7 +246,9 @@ def test_memory_does_not_grow_with_the_number_of_entries(tmp_path):
     ],
 )
 def test_other_json_is_not_taken_for_a_report(value):
-    assert Document(io.BytesIO((json.dumps(value) + "\n").encode() * 2), "file").format() is None
+    stream = io.BytesIO((json.dumps(value) + "\n").encode() * 2)
+    with suppress(UnrelatedFile):
+        assert recognise(stream, "file") == "records"
 
 
 def test_a_claim_evidence_manifest_is_refused():

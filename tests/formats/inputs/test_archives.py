@@ -11,7 +11,8 @@ import zipfile
 import pytest
 
 import execmatrix
-from execmatrix.formats.inputs import archives, rewindable
+from execmatrix.formats.base import rewindable
+from execmatrix.formats.inputs import archives
 from execmatrix.formats.inputs.walk import Walker
 
 OK = b'<testsuite><testcase name="unit"/></testsuite>'

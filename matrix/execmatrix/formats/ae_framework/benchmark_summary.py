@@ -31,7 +31,7 @@ class _Task(JsonObject, frozen=True):
     name: str
 
 
-class _Candidate(JsonObject, frozen=True):
+class _BenchmarkCandidate(JsonObject, frozen=True):
     name: str
     overall: str
     checks: dict[str, bool] | None = None
@@ -43,7 +43,7 @@ def read(source: Source) -> Iterator[Record]:
         meaning = REPORT.meaning("an entry of summary")
         yield source.record(entry.name, meaning, None, locator, None, "there is no threshold")
 
-    def candidate(entry: _Candidate, locator: str) -> Iterator[Record]:
+    def candidate(entry: _BenchmarkCandidate, locator: str) -> Iterator[Record]:
         false = [key for key in _THRESHOLDS + _STEADINESS if at(entry.checks, key) is False]
         null = [key for key in _RATIOS if number(at(entry.comparison, key)) is None]
         meaning = COMPARISON.meaning(
@@ -58,7 +58,7 @@ def read(source: Source) -> Iterator[Record]:
     report = JsonReport(source, "summary", "candidates")
     if require_version(report, "benchmark-report/v1", "bench-compare/v1") == "bench-compare/v1":
         yield from report.entries(
-            at(report.root, "candidates"), "/candidates", _Candidate, candidate
+            at(report.root, "candidates"), "/candidates", _BenchmarkCandidate, candidate
         )
     else:
         yield from report.entries(at(report.root, "summary"), "/summary", _Task, task)

@@ -82,7 +82,7 @@ class _Trace(JsonObject, frozen=True):
     trace: _Pipeline | None = None
 
 
-class _Driver(JsonObject, frozen=True):
+class _DriverSummary(JsonObject, frozen=True):
     violated_invariants: list[Any]
     events: Count | None = None
     ok: bool | None = None
@@ -90,28 +90,28 @@ class _Driver(JsonObject, frozen=True):
 
 def trace_records(report: JsonReport, value: Any, locator: str) -> Iterator[Record]:
     is_driver = at(value, "tool") == "conformance-driver"
-    summary = shaped(value, _Driver) if is_driver else shaped(value, _Trace)
+    summary = shaped(value, _DriverSummary) if is_driver else shaped(value, _Trace)
     if isinstance(summary, InvalidEntry):
-        yield report.misshapen(summary, locator, "conformance")
-    elif isinstance(summary, _Driver):
+        yield report.invalid_entry(summary, locator, "conformance")
+    elif isinstance(summary, _DriverSummary):
         report.name_tool("conformance-driver")
         yield _driver(report.source, summary, locator)
     else:
         yield from _trace(report.source, summary, locator)
 
 
-def _driver(source: Source, summary: _Driver, locator: str) -> Record:
+def _driver(source: Source, summary: _DriverSummary, locator: str) -> Record:
     violated = summary.violated_invariants
     if violated:
-        sign = "violated invariants"
+        qualifier = "violated invariants"
     elif summary.ok is False and summary.events:
-        sign = "events, no violation, and ok false"
+        qualifier = "events, no violation, and ok false"
     else:
-        sign = "events, and no violation" if summary.events else "no events"
+        qualifier = "events, and no violation" if summary.events else "no events"
     names = ", ".join(filter(None, map(text, violated)))
     message = f"violated: {names or len(violated)}" if violated else None
     return source.record(
-        "conformance", COUNTS.meaning("driver", sign), None, locator, None, message
+        "conformance", COUNTS.meaning("driver", qualifier), None, locator, None, message
     )
 
 
@@ -121,17 +121,17 @@ def _trace(source: Source, summary: _Trace, locator: str) -> Iterator[Record]:
     listed = details.schema_errors or details.invariant_violations
     message = "; ".join(notes)
     if summary.schema_errors or summary.invariant_violations or listed:
-        sign = "errors"
+        qualifier = "errors"
         message = (
             f"{summary.schema_errors} schema errors and "
             f"{summary.invariant_violations} invariant violations"
         )
     elif summary.events:
-        sign = "events, and no errors"
+        qualifier = "events, and no errors"
     else:
-        sign = "no events, and a missing file" if "missing" in message else "no events"
+        qualifier = "no events, and a missing file" if "missing" in message else "no events"
     disabled = tuple(f"the invariant {name} was disabled" for name in details.options.disable or ())
-    meaning = COUNTS.meaning("trace summary", sign)
+    meaning = COUNTS.meaning("trace summary", qualifier)
     name = _named("conformance", summary.input)
     yield source.record(name, meaning, None, locator, None, message, limitations=disabled)
     if summary.trace and (word := summary.trace.status) is not None:
@@ -162,7 +162,7 @@ class _Violation(JsonObject, frozen=True):
     message: str = ""
 
 
-class _Rule(JsonObject, frozen=True):
+class _RuleResult(JsonObject, frozen=True):
     rule_id: str
     status: str
     violation: _Violation | None = None
@@ -190,7 +190,7 @@ class _RuleResults(JsonObject, frozen=True):
     summary: _Totals = _Totals()
 
 
-class _Report(JsonObject, frozen=True):
+class _ConformanceReport(JsonObject, frozen=True):
     inputs: Any
     status: str | None = None
     runs_analyzed: float = 0
@@ -201,7 +201,7 @@ class _Report(JsonObject, frozen=True):
 def read(source: Source) -> Iterator[Record]:
     report = JsonReport(source, "results", "violations", "inputs")
     if at(report.root, "inputs") is not None:
-        yield from _report(report, report.part(report.root, _Report))
+        yield from _report(report, report.part(report.root, _ConformanceReport))
     elif at(report.root, "results") is not None:
         yield from _rule_results(report, report.part(report.root, _RuleResults))
     else:
@@ -212,7 +212,7 @@ def read(source: Source) -> Iterator[Record]:
 def _rule_results(report: JsonReport, results: _RuleResults) -> Iterator[Record]:
     words: Counter[str] = Counter()
 
-    def rule(entry: _Rule, locator: str) -> Iterator[Record]:
+    def rule(entry: _RuleResult, locator: str) -> Iterator[Record]:
         word, message = entry.status, entry.violation.message if entry.violation else None
         words[word] += 1
         marker = next(filter((message or "").startswith, (_INVALID_RULE, _TOO_SLOW)), None)
@@ -221,7 +221,7 @@ def _rule_results(report: JsonReport, results: _RuleResults) -> Iterator[Record]
         duration = None if word == "skip" else number(entry.duration)
         yield report.source.record(entry.rule_id, meaning, word, locator, duration, message)
 
-    yield from report.entries(results.results, "/results", _Rule, rule)
+    yield from report.entries(results.results, "/results", _RuleResult, rule)
     report.require_whole()
     totals, troubled = results.summary, words.total() - words["pass"] - words["skip"]
     yield from report.unshown(TOTALS.meaning("totals", _UNSHOWN), {
@@ -233,7 +233,7 @@ def _rule_results(report: JsonReport, results: _RuleResults) -> Iterator[Record]
     })  # fmt: skip
 
 
-def _report(report: JsonReport, runs: _Report) -> Iterator[Record]:
+def _report(report: JsonReport, runs: _ConformanceReport) -> Iterator[Record]:
     words: Counter[str] = Counter()
 
     def run(entry: _Input, locator: str) -> Iterator[Record]:

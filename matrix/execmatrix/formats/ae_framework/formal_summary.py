@@ -16,7 +16,7 @@ from execmatrix.formats.ae_framework import shared as words
 from execmatrix.formats.ae_framework.shared import KINDS, require_version
 from execmatrix.formats.base.carry import carried_record, pack, write_items
 from execmatrix.formats.base.json_report import JsonObject, JsonReport, at
-from execmatrix.formats.base.source import Format, Source
+from execmatrix.formats.base.source import Format, Source, Writer
 from execmatrix.formats.base.status_map import Status, StatusMap
 
 LOSSES = (
@@ -111,10 +111,10 @@ _UNSUPPORTED = ("unsupported", "run_cmd_unsupported")
 
 def _reasons(*reasons: str) -> dict[str, Classification]:
     return {
-        f"{term.word}, {sign}" if sign else term.word: meaning
-        for term in _CAUSES
-        if term.word in reasons
-        for sign, meaning in [("", term.alone), *term.beside.items()]
+        f"{status.word}, {qualifier}" if qualifier else status.word: meaning
+        for status in _CAUSES
+        if status.word in reasons
+        for qualifier, meaning in [("", status.alone), *status.beside.items()]
         if meaning
     }
 
@@ -135,7 +135,7 @@ STATUS_MAP = StatusMap(
 )  # fmt: skip
 
 
-class _Summary(JsonObject, frozen=True):
+class _FormalSummary(JsonObject, frozen=True):
     results: Any
     status: str | None = None
     ok: bool | None = None
@@ -154,7 +154,7 @@ def read(source: Source) -> Iterator[Record]:
 
     report = JsonReport(source, "results")
     require_version(report, "formal-summary/v1", "formal-summary/v2")
-    summary = report.part(report.root, _Summary)
+    summary = report.part(report.root, _FormalSummary)
     report.name_revision(at(report.root, "metadata", "gitCommit"))
     yield from report.entries(summary.results, "/results", FormalResult, result)
     report.require_whole()
@@ -168,17 +168,24 @@ def read(source: Source) -> Iterator[Record]:
 
 def _legacy_record(source: Source, entry: FormalResult, locator: str) -> Record:
     name, word, reason = entry.name, entry.status, entry.reason
-    signs = words.signs_of(name, entry.code, entry.duration_ms)
+    qualifiers = words.qualifiers_of(name, entry.code, entry.duration_ms)
     if word != "ok":
         cause = reason or word
-        signs = [*(f"{cause}, {sign}" for sign in signs), cause]
+        qualifiers = [*(f"{cause}, {qualifier}" for qualifier in qualifiers), cause]
     elif entry.code:
-        signs = ["a code other than 0"]
-    elif reason != "ran" and any(reason == term.word for term in _CAUSES):
-        signs = ["a reason for trouble"]
-    meaning = STATUS_MAP.meaning(word, *signs)
+        qualifiers = ["a code other than 0"]
+    elif reason != "ran" and any(reason == status.word for status in _CAUSES):
+        qualifiers = ["a reason for trouble"]
+    meaning = STATUS_MAP.meaning(word, *qualifiers)
     facts = words.believed(source, name, name, meaning, entry.code, entry.duration_ms)
     return source.record(name, meaning, word, locator, message=reason, **facts)
 
 
-FORMAT = Format("formal-summary", "a formal summary", "model-check", read, STATUS_MAP.words)
+FORMAT = Format(
+    "formal-summary",
+    "a formal summary",
+    "model-check",
+    read,
+    STATUS_MAP.words,
+    writer=Writer(write, LOSSES),
+)

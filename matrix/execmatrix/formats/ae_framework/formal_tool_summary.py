@@ -68,7 +68,7 @@ _VIOLATED = re.compile(
 _LONGEST_OUTPUT = 4000
 
 
-class _Summary(JsonObject, frozen=True):
+class _ToolSummary(JsonObject, frozen=True):
     status: str
     tool: str | None = None
     solver: str | None = None
@@ -124,9 +124,9 @@ def _runner_of(summary: dict[str, Any]) -> str:
 
 
 def _tool_records(report: JsonReport, runner: str, value: Any, locator: str) -> Iterator[Record]:
-    summary, source = shaped(value, _Summary), report.source
+    summary, source = shaped(value, _ToolSummary), report.source
     if isinstance(summary, InvalidEntry):
-        yield report.misshapen(summary, locator, runner)
+        yield report.invalid_entry(summary, locator, runner)
         return
     tool = summary.solver or summary.engine or summary.backend or summary.tool
     report.name_tool(tool and tool.partition(":")[0], summary.version)
@@ -139,7 +139,7 @@ def _tool_records(report: JsonReport, runner: str, value: Any, locator: str) -> 
 
 
 def _meanings(
-    runner: str, summary: _Summary, source: Source
+    runner: str, summary: _ToolSummary, source: Source
 ) -> list[tuple[Classification, str | None]]:
     word, output, code = summary.status, summary.output or "", summary.exit_code
     if word == "ran" and code is None and runner != "apalache":
@@ -148,8 +148,10 @@ def _meanings(
         return [(STATUS_MAP.meaning("launch marker", marker), output)]
     # The runners count in UTF-16 units.
     is_cut = len(output.encode("utf-16-le")) >= 2 * _LONGEST_OUTPUT
-    signs = _evidence(runner, summary, code, is_cut) + words.signs_of(runner, code, summary.time_ms)
-    by_status = STATUS_MAP.meaning(word, *signs)
+    qualifiers = _evidence(runner, summary, code, is_cut) + words.qualifiers_of(
+        runner, code, summary.time_ms
+    )
+    by_status = STATUS_MAP.meaning(word, *qualifiers)
     fallback = [(by_status, None if word == "ran" else output or None)]
     readable = word == "failed" or (word, code) == ("ran", 0)
     if runner not in ("smt", "spin") or summary.output is None or not readable:
@@ -172,19 +174,19 @@ def _launch_marker(output: str, code: int | None) -> str | None:
     return "ENOBUFS" if "ENOBUFS" in output else None
 
 
-def _evidence(runner: str, summary: _Summary, code: int | None, is_cut: bool) -> list[str]:
-    """The signs that only a per-tool summary has."""
+def _evidence(runner: str, summary: _ToolSummary, code: int | None, is_cut: bool) -> list[str]:
+    """The qualifiers that only a per-tool summary has."""
     output = summary.output
     if runner in ("tla", "apalache") and _VIOLATED.search(output or ""):
         return [f"{_VIOLATION}, code {code}", _VIOLATION]
-    signs = [f"{runner}, a code other than 0", "a code other than 0"] if code else []
+    qualifiers = [f"{runner}, a code other than 0", "a code other than 0"] if code else []
     if runner == "lean" and output is not None and "sorry" not in output:
-        signs.append(_CUT if is_cut else "lean, no sorry")
+        qualifiers.append(_CUT if is_cut else "lean, no sorry")
     if runner == "smt" and output is not None and not output.strip():
-        signs.append("smt, no output")
+        qualifiers.append("smt, no output")
     if runner == "csp":
-        signs.append(f"{summary.backend}, resultStatus {summary.result_status}")
-    return signs
+        qualifiers.append(f"{summary.backend}, resultStatus {summary.result_status}")
+    return qualifiers
 
 
 FORMAT = Format(

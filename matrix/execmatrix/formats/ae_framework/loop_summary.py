@@ -33,7 +33,7 @@ class _Iteration(JsonObject, frozen=True):
     validation: _Validation
 
 
-class _Summary(JsonObject, frozen=True):
+class _LoopSummary(JsonObject, frozen=True):
     iterations: Any
     result: str = ""
 
@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[Record]:
 
     report = JsonReport(source, "iterations")
     require_version(report, "loop-run-summary/v1")
-    summary = report.part(report.root, _Summary)
+    summary = report.part(report.root, _LoopSummary)
     yield from report.entries(summary.iterations, "/iterations", _Iteration, step)
     report.require_whole()
     if not summary.iterations:

@@ -78,12 +78,12 @@ CAUSES = (
 )
 
 
-def signs_of(runner: str, code: int | None, duration: Any) -> list[str]:
+def qualifiers_of(runner: str, code: int | None, duration: Any) -> list[str]:
     """What refines a word in the tables above, the strongest first."""
-    signs = [f"{runner}, code {code}", runner] if runner in KINDS else []
+    qualifiers = [f"{runner}, code {code}", runner] if runner in KINDS else []
     if runner == "apalache" and code != 124:
-        signs.append("apalache, not code 124")
-    return [*signs, "with a duration"] if duration is not None else signs
+        qualifiers.append("apalache, not code 124")
+    return [*qualifiers, "with a duration"] if duration is not None else qualifiers
 
 
 def believed(

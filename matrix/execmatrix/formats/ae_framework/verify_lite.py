@@ -35,7 +35,7 @@ class _Step(JsonObject, frozen=True):
     retried: bool | None = None
 
 
-class _Summary(JsonObject, frozen=True):
+class _VerifyLiteSummary(JsonObject, frozen=True):
     steps: dict[str, Any]
     traceability: Any = None
 
@@ -55,7 +55,7 @@ def read(source: Source) -> Iterator[Record]:
         yield source.record(name, meaning, entry.status, locator, None, entry.notes, **facts)
 
     report = JsonReport(source)
-    summary = report.part(report.root, _Summary)
+    summary = report.part(report.root, _VerifyLiteSummary)
     report.name_revision(at(report.root, "metadata", "gitCommit"))
     yield from report.members(summary.steps, "/steps", _Step, step)
     report.require_whole()

@@ -13,6 +13,7 @@ from execmatrix.contract.records import ENCODER, RECORD_DECODER, Record, Unresol
 from execmatrix.formats.base.source import Source
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MIB
+from execmatrix.support.spool import Spool
 
 Exported = TypeVar("Exported")
 Appearance = Literal["passed", "failed", "skipped", "expected-failure", "broken"]
@@ -20,6 +21,7 @@ Appearance = Literal["passed", "failed", "skipped", "expected-failure", "broken"
 # The name of the property or key that holds the record.
 CARRIER = "execmatrix"
 
+_BLOCK_LENGTH = 64 * 1024
 _INVALID = "the record that this entry carries is not valid"
 # JSON lets these stand in a string, but XML, YAML or readers of lines do not.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -57,14 +59,17 @@ def pack(record: Record) -> str:
 
 def spooled(head: Callable[[], str], entries: Iterable[str], stream: BinaryIO) -> None:
     """Write the entries after a head that counts them, so that a cut-off export shows."""
-    import shutil
-    import tempfile
-
-    with tempfile.TemporaryFile(buffering=MIB) as spool:
-        spool.writelines(map(str.encode, entries))
-        stream.write(head().encode())
-        spool.seek(0)
-        shutil.copyfileobj(spool, stream, MIB)
+    spool = Spool[bytes](MIB, bytes, bytes)
+    block: list[str] = []
+    size = 0
+    for entry in entries:
+        block.append(entry)
+        if (size := size + len(entry)) >= _BLOCK_LENGTH:
+            spool.append("".join(block).encode(), size)
+            block, size = [], 0
+    stream.write(head().encode())
+    stream.writelines(spool)
+    stream.write("".join(block).encode())
 
 
 def carried_record(
@@ -107,7 +112,7 @@ def _unpacked(packed: bytes) -> Record:
     if ENCODER.encode(record) == packed:
         return record
     # It was respelled, or a key is repeated: it takes the whole validator to tell which.
-    from execmatrix.contract.validate import parse_records
+    from execmatrix.contract.validate import parse_records  # Slow to import.
 
     return parse_records(packed, CARRIER)[0]
 

@@ -12,11 +12,11 @@ from execmatrix.contract.classification import CONTRADICTORY, UNREADABLE, Classi
 from execmatrix.contract.io.chunks import LineCounter
 from execmatrix.contract.records import Record, Tool, keys_are_unique
 from execmatrix.contract.spelling import none_if_placeholder
+from execmatrix.formats.base.content import json_content
 from execmatrix.formats.base.json_stream import ArrayRanges, RepeatedKey, StreamedDocument, parse
 from execmatrix.formats.base.source import Source
 from execmatrix.formats.base.status_map import Status, StatusMap
 from execmatrix.formats.base.stray_text import check_banner
-from execmatrix.formats.inputs.json_document import content_of
 
 T = TypeVar("T")
 # Takes an entry and its JSON Pointer.
@@ -35,21 +35,27 @@ class JsonObject(msgspec.Struct, frozen=True, gc=False, rename="camel"):
 
 
 class InvalidEntry(msgspec.Struct):
+    """A value that does not fit the type that a reader asked for."""
+
     value: Any
     problem: str
 
 
 class JsonReport:
-    """The arrays under the keys `lists` and `holder` may be read only by `entries` or `values`."""
+    """A JSON report that is being read.
+
+    The arrays under the keys `lists` and `holder` may be read only by `entries` or `values`.
+    """
 
     def __init__(self, source: Source, *lists: str, holder: str | None = None) -> None:
         self.source = source
-        self._stream, start = content_of(source.stream)
+        self._stream, start = json_content(source.stream)
         self._stream.seek(0)
         check_banner(self._stream.read(start), source)
-        outline = StreamedDocument(self._stream, source.name, start, lists.__contains__, holder)
-        self.root, self.damage = outline.root, outline.damage
-        self.misshapen_entries = 0
+        document = StreamedDocument(self._stream, source.name, start, lists.__contains__, holder)
+        self.root, self.damage = document.root, document.damage
+        source.damage = self.damage
+        self.invalid_entries = 0
 
     def part(self, value: Any, shape: type[T]) -> T:
         """A part without which nothing can be read."""
@@ -101,7 +107,7 @@ class JsonReport:
 
         def read_any(entry: Any, locator: str) -> Iterable[Record]:
             if isinstance(entry, InvalidEntry):
-                return [self.misshapen(entry, locator)]
+                return [self.invalid_entry(entry, locator)]
             return read(entry, locator)
 
         def records(batch: list[Any]) -> Iterator[Record]:
@@ -125,12 +131,12 @@ class JsonReport:
             entry = shaped(values[name], shape)
             locator = f"{pointer}/{name.replace('~', '~0').replace('/', '~1')}"
             if isinstance(entry, InvalidEntry):
-                yield self.misshapen(entry, locator, name)
+                yield self.invalid_entry(entry, locator, name)
             else:
                 yield from read(name, entry, locator)
 
-    def misshapen(self, entry: InvalidEntry, locator: str, name: str | None = None) -> Record:
-        self.misshapen_entries += 1
+    def invalid_entry(self, entry: InvalidEntry, locator: str, name: str | None = None) -> Record:
+        self.invalid_entries += 1
         if name is None:
             keys = entry.value if isinstance(entry.value, dict) else {}
             name = next(filter(None, (text(keys.get(key)) for key in _NAME_KEYS)), "")
@@ -185,7 +191,9 @@ def shaped(value: Any, shape: type[T], *, strict: bool = True) -> T | InvalidEnt
     try:
         return msgspec.convert(value, shape, strict=strict)
     except msgspec.ValidationError as error:
-        problem = re.sub("Expected .*Repeated`", "A key is written twice", str(error))
+        problem = re.sub(
+            f"Expected .*{RepeatedKey.__name__}`", "A key is written twice", str(error)
+        )
         return InvalidEntry(value, problem[0].lower() + problem[1:].replace("`$.", "`"))
 
 

@@ -1,4 +1,4 @@
-"""Reading a JSON document of any size, except for its long lists, which stay in the file."""
+"""A streaming JSON parser that finds where long arrays lie, for msgspec to decode in pieces."""
 
 import json
 import re
@@ -27,11 +27,11 @@ _SYNTAX = msgspec.json.Decoder(msgspec.Raw)
 
 
 class RepeatedKey:
-    """In place of the values of a key that is written twice. No reader's shape accepts it."""
+    """A placeholder for the values of a key that is written twice. No reader accepts it."""
 
 
 class ArrayRanges(list[Any]):
-    """In place of an array: each range of the file that holds some whole items, or a long item."""
+    """A placeholder for an array: ranges of the file that hold whole items, and long items."""
 
 
 def _add(members: dict[str, Any], key: str, value: Any) -> None:
@@ -67,10 +67,12 @@ def parse(data: bytes) -> Any:
 
 
 class StreamedDocument:
-    """`root` is as much of the value at `start` as could be read; `damage` says why not more.
+    """A JSON document whose long arrays stay in the file.
 
-    A long or unfinished array becomes Pieces if `stays_in_file` says so of its key, or if its key
-    is `holder`. The long items of the latter hold such arrays in turn, so they are outlined too.
+    `root` is as much of the value at `start` as could be read; `damage` says why not more.
+
+    A long or unfinished array becomes ArrayRanges if `stays_in_file` says so of its key, or if its
+    key is `holder`. The latter's long items hold such arrays in turn, so they are streamed too.
     """
 
     def __init__(
@@ -242,8 +244,8 @@ class StreamedDocument:
         return kind(self._name, problem, LineCounter(self._stream).line_at(offset))
 
 
-class Skim(StreamedDocument):
-    """An outline that checks all the syntax, but keeps only the members with these keys."""
+class SkimmedDocument(StreamedDocument):
+    """A streamed document that checks all the syntax, but keeps only members with these keys."""
 
     def __init__(self, stream: BinaryIO, name: str, start: int, keys: Container[str]) -> None:
         self._keys = keys

@@ -4,22 +4,16 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from execmatrix.formats.base.content import COMPRESSED_MARKS, utf16_encoding
 from execmatrix.formats.base.markers import COLOUR
 from execmatrix.formats.base.source import Source
 from execmatrix.formats.base.stray_text import StrayLines
 from execmatrix.support.limits import MAX_ENTRY_BYTES, MIB
 
 _BLOCK_BYTES = 64 * 1024
-# How UTF-16 starts: with its byte order mark, or with two ASCII characters.
-_WIDE_STARTS = {
-    "utf-16-le": rb"\xff\xfe|(?:[\t-~]\0){2}",
-    "utf-16-be": rb"\xfe\xff|(?:\0[\t-~]){2}",
-}
 # node:test copies what a test prints into comments, so a lone zero there is no damage.
 _PRINTED_ZEROS = r"\s*+# [^\0]*+(?:\0(?!\0)[^\0]*+)++"
 _ZEROS = "holds zero bytes, which a crash leaves, and so does UTF-16 text joined to other text"
-# gzip, zstd, xz, bzip2 and zip, as UTF-8 decoding leaves their first bytes.
-_PACKED = ("\x1f\ufffd\x08", "(\ufffd/\ufffd", "\ufffd7zXZ", "1AY&SY", "PK\x03\x04")
 
 
 def line_blocks(source: Source) -> Iterator[tuple[list[str], bool]]:
@@ -27,8 +21,7 @@ def line_blocks(source: Source) -> Iterator[tuple[list[str], bool]]:
 
     Raises InputError at the first line that is not text.
     """
-    head = source.stream.read(4)
-    wide = next((name for name, start in _WIDE_STARTS.items() if re.match(start, head)), None)
+    wide = utf16_encoding(source.stream.read(4))
     source.stream.seek(0)
     lines_before = 0
     for text in _whole_lines(source, wide or "utf-8"):
@@ -40,6 +33,25 @@ def line_blocks(source: Source) -> Iterator[tuple[list[str], bool]]:
         lines_before += len(lines)
         if last:
             yield [last], False
+
+
+def report_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """The number and text of each line that fits the `line` of the format's signature.
+
+    Other lines are a log. Raises InputError if they hold a second report, or the last is cut off.
+    """
+    is_own = re.compile(source.format.signature.line).match
+    stray, number = StrayLines(source, own=(source.format.name,)), 0
+    for lines, ended in line_blocks(source):
+        if not ended and source.options.exit_code != 0:
+            raise source.cut_off("is cut off inside its last line", number + 1)
+        for line in lines:
+            number += 1
+            if is_own(text := line.strip()):
+                yield number, text
+            else:
+                stray.add(line, number)
+    stray.check()
 
 
 def _whole_lines(source: Source, encoding: str) -> Iterator[str]:
@@ -63,13 +75,13 @@ def _first_problem(
     text: str, lines: list[str], source: Source, wide: str | None
 ) -> tuple[int, str] | None:
     """The index of the first line that cannot be read, and why."""
-    has_packed = any(mark in text for mark in _PACKED)
+    has_packed = any(mark in text for mark in COMPRESSED_MARKS)
     if not (has_packed or "\0" in text or len(text) > MAX_ENTRY_BYTES) and (
         not wide or text.isascii()
     ):
         return None
     for index, line in enumerate(lines):
-        if has_packed and any(mark in line for mark in _PACKED):
+        if has_packed and any(mark in line for mark in COMPRESSED_MARKS):
             return index, "holds compressed data after its text; give each report a file of its own"
         if "\0" in line and not re.fullmatch(_PRINTED_ZEROS, line):
             return index, _ZEROS
@@ -86,7 +98,9 @@ def _hides_report(line: str, source: Source, wide: str) -> bool:
     if "\ufffe" in line or "\u0a00" in line:
         return True
     narrow, stray = line.encode(wide).decode(errors="replace"), StrayLines(source)
-    return any(mark in narrow for mark in _PACKED) or any(map(stray.report_in, clean_lines(narrow)))
+    return any(mark in narrow for mark in COMPRESSED_MARKS) or any(
+        map(stray.report_in, clean_lines(narrow))
+    )
 
 
 def clean_lines(text: str) -> list[str]:

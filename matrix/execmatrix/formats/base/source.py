@@ -1,7 +1,7 @@
-"""A report that is being read, and the records made from its entries."""
+"""A format, and a report in it that is being read."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Any, BinaryIO, Literal, NamedTuple
@@ -13,6 +13,7 @@ from execmatrix.contract.io.sequence import NAME_LENGTH, result_id
 from execmatrix.contract.records import Origin, Reason, Record, Subject
 from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
+from execmatrix.formats.base.signature import Signature
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
 from execmatrix.support.secrets import mask_urls
@@ -23,6 +24,7 @@ MAX_MESSAGE_LENGTH = 2000
 # What a reader must keep of a message, so that a secret across the cut is still recognised.
 MAX_RAW_MESSAGE_LENGTH = 4 * MAX_MESSAGE_LENGTH
 NAMELESS = "(no name)"
+MAX_LINE = 10**9
 
 
 class CutOff(InputError):
@@ -60,8 +62,15 @@ class StatusRow(NamedTuple):
     naive: Literal["pass", "fail", "skip"]
 
 
+class Writer(NamedTuple):
+    """A format's exporter. `losses` says, a sentence each, what ordinary readers will not see."""
+
+    write: Callable[[Iterable[Record], BinaryIO], None]
+    losses: Sequence[str]
+
+
 class Format(NamedTuple):
-    """A format's module exports one of these as FORMAT.
+    """A report format: its reader, status table, signature and optional writer.
 
     `read` yields records as it goes, and raises `source.damaged(...)` where it cannot go on.
     """
@@ -71,12 +80,18 @@ class Format(NamedTuple):
     kind: Kind
     read: Callable[["Source"], Iterator[Record]]
     words: Sequence[StatusRow]
+    # A built-in format gets it from its line in the registry.
+    signature: Signature = Signature()
+    writer: Writer | None = None
     # The tool prints nothing when it has nothing to check, and then exits 0.
     may_be_empty: bool = False
 
 
 class Source:
-    """Readers set `tool` and `revision` as soon as the report names them."""
+    """A report that is being read, and the factory of its records.
+
+    Readers set `tool` and `revision` as soon as the report names them.
+    """
 
     def __init__(self, stream: BinaryIO, name: str, format: Format, options: AdaptOptions) -> None:
         self.stream = stream
@@ -87,6 +102,8 @@ class Source:
         self.revision = none_if_placeholder(options.revision)
         # Carried records bring their own ids, which may repeat.
         self.carries_records = False
+        # Damage that a parser read past. It is raised at the end if the reader has not done so.
+        self.damage: InputError | None = None
         stream.seek(0)
         self.digest = digest_of_stream(stream)
         stream.seek(0)
@@ -148,9 +165,6 @@ class Source:
 
     def cut_off(self, problem: str, line: int | None = None) -> InputError:
         return CutOff(self.name, problem, line)
-
-
-MAX_LINE = 10**9
 
 
 def locate(record: Record, file: object, line: object) -> None:

@@ -8,7 +8,7 @@ from execmatrix.formats.base.source import StatusRow
 
 
 class Status(NamedTuple):
-    """A word, what a careless reader makes of it, and what it means alone and beside a sign."""
+    """A word, what a careless reader makes of it, and its meaning alone and with a qualifier."""
 
     word: str
     naive: Literal["pass", "fail", "skip"]
@@ -17,23 +17,25 @@ class Status(NamedTuple):
 
 
 class StatusMap:
-    """`words` is the published table; a row with a sign is written `word (sign)`."""
+    """A status table. `words` is its published form, with rows such as `word (qualifier)`."""
 
-    def __init__(self, *terms: Status) -> None:
-        self._terms = {term.word: term for term in terms}
+    def __init__(self, *statuses: Status) -> None:
+        self._statuses = {status.word: status for status in statuses}
         self.words = [
-            StatusRow(f"{term.word} ({sign})" if sign else term.word, meaning, term.naive)
-            for term in terms
-            for sign, meaning in [("", term.alone), *term.beside.items()]
+            StatusRow(
+                f"{status.word} ({qualifier})" if qualifier else status.word, meaning, status.naive
+            )
+            for status in statuses
+            for qualifier, meaning in [("", status.alone), *status.beside.items()]
             if meaning
         ]
 
-    def meaning(self, word: str, *signs: str | None) -> Classification:
-        """What the word means beside the first sign that refines it. No other word is a pass."""
-        term = self._terms.get(word)
-        if term is None:
+    def meaning(self, word: str, *qualifiers: str | None) -> Classification:
+        """The word's meaning with the first qualifier that refines it. No other word passes."""
+        status = self._statuses.get(word)
+        if status is None:
             return UNKNOWN_WORD
-        for sign in signs:
-            if sign and sign in term.beside:
-                return term.beside[sign]
-        return term.alone or UNKNOWN_WORD
+        for qualifier in qualifiers:
+            if qualifier and qualifier in status.beside:
+                return status.beside[qualifier]
+        return status.alone or UNKNOWN_WORD

@@ -1,99 +1,75 @@
-"""Telling a second report from chatter, in the text that is not a report's own."""
+"""The detector of a second report, in the text that is not a report's own."""
 
 import re
 from codecs import BOM_UTF8
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from execmatrix.formats.base.markers import COLOUR
+from execmatrix.formats.base.signature import Signature
 from execmatrix.formats.base.source import Source
-from execmatrix.formats.inputs import unread
+from execmatrix.formats.registry import SIGNATURES, added_signatures
+from execmatrix.formats.unread import SUMMARIES, UNREAD
 
 # An element starts a line or follows other markup, also that of a file with no last line end;
-# a log's sentence may only mention one. A declaration is no sign, since tests print XML too.
+# a log's sentence may only mention one. A declaration proves nothing, since tests print XML too.
 _ELEMENT = r"(?:^|[>}\]])\s*+<(?:[\w.-]{1,40}+:)?(?=\w)"
-_JUNIT_ELEMENTS = r"(?i:test-?(?:suites?|case)|failsafe-summary)(?![\w.-])"
 _MAX_TAG_LENGTH = 500
-
-# The keys that mark a JSON report that we read, each with the bracket that opens its value.
-_KEYS = (
-    "schemaVersion resultId",
-    "Action Package",
-    "Action Test",
-    "Action ImportPath",
-    "reportFormat",
-    "results{ tests[",
-    "results{ tool{ summary{",
-    "runs[ tool{",
-    "runs[ results[",
-    "runs[ $schema",
-    "benchmarks[ machine_info{",
-    "benchmarks[ stats{",
-    "results[ command mean",
-    "steps{ flags{",
-    "schemaErrors invariantViolations",
-    "violatedInvariants[ tool",
-    "overall results[ violations[",
-    "runsAnalyzed statusBreakdown{",
-    "ran status timestamp",
-    "present{ timestamp",
-    "present{ smt",
-    "audits{ summary{",
-    "audits{ timestamp",
-)
-_KEY_SETS = [frozenset(keys.split()) for keys in _KEYS]
-# Without their nesting these are common words, so they mark nothing in a log line or among tests.
-# Any object that a program prints may have a uuid, a name and a status.
-_UNREAD_KEY_SETS = [
-    frozenset(re.split("[ .]", row.sign)) for row in unread.JSON if row.sign != "uuid name status"
-]
-_KNOWN_KEYS = frozenset().union(*_KEY_SETS, *_UNREAD_KEY_SETS)
 _LOG_LINE = r'\{.{0,200}?"(?:level|levelname|lvl|msg)"\s*+:\s*+["\d]'
 _KEY = r'"([\w$@-]{1,40}+)"\s*+:\s*+([\[{]?)'
-# Where a value tells: records and the legacy summaries, events of libtest and Cucumber, and SARIF.
-_MARKING_VALUES = (
-    r'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-unresolved'
-    r"|formal-summary|loop-run-summary|bench[\w-]*+|security-[\w-]*+)/"
-    r'|"type"\s*+:\s*+"(?:suite|test)"\s*+,\s*+"(?:event"|name":\s*+"[^"]*+",\s*+"event")'
-    r'|\{"test(?:Run|Case|Step)(?:Started|Finished)":'
-    r'|"runs"\s*+:\s*+\[\s*+\]|sarif-(?:schema-)?2\.1\.0'
+# What is left of an XML report that lost its start.
+_REMAINS = r"(?i)</(?:\w++:)?(?:testcase|testsuites?)>|<(?:failure|error|skipped)(?:/>|\s++\w++=)"
+_RECORDS = Signature(
+    keys=("schemaVersion resultId",),
+    schemas=("execution-result", "invocation-error", "migration-unresolved"),
 )
 
-# Verdicts in text, by who writes them. Each is matched at the start of a stripped line.
-_VERDICTS = {
-    "tap": r"(?:\[ *+\d++\.\d++\] ++)?(?:K?TAP version \d|1\.\.\d++\s*+(?:#|$)|not ok(?: \d| -|$)"
-    r"|ok \d++ - |Bail out!)",
-    "go test": r"--- (?:FAIL|PASS|SKIP): \S++ \(\d|(?:FAIL|ok)\s++\S++\s++"
-    r"(?:\d++\.\d++s|\(cached\)|\[(?:build|setup) failed\])",
-    "smt": r"""(?:un)?sat$|unknown(?: \(\w++\))?$|\(error "|\(:reason-unknown """,
-    "z3": "timeout$",
-    "cvc5": "cvc5 (?:interrupted|suffered) ",
-    "spin": r"State-vector \d.*, errors: \d|pan:\d++: |spin: .*?\bError: ",
-    "cargo test": r"test result: (?:ok|FAILED)\. \d|test \S++ \.\.\. (?:ok|FAILED)$"
-    r"|running \d++ tests?$|Summary \[.*\] \d++(?:/\d++)? tests? run",
-    "pytest": r"(?:=++ )?(?:\d++ (?:failed|passed|errors?|skipped)\b[\w ,]*?|no tests ran)"
-    r" in \d++\.\d++s|(?:FAILED|ERROR) \S+\.py::|=++ test session starts",
-    "unittest": r"Ran \d++ tests? in \d|FAILED \((?:failures|errors)=\d",
-    "Jest or Vitest": r"(?:Tests:?|Test Suites:|Test Files)\s++\d++ (?:failed|passed|skipped)"
-    r"|FAIL\s++\S+\.(?:test|spec)\.\w",
-    "Mocha or Playwright": r"\d++ failing$|\d++ (?:passing|passed) \(\d|\d++ failed$",
-    "node:test": r"\u2139 (?:fail|pass) \d++$|\u2716 failing tests:",
-    "RSpec, Minitest or ExUnit": r"\d++ (?:examples?|runs?|(?:doc)?tests?|specs?), "
-    r"(?:\d++ \w++, )*?\d++ failures?",
-    "Cucumber": r"\d++ scenarios? (?:\(\d|passed, \d)",
-    "Maven or Gradle": r"(?:\[\w++\] )?Tests run: \d++, ++Failures: \d|\d++ tests completed, \d",
-    "PHPUnit": r"Tests: \d++, Assertions: \d|OK \(\d++ tests?, \d++ assertion",
-    "dotnet test": r"(?:Failed|Passed)! ++- Failed:|Test Run (?:Failed|Successful)\.$",
-    "CTest": r"\d++% tests passed, \d++ tests failed",
-    "GoogleTest": r"\[  (?:FAILED|PASSED)  \] ",
-    "prove": r"Result: (?:FAIL|PASS|NOTESTS)$|Files=\d++, Tests=\d",
-    "Robot Framework": r"\d++ tests?, \d++ passed, \d++ failed",
-}
-_TITLES = {"tap": "TAP", "smt": "a solver", "spin": "SPIN"}
+
+class _Patterns:
+    """All signatures, in the form in which a line is searched. Each is compiled on first use."""
+
+    def __init__(self) -> None:
+        read = [*SIGNATURES.items(), *added_signatures().items(), ("records", _RECORDS)]
+        unread = [(row.title, row.signature) for row in UNREAD]
+        self._named = [*read, *unread, *SUMMARIES.items()]
+        self._signatures = [signature for _, signature in self._named]
+        self.read_keys = [keys for _, signature in read for keys in signature.flat_keys()]
+        self.all_keys = self.read_keys + [keys for _, each in unread for keys in each.flat_keys()]
+        self.known_keys = frozenset[str]().union(*self.all_keys)
+        self._verdicts: dict[tuple[str, ...], re.Pattern[str]] = {}
+
+    @cached_property
+    def elements(self) -> re.Pattern[str]:
+        return re.compile("|".join(filter(None, (s.element or s.root for s in self._signatures))))
+
+    @cached_property
+    def excerpts(self) -> re.Pattern[str]:
+        schemas = "|".join(re.escape(schema) for s in self._signatures for schema in s.schemas)
+        excerpts = [s.excerpt for s in self._signatures if s.excerpt]
+        return re.compile("|".join([rf'"schemaVersion"\s*+:\s*+"(?:{schemas})/', *excerpts]))
+
+    def writer_of(self, line: str, own: tuple[str, ...]) -> str | None:
+        """The tool whose verdict starts this line, unless it is one of `own`."""
+        if own not in self._verdicts:
+            groups = [
+                f"(?P<row{index}>{pattern})"
+                for index, (name, s) in enumerate(self._named)
+                # XML is noticed by its elements.
+                if name not in own and (pattern := s.verdict or ("" if s.root else s.line))
+            ]
+            self._verdicts[own] = re.compile("|".join(groups))
+        if not (verdict := self._verdicts[own].match(line)):
+            return None
+        name, signature = self._named[int(str(verdict.lastgroup).removeprefix("row"))]
+        return signature.label or name
+
+
+_patterns = cache(_Patterns)
 
 
 class StrayLines:
-    """Takes the lines that a reader has no use for. `own` names the verdicts that it reads itself.
+    """The lines that a reader has no use for, which may hold a second report.
 
+    `own` names the formats whose verdicts the reader takes itself.
     A second report is not read: where the one ends and the other begins is only a guess.
     """
 
@@ -114,11 +90,10 @@ class StrayLines:
             return "XML"
         if ('"' in line or line.startswith(("{", "["))) and self._is_json_report(line, among_tests):
             return "JSON"
-        verdict = None if among_tests else _verdicts(self._own).match(line.strip())
-        if verdict and verdict.lastindex:
-            writer = list(_VERDICTS)[verdict.lastindex - 1]
-            return f"the text of {_TITLES.get(writer, writer)}"
-        return None
+        if among_tests or not (text := line.strip()):
+            return None
+        writer = _patterns().writer_of(text, self._own)
+        return writer and f"the text of {writer}"
 
     def check(self) -> None:
         """Raises InputError if there was a second report."""
@@ -131,37 +106,24 @@ class StrayLines:
         if line.startswith(("{", "[")):
             self._keys = set()
         keys = {key + end for key, bracket in re.findall(_KEY, line) for end in ("", bracket)}
-        if new := (keys & _KNOWN_KEYS) - self._keys:
+        if new := (keys & _patterns().known_keys) - self._keys:
             self._keys |= new
             is_log = among_tests or bool(re.match(_LOG_LINE, line))
             if _mark_report(frozenset(self._keys), is_log):
                 return True
-        return bool(re.search(_MARKING_VALUES, line))
+        return bool(_patterns().excerpts.search(line))
 
 
 @lru_cache(maxsize=256)
 def _mark_report(keys: frozenset[str], is_log: bool) -> bool:
-    return any(map(keys.issuperset, _KEY_SETS if is_log else _KEY_SETS + _UNREAD_KEY_SETS))
+    # Without nesting, the unread formats' keys are too common to count in a log or among tests.
+    patterns = _patterns()
+    return any(map(keys.issuperset, patterns.read_keys if is_log else patterns.all_keys))
 
 
 def _has_report_element(line: str) -> bool:
     starts = (element.end() for element in re.finditer(_ELEMENT, line))
-    return any(_report_elements().match(line, at, at + _MAX_TAG_LENGTH) for at in starts)
-
-
-@cache
-def _report_elements() -> re.Pattern[str]:
-    return re.compile("|".join((_JUNIT_ELEMENTS, *(row.sign for row in unread.XML))))
-
-
-@cache
-def _verdicts(own: tuple[str, ...]) -> re.Pattern[str]:
-    groups = (f"({'(?!)' if name in own else pattern})" for name, pattern in _VERDICTS.items())
-    return re.compile("|".join(groups))
-
-
-# What is left of an XML report that lost its start.
-_REMAINS = r"(?i)</(?:\w++:)?(?:testcase|testsuites?)>|<(?:failure|error|skipped)(?:/>|\s++\w++=)"
+    return any(_patterns().elements.match(line, at, at + _MAX_TAG_LENGTH) for at in starts)
 
 
 def check_banner(banner: bytes, source: Source, first_line: int = 1) -> None:

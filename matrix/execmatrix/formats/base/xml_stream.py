@@ -16,9 +16,9 @@ from typing import BinaryIO, TypeAlias, cast
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
+from execmatrix.formats.base.content import HEAD_BYTES
 from execmatrix.formats.base.source import Source
 from execmatrix.formats.base.stray_text import check_banner
-from execmatrix.formats.inputs.recognition import HEAD_BYTES
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_ENTRY_BYTES, MAX_NESTING, MIB
 
@@ -30,7 +30,7 @@ Piece: TypeAlias = tuple[str, list[Element]]
 
 _SUITES = ("testsuites", "testsuite")
 # Up to where the XML begins, after any blank lines or banner.
-_START = rb"\A(?:\xef\xbb\xbf)?\s*+(?=<[?!\w])|(?=<\?xml\s|<(?i:testsuite)|<failsafe-)"
+_START = rb"\A(?:\xef\xbb\xbf)?\s*+(?=<[?!\w])|(?=<\?xml\s|<(?:%b))"
 _SAYS_UTF16 = rb"(?i)<\?xml[^>]*encoding=.utf-16"
 _BLOCK_BYTES = 64 * 1024
 _MAX_TAGS_IN_ENTRY = 500_000
@@ -58,7 +58,7 @@ def plain_tag(tag: object) -> str:
 
 
 @dataclass
-class _Document:
+class _XmlDocument:
     """One of the XML documents in a stream. Nothing needs to be taken out of a clean one."""
 
     stream: BinaryIO
@@ -80,11 +80,48 @@ def pieces(source: Source) -> Iterator[Piece]:
             document = _next_document(source, document.stream, line, is_first=False)
 
 
-def _pieces_of(document: _Document, source: Source) -> Generator[Piece, None, bool]:
+def xml_elements(source: Source, *tags: str) -> Iterator[tuple[Element, tuple[Element, ...]]]:
+    """Each outermost element with one of these plain tags, whole, and the elements around it.
+
+    Of those around it only the tags and attributes are kept. Raises InputError after all that is
+    complete. This is for a file of one document; `pieces` is for JUnit's suites.
+    """
+    builder, walk = TreeBuilder(), _TreeWalk(source)
+    top = builder.start("document", {})
+
+    def take(
+        parent: Element, around: tuple[Element, ...], complete: bool
+    ) -> Iterator[tuple[Element, tuple[Element, ...]]]:
+        if len(around) > MAX_NESTING:
+            raise source.damaged(f"is nested deeper than the limit of {MAX_NESTING}")
+        children = parent[:]
+        last = children.pop() if children and not complete else None
+        del parent[: len(children)]
+        for child in children:
+            walk.pending_bytes = walk.pending_tags = 0
+            if plain_tag(child.tag) in tags:
+                yield child, around
+            else:
+                yield from take(child, (*around, child), True)
+        if last is not None and plain_tag(last.tag) not in tags:
+            yield from take(last, (*around, last), False)
+
+    document = _next_document(source, source.stream, 1, is_first=True)
+    try:
+        for _ in _parse(document, source, builder, walk):
+            yield from take(top, (), False)
+    except InputError:
+        builder.start("damage", {})  # As in `_pieces_of`.
+        yield from take(top, (), False)
+        raise
+    yield from take(top, (), True)
+
+
+def _pieces_of(document: _XmlDocument, source: Source) -> Generator[Piece, None, bool]:
     """Returns whether something follows the document's end."""
     builder = TreeBuilder(insert_comments=True)
     top = builder.start("document", {})
-    walk = _Walk(source)
+    walk = _TreeWalk(source)
     try:
         for _ in _parse(document, source, builder, walk):
             yield from walk.take(top, 0, complete=False)
@@ -105,12 +142,12 @@ def _is_element(node: Element) -> bool:
     return plain_tag(node.tag) != COMMENT
 
 
-def _next_document(source: Source, stream: BinaryIO, line: int, is_first: bool) -> _Document:
+def _next_document(source: Source, stream: BinaryIO, line: int, is_first: bool) -> _XmlDocument:
     """The document that starts at the stream's position, or after a harmless banner there."""
     position, head = stream.tell(), stream.read(HEAD_BYTES)
     if is_first and (head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or _is_bare_utf16(head)):
-        return _Document(stream, position, line, "utf-16", is_clean=True)
-    start = re.search(_START, head)
+        return _XmlDocument(stream, position, line, "utf-16", is_clean=True)
+    start = re.search(_START % (source.format.signature.root or "(?!)").encode(), head)
     banner = head[: start.end()] if start else b""
     if not (start or is_first):
         line += head.count(b"\n", 0, len(head) - len(head.lstrip()))
@@ -120,15 +157,15 @@ def _next_document(source: Source, stream: BinaryIO, line: int, is_first: bool) 
     is_utf8 = BOM_UTF8 in banner or re.match(_SAYS_UTF16, head[len(banner) : len(banner) + 200])
     encoding = "utf-8" if is_utf8 else None
     line += banner.count(b"\n")
-    return _Document(stream, position + len(banner), line, encoding, is_clean=not is_first)
+    return _XmlDocument(stream, position + len(banner), line, encoding, is_clean=not is_first)
 
 
 def _is_bare_utf16(head: bytes) -> bool:
     return head[:2].count(0) == 1
 
 
-def _move_to_clean_copy(document: _Document, files: ExitStack) -> None:
-    from tempfile import SpooledTemporaryFile
+def _move_to_clean_copy(document: _XmlDocument, files: ExitStack) -> None:
+    from tempfile import SpooledTemporaryFile  # Slow to import.
 
     stream, copy = document.stream, files.enter_context(SpooledTemporaryFile(MIB))  # noqa: SIM115
     stream.seek(document.start)
@@ -137,7 +174,7 @@ def _move_to_clean_copy(document: _Document, files: ExitStack) -> None:
     document.stream, document.start = cast(BinaryIO, copy), 0
 
 
-def _skip_to_end(document: _Document) -> int:
+def _skip_to_end(document: _XmlDocument) -> int:
     """Puts the stream just after the document's last tag, and gives that tag's line."""
     stream, parser = document.stream, expat.ParserCreate(document.encoding)
     stream.seek(document.start)
@@ -153,7 +190,9 @@ def _skip_to_end(document: _Document) -> int:
     return document.line + parser.ErrorLineNumber - 1 - beyond.count(b"\n")
 
 
-class _Walk:
+class _TreeWalk:
+    """A walk over the growing tree, and how much has been parsed since it last took an entry."""
+
     def __init__(self, source: Source) -> None:
         self.pending_bytes = self.pending_tags = 0
         self.has_root = False
@@ -195,7 +234,7 @@ def _is_doctest_time(root: Element) -> bool:
 
 
 def _parse(
-    document: _Document, source: Source, builder: TreeBuilder, walk: _Walk
+    document: _XmlDocument, source: Source, builder: TreeBuilder, walk: _TreeWalk
 ) -> Iterator[None]:
     """Feeds the builder, pausing after each block."""
     stream = document.stream

@@ -21,13 +21,13 @@ from execmatrix.formats.base.json_report import (
 )
 from execmatrix.formats.base.source import Format, Source, locate
 from execmatrix.formats.ctrf.statuses import STATUS_MAP, meaning_of
-from execmatrix.formats.ctrf.writer import CtrfAttempt, CtrfTest, Retry, entry_of
+from execmatrix.formats.ctrf.writer import WRITER, CtrfAttempt, CtrfTest, Retry, entry_of
 
 # A count alone must not be able to stand for millions of records.
 _MOST_UNLISTED_ATTEMPTS = 100
 
 
-class _Summary(JsonObject, frozen=True):
+class _CtrfSummary(JsonObject, frozen=True):
     tests: float | None = None
     failed: float | None = None
     skipped: float | None = None
@@ -35,18 +35,18 @@ class _Summary(JsonObject, frozen=True):
     other: float | None = None
 
 
-class _Results(JsonObject, frozen=True):
+class _CtrfResults(JsonObject, frozen=True):
     tests: Any
     tool: Any = None
     summary: Any = None
     environment: Any = None
 
 
-class _Report(JsonObject, frozen=True):
-    results: _Results
+class _CtrfReport(JsonObject, frozen=True):
+    results: _CtrfResults
 
 
-class _Reader:
+class _CtrfReader:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.report = JsonReport(source, "tests")
@@ -54,17 +54,17 @@ class _Reader:
 
     def read(self) -> Iterator[Record]:
         report = self.report
-        results = report.part(report.root, _Report).results
+        results = report.part(report.root, _CtrfReport).results
         report.name_tool(at(results.tool, "name"), at(results.tool, "version"))
         report.name_revision(at(results.environment, "commit"))
         yield from report.entries(results.tests, "/results/tests", CtrfTest, self.test)
         report.require_whole()
-        total, shown = shaped(results.summary or {}, _Summary, strict=False), self.statuses
+        total, shown = shaped(results.summary or {}, _CtrfSummary, strict=False), self.statuses
         if isinstance(total, InvalidEntry):
-            yield report.misshapen(total, "/results/summary", "the report's summary")
+            yield report.invalid_entry(total, "/results/summary", "the report's summary")
             return
         # An entry of the wrong shape may be any of those that are counted.
-        unread = report.misshapen_entries
+        unread = report.invalid_entries
         not_run = sum(filter(None, (total.skipped, total.pending, total.other)))
         shown_not_run = shown["skipped"] + shown["pending"] + shown["other"]
         counts = {
@@ -185,4 +185,11 @@ def _time(stated: Any) -> str | None:
     return datetime.fromtimestamp(stated / 1000, UTC).isoformat("T", "milliseconds")
 
 
-FORMAT = Format("ctrf", "CTRF", "test", lambda source: _Reader(source).read(), STATUS_MAP.words)
+FORMAT = Format(
+    "ctrf",
+    "CTRF",
+    "test",
+    lambda source: _CtrfReader(source).read(),
+    STATUS_MAP.words,
+    writer=WRITER,
+)

@@ -1,4 +1,4 @@
-"""The table for CTRF, and the signs in an entry that refine its status."""
+"""The table for CTRF, and the qualifiers in an entry that refine its status."""
 
 import re
 from functools import lru_cache
@@ -93,7 +93,7 @@ _MARKERS = re.compile(
     rf"(?P<timeout>(?:Error: )?(?:{'|'.join(_TIMEOUTS)}))"
     r"|(?P<worker>A jest worker process \(pid=\d++\) was terminated by another process)"
 )
-_MARKER_SIGNS: dict[str | None, str] = {
+_MARKER_QUALIFIERS: dict[str | None, str] = {
     "timeout": "a runner's own timeout message",
     "worker": "jest's message for a dead worker",
 }
@@ -103,11 +103,11 @@ def meaning_of(
     status: str, raw: str | None, message: str | None, tool: str | None
 ) -> Classification:
     marker = message and _MARKERS.match(re.sub(COLOUR, "", message[:200]))
-    return _meaning(status, raw, _MARKER_SIGNS[marker.lastgroup] if marker else None, tool)
+    return _meaning(status, raw, _MARKER_QUALIFIERS[marker.lastgroup] if marker else None, tool)
 
 
 @lru_cache(maxsize=256)
 def _meaning(status: str, raw: str | None, marker: str | None, tool: str | None) -> Classification:
-    sign = _RAW.get(re.sub("[^a-z]", "", (raw or "").lower()))
+    qualifier = _RAW.get(re.sub("[^a-z]", "", (raw or "").lower()))
     writer = f"from {(tool or '').lower()}"
-    return STATUS_MAP.meaning(status, f"{sign}, {writer}", sign, marker, writer)
+    return STATUS_MAP.meaning(status, f"{qualifier}, {writer}", qualifier, marker, writer)

@@ -9,6 +9,7 @@ from execmatrix.contract.records import Record
 from execmatrix.contract.spelling import parse_time
 from execmatrix.formats.base.carry import CARRIER, appearance, caption, pack, write_items
 from execmatrix.formats.base.json_report import JsonObject
+from execmatrix.formats.base.source import Writer
 from execmatrix.version import VERSION
 
 # Tools that gate on CTRF look at `failed` alone, so all that is broken must be counted there.
@@ -91,3 +92,6 @@ def write(records: Iterable[Record], stream: BinaryIO) -> None:
     start, stop = span or (0, 0)
     summary = {"tests": sum(counts.values()), **counts, "start": start, "stop": stop}
     stream.write(b',"summary":%b}}\n' % msgspec.json.encode(summary))
+
+
+WRITER = Writer(write, LOSSES)

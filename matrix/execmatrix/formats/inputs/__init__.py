@@ -1,1 +1,1 @@
-"""Finding the records and reports in what a command is given."""
+"""The records and reports in what a command is given."""

@@ -14,8 +14,9 @@ from functools import partial
 from posixpath import dirname, join, normpath
 from typing import Any, BinaryIO, NamedTuple
 
-from execmatrix.formats.inputs.recognition import UnrelatedFile, archive_kind
-from execmatrix.formats.inputs.rewindable import BLOCK_BYTES
+from execmatrix.formats.base.content import archive_kind
+from execmatrix.formats.base.rewindable import BLOCK_BYTES
+from execmatrix.formats.inputs.recognition import UnrelatedFile
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_FILE_BYTES, MIB
 

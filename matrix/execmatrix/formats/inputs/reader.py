@@ -11,6 +11,8 @@ from execmatrix.contract.io.sequence import NAME_LENGTH, Chain, Completeness, un
 from execmatrix.contract.io.writer import batched
 from execmatrix.contract.records import Record
 from execmatrix.formats.adapt import problem_record, report_batches
+from execmatrix.formats.base.content import as_utf8
+from execmatrix.formats.base.rewindable import Rewindable
 from execmatrix.formats.base.source import AdaptOptions, CutOff, EmptyInput, Source
 from execmatrix.formats.inputs import walk
 from execmatrix.formats.inputs.recognition import (
@@ -19,13 +21,12 @@ from execmatrix.formats.inputs.recognition import (
     FailedDownload,
     UnknownFormat,
     UnrelatedFile,
-    as_utf8,
     format_in_text,
     recognise,
 )
-from execmatrix.formats.inputs.rewindable import Rewindable
 from execmatrix.formats.inputs.walk import Input, Walker
 from execmatrix.formats.junit.companions import Companions
+from execmatrix.formats.plugins import PluginError
 from execmatrix.formats.registry import load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, input_name
@@ -67,7 +68,8 @@ class Inputs:
 
     def remarks(self) -> list[str]:
         """What the user should be told: each problem, and what was passed over in folders."""
-        remarks, passed_over = list(map(str, self.problems)), self._walker.passed_over
+        remarks = list(dict.fromkeys(map(str, self.problems)))
+        passed_over = self._walker.passed_over
         if count := len(passed_over):
             names = ", ".join(passed_over[:_NAMES_SHOWN] + ["..."] * (count > _NAMES_SHOWN))
             remarks.append(f"passed over {plural(count, 'unrelated or ignored file')}: {names}")
@@ -175,7 +177,7 @@ class Inputs:
 
 def _is_no_report(name: str, problem: InputError) -> bool:
     """Whether a file that was found, and is in no format that we read, hides no result."""
-    if walk.must_be_a_report(name):
+    if isinstance(problem, PluginError) or walk.must_be_a_report(name):
         return False
     if isinstance(problem, FailedDownload):
         return not (walk.may_be_a_report(name) or walk.speaks_of_results(name))
@@ -187,7 +189,7 @@ def _is_no_report(name: str, problem: InputError) -> bool:
 
 
 class Adapted(Iterator[Record]):
-    """What `adapt` returns: records that bring their `problems` along to `gate` and the rest."""
+    """The result of `adapt`: records that bring their `problems` along to `gate` and the rest."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.problems = inputs.problems

@@ -1,4 +1,4 @@
-"""Finding the files behind a path: in folders, in archives, and in archives within those."""
+"""The files behind a path: in folders, in archives, and in archives within those."""
 
 import os
 import re
@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 
-from execmatrix.formats.inputs.recognition import UnrelatedFile, archive_kind
-from execmatrix.formats.inputs.rewindable import Rewindable
+from execmatrix.formats.base.content import archive_kind
+from execmatrix.formats.base.rewindable import Rewindable
+from execmatrix.formats.inputs.recognition import UnrelatedFile
+from execmatrix.formats.registry import SIGNATURES, added_signatures
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath, input_name, open_input
 
@@ -38,6 +40,7 @@ _SELDOM_A_REPORT = (
 )
 _COMPRESSED = r"(?i)\.(?:gz|bz2|xz|zstd?|lz4|lzma|lz|br|z)$"
 _ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst", ".7z", ".rar")
+_LINK_IS_BROKEN = "is a link to a file that is not there"
 _LOG_OR_DUMP = r"(?i).*\.(?:log(?:\.\d+)?|lcov|info|sql|csv|dmp|img|pkg\.tar)|core(?:\..*\d)?"
 
 # Prose and source code may quote a report, and packages may hold samples.
@@ -81,7 +84,9 @@ def is_never_a_report(name: str) -> bool:
     """Also true of macOS's companion files, and of the drafts that editors and we leave."""
     _, dot, ending = decompressed(name).lower().rpartition(".")
     is_draft = name.startswith(".") and ending in ("tmp", "swp")
-    return is_draft or name.startswith("._") or (bool(dot) and ending in _NEVER_A_REPORT)
+    if is_draft or name.startswith("._"):
+        return True
+    return bool(dot) and ending in _NEVER_A_REPORT and not _has_suffix_of_a_format(name)
 
 
 def is_seldom_a_report(name: str) -> bool:
@@ -89,11 +94,18 @@ def is_seldom_a_report(name: str) -> bool:
 
 
 def may_be_a_report(name: str) -> bool:
-    return name.lower().endswith(_REPORT_ENDINGS) and not is_seldom_a_report(name)
+    is_usual = name.lower().endswith(_REPORT_ENDINGS) and not is_seldom_a_report(name)
+    return is_usual or _has_suffix_of_a_format(name)
 
 
 def must_be_a_report(name: str) -> bool:
-    return bool(re.fullmatch(_ONLY_A_REPORT, name))
+    return bool(re.fullmatch(_ONLY_A_REPORT, name)) or _has_suffix_of_a_format(name)
+
+
+def _has_suffix_of_a_format(name: str) -> bool:
+    signatures = (*SIGNATURES.values(), *added_signatures().values())
+    suffixes = tuple(suffix.lower() for each in signatures for suffix in each.suffixes)
+    return decompressed(name).lower().endswith(suffixes)
 
 
 def speaks_of_results(name: str) -> bool:
@@ -103,9 +115,6 @@ def speaks_of_results(name: str) -> bool:
 def holds_no_results(folder: str) -> bool:
     """Whether a folder belongs to version control, an editor, installed packages or a cache."""
     return folder in _FOLDERS_WITHOUT_RESULTS or (folder[0] == "." and folder.endswith("cache"))
-
-
-_LINK_IS_BROKEN = "is a link to a file that is not there"
 
 
 class Input(NamedTuple):
@@ -124,7 +133,7 @@ Found: TypeAlias = Iterator[Input | InputError]
 
 
 class Walker:
-    """Passes over what holds no results by its name, and what fits a pattern in `ignore`."""
+    """A finder of files. It passes over what `ignore` names, and what holds no results by name."""
 
     def __init__(self, ignore: Iterable[str] = ()) -> None:
         self.passed_over: list[str] = []
@@ -160,6 +169,8 @@ class Walker:
                     self.passed_over.append(name)
                 else:
                     yield from self._broken_link(name)
+            except InputError as problem:  # A plugin is broken.
+                yield problem
             except OSError as error:
                 yield InputError(name, f"cannot be read: {error.strerror}")
 

@@ -57,7 +57,7 @@ def _is_entry(record: Record) -> bool:
 
 
 class Companions:
-    """Holds the records of such files back until all the inputs are read."""
+    """The records of such files, held back until all the inputs are read."""
 
     def __init__(self) -> None:
         self._outcomes: dict[str, Counter[str]] = defaultdict(Counter)

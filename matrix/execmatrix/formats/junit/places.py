@@ -14,7 +14,7 @@ LOCATOR = "testcase "
 
 
 class Places:
-    """They are kept by position, apart from the entries, which stay plain and cheap that way."""
+    """Files and lines by position, kept apart so that the entries stay small."""
 
     def __init__(self) -> None:
         self._first = 0

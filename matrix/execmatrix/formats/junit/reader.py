@@ -1,4 +1,4 @@
-"""From the pieces of a JUnit file to records."""
+"""The reader of JUnit XML."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ from execmatrix.formats.base.markers import (
     SETUP_BROKE,
     milliseconds,
 )
-from execmatrix.formats.base.pending import PendingEntries, PendingEntry, attempt, entry, records_of
+from execmatrix.formats.base.pending import PendingEntries, PendingEntry, attempt, records_of
 from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, NAMELESS, Format, Source
 from execmatrix.formats.base.xml_stream import (
     CLOSED,
@@ -40,7 +40,7 @@ from execmatrix.formats.junit.statuses import (
     verdicts,
 )
 from execmatrix.formats.junit.suite import LISTED, OpenSuite, in_context
-from execmatrix.formats.junit.writer import carried_case
+from execmatrix.formats.junit.writer import WRITER, carried_case
 from execmatrix.support.errors import InputError
 from execmatrix.support.text import shorten
 
@@ -53,14 +53,14 @@ _TOOL_OF_NAME = {
     "nextest-run": "cargo-nextest",
 }
 _ENGINE_ID = r"\s*+unique-id: \[engine:[^\]/]++]\s"
-_TELLING_ATTRIBUTES = STATUS_ATTRIBUTES | {"timestamp"}
+_DETAIL_ATTRIBUTES = STATUS_ATTRIBUTES | {"timestamp"}
 
 
-class _Reader:
+class _JunitReader:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._suites: list[OpenSuite] = []
-        self._backlog = PendingEntries()
+        self._pending = PendingEntries()
         self._places = Places()
         self._position = 0
         # A file may hold several documents. What those without entries mean depends on the others.
@@ -73,9 +73,9 @@ class _Reader:
             for tag, elements in pieces(self._source):
                 if tag == "testcase":
                     # Nothing later changes a carried record, so it waits only to keep the order.
-                    ready = [] if self._backlog.size else self._carried(elements)
+                    ready = [] if self._pending else self._carried(elements)
                     yield from ready
-                    self._backlog.add(self._cases(elements[len(ready) :]))
+                    self._pending.add(self._cases(elements[len(ready) :]))
                 elif tag == OPENED:
                     yield from self._flush()
                     self._open(elements[0])
@@ -104,11 +104,11 @@ class _Reader:
             yield from failsafe_records(summary, source, self._outcomes)
 
     def _flush(self) -> Iterator[Record]:
-        if not self._backlog.size:
+        if not self._pending:
             return iter(())
-        backlog, self._backlog = self._backlog, PendingEntries()
+        pending, self._pending = self._pending, PendingEntries()
         places, self._places = self._places, Places()
-        records = records_of(in_context(backlog, self._suites[-1]), self._source)
+        records = records_of(in_context(pending, self._suites[-1]), self._source)
         return places.located(records, self._source)
 
     def _open(self, element: Element) -> None:
@@ -127,7 +127,7 @@ class _Reader:
 
     def _close(self) -> Iterator[Record]:
         suite = self._suites[-1]
-        for meaning, message in suite.run_signs():
+        for meaning, message in suite.run_findings():
             yield self._source.record(self._run_name(), meaning, message=message)
         self._suites.pop()
         if self._suites:
@@ -163,14 +163,14 @@ class _Reader:
                 suite.entries += 1
                 suite.troubles += tag != "skipped"
                 suite.skips += (suite.counters.get("skipped") or 1) * (tag == "skipped")
-                self._backlog.add([entry(self._run_name(), meaning, word, message=message)])
+                self._pending.add([PendingEntry(self._run_name(), meaning, word, message=message)])
 
     def _cases(self, cases: list[Element]) -> list[PendingEntry]:
         suite = self._suites[-1]
         is_pytest, is_vitest = suite.tool == "pytest", suite.tool == "vitest"
         # node:test gives every test the class "test"; for pytest that is a module's name.
         no_class = "" if is_pytest else "test"
-        says_no_more = _TELLING_ATTRIBUTES.isdisjoint
+        says_no_more = _DETAIL_ATTRIBUTES.isdisjoint
         entries: list[PendingEntry] = []
         plain = 0
         for position, case in enumerate(cases, self._position + 1):
@@ -188,10 +188,10 @@ class _Reader:
                 subject = f"{classname}::{name or NAMELESS}"
             locator = f"{LOCATOR}{position}"
             if len(case) or not says_no_more(attributes) or not name or name.isspace():
-                entries += self._telling_case(case, subject, locator)
+                entries += self._detailed_case(case, subject, locator)
             else:
                 duration = milliseconds(attributes.get("time"))
-                entries.append((subject, PASSED, None, locator, duration, None, None))
+                entries.append(PendingEntry(subject, PASSED, None, locator, duration))
                 plain += 1
             if is_vitest:
                 _follow_groups(entries, suite)
@@ -220,11 +220,11 @@ class _Reader:
             self._suites[-1].count([tag for tag, _, _ in seen.verdicts])
         return record
 
-    def _telling_case(self, case: Element, subject: str, locator: str) -> Iterator[PendingEntry]:
+    def _detailed_case(self, case: Element, subject: str, locator: str) -> Iterator[PendingEntry]:
         suite = self._suites[-1]
         tags = [plain_tag(child.tag) for child in case]
         if "properties" in tags and (record := self._carried_record(case, locator)):
-            yield subject, INCOMPLETE, None, None, None, None, {"carried": record}
+            yield PendingEntry(subject, INCOMPLETE, carried=record)
             return
         attempts = verdicts(case, suite.tool)
         for number, verdict in enumerate(attempts, 1):
@@ -237,7 +237,7 @@ class _Reader:
         for child in () if suite.tool else case:
             text = child.text or ""
             if "bats warning" in text and (line := re.search(f"(?m)^{BATS_SHORTFALL}$", text)):
-                yield entry(self._run_name(), INCOMPLETE, locator=locator, message=line[0])
+                yield PendingEntry(self._run_name(), INCOMPLETE, locator=locator, message=line[0])
 
 
 def _attempt_entry(
@@ -253,14 +253,15 @@ def _attempt_entry(
     ):
         facts["started_at"] = start
     message = message and message[:MAX_RAW_MESSAGE_LENGTH]
-    return subject, meaning, word, locator, milliseconds(timed.get("time")), message, facts or None
+    duration = milliseconds(timed.get("time"))
+    return PendingEntry(subject, meaning, word, locator, duration, message, facts or None)
 
 
 def _follow_groups(entries: list[PendingEntry], suite: OpenSuite) -> None:
     """Vitest writes a broken beforeAll as a failure of the group, after its skipped tests."""
-    name, meaning = entries[-1][:2]
+    name, meaning = entries[-1].name, entries[-1].meaning
     if meaning is FAILED and suite.all_skipped.get(name):
-        entries[-1] = (name, SETUP_BROKE, *entries[-1][2:])
+        entries[-1].meaning = SETUP_BROKE
     name = name[:MAX_GROUP_NAME]
     while name := name.rpartition(" > ")[0]:
         suite.all_skipped[name] = meaning.outcome == "skip" and suite.all_skipped.get(name, True)
@@ -268,4 +269,6 @@ def _follow_groups(entries: list[PendingEntry], suite: OpenSuite) -> None:
             break
 
 
-FORMAT = Format("junit", "JUnit XML", "test", lambda source: _Reader(source).read(), WORDS)
+FORMAT = Format(
+    "junit", "JUnit XML", "test", lambda source: _JunitReader(source).read(), WORDS, writer=WRITER
+)

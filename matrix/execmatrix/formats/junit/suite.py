@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 
+from msgspec.structs import replace
+
 from execmatrix.contract.classification import (
     CONTRADICTORY,
     INCOMPLETE,
@@ -13,7 +15,7 @@ from execmatrix.contract.classification import (
     one_of,
 )
 from execmatrix.formats.base.markers import EXPECTED_FAILURE, SKIPPED
-from execmatrix.formats.base.pending import PendingEntries, PendingEntry, attempt, with_attempts
+from execmatrix.formats.base.pending import PendingEntries, PendingEntry, as_attempt, with_attempts
 from execmatrix.formats.junit import markers
 
 HIDDEN_TO_DO = one_of("pass", "skip")
@@ -21,11 +23,17 @@ HIDDEN_TO_DO = one_of("pass", "skip")
 _SKIP_COUNTERS = ("skipped", "skips", "skip", "disabled", "ignored")
 _ENGINES = ("JUnit Jupiter", "JUnit Vintage", "JUnit Platform Suite")
 LISTED = {"name", "tests"}
+# pytest writes an attempt that it repeated as a bare entry, whatever went wrong.
+RETRIED = one_of("fail", "timeout", "tool-error")
+_WORDS_OF_TROUBLE = ("failure", "error")
 _COUNTERS = frozenset(("tests", "failures", "errors", *_SKIP_COUNTERS))
 
 
 class OpenSuite:
-    """`path` is the names of the suites from the outermost to this one, each followed by `::`."""
+    """A <testsuite> that is being read.
+
+    `path` is the names of the suites from the outermost to this one, each followed by `::`.
+    """
 
     def __init__(self, attributes: Mapping[str, str], path: str, tool: str | None) -> None:
         # node:test's totals, in comments, are added later.
@@ -87,7 +95,7 @@ class OpenSuite:
         self.troubles += troubles
         self.skips += skips
 
-    def run_signs(self) -> Iterator[tuple[Classification, str]]:
+    def run_findings(self) -> Iterator[tuple[Classification, str]]:
         """What the suite says of the run beside its entries."""
         yield from self._discrepancies()
         if self.is_dry_run and self.passes:
@@ -132,54 +140,52 @@ class OpenSuite:
         self.expected_failures += inner.expected_failures
 
 
-# pytest writes an attempt that it repeated as a bare entry, whatever went wrong.
-RETRIED = one_of("fail", "timeout", "tool-error")
-_WORDS_OF_TROUBLE = ("failure", "error")
-
-
-def in_context(backlog: PendingEntries, suite: OpenSuite) -> Iterator[PendingEntry]:
+def in_context(pending: PendingEntries, suite: OpenSuite) -> Iterator[PendingEntry]:
     if suite.is_dry_run:
-        return map(_never_run, backlog)
+        return map(_never_run, pending)
     if suite.counts_no_pass:
-        return map(_never_passed, backlog)
+        return map(_never_passed, pending)
     if "go.version" in suite.properties:
-        return with_attempts(backlog)
-    repeats = backlog.repeats() if suite.may_hold_retries else None
-    retried = _retried(backlog, repeats, suite) if repeats else {}
-    return _numbered(backlog, retried) if retried else iter(backlog)
+        return with_attempts(pending)
+    repeats = pending.repeats() if suite.may_hold_retries else None
+    retried = _retried(pending, repeats, suite) if repeats else {}
+    return _numbered(pending, retried) if retried else iter(pending)
 
 
 def _never_run(entry: PendingEntry) -> PendingEntry:
-    name, meaning, word, locator, _, _, facts = entry
-    if meaning.outcome != "pass":
+    if entry.meaning.outcome != "pass":
         return entry
-    return name, SKIPPED, word, locator, None, "a dry run only lists the test", facts
+    message = "a dry run only lists the test"
+    return replace(entry, meaning=SKIPPED, duration_ms=None, message=message)
 
 
 def _never_passed(entry: PendingEntry) -> PendingEntry:
-    name, meaning, word, locator, duration, _, facts = entry
-    if meaning.outcome != "pass" or word:
+    if entry.meaning.outcome != "pass" or entry.word:
         return entry
     problem = "the entry is bare, but its suite counts no test that passed"
-    return name, CONTRADICTORY, word, locator, duration, problem, facts
+    return replace(entry, meaning=CONTRADICTORY, message=problem)
 
 
 def _is_teardown(entry: PendingEntry, words_before: list[str | None]) -> bool:
     """pytest gives a second entry to a test that failed and then broke in its teardown."""
-    return words_before[-1:] == ["failure"] and (entry[5] or "").startswith("failed on teardown")
+    return words_before[-1:] == ["failure"] and (entry.message or "").startswith(
+        "failed on teardown"
+    )
 
 
-def _retried(backlog: PendingEntries, repeats: set[int], suite: OpenSuite) -> dict[str, int]:
+def _retried(pending: PendingEntries, repeats: set[int], suite: OpenSuite) -> dict[str, int]:
     """The number of attempts of each check that was retried."""
     words: dict[str, list[str | None]] = {}
     teardowns = 0
-    for entry in backlog:
-        if hash(entry[0]) in repeats and not (entry[6] or {}).keys() & {"carried", "configuration"}:
-            before = words.setdefault(entry[0], [])
+    for entry in pending:
+        if hash(entry.name) in repeats and not (
+            entry.carried or "configuration" in (entry.facts or ())
+        ):
+            before = words.setdefault(entry.name, [])
             if _is_teardown(entry, before):
                 teardowns += 1
             else:
-                before.append(entry[2])
+                before.append(entry.word)
     # Where every entry is counted, names repeat for another reason, as under `--dist each`.
     all_counted = suite.entries - teardowns == suite.counters.get("tests")
 
@@ -189,14 +195,15 @@ def _retried(backlog: PendingEntries, repeats: set[int], suite: OpenSuite) -> di
     return {name: len(each) for name, each in words.items() if len(each) > 1 and is_retry(each)}
 
 
-def _numbered(backlog: PendingEntries, retried: dict[str, int]) -> Iterator[PendingEntry]:
+def _numbered(pending: PendingEntries, retried: dict[str, int]) -> Iterator[PendingEntry]:
     seen: Counter[str] = Counter()
-    for entry in backlog:
-        name, meaning, word, locator, duration, message, facts = entry
+    for entry in pending:
+        name = entry.name
         if name not in retried:
             yield entry
             continue
         number = seen[name] = min(seen[name] + 1, retried[name])
-        if number < retried[name] and meaning.outcome == "pass":
-            meaning, message = RETRIED, "the test was run again after this attempt"
-        yield name, meaning, word, locator, duration, message, (facts or {}) | attempt(number)
+        if number < retried[name] and entry.meaning.outcome == "pass":
+            message = "the test was run again after this attempt"
+            entry = replace(entry, meaning=RETRIED, message=message)
+        yield as_attempt(entry, number)

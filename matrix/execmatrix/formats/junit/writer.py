@@ -18,7 +18,7 @@ from execmatrix.formats.base.carry import (
     spooled,
 )
 from execmatrix.formats.base.markers import milliseconds
-from execmatrix.formats.base.source import Source
+from execmatrix.formats.base.source import Source, Writer
 from execmatrix.formats.base.xml_stream import plain_tag
 from execmatrix.formats.junit.statuses import SILENT, STATUS_ATTRIBUTES, status_words
 
@@ -138,3 +138,6 @@ def _message(verdict: Element) -> str:
 
 def _duration(case: ExportedCase) -> float:
     return milliseconds(case.time) or 0
+
+
+WRITER = Writer(write, LOSSES)

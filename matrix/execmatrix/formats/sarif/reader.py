@@ -89,27 +89,29 @@ def read(source: Source) -> Iterator[Record]:
         report.name_tool(at(driver, "name"), at(driver, "version") or at(driver, "semanticVersion"))
         history = at(value, "versionControlProvenance")
         report.name_revision(None if at(history, 1) else at(history, 0, "revisionId"))
-        results = _Results(source, References(report, value))
+        results = _ResultReader(source, References(report, value))
         if (entries := at(value, "results")) is not None:
-            pointer, before = f"/runs/{index}/results", report.misshapen_entries
+            pointer, before = f"/runs/{index}/results", report.invalid_entries
             yield from report.entries(entries, pointer, _Result, results.read, _are_findings)
-            if report.misshapen_entries > before:
+            if report.invalid_entries > before:
                 results.outcomes.add("unresolved")
         if report.damage:
             continue
         if isinstance(run, InvalidEntry):
-            yield report.misshapen(run, f"/runs/{index}", f"{source.tool.id or 'sarif'} run")
+            yield report.invalid_entry(run, f"/runs/{index}", f"{source.tool.id or 'sarif'} run")
         else:
             yield from run_records(
                 source, run, results.references, results.outcomes, results.left_out
             )
     report.require_whole()
     if not log.runs:
-        sign = "null" if log.runs is None else "empty"
-        yield source.run_record(STATUS_MAP.meaning("runs", sign), f"the list of runs is {sign}")
+        qualifier = "null" if log.runs is None else "empty"
+        yield source.run_record(
+            STATUS_MAP.meaning("runs", qualifier), f"the list of runs is {qualifier}"
+        )
 
 
-class _Results:
+class _ResultReader:
     """Reads one run's results, and keeps what the verdict on the run needs to know of them."""
 
     def __init__(self, source: Source, references: References) -> None:
@@ -125,7 +127,7 @@ class _Results:
             if why := _why_no_check(result):
                 self.left_out[why] += 1
                 return ()
-            meaning = STATUS_MAP.meaning("fail" if kind is None else kind, _sign_of(result))
+            meaning = STATUS_MAP.meaning("fail" if kind is None else kind, _qualifier_of(result))
         if rule in RUFF_RULES and self.tool == "ruff" and meaning is _FINDING:
             meaning = STATUS_MAP.meaning("fail", f"ruff's rule {rule}")
         self.outcomes.add(meaning.outcome)
@@ -171,14 +173,14 @@ def _are_findings(data: bytes, results: list[_Result]) -> bool:
 def _why_no_check(result: _Result) -> str | None:
     if result.baseline_state == "absent":
         return "gone since the baseline"
-    if result.kind == "informational" and not _sign_of(result):
+    if result.kind == "informational" and not _qualifier_of(result):
         return "informational"
     statuses = {suppression.decision for suppression in result.suppressions or ()}
     suppressed = result.kind in (None, "fail") and statuses and statuses <= {None, "accepted"}
     return "suppressed" if suppressed else None
 
 
-def _sign_of(result: _Result) -> str | None:
+def _qualifier_of(result: _Result) -> str | None:
     if any(s.decision not in _SUPPRESSION_STATUSES for s in result.suppressions or ()):
         return "a suppression with an unknown status"
     return "level error or warning" if result.level in ("error", "warning") else None

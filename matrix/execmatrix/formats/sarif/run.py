@@ -122,12 +122,12 @@ class _Component(JsonObject, frozen=True):
     notifications: list[_Descriptor] | None = None
 
 
-class _Driver(_Component, frozen=True, kw_only=True):
+class _ToolDriver(_Component, frozen=True, kw_only=True):
     name: str
 
 
 class _Tool(JsonObject, frozen=True):
-    driver: _Driver
+    driver: _ToolDriver
     extensions: list[_Component] | None = None
 
 
@@ -152,12 +152,12 @@ def run_records(
     troubles: dict[Classification, list[str]] = defaultdict(list)
     ignored = set()
     for invocation in run.invocations or ():
-        for sign, uri, message in _notices(run.tool.driver, invocation, references):
-            meaning = STATUS_MAP.meaning("notification", sign)
-            if sign == _IGNORED:
+        for qualifier, uri, message in _notices(run.tool.driver, invocation, references):
+            meaning = STATUS_MAP.meaning("notification", qualifier)
+            if qualifier == _IGNORED:
                 ignored.add(uri)
                 yield source.record(f"{source.tool.id} {uri}", meaning, message=message)
-            elif sign != _WARNING or "fail" not in outcomes:
+            elif qualifier != _WARNING or "fail" not in outcomes:
                 troubles[meaning].append(f"{uri}: {message}" if uri else message)
         if ending := _ending(invocation):
             cause = invocation.process_start_failure_message or f"executionSuccessful is {ending}"
@@ -209,9 +209,9 @@ def _ending(invocation: _Invocation) -> str | None:
 
 
 def _notices(
-    driver: _Driver, invocation: _Invocation, references: References
+    driver: _ToolDriver, invocation: _Invocation, references: References
 ) -> Iterator[tuple[str, str | None, str]]:
-    """The sign, file and message of each notification that is more than a remark."""
+    """The qualifier, file and message of each notification that is more than a remark."""
     overrides = {
         references.descriptor("notifications", to_builtins(each.descriptor)).key: level
         for each in invocation.notification_configuration_overrides or ()
@@ -231,17 +231,21 @@ def _notices(
         level = level or "warning"
         message = references.message(notice.message, descriptor)
         message = message or f"a notification of the level {level}"
-        sign = _LOST if is_lost else _WARNING if level == "warning" else level
-        if sign == _WARNING and driver.name.lower().startswith("semgrep"):
-            sign = "semgrep's Syntax error" if descriptor.id == "Syntax error" else sign
-        elif sign == _WARNING and descriptor.id == "ESL0999" and message.startswith("File ignored"):
-            sign = _IGNORED
+        qualifier = _LOST if is_lost else _WARNING if level == "warning" else level
+        if qualifier == _WARNING and driver.name.lower().startswith("semgrep"):
+            qualifier = "semgrep's Syntax error" if descriptor.id == "Syntax error" else qualifier
+        elif (
+            qualifier == _WARNING
+            and descriptor.id == "ESL0999"
+            and message.startswith("File ignored")
+        ):
+            qualifier = _IGNORED
         file = at(notice.locations, 0, "physicalLocation", "artifactLocation")
-        yield sign, text(at(file, "uri")) or references.artifact(at(file, "index"))[0], message
+        yield qualifier, text(at(file, "uri")) or references.artifact(at(file, "index"))[0], message
 
 
 def _saw_a_file(run: SarifRun, ignored: int) -> bool:
-    """False only by a tool's own sign: most write the same report for no file and a clean one."""
+    """False only by a tool's own marker: most write the same for no file and a clean one."""
     tool, metrics = run.tool.driver.name.lower(), at(run.properties, "metrics")
     if tool == "bandit" and isinstance(metrics, dict):
         return bool(metrics.keys() - {"_totals"} or at(metrics, "_totals", "loc"))

@@ -8,13 +8,14 @@ from execmatrix.contract.records import Record, Tool
 from execmatrix.formats.base.lines import line_blocks
 from execmatrix.formats.base.source import Format, Source, StatusRow
 from execmatrix.formats.base.stray_text import StrayLines
+from execmatrix.formats.unread import SOLVER, SPIN
 from execmatrix.support.errors import InputError
 
 INCONCLUSIVE = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
 
 
 class SolverResult(NamedTuple):
-    """One answer, or one sign of trouble."""
+    """One answer, or one marker of trouble."""
 
     name: str
     meaning: Classification
@@ -44,7 +45,7 @@ def solver_format(name: str, title: str, find: Finder, words: Sequence[StatusRow
 def _lines(source: Source, damage: list[InputError]) -> Iterator[str]:
     """Damage ends the lines quietly, so that the answer which a finder still holds is kept."""
     tool = source.format.name
-    stray = StrayLines(source, own=(tool,) if tool == "spin" else (tool, "smt"))
+    stray = StrayLines(source, own=(SPIN,) if tool == "spin" else (tool, SOLVER))
     number, ended = 0, True
     try:
         for lines, ended in line_blocks(source):  # noqa: B007

@@ -55,7 +55,7 @@ class SolverMarker(NamedTuple):
     replaces: Classification | None = None
 
 
-_SIGNS = (
+_MARKERS = (
     SolverMarker("`unsupported`", "unsupported$", _UNSUPPORTED),
     SolverMarker('any other `(error "...")`', r'\(error "', BROKE),
 )
@@ -63,7 +63,7 @@ _SIGNS = (
 
 class Solver(NamedTuple):
     name: str
-    signs: Sequence[SolverMarker]
+    markers: Sequence[SolverMarker]
 
     @property
     def words(self) -> list[StatusRow]:
@@ -78,7 +78,10 @@ class Solver(NamedTuple):
                 StatusRow(f"`unknown`, reason `{text}`", cause, "pass")
                 for text, cause in _CAUSES.items()
             ),
-            *(StatusRow(sign.shown, sign.meaning, "fail") for sign in (*self.signs, *_SIGNS)),
+            *(
+                StatusRow(marker.shown, marker.meaning, "fail")
+                for marker in (*self.markers, *_MARKERS)
+            ),
             StatusRow("output that ends inside a word or a bracket", INCOMPLETE, "pass"),
             StatusRow("output with no answer and none of these", UNKNOWN_WORD, "pass"),
         ]
@@ -101,11 +104,11 @@ class Solver(NamedTuple):
             elif last and (reason := _REASON.match(line)):
                 last = _explained(last, reason[1])
                 continue
-            elif (sign := self._sign(line)) and not (answers and _HARMLESS.match(line)):
+            elif (marker := self._marker(line)) and not (answers and _HARMLESS.match(line)):
                 spoiled = True
                 word = "error" if line.startswith("(error") else line
-                found = SolverResult(run, sign.meaning, word, line)
-                last = None if last and last.meaning is sign.replaces else last
+                found = SolverResult(run, marker.meaning, word, line)
+                last = None if last and last.meaning is marker.replaces else last
             else:
                 continue
             if last:
@@ -114,8 +117,10 @@ class Solver(NamedTuple):
         if anything:
             yield last or SolverResult(run, UNKNOWN_WORD, None, "the output holds no answer")
 
-    def _sign(self, line: str) -> SolverMarker | None:
-        return next((s for s in (*self.signs, *_SIGNS) if re.match(s.pattern, line, re.I)), None)
+    def _marker(self, line: str) -> SolverMarker | None:
+        return next(
+            (s for s in (*self.markers, *_MARKERS) if re.match(s.pattern, line, re.I)), None
+        )
 
 
 def _responses(lines: Iterable[str]) -> Iterator[str | None]:

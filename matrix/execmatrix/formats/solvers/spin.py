@@ -13,7 +13,7 @@ _VIOLATION = exactly("counterexample-found")
 _OTHER_ERROR = one_of("fail", "tool-error", ran=True)
 
 # Each pattern is matched at the start of a line. Of several, the one listed first counts.
-_SIGNS = (
+_MARKERS = (
     ("`pan:N:` `assertion violated`, `invalid end state`, `acceptance cycle`, "
      "`non-progress cycle`, `accept stutter`, `claim violated`, `end state in claim reached`",
      r"pan:\d++: (?:assertion violated|invalid end state|acceptance cycle|non-progress cycle"
@@ -36,7 +36,7 @@ _SIGNS = (
     ("`(disabled by -A flag)`, `(disabled by -E flag)`", r".*\(disabled by -[AE] flag\)",
      INCONCLUSIVE),
 )  # fmt: skip
-_SIGN = re.compile("|".join(f"({pattern})" for _, pattern, _ in _SIGNS), re.IGNORECASE)
+_MARKER = re.compile("|".join(f"({pattern})" for _, pattern, _ in _MARKERS), re.IGNORECASE)
 _FACT = re.compile(
     r"\(Spin Version (?P<version>[\d.]++)"
     r"|(?P<full>Full) statespace search for:"
@@ -52,7 +52,7 @@ WORDS = (
     StatusRow(
         "`Full statespace search for:` and `errors: 0`, with none of the rest", PASSED, "pass"
     ),
-    *(StatusRow(shown, meaning, "pass") for shown, _, meaning in _SIGNS),
+    *(StatusRow(shown, meaning, "pass") for shown, _, meaning in _MARKERS),
     StatusRow("an LTL formula, with acceptance cycles not checked", INCONCLUSIVE, "pass"),
     StatusRow(
         "`pan: ltl formula NAME`, unless all the model's formulas are there", INCONCLUSIVE, "pass"
@@ -63,9 +63,9 @@ WORDS = (
 
 @dataclass
 class _Search:
-    """One run of pan. `signs` holds the first line for each row of the table."""
+    """One run of pan. `markers` holds the first line for each row of the table."""
 
-    signs: dict[int, str] = field(default_factory=dict)
+    markers: dict[int, str] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
 
 
@@ -73,13 +73,13 @@ def find(lines: Iterable[str], expected: str | None = None) -> Iterator[SolverRe
     searches, anything = [_Search()], False
     for line in filter(None, map(str.strip, lines)):
         anything = True
-        sign, fact = _SIGN.match(line), _FACT.match(line)
+        marker, fact = _MARKER.match(line), _FACT.match(line)
         # Standard error, and what `spin -run` itself printed, may follow the output of its search.
         trails = "requires -a flag" in line or (fact and fact.lastgroup == "formulas")
-        if "errors" in searches[-1].facts and (sign or fact) and not trails:
+        if "errors" in searches[-1].facts and (marker or fact) and not trails:
             searches.append(_Search())
-        if sign and sign.lastindex:
-            searches[-1].signs.setdefault(sign.lastindex - 1, line)
+        if marker and marker.lastindex:
+            searches[-1].markers.setdefault(marker.lastindex - 1, line)
         if fact and fact.lastgroup:
             searches[-1].facts[fact.lastgroup] = fact[fact.lastgroup]
     formulas = {name for s in searches for name in s.facts.get("formulas", "").split(", ") if name}
@@ -93,9 +93,9 @@ def find(lines: Iterable[str], expected: str | None = None) -> Iterator[SolverRe
 
 
 def _judged(search: _Search, all_checked: bool) -> tuple[Classification, str | None]:
-    if search.signs:
-        row = min(search.signs)
-        return _SIGNS[row][2], " ".join(search.signs[row].split())
+    if search.markers:
+        row = min(search.markers)
+        return _MARKERS[row][2], " ".join(search.markers[row].split())
     facts = search.facts
     if "full" not in facts or "errors" not in facts:
         return INCOMPLETE, "the output holds no summary of a full search"

@@ -1,4 +1,4 @@
-"""Telling the kinds of line in a TAP stream apart."""
+"""The reader of TAP, which tells the kinds of line in a stream apart."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, Format, Sourc
 from execmatrix.formats.base.stray_text import StrayLines
 from execmatrix.formats.tap.point import KERNEL_DIRECTIVES, MARKERS, YamlBlock
 from execmatrix.formats.tap.tree import GROUP_BROKE, Tree
+from execmatrix.formats.tap.writer import WRITER
 from execmatrix.support.errors import InputError
 
 MAX_PLAN = 100_000_000
@@ -55,7 +56,7 @@ _STARTS = ("ok", "not ok", "bail out!", "tap version", "ktap version", "1..")
 _MAX_NOTES = 200
 
 
-class _Reader:
+class _TapReader:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._tree = Tree(source)
@@ -230,4 +231,6 @@ class _Reader:
             tree.stop(CONTRADICTORY, "the totals show a skipped test that no test line shows")
 
 
-FORMAT = Format("tap", "TAP", "test", lambda source: _Reader(source).read(), WORDS)
+FORMAT = Format(
+    "tap", "TAP", "test", lambda source: _TapReader(source).read(), WORDS, writer=WRITER
+)

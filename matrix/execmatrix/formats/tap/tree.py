@@ -25,11 +25,14 @@ GROUP_BROKE = one_of("fail", "timeout", "tool-error")
 # The types by which node:test says that a parent failed by itself.
 _OWN_FAILURES = ("testCodeFailure", "expectedFailure")
 _STEP = 2000
+_RUN = "tap run"
+_SCRIPT = r"\.[cm]?[jt]sx?$"
 
 
 class Level:
-    """`opener` is the parent's line where that comes first, before a brace.
+    """The tests at one indent.
 
+    `opener` is the parent's line where that comes first, before a brace.
     The kernel's subtests are `loose`: they need no plan, and a script may print several streams.
     """
 
@@ -103,29 +106,27 @@ class Level:
         said = read_point(parent) if parent else None
         own = said[1] if said else PASSED
         explained, shows_skip = problem is not None, False
-        for child, meaning, word, locator, duration, message, facts in self.take_entries():
+        for child in self.take_entries():
+            meaning = child.meaning
             shows_skip |= meaning.outcome == "skip"
             if meaning.outcome not in ("pass", "skip") and meaning.required:
                 explained = True
-                meaning = EXPECTED_FAILURE if own is EXPECTED_FAILURE else meaning
-            yield f"{name}::{child}", meaning, word, locator, duration, message, facts
+                child.meaning = EXPECTED_FAILURE if own is EXPECTED_FAILURE else meaning
+            child.name = f"{name}::{child.name}"
+            yield child
         if problem:
-            yield name, problem[0], None, None, None, problem[1], None
+            yield PendingEntry(name, problem[0], message=problem[1])
         if parent is None or said is None or own is PASSED or (own is SKIPPED and shows_skip):
             return
         if own is FAILED and (parent.fields or {}).get("failureType") not in _OWN_FAILURES:
             if explained:
                 return
             own = GROUP_BROKE
-        yield name, own, said[2], f"line {parent.line}", said[3], said[4], None
-
-
-_RUN = "tap run"
-_SCRIPT = r"\.[cm]?[jt]sx?$"
+        yield PendingEntry(name, own, said[2], f"line {parent.line}", said[3], said[4])
 
 
 class Tree:
-    """`point` is the last test line, which its diagnostics may still follow."""
+    """The tests read so far. `point` is the last test line, which diagnostics may still follow."""
 
     def __init__(self, source: Source) -> None:
         self.point: TestPoint | None = None
@@ -183,7 +184,7 @@ class Tree:
         self._settle()
         if not self.stopped:
             self.stopped = True
-            self._levels[0].entries.append((_RUN, meaning, word, None, None, message, None))
+            self._levels[0].entries.append(PendingEntry(_RUN, meaning, word, message=message))
 
     def end(self, numbers_count: bool = True) -> None:
         """Ends one stream. Another may follow in the same file."""
@@ -259,19 +260,20 @@ class Tree:
             self._adopt(subtests, point)
             return
         name, meaning, word, duration, message = read_point(point)
-        locator, facts = f"line {point.line}", None
+        locator, carried = f"line {point.line}", None
         if meaning is not PASSED:
             self.shows_failure |= not point.ok
             self.shows_skip |= meaning is SKIPPED
         if fields := point.fields:
             if CARRIER in fields:
-                facts = {"carried": record_in(point, name, self._source, locator)}
+                carried = record_in(point, name, self._source, locator)
             elif meaning is PASSED and fields.get("type") == "suite":
                 return  # An empty group of node:test.
             elif self._drop_plan_of_file(point, name) and meaning is PASSED:
                 return
         name = name or f"test {point.number}"
-        self._levels[-1].entries.append((name, meaning, word, locator, duration, message, facts))
+        entry = PendingEntry(name, meaning, word, locator, duration, message, None, carried)
+        self._levels[-1].entries.append(entry)
 
     def _drop_plan_of_file(self, point: TestPoint, name: str) -> bool:
         """For a file in which no test ran, node:test writes `1..0` and then a line of its own."""

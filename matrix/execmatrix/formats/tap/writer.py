@@ -15,7 +15,7 @@ from execmatrix.formats.base.carry import (
     pack,
     spooled,
 )
-from execmatrix.formats.base.source import Source
+from execmatrix.formats.base.source import Source, Writer
 from execmatrix.formats.tap.point import TestPoint
 
 LOSSES = (
@@ -79,3 +79,6 @@ def _escaped(text: str) -> str:
 
 def _quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+WRITER = Writer(write, LOSSES)

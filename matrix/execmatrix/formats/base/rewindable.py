@@ -1,4 +1,4 @@
-"""Seeking in content that can be produced only once, without writing it to disk."""
+"""A seekable stream over content that is produced only once, and never written to disk."""
 
 import io
 import zlib
@@ -19,7 +19,7 @@ _PLAIN_BYTES = 8 * MIB
 
 
 class Rewindable(io.RawIOBase):
-    """Takes blocks as far as it is read. It ends early where they fail, and `damage` says why.
+    """A stream that takes blocks as it is read. It ends where they fail, and `damage` says why.
 
     If it is `strict`, a read raises the damage instead.
     """

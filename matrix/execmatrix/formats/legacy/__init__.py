@@ -1,1 +1,0 @@
-"""The status artifacts of ae-framework, which the contract replaces."""
