@@ -85,7 +85,7 @@ def test_a_report_of_any_format_that_we_read_is_noticed(format):
     akin = {format, "cvc5"} if format == "z3" else {format}
     for dialect in (dialect for dialect in DIALECTS if dialect.format not in akin):
         rng = SeededRandom(1, dialect.id)
-        report = write_report(dialect, [check(rng, dialect.ways[0])], rng)
+        report = write_report(dialect, [check(rng, dialect.variants[0])], rng)
         assert_blocks_on_either_side(report.text.encode(), format, (dialect.format, dialect.id))
 
 
