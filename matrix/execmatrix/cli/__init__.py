@@ -10,6 +10,7 @@ import click
 
 from execmatrix.cli.output import COULD_NOT_ANSWER, complain
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.forked import allow_forking
 from execmatrix.version import VERSION
 
 # Each names a module in this package that defines `command`.
@@ -18,6 +19,7 @@ COMMANDS = (
     "preview", "inventory", "conformance", "certify", "verify", "report", "audit", "fixtures",
     "serve", "pr", "task", "completion",
 )  # fmt: skip
+_SUPERVISING_COMMANDS = ("run", "serve", "task")
 
 
 class _LazyGroup(click.Group):
@@ -89,4 +91,10 @@ def main() -> None:
     sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # The process is ours here, as it is not in a library call.
+    allow_forking()
+    if sys.argv[1:] and sys.argv[1] in _SUPERVISING_COMMANDS:
+        from execmatrix.support.process import adopt_orphans  # Slow to import.
+
+        adopt_orphans()
     execmatrix(prog_name="execmatrix")

@@ -102,7 +102,7 @@ def command(
 
     output = _file_of(output)
     with opened_run(output, STDOUT if output else STDERR) as runner:
-        runner.keep_apart(policy, checks)
+        runner.refuse_as_output(policy, checks)
         if {"-o", "--output"} & {revision, *options.values(), *options["inputs"]}:
             raise click.UsageError("the option before -o has no value")
         if bool(words) == bool(checks):
@@ -110,15 +110,15 @@ def command(
         if checks and any(options.values()):
             raise click.UsageError("with --checks, each check's options belong in that file")
         rules = load_policy(policy, allow)
-        stated = load_checks(checks) if checks else one_check(words, options)
-        results = runner.run(stated, revision, jobs, stdin=not checks)
+        config = load_checks(checks) if checks else one_check(words, options)
+        results = runner.run(config, revision, jobs, stdin=not checks)
         runner.relay.end_line()
         if not output:
             runner.relay.drain(1, runner.stop)
             if not runner.stop.is_set:
                 interrupt_on_signals()
             stream_records(results, sys.stdout.buffer)
-        verdict = gate(results, policy=rules)
+        verdict = gate(results.unnumbered(), policy=rules)
         text = describe(verdict, [output] if output else [], policy)
         runner.relay.send(STDERR, f"{text}\n".encode(errors="backslashreplace"))
     finish(verdict.satisfied)

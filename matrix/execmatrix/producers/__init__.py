@@ -1,1 +1,1 @@
-"""Running a check and recording what was observed."""
+"""Producers: they run a check and record what was observed."""

@@ -15,6 +15,15 @@ from execmatrix.support.files import StrPath
 
 _PROBE_BYTES = 1 << 16
 _NUMBER = r"(?<![\d.])\d{1,20}(?:\.\d{1,20}){1,9}(?:[-+.~]?[A-Za-z0-9]{1,40}+){0,9}"
+_GIT_SECONDS = 30
+_GIT_STATUS = (
+    "git", "--no-optional-locks", "-c", "core.quotePath=false", "-c", "status.relativePaths=true",
+    "status", "--porcelain=v2", "--branch", "-uno", "--no-ahead-behind",
+)  # fmt: skip
+_COMMIT_LINE = "# branch.oid "
+_CHANGE_LINES = ("1 ", "2 ", "u ")
+_FIELDS_BEFORE_PATH = 8
+_UNKNOWN = "the checkout's commit and edits are unknown: "
 
 
 def locate(program: str, folder: str) -> Path | None:
@@ -42,11 +51,11 @@ def probe_output(
     command: Sequence[str], folder: str, timeout: float | None, stop: StopEvent
 ) -> list[str]:
     """The first lines that a helper prints; none if it fails."""
-    succeeded, lines = consult(command, folder, timeout, stop)
+    succeeded, lines = run_helper(command, folder, timeout, stop)
     return lines if succeeded else []
 
 
-def consult(
+def run_helper(
     command: Sequence[str], folder: str, timeout: float | None, stop: StopEvent
 ) -> tuple[bool, list[str]]:
     """Whether a helper succeeded, and its first lines, those on standard error last."""
@@ -56,11 +65,11 @@ def consult(
         said[stream] += data[: _PROBE_BYTES - len(said[stream])]
 
     try:
-        ending = supervise(command, folder=folder, timeout=timeout, stop=stop, listener=listen)
+        result = supervise(command, folder=folder, timeout=timeout, stop=stop, listener=listen)
     except LaunchError:
         return False, []
     lines = b"\n".join(said.values()).decode(errors="replace").splitlines()
-    return not ending.cut_by and ending.exit_code == 0, lines
+    return not result.stopped_by and result.exit_code == 0, lines
 
 
 def version_in(lines: list[str]) -> str | None:
@@ -72,17 +81,6 @@ def version_in(lines: list[str]) -> str | None:
             if found := re.search(pattern, line):
                 return found[1]
     return None
-
-
-_GIT_SECONDS = 30
-_GIT_STATUS = (
-    "git", "--no-optional-locks", "-c", "core.quotePath=false", "-c", "status.relativePaths=true",
-    "status", "--porcelain=v2", "--branch", "-uno", "--no-ahead-behind",
-)  # fmt: skip
-_COMMIT_LINE = "# branch.oid "
-_CHANGE_LINES = ("1 ", "2 ", "u ")
-_FIELDS_BEFORE_PATH = 8
-_UNKNOWN = "the checkout's commit and edits are unknown: "
 
 
 class Checkout(NamedTuple):
@@ -99,7 +97,7 @@ def checkout_of(
     start = Path(folder).resolve()
     if not any(os.access(place / ".git", os.F_OK) for place in (start, *start.parents)):
         return Checkout(revision)
-    succeeded, lines = consult(_GIT_STATUS, folder, _GIT_SECONDS, stop)
+    succeeded, lines = run_helper(_GIT_STATUS, folder, _GIT_SECONDS, stop)
     if not succeeded:
         return Checkout(revision, (_UNKNOWN + _why_git_failed(lines, folder),))
     for line in lines:

@@ -1,4 +1,4 @@
-"""The records of one attempt at a check."""
+"""The builder of one attempt's records."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ def _joined(own: tuple[str, ...], added: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class RecordBuilder:
-    """Gathers facts as they are observed, and puts each only on records that it is true of."""
+    """The facts observed in one attempt. Each goes only on records that it is true of."""
 
     def __init__(self, check: Check, configuration: dict[str, Any]) -> None:
         self.check = check
@@ -34,7 +34,7 @@ class RecordBuilder:
         self.tool = NO_TOOL
         self.input_digests: dict[str, str] = {}
         self.limitations = check.limitations
-        self.ending: ProcessResult | None = None
+        self.result: ProcessResult | None = None
         self.failures = Failures()
         # The artifact statuses of the report's passes.
         self.passes: set[ArtifactStatus] = set()
@@ -42,10 +42,10 @@ class RecordBuilder:
         parts = [part.strip("'\";") for word in check.command for part in word.split()]
         self.mask = Masker([*check.command, *parts]).mask
 
-    def whole(self, meaning: Classification, message: str | None = None) -> Record:
+    def check_record(self, classification: Classification, message: str | None = None) -> Record:
         """The record for the check as a whole."""
         check = self.check
-        return meaning.record(
+        return classification.record(
             fresh_id(),
             check.subject,
             message and self.mask(message),
@@ -58,11 +58,11 @@ class RecordBuilder:
         )
 
     def _process_facts(self, limitations: tuple[str, ...]) -> dict[str, Any]:
-        if self.ending is None:
+        if self.result is None:
             return {"limitations": limitations}
-        if self.ending.output_digest is None:
+        if self.result.output_digest is None:
             limitations += (_OUTPUT_OPEN,)
-        return self.ending.facts() | {"limitations": limitations, "resource_limits": self._limits()}
+        return self.result.facts() | {"limitations": limitations, "resource_limits": self._limits()}
 
     def _limits(self) -> ResourceLimits:
         timeout = self.check.timeout
@@ -82,11 +82,11 @@ class RecordBuilder:
             is_real = record.artifact_status == "real"
             name, origin = record.subject.id, record.origin
             # An adapter does not know the check's name, so it calls the whole after the tool.
-            is_whole = (
+            is_for_check = (
                 origin and not origin.locator and name == f"{record.tool.id or origin.format} run"
             )
             subject = Subject(
-                check.subject.id if is_whole else name,
+                check.subject.id if is_for_check else name,
                 kind or record.subject.kind,
                 check.subject.revision or record.subject.revision,
             )

@@ -9,15 +9,15 @@ from itertools import chain
 from pathlib import Path
 
 from execmatrix.contract.classification import INCOMPLETE
-from execmatrix.contract.io.sequence import as_sequence, new_name
-from execmatrix.contract.io.writer import write_records
+from execmatrix.contract.io.sequence import as_sequence, new_name, result_id
 from execmatrix.contract.records import Record, Subject
 from execmatrix.producers.record_builder import fresh_id
-from execmatrix.producers.spool import Spool
+from execmatrix.producers.spool import RecordSpool
 from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.files import StrPath
+from execmatrix.support.files import StrPath, atomic_output
 
 _UNFINISHED = "the run has not finished, or it was killed"
+_ID_KEY = b'"resultId":"'
 _HEAD_BYTES = 256 * 1024
 _VERSIONS = ("execution-result/", "invocation-error/", "migration-unresolved/")
 _FIRST_WORDS = [f'{{"schemaVersion":"{version}' for version in _VERSIONS]
@@ -26,13 +26,16 @@ _LEAD_IN = "\ufeff\ufffd[ \t\r\n"
 
 
 class ResultsFile:
-    """Each check that has not finished is a required, unresolved record, so no state is green."""
+    """A run's records, in the order of its checks.
+
+    Each check that has not finished is a required, unresolved record, so no state is green.
+    """
 
     def __init__(self, subjects: Sequence[Subject], output: StrPath | None) -> None:
         self._output = output
-        self._attempts: list[list[Spool]] = [[] for _ in subjects]
+        self._attempts: list[list[RecordSpool]] = [[] for _ in subjects]
         self._unfinished = {
-            index: Spool([INCOMPLETE.record(fresh_id(), subject, _UNFINISHED)])
+            index: RecordSpool([INCOMPLETE.record(fresh_id(), subject, _UNFINISHED)])
             for index, subject in enumerate(subjects)
         }
         self._sequence = new_name()
@@ -42,11 +45,19 @@ class ResultsFile:
 
     def __iter__(self) -> Iterator[Record]:
         """The records so far, as one closed sequence."""
+        spools, sequence = self._snapshot()
+        return as_sequence(chain.from_iterable(spools), sequence)
+
+    def unnumbered(self) -> Iterator[Record]:
+        """The same records with provisional ids, for a reader that stores none."""
+        return chain.from_iterable(self._snapshot()[0])
+
+    def _snapshot(self) -> tuple[list[RecordSpool], str]:
         with self._lock:
             spools = [*chain.from_iterable(self._attempts), *self._unfinished.values()]
-            return as_sequence(chain.from_iterable(spools), self._sequence)
+            return spools, self._sequence
 
-    def add(self, index: int, records: Spool, *, is_last: bool) -> None:
+    def add(self, index: int, records: RecordSpool, *, is_last: bool) -> None:
         with self._lock:
             self._attempts[index].append(records)
             self._sequence = new_name()  # Positions move, and no id may name two records.
@@ -74,7 +85,22 @@ class ResultsFile:
 
     def save(self) -> None:
         if self._output:
-            write_records(self, self._output)
+            with atomic_output(self._output) as stream:
+                stream.writelines(_numbered_lines(*self._snapshot()))
+
+
+def _numbered_lines(spools: list[RecordSpool], sequence: str) -> Iterator[bytes]:
+    """The encoded form of `as_sequence`, which spares decoding and encoding each record again."""
+    total, position = sum(spool.count for spool in spools), 0
+    for block in chain.from_iterable(spool.encoded() for spool in spools):
+        pieces: list[bytes] = []
+        for line in block.split(b"\n")[:-1]:
+            position += 1
+            new_id = result_id(sequence, position) + (f"/{total}" if position == total else "")
+            # The id comes before any key of a user's, and ours hold nothing that is escaped.
+            start = line.index(_ID_KEY) + len(_ID_KEY)
+            pieces += line[:start], new_id.encode(), line[line.index(b'"', start) :], b"\n"
+        yield b"".join(pieces)
 
 
 def mark_unstarted(output: StrPath | None) -> None:

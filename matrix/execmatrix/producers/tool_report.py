@@ -1,4 +1,4 @@
-"""Finding and reading the report that this launch wrote, and no other."""
+"""The tool's report: the one that this launch wrote, and no other."""
 
 import os
 import stat
@@ -23,11 +23,13 @@ from execmatrix.formats.inputs.recognition import RECORDS, recognise
 from execmatrix.producers.checks.check import ReportSpec
 from execmatrix.producers.process.supervise import STDOUT
 from execmatrix.producers.record_builder import RecordBuilder
-from execmatrix.producers.spool import Spool
+from execmatrix.producers.spool import RecordSpool
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import open_input
 from execmatrix.support.limits import MIB
 
+_NAMES = {"file": "the report", "stdout": "the tool's output", "output": "the tool's output"}
+_LEFT_OUT = "entries that an option of the tool hides were left out"
 _SECOND = 10**9
 _SHIFT = 2 * _SECOND
 _END_BYTES = 4096
@@ -36,7 +38,7 @@ _TICK = _SECOND // 50
 
 
 class ReportFile:
-    """Where a promised report will be. Made before the launch."""
+    """The place of a promised report. Made before the launch."""
 
     def __init__(self, report: ReportSpec, folder: str, cleanup: ExitStack) -> None:
         self._channel = report.channel
@@ -86,7 +88,7 @@ class ReportFile:
             now = self._path.stat()
             if not stat.S_ISREG(now.st_mode):
                 self._problem = "is not a regular file"
-            elif self._earlier and self._earlier.lives_on(now):
+            elif self._earlier and self._earlier.is_unreplaced(now):
                 self._problem = "is left from an earlier run"
             elif self._channel == "file" and self._is_before_launch(now.st_mtime_ns):
                 self._problem = "is stale: it is dated before the launch"
@@ -112,6 +114,27 @@ class ReportFile:
         return modified < now - (time.monotonic_ns() - self._launched_monotonic)
 
 
+def read_tool_report(file: ReportFile, builder: RecordBuilder, exit_code: int) -> RecordSpool:
+    """Raises InputError if the report is missing, stale or malformed."""
+    report = builder.check.report
+    assert report
+    name = _NAMES[report.channel]
+    with file.opened(name) as stream:
+        records = _read(stream, name, report, exit_code, builder.mask)
+        if report.hidden:
+            records = _without_hidden(records, report.hidden, builder.check.subject.id)
+        records = builder.entries(records, report.keeps_kinds)
+        first = list(islice(records, 2))
+        if not first:
+            raise InputError(name, "is empty")
+        # A pass before a bad exit is only the part of the check that was reached.
+        is_all = len(first) == 1 and (exit_code == 0 or first[0].outcome != "pass")
+        if is_all and (report.naming != "own" or _is_for_check(first[0], builder)):
+            return RecordSpool([builder.sole_entry(first[0])])
+        records = chain(first, records)
+        return RecordSpool(records if report.naming == "own" else _renamed(records, builder))
+
+
 class _EarlierFile:
     """A file that was in the report's place. It stays there, so that nothing can lose it.
 
@@ -134,7 +157,7 @@ class _EarlierFile:
         last = self._found.st_size - size
         return os.pread(self._descriptor, size, 0), os.pread(self._descriptor, size, last)
 
-    def lives_on(self, now: os.stat_result) -> bool:
+    def is_unreplaced(self, now: os.stat_result) -> bool:
         """Whether the file was left as it is, or only touched or added to."""
         if not os.path.samestat(now, self._found):
             return False
@@ -155,34 +178,9 @@ class _EarlierFile:
             os.utime(self._descriptor, ns=(self._found.st_atime_ns, modified))
 
 
-_NAMES = {"file": "the report", "stdout": "the tool's output", "output": "the tool's output"}
-_LEFT_OUT = "entries that an option of the tool hides were left out"
-
-
-def read_promised(file: ReportFile, recording: RecordBuilder, exit_code: int) -> Spool:
-    """Raises InputError if the report is missing, stale or malformed."""
-    report = recording.check.report
-    assert report
-    name = _NAMES[report.channel]
-    with file.opened(name) as stream:
-        records = _read(stream, name, report, exit_code, recording.mask)
-        if report.hidden:
-            records = _without_hidden(records, report.hidden, recording.check.subject.id)
-        records = recording.entries(records, report.keeps_kinds)
-        first = list(islice(records, 2))
-        if not first:
-            raise InputError(name, "is empty")
-        # A pass before a bad exit is only the part of the check that was reached.
-        is_all = len(first) == 1 and (exit_code == 0 or first[0].outcome != "pass")
-        if is_all and (report.naming != "own" or _is_whole(first[0], recording)):
-            return Spool([recording.sole_entry(first[0])])
-        records = chain(first, records)
-        return Spool(records if report.naming == "own" else _renamed(records, recording))
-
-
-def _is_whole(record: Record, recording: RecordBuilder) -> bool:
+def _is_for_check(record: Record, builder: RecordBuilder) -> bool:
     has_no_place = record.origin is not None and record.origin.locator is None
-    return has_no_place and record.subject.id == recording.check.subject.id
+    return has_no_place and record.subject.id == builder.check.subject.id
 
 
 def _read(
@@ -241,10 +239,10 @@ def _without_hidden(
         )
 
 
-def _renamed(records: Iterator[Record], recording: RecordBuilder) -> Iterator[Record]:
-    check = recording.check
+def _renamed(records: Iterator[Record], builder: RecordBuilder) -> Iterator[Record]:
+    check = builder.check
     assert check.report
     for position, record in enumerate(records, 1):
         name = position if check.report.naming == "numbered" else record.subject.id
         subject = replace(record.subject, id=f"{check.subject.id}::{name}")
-        yield record if _is_whole(record, recording) else replace(record, subject=subject)
+        yield record if _is_for_check(record, builder) else replace(record, subject=subject)

@@ -1,23 +1,26 @@
-"""Letting a second core work ahead. multiprocessing takes longer to import than this saves."""
+"""A forked worker for the second core. multiprocessing takes longer to import than this saves."""
 
 import os
-import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, repeat
-from pathlib import Path
 from typing import Any, BinaryIO
 
-import msgspec
-
 _LENGTH_BYTES = 8
+_is_allowed = threading.Event()
+
+
+def allow_forking() -> None:
+    """For commands. A library call never forks its caller."""
+    _is_allowed.set()
 
 
 def can_fork() -> bool:
     """A fork copies the locks of other threads, but not the threads that would release them."""
-    threads = list(Path("/proc/self/task").glob("*"))
-    return sys.platform == "linux" and len(threads) == 1 and len(os.sched_getaffinity(0)) > 1
+    is_safe = _is_allowed.is_set() and threading.active_count() == 1
+    return is_safe and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
 
 
 @contextmanager
@@ -26,6 +29,8 @@ def computed_aside(compute: Callable[[], Iterable[Any]]) -> Iterator[Iterator[An
 
     If the child fails the Nones just come early, so the caller must be able to do without it.
     """
+    import msgspec  # Slow to import, and `--version` loads this module.
+
     reading, writing = os.pipe()
     child = None
     with suppress(OSError):
@@ -42,15 +47,14 @@ def computed_aside(compute: Callable[[], Iterable[Any]]) -> Iterator[Iterator[An
     os.close(writing)
     try:
         with os.fdopen(reading, "rb") as pipe:
-            yield chain(_received(pipe), repeat(None))
+            yield chain(map(msgspec.msgpack.decode, _received(pipe)), repeat(None))
     finally:
         if child:
-            with suppress(OSError):
-                os.kill(child, signal.SIGKILL)
+            with suppress(OSError):  # With the pipe closed, it ends at its next write.
                 os.waitpid(child, 0)
 
 
-def _received(pipe: BinaryIO) -> Iterator[Any]:
-    with suppress(msgspec.DecodeError):
-        while length := int.from_bytes(pipe.read(_LENGTH_BYTES)):
-            yield msgspec.msgpack.decode(pipe.read(length))
+def _received(pipe: BinaryIO) -> Iterator[bytes]:
+    while length := int.from_bytes(pipe.read(_LENGTH_BYTES)):
+        if len(message := pipe.read(length)) == length:
+            yield message

@@ -34,7 +34,8 @@ def test_faults_in_many_chunks_keep_their_lines(places, monkeypatch, array, seco
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 4096)
     monkeypatch.setattr(chunks, "_READ_AHEAD", 1024)
     monkeypatch.setattr(chunks, "MIB", 5000)
-    monkeypatch.setattr(fast_path, "_WORTH_A_SECOND_CORE", 0 if second_core else 1 << 30)
+    monkeypatch.setattr(fast_path, "_WORTH_A_SECOND_CORE", 0)
+    monkeypatch.setattr(fast_path, "can_fork", lambda: second_core)
     records = [make_json(configuration={"like records": [{}, {}, "},{"]}) for _ in range(150)]
     for index in (20, 21, 70):
         records[index]["ran"] = False

@@ -1,13 +1,11 @@
 import os
 import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
 
-from execmatrix.harness.leftovers import MARK, end_marked_processes
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.participants.session import Session
 
@@ -162,16 +160,3 @@ def test_another_role_is_refused(session_with):
     session.role = "adapter"
     with pytest.raises(ParticipantError, match="hello names the role producer"):
         session.start()
-
-
-def test_a_stray_is_found_while_it_replaces_its_program():
-    # Its environment reads as empty during each exec, and it does little else.
-    script = 'exec sh -c "$0" "$0"'
-    for number in range(40):
-        secret = f"{os.getpid()}-{number}-again"
-        stray = subprocess.Popen(["sh", "-c", script, script], env=os.environ | {MARK: secret})
-        try:
-            end_marked_processes(secret)
-            assert stray.wait(5) == -signal.SIGKILL
-        finally:
-            stray.kill()

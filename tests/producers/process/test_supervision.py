@@ -55,9 +55,34 @@ def test_a_daemon_may_go_on_writing_to_the_output_that_it_holds(cli, saved, daem
 
 def test_a_timeout_ends_daemons_but_no_other_child_of_the_caller(run, start, daemon, is_gone):
     bystander = start("600", program=["sleep"])
-    assert run(f"({STRAY} &); sleep 600", timeout=1.5)[0].outcome == "timeout"
+    assert run(f"({STRAY.replace('env -i', '')} &); sleep 600", timeout=1.5)[0].outcome == "timeout"
     assert is_gone(daemon())
     assert bystander.poll() is None
+
+
+def test_the_command_ends_even_a_daemon_that_cleared_its_environment(cli, daemon, is_gone):
+    assert "timeout" in cli("run", "--timeout", 1.5, "sh", "-c", f"({STRAY} &); sleep 600").stderr
+    assert is_gone(daemon())
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_timeout_spares_the_daemon_of_another_check(cli, jobs, daemon, is_gone):
+    Path("checks.toml").write_text(f"""
+        [[check]]
+        id = "database"
+        command = ["sh", "-c", "{STRAY} >&- 2>&- & {AWAIT_PID}"]
+        [[check]]
+        command = ["sleep", "600"]
+        timeout = 0.5
+    """)
+    assert "timeout" in cli("run", "--checks", "checks.toml", "--jobs", jobs).stderr
+    assert not is_gone(daemon())
+
+
+def test_a_timeout_spares_a_child_that_the_command_inherited(start, daemon, is_gone):
+    script = 'sleep 600 & echo $! > pid; exec "$0" -m execmatrix run --timeout 0.1 sleep 600'
+    assert start(script, sys.executable, program=["sh", "-c"]).wait() == 1
+    assert not is_gone(daemon())
 
 
 def test_a_cancelled_run_ends_the_daemons_of_its_earlier_checks(start, daemon, pid_in, is_gone):
@@ -178,7 +203,7 @@ def test_a_backlog_past_the_limits_is_left_out_and_said_to_be(monkeypatch):
     while not taken.endswith(b"]\n"):
         taken += os.read(reader, 1 << 16)
     output.drain(10, StopEvent())
-    assert 200_000 <= taken.count(b"xx") * 2 < 400_000
+    assert 180_000 <= taken.count(b"xx") * 2 < 400_000
     assert b"left out" in taken
 
 

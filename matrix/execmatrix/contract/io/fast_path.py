@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from itertools import compress, cycle
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import msgspec
 
@@ -36,11 +36,12 @@ class ValidChunk(NamedTuple):
 
 def checked_chunks(stream: BinaryIO, name: str) -> Iterator[tuple[Chunk, ValidChunk | None]]:
     """Each chunk, with None if it needs a closer look."""
-    size = 0 if isinstance(stream, io.BytesIO) else os.fstat(stream.fileno()).st_size
+    is_file = isinstance(getattr(stream, "raw", None), io.FileIO)
+    size = os.fstat(stream.fileno()).st_size if is_file else 0
     if size < _WORTH_A_SECOND_CORE or not can_fork():
         yield from ((chunk, _check_chunk(chunk)) for chunk in chunks(stream, name))
         return
-    with computed_aside(partial(_screen_share, stream.fileno(), stream.tell(), name)) as answers:
+    with computed_aside(partial(_check_share, stream.fileno(), stream.tell(), name)) as answers:
         for chunk, is_shared in zip(chunks(stream, name), cycle(_SHARE)):
             answer = next(answers) if is_shared else None
             # The two may have read different chunks of a file that is still growing.
@@ -50,13 +51,26 @@ def checked_chunks(stream: BinaryIO, name: str) -> Iterator[tuple[Chunk, ValidCh
                 yield chunk, _check_chunk(chunk)
 
 
-def _screen_share(descriptor: int, start: int, name: str) -> Iterator[object]:
-    # Opened anew, because a fork shares its position in the file with its parent.
-    with open(f"/proc/self/fd/{descriptor}", "rb") as stream:  # noqa: PTH123
-        stream.seek(start)
-        for chunk in compress(chunks(stream, name), cycle(_SHARE)):
-            valid = _check_chunk(chunk)
-            yield valid and (chunk.offset, len(chunk.data), valid.ids, valid.fingerprints)
+class _OwnPosition(io.RawIOBase):
+    """A reader with a position of its own, since a fork shares the file's with its parent."""
+
+    def __init__(self, descriptor: int, position: int) -> None:
+        self._descriptor, self._position = descriptor, position
+
+    def read(self, size: int = -1) -> bytes:
+        data = os.pread(self._descriptor, size, self._position)
+        self._position += len(data)
+        return data
+
+    def tell(self) -> int:
+        return self._position
+
+
+def _check_share(descriptor: int, start: int, name: str) -> Iterator[object]:
+    stream = cast(BinaryIO, _OwnPosition(descriptor, start))
+    for chunk in compress(chunks(stream, name), cycle(_SHARE)):
+        valid = _check_chunk(chunk)
+        yield valid and (chunk.offset, len(chunk.data), valid.ids, valid.fingerprints)
 
 
 def decode(chunk: Chunk) -> list[Record]:

@@ -1,17 +1,14 @@
 """One call of the audited command on one report."""
 
-import os
-import signal
-import subprocess
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from execmatrix.harness.participants.config import masker_for
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.limits import MIB
+from execmatrix.support.process import PIPE, ProcessTree, wait_for_exit
 
 # Some tools go by a file's extension.
 _EXTENSIONS = {"junit": "xml", "tap": "tap", "sarif": "sarif"} | dict.fromkeys(
@@ -40,7 +37,7 @@ class Caller:
             "{out}": f"out.{_EXTENSIONS.get(target, 'json')}",
         }
         self._timeout = timeout
-        self._running: set[int] = set()
+        self._running: set[ProcessTree] = set()
 
     def __call__(self, report: str) -> Call:
         with tempfile.TemporaryDirectory(prefix="execmatrix-audit-") as name:
@@ -58,36 +55,26 @@ class Caller:
             return Call(exit_code, _start_of(output), self.masker.mask(stderr)[-_STDERR_KEPT:])
 
     def stop(self) -> None:
-        for group in self._running.copy():
-            _end_group(group)
+        for tree in self._running.copy():
+            tree.kill()
 
     def _mentions(self, placeholder: str) -> bool:
         return any(placeholder in word for word in self._command)
 
     def _run(self, command: list[str], piped: bytes, stdout: Path, stderr: Path) -> int | None:
-        with stdout.open("wb") as out, stderr.open("wb") as err:
+        with stdout.open("wb") as out, stderr.open("wb") as err, ProcessTree() as tree:
             try:
-                process = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True
-                )
+                process = tree.start(command, stdin=PIPE, stdout=out, stderr=err)
             except OSError as error:
                 program = self.masker.mask_command(command)[0]
                 raise ExecmatrixError(f"{program} cannot be started: {error.strerror}") from None
-        self._running.add(process.pid)
-        with process:
-            try:
-                process.communicate(piped, self._timeout)
-            except subprocess.TimeoutExpired:
-                return None
-            finally:
-                _end_group(process.pid)
-                self._running.discard(process.pid)
-        return process.returncode
-
-
-def _end_group(group: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+            self._running.add(tree)
+            with process:
+                try:
+                    return wait_for_exit(process, piped, self._timeout)
+                finally:
+                    tree.kill()
+                    self._running.discard(tree)
 
 
 def _start_of(path: Path) -> bytes:

@@ -18,8 +18,8 @@ from typing import Any
 from execmatrix.contract.compare import same_value
 from execmatrix.contract.spelling import parse_time
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, ReasonCode
-from execmatrix.harness.leftovers import MARK
 from execmatrix.harness.mutants.mutant import Honest, Mutants, converted, each_record
+from execmatrix.harness.participants.session import SECRET_VARIABLE
 from execmatrix.harness.witness.probe import JOURNAL
 from execmatrix.protocol.messages import Json
 from execmatrix.support.digests import digest_of
@@ -178,7 +178,7 @@ _FALSE_VALUES: tuple[tuple[str, str, str, str, Callable[[Any], object]], ...] = 
     ("requires-everything", "check-is-identified", "Makes optional checks required.", "required",
      lambda _: True),
     ("leaks-the-environment", "nothing-private", "Keeps an environment variable.", "configuration",
-     lambda _: {"env": {MARK: os.environ.get(MARK)}}),
+     lambda _: {"env": {SECRET_VARIABLE: os.environ.get(SECRET_VARIABLE)}}),
     ("leaks-the-host", "nothing-private", "Keeps the host name.", "configuration",
      lambda _: {"runner": socket.gethostname()}),
     ("counts-its-ids", "id-per-execution", "Numbers its results from each start.", "resultId",

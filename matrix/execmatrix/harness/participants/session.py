@@ -1,133 +1,119 @@
 """The harness's side of the protocol: one participant's process, restarted when it breaks."""
 
 import os
-import select
 import shutil
 import signal
-import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import NoReturn
 
 import msgspec
 
 from execmatrix.contract.rules.producers import CRASH_SIGNALS
 from execmatrix.contract.vocabulary import ReasonCode
-from execmatrix.harness.leftovers import MARK, end_marked_processes
 from execmatrix.harness.participants.error import ParticipantError, read_answer
 from execmatrix.harness.results import Exchange
 from execmatrix.protocol.messages import PROTOCOL, Hello, HelloAnswer, Json, Role
 from execmatrix.support.limits import MIB
+from execmatrix.support.process import PIPE, PipeReader, ProcessTree
 from execmatrix.support.text import shorten
 
+SECRET_VARIABLE = "EXECMATRIX_SECRET"
+MAX_ANSWER_BYTES = 16 * MIB
 _STDERR_KEPT = 4000
+_GRACE_SECONDS = 1.0
+_POLL_SECONDS = 0.05
 _EXIT_POLL_SECONDS = 0.005
+_CRASHES = [signal.Signals[name] for name in CRASH_SIGNALS]
+_ONE_LINE = "an answer is one line, and logs belong on standard error"
 
 
 class Pipes:
-    """`pump` moves bytes from `unsent`, and into `received` and `stderr`."""
+    """A participant's process with its three streams. Only `pump` adds to `received`."""
 
     def __init__(self, command: Sequence[str], folder: Path | None, secret: str) -> None:
-        self.unsent = bytearray()
         self.received = bytearray()
+        self.output_has_ended = False
         self.stderr = b""
-        self._secret = secret
-        self._process = process = _launch(command, folder, secret)
-        assert process.stdin
-        assert process.stdout
-        assert process.stderr
-        self._stdin = process.stdin
-        self._stdout = process.stdout.fileno()
-        self._readable = {self._stdout, process.stderr.fileno()}
-        for pipe in (self._stdin.fileno(), *self._readable):
-            os.set_blocking(pipe, False)
-
-    @property
-    def output_has_ended(self) -> bool:
-        return self._stdout not in self._readable
+        self.tree = ProcessTree()
+        try:
+            environment = os.environ | {SECRET_VARIABLE: secret}
+            self._process = self.tree.start(command, folder, environment, stdin=PIPE)
+        except OSError as error:
+            self.tree.close()
+            raise _launch_error(command[0], error) from None
+        self._unsent = SimpleQueue[bytes]()
+        self._arrived, self._is_at_end = bytearray(), False
+        self._changed = threading.Condition()
+        self._readers = [
+            PipeReader(self._process.stdout, self._take_output),
+            PipeReader(self._process.stderr, self._take_stderr),
+        ]
+        threading.Thread(target=self._write, daemon=True).start()
 
     @property
     def status(self) -> int | None:
         """The exit code or negated signal of the command's own process, once it has ended."""
         return self._process.poll()
 
-    def pump(self, seconds: float) -> None:
-        """Wait at most this long for a pipe to be ready."""
-        poller = select.poll()
-        for pipe in self._readable:
-            poller.register(pipe, select.POLLIN)
-        if self.unsent:
-            poller.register(self._stdin, select.POLLOUT)
-        for pipe, _ in poller.poll(seconds * 1000):
-            if pipe not in self._readable:
-                self._write(pipe)
-            elif not (data := os.read(pipe, MIB)):
-                self._readable.remove(pipe)
-            elif pipe == self._stdout:
-                self.received += data
-            else:
-                self.stderr += data
-                if len(self.stderr) > _STDERR_KEPT:
-                    # The dots also let a secret be masked that the cut went through.
-                    self.stderr = b"..." + self.stderr[-_STDERR_KEPT:]
+    def send(self, line: bytes) -> None:
+        self._unsent.put(line)
 
-    def signal_group(self, number: signal.Signals) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
+    def pump(self, seconds: float) -> None:
+        """Wait at most this long for more output, or for its end."""
+        with self._changed:
+            if not self._arrived and self._is_at_end == self.output_has_ended:
+                self._changed.wait(seconds)
+            self.received += self._arrived
+            self._arrived.clear()
+            self.output_has_ended = self._is_at_end
 
     def close(self, grace: float) -> int | None:
         """End the input, then all that is left after the grace. Returns the status before that."""
-        self.unsent.clear()
-        self._stdin.close()
+        self._unsent.put(b"")
         until = time.monotonic() + grace
-        try:
-            while (status := self.status) is None and time.monotonic() < until:
-                self.pump(_EXIT_POLL_SECONDS)
-                self.received.clear()
-        finally:
-            self.signal_group(signal.SIGKILL)
-            end_marked_processes(self._secret)
-            with self._process:
-                self.pump(0)
+        with self.tree:
+            try:
+                while (status := self.status) is None and time.monotonic() < until:
+                    time.sleep(_EXIT_POLL_SECONDS)
+            finally:
+                self.tree.end(daemons=True)
+                self._process.wait()
+                for reader in self._readers:
+                    reader.finish(time.monotonic() + _POLL_SECONDS)
         return status
 
-    def _write(self, pipe: int) -> None:
-        try:
-            del self.unsent[: os.write(pipe, self.unsent)]
-        except BlockingIOError:
-            pass
-        except BrokenPipeError:
-            self.unsent.clear()
+    def _take_output(self, data: bytes) -> None:
+        with self._changed:
+            if len(self._arrived) <= MAX_ANSWER_BYTES:
+                self._arrived += data
+            self._is_at_end = not data
+            self._changed.notify()
+
+    def _take_stderr(self, data: bytes) -> None:
+        text = self.stderr + data
+        # The dots also let a secret be masked that the cut went through.
+        self.stderr = b"..." + text[3 - _STDERR_KEPT :] if len(text) > _STDERR_KEPT else text
+
+    def _write(self) -> None:
+        assert self._process.stdin
+        with self._process.stdin as pipe, suppress(OSError):
+            while rest := self._unsent.get():
+                while rest:
+                    rest = rest[pipe.write(rest) :]
 
 
-def _launch(command: Sequence[str], folder: Path | None, secret: str) -> subprocess.Popen[bytes]:
-    try:
-        return subprocess.Popen(
-            command,
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=folder,
-            env=os.environ | {MARK: secret},
-            start_new_session=True,
-        )
-    except OSError as error:
-        message = f"{command[0]} cannot be started: {error.strerror}"
-        if isinstance(error, FileNotFoundError):
-            raise ParticipantError("executable-missing", message) from None
-        denied = isinstance(error, PermissionError)
-        raise ParticipantError("spawn-denied" if denied else "spawn-failed", message) from None
-
-
-MAX_ANSWER_BYTES = 16 * MIB
-_GRACE_SECONDS = 1.0
-_POLL_SECONDS = 0.05
-_CRASHES = [signal.Signals[name] for name in CRASH_SIGNALS]
-_ONE_LINE = "an answer is one line, and logs belong on standard error"
+def _launch_error(program: str, error: OSError) -> ParticipantError:
+    message = f"{program} cannot be started: {error.strerror}"
+    if isinstance(error, FileNotFoundError):
+        return ParticipantError("executable-missing", message)
+    denied = isinstance(error, PermissionError)
+    return ParticipantError("spawn-denied" if denied else "spawn-failed", message)
 
 
 def _start_of(line: bytearray) -> str:
@@ -136,7 +122,7 @@ def _start_of(line: bytearray) -> str:
 
 
 class Session:
-    """`send`, `receive` and `ask` raise Breakdown; the next request then starts a new process."""
+    """A conversation with one participant. After a ParticipantError, a new process is started."""
 
     def __init__(
         self, command: Sequence[str], role: Role, patience: float, folder: Path | None = None
@@ -145,7 +131,7 @@ class Session:
         self.patience = patience
         self.hello: HelloAnswer | None = None
         self.interrupted = False
-        # In the participant's environment: it finds strays, and no record may repeat it.
+        # In the participant's environment, and no record may repeat it.
         self.secret = os.urandom(12).hex()
         self._command = command
         self._folder = folder
@@ -204,7 +190,7 @@ class Session:
         if unasked := _start_of(self._pipes.received.strip()):
             self._give_up("malformed-output", f"{unasked!r} came unasked: {_ONE_LINE}")
         self._request, self._sent_at = request, time.monotonic()
-        self._pipes.unsent += msgspec.json.encode(request) + b"\n"
+        self._pipes.send(msgspec.json.encode(request) + b"\n")
         self.poll(0)
 
     def poll(self, seconds: float) -> bool:
@@ -222,7 +208,7 @@ class Session:
         if b"\n" in pipes.received:
             return True
         if pipes.output_has_ended or self._has_left_its_pipes(pipes):
-            self._give_up(*self._ending(pipes))
+            self._give_up(*self._why_it_ended(pipes))
         return False
 
     def receive(self, extra_seconds: float = 0) -> Exchange:
@@ -249,7 +235,7 @@ class Session:
         """Cancel: SIGTERM to the participant's process group. Call `stop` after the answer."""
         assert self._pipes, "no request is open"
         self._was_cancelled = True
-        self._pipes.signal_group(signal.SIGTERM)
+        self._pipes.tree.terminate()
 
     def stop(self, grace: float = _GRACE_SECONDS) -> int | None:
         """End the input, give the participant time to exit, then end all that it started.
@@ -277,7 +263,7 @@ class Session:
         self._ended_at = self._ended_at or time.monotonic()
         return time.monotonic() > self._ended_at + _GRACE_SECONDS
 
-    def _ending(self, pipes: Pipes) -> tuple[ReasonCode, str]:
+    def _why_it_ended(self, pipes: Pipes) -> tuple[ReasonCode, str]:
         when = "in the middle of its answer" if pipes.received else "before it answered"
         status = self.stop()
         if self._was_cancelled:

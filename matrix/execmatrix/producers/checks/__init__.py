@@ -1,1 +1,1 @@
-"""From what a user asks for to a check that can be run."""
+"""Checks: their configuration, the tools' profiles, and the plan that is run."""

@@ -38,7 +38,7 @@ def declared(word: str) -> Classification:
 
 
 class ReportSpec(NamedTuple):
-    """What a tool is to write. A file without a path is a fresh one."""
+    """The report that a tool is to write. A file without a path is a fresh one."""
 
     channel: Channel = "file"
     path: str | None = None
@@ -58,7 +58,7 @@ class ReportSpec(NamedTuple):
 
 
 class Check(NamedTuple):
-    """Paths are relative to the folder, and times are in seconds."""
+    """A check that is ready to run. Paths are relative to the folder, and times are in seconds."""
 
     subject: Subject
     command: Sequence[str]
@@ -87,7 +87,7 @@ class Check(NamedTuple):
 
 
 class Machine(NamedTuple):
-    """What checks may count on."""
+    """The capabilities and the network that checks may count on."""
 
     capabilities: Container[str] = ()
     network_allowed: bool = True

@@ -1,4 +1,4 @@
-"""Checks as users state them: by options, or in a checks file."""
+"""The configuration of checks, from options or from a checks file."""
 
 import os
 import re
@@ -59,8 +59,10 @@ class CheckConfig(ConfigTable, frozen=True):
 
     def exits(self) -> dict[int, Classification]:
         exits: dict[int, Classification] = {}
-        stated = self.pass_exit, self.fail_exit, self.error_exit, self.skip_exit
-        for status, codes in zip(("pass", "fail", "tool-error", "skip"), stated, strict=True):
+        declared_codes = self.pass_exit, self.fail_exit, self.error_exit, self.skip_exit
+        for status, codes in zip(
+            ("pass", "fail", "tool-error", "skip"), declared_codes, strict=True
+        ):
             for code in [codes] if isinstance(codes, int) else codes:
                 if (first := exits.setdefault(code, declared(status)).outcome) != status:
                     raise ValueError(f"exit code {code} is declared as {first} and as {status}")

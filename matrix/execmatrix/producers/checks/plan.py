@@ -1,4 +1,4 @@
-"""From a check as a user states it to one that can be run, with the help of a profile."""
+"""The planner: it makes a runnable check of its configuration and its tool's profile."""
 
 import os
 from collections.abc import Sequence
@@ -25,14 +25,14 @@ from execmatrix.support.errors import ExecmatrixError
 _VERSION_SECONDS = 30
 
 
-def plan(stated: CheckConfig) -> Check:
+def plan(config: CheckConfig) -> Check:
     """The check, as yet without a revision."""
-    command = with_module_apart(words_of(stated.command))
-    profile, tool_at, arguments_at = choose_profile(command, stated.profile)
+    command = with_module_apart(words_of(config.command))
+    profile, tool_at, arguments_at = choose_profile(command, config.profile)
     report, added = _report_of(
-        stated, profile, command[arguments_at if tool_at is not None else 0 :]
+        config, profile, command[arguments_at if tool_at is not None else 0 :]
     )
-    version_command = words_of(stated.version_command or ())
+    version_command = words_of(config.version_command or ())
     if not version_command and tool_at is not None and profile.version is not None:
         version_command = [*command[: tool_at + 1], *profile.version]
     dropped = set(profile.drop)
@@ -44,89 +44,89 @@ def plan(stated: CheckConfig) -> Check:
         without_options(words, dropped, profile.switches)
         for words in (command[options_at:arguments_at], command[arguments_at:])
     )
-    hooks = _hooks_of(stated, profile)
+    hooks = _hooks_of(config, profile)
     return Check(
-        Subject(stated.name, stated.kind or profile.kind or "other", None),
+        Subject(config.name, config.kind or profile.kind or "other", None),
         [*command[:options_at], *before, *added, *after],
-        stated.folder,
-        stated.timeout,
+        config.folder,
+        config.timeout,
         tool=None
         if tool_at is None
         else profile.tool or sanitize_text(Path(command[tool_at]).name),
         version_command=version_command,
-        version_timeout=min(_VERSION_SECONDS, max(stated.timeout or _VERSION_SECONDS, 2)),
-        inputs=stated.inputs,
-        exits={int(code): declared(word) for code, word in profile.exit.items()} | stated.exits(),
+        version_timeout=min(_VERSION_SECONDS, max(config.timeout or _VERSION_SECONDS, 2)),
+        inputs=config.inputs,
+        exits={int(code): declared(word) for code, word in profile.exit.items()} | config.exits(),
         report=report,
         markers={text: declared(word) for text, word in profile.markers.items()},
-        attempts=stated.attempts or profile.attempts,
-        enabled=stated.enabled,
-        needs=stated.needs,
-        needs_network=stated.needs_network,
-        required=stated.required,
-        artifact_status=stated.artifact_status,
+        attempts=config.attempts or profile.attempts,
+        enabled=config.enabled,
+        needs=config.needs,
+        needs_network=config.needs_network,
+        required=config.required,
+        artifact_status=config.artifact_status,
         hooks=hooks,
         listener_tells_version=hooks == "named"
         and tool_at is not None
-        and not stated.version_command,
-        after=[sanitize_text(name) for name in stated.after],
+        and not config.version_command,
+        after=[sanitize_text(name) for name in config.after],
     )
 
 
-def _hooks_of(stated: CheckConfig, profile: Profile) -> Hooks:
+def _hooks_of(config: CheckConfig, profile: Profile) -> Hooks:
     """A runner below a tool that has a report of its own was started by that tool on purpose."""
     has_report = bool(recipes_of(profile))
     if profile.hooks is False or (has_report and not profile.hooks):
         return "off"
-    if stated.report or stated.format:
+    if config.report or config.format:
         return "beside-report"
     return "named" if has_report else "wrapped"
 
 
 def _report_of(
-    stated: CheckConfig, profile: Profile, arguments: list[str]
+    config: CheckConfig, profile: Profile, arguments: list[str]
 ) -> tuple[ReportSpec | None, list[str]]:
     """The report to read, and the arguments that make the tool write it."""
-    recipe, added = _recipe_for(stated, profile, arguments)
+    recipe, added = _recipe_for(config, profile, arguments)
     if recipe is None:
-        if stated.expect_answer or stated.threshold_ms:
+        if config.expect_answer or config.threshold_ms:
             raise ExecmatrixError(
-                f"{stated.name}: an expected answer or a threshold needs a tool's results to be "
+                f"{config.name}: an expected answer or a threshold needs a tool's results to be "
                 "held against; name a profile or a report"
             )
         return None, []
-    format = stated.format or recipe.format
+    format = config.format or recipe.format
     report = ReportSpec(
         recipe.channel,
         recipe.path,
         format and _known_format(format),
-        stated.expect_answer,
-        stated.threshold_ms,
+        config.expect_answer,
+        config.threshold_ms,
         recipe.naming,
         recipe.hint,
         recipe.file,
         # Those who ask for the JSON themselves get it.
         shown=recipe.shown if set(arguments).isdisjoint(recipe.arguments) else None,
-        keeps_kinds=not (stated.kind or profile.kind),
+        keeps_kinds=not (config.kind or profile.kind),
         hidden=frozenset(word for option in arguments for word in recipe.hides.get(option, ())),
     )
     return report, added
 
 
 def _recipe_for(
-    stated: CheckConfig, profile: Profile, arguments: list[str]
+    config: CheckConfig, profile: Profile, arguments: list[str]
 ) -> tuple[ReportRecipe | None, list[str]]:
     recipes = recipes_of(profile)
-    if stated.report:
+    if config.report:
         usual = recipes[-1] if recipes else ReportRecipe()
         # Only plain text cannot be recognised by its content.
         format = usual.format if usual.channel == "output" else None
         is_usual = all(option_value(arguments, o.split()) == v for o, v in usual.settings.items())
         hides = usual.hides if is_usual else {}
-        return ReportRecipe(format, path=stated.report, naming=usual.naming, hides=hides), []
+        return ReportRecipe(format, path=config.report, naming=usual.naming, hides=hides), []
     if not recipes:
-        return ReportRecipe(channel="stdout") if stated.format else None, []
-    recipe, added = _follow(recipes, profile, arguments, stated.folder)
+        return ReportRecipe(channel="stdout") if config.format else None, []
+    recipe, added = _follow(recipes, profile, arguments, config.folder)
     if option_value(arguments, recipe.unless) is not None:
         return None, []
     for names, value in {**profile.defaults, **recipe.settings}.items():
@@ -137,7 +137,7 @@ def _recipe_for(
             if profile.markers:  # They tell an empty run from a clean one without any report.
                 return None, []
             raise ExecmatrixError(
-                f"{stated.name}: its results can be read only with {option}={value}; "
+                f"{config.name}: its results can be read only with {option}={value}; "
                 "leave that option out, or go by the exit code alone with the profile none"
             )
     return recipe, added

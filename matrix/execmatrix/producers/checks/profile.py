@@ -103,7 +103,7 @@ Attempts = Annotated[int, Meta(ge=1, le=1000)]
 
 
 class ReportRecipe(ConfigTable, frozen=True):
-    """How to get a report: from where the user's options put it, or by adding arguments."""
+    """A way to get a report: from where the user's options put it, or by adding arguments."""
 
     format: str | None = None
     channel: Channel = "file"
@@ -124,7 +124,7 @@ class ReportRecipe(ConfigTable, frozen=True):
 
 
 class Profile(ConfigTable, frozen=True):
-    """docs/run.md explains each key."""
+    """What is known about one tool. docs/run.md explains each key."""
 
     commands: tuple[NonBlank, ...] = ()
     tool: str | None = None

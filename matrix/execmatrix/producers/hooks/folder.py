@@ -13,7 +13,7 @@ _SEARCH_PATHS = {"PYTHONPATH": Path(__file__).with_name("python")}
 
 
 class EventFolder:
-    """Made before the launch. Unless it is wanted and can be made, no hook is on."""
+    """The folder for one launch's events. Unless it is wanted and can be made, no hook is on."""
 
     def __init__(self, is_wanted: bool, cleanup: ExitStack) -> None:
         self._path: str | None = None

@@ -1,4 +1,4 @@
-"""Turning one runner's events into records."""
+"""The judge, which turns one runner's events into records."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -40,7 +40,10 @@ _DRY_RUN = markers.SKIPPED, "this was a dry run"
 
 
 class EventJudge:
-    """Give it each event in turn, then ask for `closing_records`. It numbers them as a sequence."""
+    """A converter from one runner's events to a numbered sequence of records.
+
+    Give it each event in turn, then ask for `closing_records`.
+    """
 
     def __init__(
         self,

@@ -13,7 +13,7 @@ from execmatrix.contract.records import Record
 from execmatrix.producers.hooks.events import EndEvent, ReportEvent, StartEvent, read_events
 from execmatrix.producers.hooks.judge import EventJudge
 from execmatrix.producers.record_builder import RecordBuilder
-from execmatrix.producers.spool import Spool
+from execmatrix.producers.spool import RecordSpool
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import open_input
 
@@ -23,14 +23,14 @@ _JOB_VARIABLES = ("TOX_ENV_NAME", "NOX_CURRENT_SESSION")
 
 class _RunnerOutput(NamedTuple):
     judge: EventJudge
-    results: Spool
+    results: RecordSpool
 
 
 class SeenRunners:
     """The runners in the order of their starts, without listing and version calls."""
 
-    def __init__(self, files: list[Path], recording: RecordBuilder) -> None:
-        self._recording = recording
+    def __init__(self, files: list[Path], builder: RecordBuilder) -> None:
+        self._builder = builder
         runs = (self._read(file) for file in files)
         self._runs = sorted(
             (run for run in runs if not run.judge.is_withdrawn),
@@ -47,9 +47,11 @@ class SeenRunners:
     def results(self) -> Iterator[Record]:
         return self._as_entries(chain.from_iterable(run.results for run in self._runs))
 
-    def cut_off(self, meaning: Classification, message: str) -> Iterator[Record]:
+    def cut_off(self, classification: Classification, message: str) -> Iterator[Record]:
         """The tests that were under way when the whole check was ended."""
-        records = (run.judge.cut_off(meaning, message) for run in self._runs if not run.judge.end)
+        records = (
+            run.judge.cut_off(classification, message) for run in self._runs if not run.judge.end
+        )
         return self._as_entries(chain.from_iterable(records))
 
     def closing_records(self, declared_exit: int | None = None) -> Iterator[Record]:
@@ -57,24 +59,24 @@ class SeenRunners:
         return self._as_entries(chain.from_iterable(records))
 
     def _as_entries(self, records: Iterator[Record]) -> Iterator[Record]:
-        recording = self._recording
-        check = recording.check
-        for record in recording.entries(records, keeps_kinds=check.subject.kind == "other"):
-            is_whole = check.hooks == "named" and record.subject.id == check.subject.id
-            yield recording.sole_entry(record) if is_whole else record
+        builder = self._builder
+        check = builder.check
+        for record in builder.entries(records, keeps_kinds=check.subject.kind == "other"):
+            is_for_check = check.hooks == "named" and record.subject.id == check.subject.id
+            yield builder.sole_entry(record) if is_for_check else record
 
     def _read(self, file: Path) -> _RunnerOutput:
-        events, results = read_events(file), Spool()
+        events, results = read_events(file), RecordSpool()
         try:
             first = next(events, None)
         except InputError:
             first = None
         judge = EventJudge(
             _own_job_only(first) if isinstance(first, StartEvent) else StartEvent("a runner"),
-            self._recording.mask,
+            self._builder.mask,
         )
-        if self._recording.check.hooks == "named":
-            judge.subject = self._recording.check.subject
+        if self._builder.check.hooks == "named":
+            judge.subject = self._builder.check.subject
 
         def records() -> Iterator[Record]:
             try:

@@ -1,1 +1,1 @@
-"""Running one tool's process and passing its streams on."""
+"""The supervision of one tool's process, its streams and our signals."""

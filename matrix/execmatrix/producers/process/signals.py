@@ -1,53 +1,52 @@
-"""Being told to stop, in a form that a waiting thread can watch."""
+"""The stop event, and the signal handlers that set it."""
 
 import os
-import select
 import signal
 import threading
 import time
-import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.process import IS_SUPPORTED
 
-_LONGEST_POLL_SECONDS = 3600
+# A signal's handler runs only once the main thread wakes, which not every system makes it do.
+_WAKE_SECONDS = 0.2
 
 
 class StopEvent:
-    """An event that a signal handler may set, and that can be awaited together with others."""
+    """An event that can be awaited together with others. A signal handler may set it."""
 
     def __init__(self) -> None:
-        self._watched, self._written = os.pipe()
-        for descriptor in (self._watched, self._written):
-            # Not at exit: a daemon thread may still be using it then.
-            weakref.finalize(self, os.close, descriptor).atexit = False
         self.is_set = False
-
-    def fileno(self) -> int:
-        return self._watched
+        self.waiters: set[SimpleQueue[None]] = set()
 
     def set(self) -> None:
-        if not self.is_set:
-            self.is_set = True
-            os.write(self._written, b"!")
+        self.is_set = True
+        for waiter in self.waiters.copy():
+            waiter.put(None)
 
 
-def wait_for_any(*flags: StopEvent, until: float) -> None:
-    """Return when one of the flags is set, or the monotonic clock reaches `until`."""
-    poller = select.poll()
-    for flag in flags:
-        poller.register(flag, select.POLLIN)
-    while (left := until - time.monotonic()) > 0:
-        if poller.poll(min(left, _LONGEST_POLL_SECONDS) * 1000):
-            return
+def wait_for_any(*events: StopEvent, until: float) -> None:
+    """Return when one of the events is set, or the monotonic clock reaches `until`."""
+    waiter = SimpleQueue[None]()
+    for event in events:
+        event.waiters.add(waiter)
+    try:
+        while not any(event.is_set for event in events) and (left := until - time.monotonic()) > 0:
+            with suppress(Empty):
+                waiter.get(timeout=min(left, _WAKE_SECONDS))
+    finally:
+        for event in events:
+            event.waiters.discard(waiter)
 
 
 @contextmanager
 def stop_on_signals() -> Iterator[StopEvent]:
-    """A flag that SIGINT, SIGTERM and SIGHUP set. Only the main thread can catch them."""
-    if not hasattr(os, "killpg"):
+    """An event that SIGINT, SIGTERM and SIGHUP set. Only the main thread can catch them."""
+    if not IS_SUPPORTED:
         raise ExecmatrixError(
             "checks cannot be supervised on this platform, which has no process groups; "
             "run the tool yourself and give its report and exit code to `execmatrix adapt`"

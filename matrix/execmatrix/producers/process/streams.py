@@ -1,57 +1,55 @@
-"""Connecting a tool to our own standard streams, without ever holding it up."""
+"""The relay between a tool and our own standard streams, which never holds the tool up."""
 
 import os
 import select
-import subprocess
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple
 
 import msgspec
 
 from execmatrix.producers.process.signals import StopEvent
 from execmatrix.producers.process.supervise import STDERR, STDOUT, Listener
 from execmatrix.support.limits import MIB
+from execmatrix.support.process import DEVNULL
+from execmatrix.support.spool import Spool
 from execmatrix.support.text import printable
 
+_STDIN = 0
+_BLOCK = MIB // 16
 _IN_MEMORY_BYTES = 8 * MIB
 _ON_DISK_BYTES = 1024 * MIB
 _PATIENCE_ON_STOP_SECONDS = 1.0
 _GAP = b"\n[execmatrix: output is left out here, because its reader fell too far behind]\n"
 
 
-class _Stored(NamedTuple):
-    size: int
-    offset: int
-
-
 class Relay:
-    """What the reader has not yet taken waits in memory, and then on disk."""
+    """A writer of output. What the reader has not yet taken waits in memory, and then on disk."""
 
     def __init__(self) -> None:
-        self._waiting: deque[tuple[int, bytes | _Stored]] = deque()
+        # Each piece starts with one byte for its descriptor.
+        self._waiting = Spool[bytes](_IN_MEMORY_BYTES, bytes, bytes)
+        self._unwritten = 0
         self._changed = threading.Condition()
-        self._in_memory = self._on_disk = 0
-        self._store: IO[bytes] | None = None
         self._closed: set[int] = set()
-        self._is_writing = self._is_mid_line = False
+        self._is_writing = self._is_mid_line = self._ends_in_gap = False
 
     def send(self, descriptor: int, data: bytes) -> None:
         with self._changed:
             if descriptor in self._closed:
                 return
             self._is_mid_line = not data.endswith(b"\n")
-            piece: bytes | _Stored | None = data
-            if self._in_memory > _IN_MEMORY_BYTES and not (piece := self._stored(data)):
-                if self._waiting[-1][1] is _GAP:
-                    return
-                descriptor, piece = STDERR, _GAP
-            assert piece is not None
-            self._in_memory += len(piece) if isinstance(piece, bytes) else 0
-            self._waiting.append((descriptor, piece))
+            waiting = self._waiting
+            overdrawn = waiting.in_memory + len(data) - _IN_MEMORY_BYTES
+            # Memory is overdrawn by much only if the disk refuses more.
+            is_full = overdrawn >= (0 if waiting.on_disk > _ON_DISK_BYTES else MIB)
+            if is_full and self._ends_in_gap:
+                return
+            self._ends_in_gap = is_full
+            piece = bytes([STDERR]) + _GAP if is_full else bytes([descriptor]) + data
+            waiting.append(piece, len(piece))
+            self._unwritten += 1
             if not self._is_writing:
                 self._is_writing = True
                 threading.Thread(target=self._write_all, daemon=True).start()
@@ -66,24 +64,10 @@ class Relay:
         """Wait that long, at most, for the reader to take everything."""
         until = time.monotonic() + seconds
         with self._changed:
-            while self._waiting and time.monotonic() < until:
+            while self._unwritten and time.monotonic() < until:
                 self._changed.wait(0.1)
                 if stop.is_set:
                     until = min(until, time.monotonic() + _PATIENCE_ON_STOP_SECONDS)
-
-    def _stored(self, data: bytes) -> _Stored | None:
-        import tempfile  # Slow to import, and only a slow reader needs it.
-
-        try:
-            self._store = self._store or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-            if self._on_disk > _ON_DISK_BYTES:
-                return None
-            if os.pwrite(self._store.fileno(), data, self._on_disk) < len(data):
-                return None
-        except OSError:
-            return None
-        self._on_disk += len(data)
-        return _Stored(len(data), self._on_disk - len(data))
 
     def _write_all(self) -> None:
         while True:
@@ -91,19 +75,14 @@ class Relay:
                 if not self._changed.wait_for(lambda: self._waiting, timeout=1):
                     self._is_writing = False
                     return
-                descriptor, piece = self._waiting[0]
+                piece = self._waiting.popleft()
             try:
-                if isinstance(piece, bytes):
-                    write_fully(descriptor, piece)
-                elif self._store:
-                    write_fully(descriptor, os.pread(self._store.fileno(), *piece))
+                write_fully(piece[0], piece[1:])
             except OSError:
-                self._closed.add(descriptor)
+                self._closed.add(piece[0])
             with self._changed:
-                self._waiting.popleft()
-                self._in_memory -= len(piece) if isinstance(piece, bytes) else 0
-                if not self._waiting:
-                    self._on_disk = 0
+                self._unwritten -= 1
+                if not self._unwritten:
                     self._changed.notify_all()
 
 
@@ -115,12 +94,8 @@ def write_fully(descriptor: int, data: bytes) -> None:
             select.select([], [descriptor], [])
 
 
-_STDIN = 0
-_BLOCK = MIB // 16
-
-
 @contextmanager
-def echoed(
+def echo_listener(
     relay: Relay, stdout_to: int, label: str | None, shown_key: str | None
 ) -> Iterator[Listener]:
     """Pass output on: as it is, or by whole lines that get a label or are taken out of JSON."""
@@ -157,7 +132,7 @@ def _shown(line: bytes, key: str) -> list[bytes]:
 
 
 class PipedInput:
-    """Our standard input, unless it is a terminal. Every attempt gets all of it."""
+    """A source of our standard input, unless it is a terminal. Each attempt gets all of it."""
 
     def __init__(self, attempts: int) -> None:
         self._is_repeated = attempts > 1
@@ -167,7 +142,7 @@ class PipedInput:
     @contextmanager
     def opened(self) -> Iterator[int]:
         if os.isatty(_STDIN):
-            yield subprocess.DEVNULL
+            yield DEVNULL
         elif not self._is_repeated:
             yield _STDIN
         else:

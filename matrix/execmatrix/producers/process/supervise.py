@@ -1,37 +1,36 @@
-"""Launching one process and seeing how it ends."""
+"""The supervisor: it launches one process and observes how it ends."""
 
 import hashlib
 import math
-import os
-import select
 import signal
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
-from execmatrix.producers.family import ProcessTree
 from execmatrix.producers.process.signals import StopEvent, wait_for_any
-from execmatrix.support.limits import MIB
+from execmatrix.support.process import DEVNULL, Child, PipeReader, ProcessTree, end_daemons
 
 STDOUT, STDERR = 1, 2
 # Is given each piece of output with the number of its stream. It must neither wait nor raise.
 Listener: TypeAlias = Callable[[int, bytes], None]
 
 _LINGER_SECONDS = 1.0
-# Reads its input to the end, in the background, where a shell would give it the null device.
-_DISCARD = "exec 3<&0; cat <&3 &"
+_GRACE_SECONDS = 1.0
+_GRACE_ON_STOP_SECONDS = 0.4
+# For each run, known by its stop event, the trees whose daemons were left alive.
+_finished = WeakKeyDictionary[StopEvent, list[ProcessTree]]()
 
 
 class LaunchError(Exception):
-    """No process was started; the system's error is the cause."""
+    """A failure to start a process; the system's error is the cause."""
 
 
 class ProcessResult(NamedTuple):
-    """What was seen of one process. `cut_by` is set if we ended it."""
+    """The times, exit and output digest of one process. `stopped_by` is set if we ended it."""
 
     started_at: datetime
     completed_at: datetime
@@ -39,7 +38,7 @@ class ProcessResult(NamedTuple):
     exit_code: int | None
     signal: str | None
     output_digest: str | None
-    cut_by: Literal["deadline", "stop"] | None
+    stopped_by: Literal["deadline", "stop"] | None
 
     def facts(self) -> dict[str, Any]:
         """As fields of a record."""
@@ -60,14 +59,14 @@ def supervise(
     timeout: float | None,
     stop: StopEvent,
     listener: Listener,
-    stdin: int = subprocess.DEVNULL,
+    stdin: int = DEVNULL,
     environment: Mapping[str, str] | None = None,
 ) -> ProcessResult:
     """Run a command until it ends, its time is up or we must stop.
 
     Nothing of it stays alive, except the daemons of a command that ended by itself.
     """
-    family, exited = ProcessTree(), StopEvent()
+    exited, grace = StopEvent(), partial(_grace, stop)
     ends: list[tuple[float, datetime]] = []
 
     def await_exit() -> None:
@@ -75,39 +74,27 @@ def supervise(
         ends.append((time.monotonic(), datetime.now(UTC)))
         exited.set()
 
-    with family.watched():
+    with ProcessTree() as tree:
         started_at, began = datetime.now(UTC), time.monotonic()
         try:
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=environment,
-                stdin=stdin,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-                preexec_fn=family.mark_this_process,
-            )
+            process = tree.start(command, folder, environment, stdin=stdin)
         except (OSError, ValueError) as error:
             raise LaunchError from error
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         try:
-            family.led_by(process.pid)
             threading.Thread(target=await_exit, daemon=True).start()
             output = _Output(process, listener)
             wait_for_any(exited, stop, until=deadline)
-            cut_by: Literal["deadline", "stop"] | None = (
+            stopped_by: Literal["deadline", "stop"] | None = (
                 "stop" if stop.is_set else None if exited.is_set else "deadline"
             )
-            if not cut_by:
-                family.let_daemons_leave(stop)
-            family.end_group(stop)
-            if cut_by:
-                family.end_strays(stop)
+            if not stopped_by:
+                tree.let_daemons_leave(lambda: stop.is_set)
+                _finished.setdefault(stop, []).append(tree)
+            tree.end(grace, daemons=bool(stopped_by))
             digest = output.digest_once_closed()
         except BaseException:
-            family.end_group(stop)
-            family.end_strays(stop)
+            tree.end(grace, daemons=True)
             raise
     # A process that belongs to another user, or is stuck in the kernel, may outlast SIGKILL.
     wait_for_any(exited, until=time.monotonic() + _LINGER_SECONDS)
@@ -121,8 +108,17 @@ def supervise(
         None if by_signal else code,
         _signal_name(-code) if by_signal else None,
         digest,
-        cut_by,
+        stopped_by,
     )
+
+
+def end_earlier_daemons(stop: StopEvent) -> None:
+    """End what the finished checks of a cancelled run left alive."""
+    end_daemons(_finished.pop(stop, []), partial(_grace, stop))
+
+
+def _grace(stop: StopEvent) -> float:
+    return _GRACE_ON_STOP_SECONDS if stop.is_set else _GRACE_SECONDS
 
 
 def _signal_name(number: int) -> str:
@@ -133,67 +129,30 @@ def _signal_name(number: int) -> str:
 
 
 class _Output:
-    """Reads both streams as fast as the tool writes them."""
+    """A tool's two output streams, read as fast as it writes them."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", listener: Listener) -> None:
-        assert process.stdout
-        assert process.stderr
-        self._open = {
-            pipe.fileno(): (stream, pipe)
-            for stream, pipe in ((STDOUT, process.stdout), (STDERR, process.stderr))
-        }
+    def __init__(self, process: Child, listener: Listener) -> None:
         self._listener = listener
+        self._listening = threading.Lock()
         self._hash = hashlib.sha256()
         self._digest: str | None = None
-        self._abandoned = StopEvent()
-        self._thread = threading.Thread(target=self._read, daemon=True)
-        self._thread.start()
+        self._readers = [
+            PipeReader(pipe, partial(self._take, stream))
+            for stream, pipe in ((STDOUT, process.stdout), (STDERR, process.stderr))
+        ]
 
     def digest_once_closed(self) -> str | None:
         """None if some process still holds standard output open after a second."""
-        self._thread.join(_LINGER_SECONDS)
-        self._abandoned.set()
-        self._thread.join()
+        until = time.monotonic() + _LINGER_SECONDS
+        for reader in self._readers:
+            reader.finish(until)
         return self._digest
 
-    def _read(self) -> None:
-        poller = select.poll()
-        for descriptor in (*self._open, self._abandoned.fileno()):
-            poller.register(descriptor, select.POLLIN)
-        while self._open:
-            # What has been closed is read to its end, however late a busy machine makes us.
-            ready = [
-                descriptor
-                for descriptor, events in poller.poll()
-                if descriptor in self._open
-                and (events & select.POLLHUP or not self._abandoned.is_set)
-            ]
-            if not ready:
-                break
-            for descriptor in ready:
-                if not self._take(descriptor):
-                    poller.unregister(descriptor)
-                    self._open.pop(descriptor)[1].close()
-        for _, pipe in self._open.values():
-            # A daemon that holds the other end would die of SIGPIPE at its next write.
-            with pipe, suppress(OSError):
-                subprocess.run(
-                    ["/bin/sh", "-c", _DISCARD],
-                    stdin=pipe,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    cwd="/",
-                    env={"PATH": os.defpath},
-                    start_new_session=True,
-                    check=False,
-                )
-
-    def _take(self, descriptor: int) -> bool:
-        stream, data = self._open[descriptor][0], os.read(descriptor, MIB // 16)
+    def _take(self, stream: int, data: bytes) -> None:
+        if data:
+            with self._listening:
+                self._listener(stream, data)
         if stream == STDOUT:
             self._hash.update(data)
             if not data:
                 self._digest = "sha256:" + self._hash.hexdigest()
-        if data:
-            self._listener(stream, data)
-        return bool(data)

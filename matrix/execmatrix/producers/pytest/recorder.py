@@ -23,7 +23,10 @@ from execmatrix.support.secrets import Masker
 
 
 class Journal:
-    """Its first line is an unresolved record. Another run's journal at the path is another file."""
+    """The results file while pytest runs.
+
+    Its first line is an unresolved record. Another run's journal at the path is another file.
+    """
 
     def __init__(self, path: Path, subject: Subject) -> None:
         # /dev/stdout may lead to a file that has no name, such as the one pytest captures into.
@@ -70,7 +73,7 @@ class Journal:
 
 
 class Recorder:
-    """Writes each record as its test ends. Raises ExecmatrixError if the file cannot be used."""
+    """The writer of each record as its test ends. An unusable file raises ExecmatrixError."""
 
     def __init__(self, path: Path, config: "pytest.Config") -> None:
         self._journal = Journal(path, Subject("pytest run", "test", None))

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from execmatrix.consumers.pr.github.client import (
     required_field,
 )
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.process import output_of
 from execmatrix.support.secrets import mask_urls
 
 _REPOSITORY = r"(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)"
@@ -172,10 +172,10 @@ def _repository_of(remote: str, endpoint: Endpoint) -> tuple[str, str] | None:
 def _git(*arguments: str) -> str:
     """What git prints, which is nothing if it has no answer."""
     try:
-        done = subprocess.run(["git", *arguments], capture_output=True, stdin=subprocess.DEVNULL)
+        output = output_of(["git", *arguments])
     except OSError:
         raise ExecmatrixError(f"git is needed to read this checkout; {_HOW_TO_NAME}") from None
-    return done.stdout.decode(errors="replace").strip()
+    return output.decode(errors="replace").strip()
 
 
 def pull_request_query(operation: str, selection: str, *, paged: bool = False) -> str:
