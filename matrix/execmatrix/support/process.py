@@ -26,7 +26,6 @@ Child: TypeAlias = subprocess.Popen[bytes]
 Stream: TypeAlias = int | IO[bytes]
 
 DEVNULL, PIPE = subprocess.DEVNULL, subprocess.PIPE
-IS_SUPPORTED = hasattr(os, "killpg")
 # Lists the trees that a process belongs to. Descendants inherit it wherever they go.
 _TREE_VARIABLE = "EXECMATRIX_TREES"
 _KILL_SECONDS = 1.0
@@ -123,6 +122,10 @@ class ProcessTree:
             return self._mark in marks
         is_orphan = _adopting.is_set() and parent == os.getpid() and process.pid not in _children
         return with_orphans and is_orphan and process not in _spared
+
+
+def is_supported() -> bool:
+    return hasattr(os, "killpg")
 
 
 def end_daemons(trees: Collection[ProcessTree], grace: Callable[[], float]) -> None:

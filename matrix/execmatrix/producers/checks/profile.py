@@ -29,6 +29,9 @@ _VALUED = frozenset((
 # An option, an assignment, a length of time or a list of processors.
 _LAUNCHERS_OWN = re.compile(r"-|\w+=|[\d.,-]+[smhd]?$")
 _ATTACHED_MODULE = re.compile(r"(-[bBdEIOPqsSuv]*m)(.+)")
+BUILT_IN = Path(__file__).parents[1] / "profiles"
+USERS = Path(".execmatrix", "profiles")
+Attempts = Annotated[int, Meta(ge=1, le=1000)]
 
 
 def with_module_apart(command: list[str]) -> list[str]:
@@ -95,11 +98,6 @@ def option_value(arguments: Sequence[str], names: Sequence[str]) -> str | None:
         if name in names:
             value = attached if equals else "".join(arguments[position + 1 : position + 2])
     return value
-
-
-BUILT_IN = Path(__file__).parents[1] / "profiles"
-USERS = Path(".execmatrix", "profiles")
-Attempts = Annotated[int, Meta(ge=1, le=1000)]
 
 
 class ReportRecipe(ConfigTable, frozen=True):

@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.process import IS_SUPPORTED
+from execmatrix.support.process import is_supported
 
 # A signal's handler runs only once the main thread wakes, which not every system makes it do.
 _WAKE_SECONDS = 0.2
@@ -46,7 +46,7 @@ def wait_for_any(*events: StopEvent, until: float) -> None:
 @contextmanager
 def stop_on_signals() -> Iterator[StopEvent]:
     """An event that SIGINT, SIGTERM and SIGHUP set. Only the main thread can catch them."""
-    if not IS_SUPPORTED:
+    if not is_supported():
         raise ExecmatrixError(
             "checks cannot be supervised on this platform, which has no process groups; "
             "run the tool yourself and give its report and exit code to `execmatrix adapt`"
