@@ -73,12 +73,15 @@ class RecordBuilder:
         check, limits, prefix = self.check, self._limits(), fresh_id()
         kind = None if keeps_kinds else check.subject.kind
         tools: dict[Tool, Tool] = {}
+        named, tool = None, NO_TOOL
         for position, record in enumerate(records, 1):
-            self.failures.add((record,))
+            if record.outcome != "pass" or "attempt" in record.configuration:
+                self.failures.add((record,))
             if record.outcome == "pass":
                 self.passes.add(record.artifact_status)
-            if (tool := tools.get(record.tool)) is None:
-                tool = tools[record.tool] = self._tool_of(record.tool)
+            if record.tool is not named:
+                named = record.tool
+                tool = tools.get(named) or tools.setdefault(named, self._tool_of(named))
             is_real = record.artifact_status == "real"
             name, origin = record.subject.id, record.origin
             # An adapter does not know the check's name, so it calls the whole after the tool.

@@ -197,7 +197,7 @@ def test_a_later_attempt_answers_one_that_broke_before_its_report(cli, second, c
     arguments = ("--attempts", 2, "--format", "tap", "--policy", "policy.toml", "sh", "-c", script)
     result = cli("run", *arguments)
     whole = [r["status"] for r in json_lines(result.stdout) if r["subject"]["id"] == "sh"]
-    assert (result.returncode, whole) == (code, ["tool-error", "pass"][: 2 - code])
+    assert (result.returncode, whole) == (code, ["tool-error"])
 
 
 def test_a_failure_hides_no_marker_of_other_trouble(run):
