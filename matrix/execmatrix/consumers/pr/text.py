@@ -7,7 +7,7 @@ from execmatrix.consumers.listing import bullets, collapse_whitespace, titled
 from execmatrix.consumers.pr.settle import Settlement
 from execmatrix.consumers.pr.status import Readiness
 from execmatrix.consumers.pr.threads import Thread
-from execmatrix.support.text import plural, printable, shorten
+from execmatrix.support.text import plural, printable, printable_inline, shorten
 
 _MAX_LISTED = 20
 
@@ -43,7 +43,7 @@ def describe_threads(threads: Sequence[Thread]) -> str:
             lines.append(f"  {printable(comment.author or '(deleted account)')}:")
             # The bar keeps a comment from passing for a line of ours.
             body = comment.body.expandtabs(4).splitlines()
-            lines += (f"  | {printable(line)}".rstrip() for line in body)
+            lines += (f"  | {printable_inline(line)}".rstrip() for line in body)
     return "\n".join(lines)
 
 
