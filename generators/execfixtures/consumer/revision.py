@@ -95,7 +95,7 @@ for label, (rule, limitations, demanded, text) in _LIMITED.items():
         rule,
         text,
         _limited,
-        ("revision",),
+        ("revision",) if demanded else (),
         limitations=limitations,
         demanded=demanded,
     )
