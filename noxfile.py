@@ -93,9 +93,20 @@ def integration(session: nox.Session) -> None:
 
 
 @nox.session
+def runners(session: nox.Session) -> None:
+    """Hold `run` against ground truth on every real test runner. `--old` takes old releases."""
+    install(session)
+    arguments = [word for word in session.posargs if word != "--old"]
+    environment = TOOLS / ("old" if "--old" in session.posargs else "new") / "env"
+    script = 'if [ -f "$0" ]; then . "$0"; fi; exec "$@"'
+    command = [f"{session.bin}/python", "-m", "scripts.runners", *arguments]
+    session.run("sh", "-c", script, str(environment), *command, external=True)
+
+
+@nox.session
 def mutants(session: nox.Session) -> None:
     """Show rule, case and mutant; fail if a mutant survives or a rule has none."""
-    install(session)
+    install(session, "test")
     session.run("python", "-m", "execmatrix.harness.mutants.coverage", *session.posargs)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 from execfixtures.seeded_random import SeededRandom
 
 Json: TypeAlias = dict[str, Any]
-Role = Literal["producer", "adapter", "consumer", "validator"]
+Role = Literal["producer", "adapter", "consumer", "validator", "runner"]
 
 # Stands in a request for the folder that holds the scenario's files.
 FOLDER = "${FOLDER}"

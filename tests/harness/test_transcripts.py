@@ -19,7 +19,7 @@ def lasting(value):
     return list(map(lasting, value)) if isinstance(value, list) else value
 
 
-@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("role", [role for role in ROLES if role != "runner"])
 def test_a_published_transcript_fits_the_schemas_and_is_what_we_answer(cli, role):
     lines = json_lines((FOLDER / f"{role}.jsonl").read_text())
     requests, answers = lines[::2], lines[1::2]

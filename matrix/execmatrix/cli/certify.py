@@ -4,6 +4,7 @@ import re
 from typing import Any, get_args
 
 import click
+from click.core import ParameterSource
 
 from execmatrix.cli import harness_options as shared
 from execmatrix.cli.output import print_json
@@ -22,6 +23,7 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     "certify", cls=shared.ReportingCommand, context_settings={"allow_interspersed_args": False}
 )
 @click.option("--role", required=True, type=click.Choice(get_args(Role)))
+@click.option("--kit", metavar="KIT", help="For a runner: a shipped kit's name, or a TOML file.")
 @shared.out_option
 @click.option("--known-failures", metavar="FILE", help="Cases that are known to fail, in TOML.")
 @click.option("--list", "only_list", is_flag=True, help="List the cases instead of running them.")
@@ -52,14 +54,15 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
 def command(
     role: Role, program: tuple[str, ...], only_list: bool, as_json: bool, **options: Any
 ) -> None:
-    """Certify any program that speaks the protocol.
+    """Certify any program that speaks the protocol, or a test runner.
 
     Exits 0 if every case that ran passed or is a known failure. Only a whole run in which every
     case passed is conformant.
 
     \b
-    Example:
+    Examples:
       execmatrix certify --role producer --out report -- node producer.mjs
+      execmatrix certify --role runner --kit pytest -- pytest --junitxml={out}
     """
     if only_list:
         _list_cases(role, options, as_json)
@@ -68,6 +71,8 @@ def command(
         raise click.UsageError("name the program to certify after --")
     from execmatrix.harness.certify import certify
 
+    if click.get_current_context().get_parameter_source("patience") is ParameterSource.DEFAULT:
+        del options["patience"]  # It depends on the role.
     shared.stop_like_ctrl_c()
     shared.conclude_certification(certify(role, program, **options), options["out"], as_json)
 

@@ -9,8 +9,14 @@ from execmatrix.harness.cases.exploration import explore as explore_further
 from execmatrix.harness.cases.exploration import explored_case, is_explored
 from execmatrix.harness.cases.selection import excuse, load_known_failures, select
 from execmatrix.harness.judges.case import offered_by
+from execmatrix.harness.kits.kit import load_kit, shipped_kits
 from execmatrix.harness.masking import mask_run
-from execmatrix.harness.participants.config import DEFAULT_PATIENCE, Participant, masker_for
+from execmatrix.harness.participants.config import (
+    DEFAULT_PATIENCE,
+    RUNNER_PATIENCE,
+    Participant,
+    masker_for,
+)
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
 from execmatrix.harness.results import ParticipantRun, Report
@@ -25,6 +31,7 @@ def certify(
     role: Role,
     command: Sequence[str],
     *,
+    kit: StrPath | None = None,
     out: StrPath | None = None,
     seed: int | None = None,
     cases: Sequence[str] = (),
@@ -33,14 +40,17 @@ def certify(
     known_failures: StrPath | None = None,
     explore: int = 0,
     jobs: int | None = None,
-    patience: float = DEFAULT_PATIENCE,
+    patience: float | None = None,
 ) -> ParticipantRun:
-    """Put the role's cases to a command. The reports and any certificate go to `out`."""
+    """Put the role's cases to a command. The reports and any certificate go to `out`.
+
+    A runner needs a `kit`: the name of a shipped one, or a TOML file.
+    """
     if out is not None:
         withdraw_reports(out)
     if not command:
         raise ExecmatrixError("name the program to certify")
-    participant = Participant(command[0], role, tuple(command), patience=patience)
+    participant = _participant(role, command, str(kit) if kit else None, patience)
     replays_explored = len(cases) == 1 and is_explored(cases[0])
     selected = [] if replays_explored else select(role, cases, rules, shard)
     known = load_known_failures(known_failures, role) if known_failures else []
@@ -58,6 +68,19 @@ def certify(
     if out is not None:
         write_reports(Report(runs=[run]), Path(out), certified=run)
     return run
+
+
+def _participant(
+    role: Role, command: Sequence[str], kit: str | None, patience: float | None
+) -> Participant:
+    if role == "runner" and not kit:
+        raise ExecmatrixError(f"a runner needs --kit: a TOML file, or {', '.join(shipped_kits())}")
+    if kit and role != "runner":
+        raise ExecmatrixError("--kit goes with --role runner")
+    if kit:
+        load_kit(kit)  # So that a fault in it is the user's error, and not the participant's.
+    patience = patience or (RUNNER_PATIENCE if kit else DEFAULT_PATIENCE)
+    return Participant(command[0], role, tuple(command), patience=patience, kit=kit)
 
 
 def _explored(runner: CaseRunner, participant: Participant, case_id: str) -> Case:

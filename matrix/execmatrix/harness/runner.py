@@ -64,7 +64,12 @@ class CaseRunner:
 
     @contextmanager
     def session(self, participant: Participant) -> Iterator[Session]:
-        program = (participant.command, participant.role, participant.patience, participant.folder)
+        program = (
+            participant.started_command,
+            participant.role,
+            participant.patience,
+            participant.folder,
+        )
         idle = [] if self._idle is None else self._idle.setdefault(program, [])
         try:
             session = idle.pop()

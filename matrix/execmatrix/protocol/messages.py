@@ -11,7 +11,7 @@ from execmatrix.contract.vocabulary import ArtifactStatus, Outcome, ReasonCode, 
 PROTOCOL: Final = 1
 
 Json: TypeAlias = dict[str, Any]
-Role = Literal["producer", "adapter", "consumer", "validator"]
+Role = Literal["producer", "adapter", "consumer", "validator", "runner"]
 ClaimState = Literal[
     "tested", "model-checked", "proved", "runtime-mitigated", "waived", "unresolved"
 ]

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import msgspec
 
@@ -19,20 +19,19 @@ from execmatrix.protocol.messages import (
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.version import VERSION
 
-Answerer: TypeAlias = Callable[[Request], object]
-
-_REQUEST_DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
+Answerer: TypeAlias = Callable[[Any], object]
 
 
-def serve(answer: Answerer) -> None:
+def serve(answer: Answerer, request_type: object = Request) -> None:
     """Answer requests on standard input until it ends."""
+    decoder = msgspec.json.Decoder(request_type)
     # With PYTHONUNBUFFERED, a signal could cut a write to sys.stdout short.
     output = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
     for line in sys.stdin.buffer:
         if line.isspace():
             continue
         try:
-            response = answer(_REQUEST_DECODER.decode(line))
+            response = answer(decoder.decode(line))
         except (msgspec.DecodeError, UnicodeDecodeError, ExecmatrixError) as error:
             response = ErrorAnswer(str(error))
         output.write(msgspec.json.encode(response) + b"\n")

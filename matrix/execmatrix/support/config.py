@@ -42,6 +42,8 @@ def normalized(value: Any, shape: inspect.Type, place: str = "") -> Any:
             case inspect.CollectionType(), list():
                 items = enumerate(value)
                 return [normalized(item, kind.item_type, f"{place}[{n}]") for n, item in items]
+            case inspect.DictType(), dict():
+                return {k: normalized(v, kind.value_type, f"{place}.{k}") for k, v in value.items()}
             case inspect.LiteralType(), str():
                 return word(value, [str(known) for known in kind.values], f"`{place}`")
             case inspect.DateType(), _:

@@ -14,9 +14,11 @@ from execmatrix.contract.rules.catalog import RULES
 from execmatrix.contract.rules.rule import Rule
 from execmatrix.harness.judges.case import judge_together, mutants_of, run_case
 from execmatrix.harness.mutants.mutant import Mutant
+from execmatrix.harness.mutants.runner import HONEST_COMMAND, HONEST_KIT
 from execmatrix.harness.participants.config import Participant
 from execmatrix.harness.results import CaseResult
 from execmatrix.harness.runner import CaseRunner, progress
+from execmatrix.protocol.messages import Role
 from execmatrix.support.patterns import matches
 
 _JOBS = 3
@@ -79,11 +81,16 @@ def check_mutants(mutants: Sequence[Mutant], seed: int) -> dict[str, str]:
     sound: set[str] = set()
     for role in ROLES:
         if cases := {case.id: case for case in catchers if case and case.role == role}:
-            honest = Participant("execmatrix", role, (sys.executable, "-m", "execmatrix", "serve"))
-            results = runner.run(honest, list(cases.values())).results
+            results = runner.run(_honest(role), list(cases.values())).results
             sound |= {result.id for result in results if result.outcome == "pass"}
     pairs = zip(mutants, catchers, strict=True)
     return {mutant.id: case.id for mutant, case in pairs if case and case.id in sound}
+
+
+def _honest(role: Role) -> Participant:
+    if role == "runner":
+        return Participant("execmatrix", role, HONEST_COMMAND, kit=HONEST_KIT)
+    return Participant("execmatrix", role, (sys.executable, "-m", "execmatrix", "serve"))
 
 
 @click.command()

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
+from execmatrix.harness.kits.kit import kit_path
 from execmatrix.protocol.messages import Role
 from execmatrix.support.config import load_toml
 from execmatrix.support.digests import digest_of_stream
@@ -22,6 +23,8 @@ from execmatrix.support.files import StrPath
 from execmatrix.support.secrets import Masker
 
 DEFAULT_PATIENCE = 20.0
+# A case builds and runs a whole test project.
+RUNNER_PATIENCE = 120.0
 
 
 def masker_for(*commands: Sequence[str]) -> Masker:
@@ -38,6 +41,7 @@ class Participant:
     """A program under test, in one role.
 
     `folder` is where the command runs; None is the current one.
+    With a `kit`, the command runs tests, and the harness's driver speaks the protocol for it.
     """
 
     name: str
@@ -45,6 +49,12 @@ class Participant:
     command: tuple[str, ...]
     folder: Path | None = None
     patience: float = DEFAULT_PATIENCE
+    kit: str | None = None
+
+    @property
+    def started_command(self) -> tuple[str, ...]:
+        driver = (sys.executable, "-P", "-m", "execmatrix.harness.kits.driver")
+        return (*driver, self.kit, *self.command) if self.kit else self.command
 
     @cached_property
     def shown_command(self) -> list[str]:
@@ -53,7 +63,8 @@ class Participant:
     def replay(self, seed: int, case_id: str | None = None) -> str:
         """The shell command that repeats one case, or the whole run."""
         case = ["--case", case_id] if case_id else []
-        options = ["--role", self.role, *case, "--seed", str(seed)]
+        kit = ["--kit", self.kit] if self.kit else []
+        options = ["--role", self.role, *kit, *case, "--seed", str(seed)]
         command = shlex.join(["execmatrix", "certify", *options, "--", *self.shown_command])
         if self.folder is None or self.folder.resolve() == Path.cwd():
             return command
@@ -65,6 +76,8 @@ class Participant:
         paths = {word: folder / word for word in self._words()}
         if "/" not in (program := self.command[0]) and (found := shutil.which(program)):
             paths[program] = Path(found)
+        if self.kit:
+            paths[f"kit {self.kit}"] = kit_path(self.kit)
         digests = {}
         for word, path in paths.items():
             with suppress(OSError, ValueError):

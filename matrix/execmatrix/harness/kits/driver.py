@@ -1,0 +1,72 @@
+"""A test command as a participant: `python -m execmatrix.harness.kits.driver KIT CMD...`.
+
+For each request it writes the project, runs the command there, and answers with what that left.
+It judges nothing.
+"""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from execmatrix.contract.records import as_json
+from execmatrix.formats.inputs.reader import Inputs
+from execmatrix.formats.inputs.recognition import RECORDS, recognise
+from execmatrix.harness.kits.kit import kit_path, load_kit
+from execmatrix.harness.kits.project import Project, RunTests, RunTestsAnswer
+from execmatrix.harness.participants.config import masker_for
+from execmatrix.protocol.messages import PROTOCOL, Hello, HelloAnswer, Implementation
+from execmatrix.protocol.server import serve
+from execmatrix.support.errors import ExecmatrixError, InputError
+from execmatrix.support.files import open_input
+
+DriverRequest = Hello | RunTests
+
+
+class KitDriver:
+    """Runs one command in projects of one kit."""
+
+    def __init__(self, kit: str, command: Sequence[str]) -> None:
+        self._kit_name, self._kit = kit_path(kit).stem, load_kit(kit)
+        self._command = command
+
+    def answer(self, request: DriverRequest) -> HelloAnswer | RunTestsAnswer:
+        if isinstance(request, Hello):
+            name = shlex.join(masker_for(self._command).mask_command(self._command))
+            who = Implementation(name, f"(kit {self._kit_name})")
+            return HelloAnswer(PROTOCOL, "runner", who, self._kit.offered_scenarios(), [])
+        project = Project(self._kit, request)
+        try:
+            project.write()
+            exit_code = self._run(project.command(self._command), request)
+            return _what_is_at(request.out, exit_code, sorted(project.files))
+        except OSError as error:
+            raise ExecmatrixError(f"{error.filename}: {error.strerror}") from None
+        finally:
+            shutil.rmtree(request.root, ignore_errors=True)
+
+    def _run(self, command: list[str], request: RunTests) -> int:
+        prints_report = not any("{out}" in word for word in self._command)
+        with request.out.open("wb") if prints_report else nullcontext(sys.stderr) as output:
+            return subprocess.call(
+                command, cwd=request.root, stdin=subprocess.DEVNULL, stdout=output
+            )
+
+
+def _what_is_at(out: Path, exit_code: int, files: list[str]) -> RunTestsAnswer:
+    if not out.exists():
+        return RunTestsAnswer(exit_code, files, [], False, "nothing was written at {out}")
+    inputs = Inputs([out])
+    records = list(map(as_json, inputs))
+    wrote_records = False
+    with suppress(InputError), open_input(out) as stream:
+        wrote_records = recognise(stream, str(out)) == RECORDS
+    problem = str(inputs.problems[0]).replace(str(out), "{out}") if inputs.problems else None
+    return RunTestsAnswer(exit_code, files, records, wrote_records, problem)
+
+
+if __name__ == "__main__":
+    serve(KitDriver(sys.argv[1], sys.argv[2:]).answer, DriverRequest)
