@@ -30,7 +30,7 @@ _TIMEOUT_IN_A_REPORT = {"timeout", "fail", "tool-error"}
 
 
 class RunnerJudge(Judge):
-    def conduct(self, scenario: Scenario, session: Session) -> Transcript:
+    def run(self, scenario: Scenario, session: Session) -> Transcript:
         folder = str(session.scratch)
         exchange = session.ask(located(scenario.request, folder))
         path = msgspec.convert(exchange.request, RunTests).journal
