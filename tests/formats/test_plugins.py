@@ -78,9 +78,8 @@ def test_a_folder_is_gated(shell, name, text, opens):
 
 
 @pytest.mark.parametrize(("text", "code"), [(GOOD, 0), (BAD, 1)])
-@pytest.mark.parametrize("option", [""])
-def test_run(shell, option, text, code):
-    done = shell(f"execmatrix run {option} --report out -- cp r.txt out", {"r.txt": text})
+def test_run(shell, text, code):
+    done = shell("execmatrix run --report out -- cp r.txt out", {"r.txt": text})
     assert done.returncode == code, done.stderr
 
 

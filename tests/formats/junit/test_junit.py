@@ -217,7 +217,8 @@ def test_crash(): os._exit(1)
 def run_pytest(folder, *options):
     (folder / "sub").mkdir()
     (folder / "sub/test_a.py").write_text(PYTEST_MODULE)
-    command = [sys.executable, "-m", "pytest", "--junitxml=r.xml", *options]
+    # flaky claims the same marker as pytest-rerunfailures.
+    command = [sys.executable, "-m", "pytest", "-pno:flaky", "--junitxml=r.xml", *options]
     subprocess.run(command, cwd=folder, capture_output=True)
     return (folder / "r.xml").read_bytes()
 

@@ -280,7 +280,7 @@ def _without_controls(block: bytes, stream: BinaryIO) -> bytes:
 
 
 class _Prolog:
-    """Refuses entity definitions before the real parser can expand them."""
+    """A guard that refuses entity definitions before the real parser can expand them."""
 
     def __init__(self, source: Source, encoding: str | None) -> None:
         self._source = source

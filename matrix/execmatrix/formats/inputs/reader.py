@@ -12,7 +12,6 @@ from execmatrix.contract.io.writer import batched
 from execmatrix.contract.records import Record
 from execmatrix.formats.adapt import problem_record, report_batches
 from execmatrix.formats.base.content import as_utf8
-from execmatrix.formats.base.rewindable import Rewindable
 from execmatrix.formats.base.source import AdaptOptions, CutOff, EmptyInput, Source
 from execmatrix.formats.inputs import walk
 from execmatrix.formats.inputs.recognition import (
@@ -113,8 +112,6 @@ class Inputs:
                 yield self._noted(problem, stream, format)
 
     def _records(self, stream: BinaryIO, name: str) -> Iterator[list[Record]]:
-        if isinstance(getattr(stream, "raw", None), Rewindable):
-            stream = io.BytesIO(stream.read())  # `read_batches` takes any other stream for a file.
         skip_banner(stream)
         banner_bytes, offered = stream.tell(), self._seen.offered
         first, count = None, 0

@@ -29,7 +29,7 @@ _FAILURE, _ERROR, _SKIPPED = ("failure",), ("error",), ("skipped",)
 
 
 class JunitMarker(NamedTuple):
-    """Each pattern must match at the start of its field.
+    """A tool's marker in an entry. Each pattern must match at the start of its field.
 
     The fields are the element's `type`, `message` and `text`, its entry's `name`, `classname`,
     `status` and `time`, and `same`, which is "yes" if name and classname are equal.

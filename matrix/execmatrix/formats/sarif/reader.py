@@ -112,7 +112,7 @@ def read(source: Source) -> Iterator[Record]:
 
 
 class _ResultReader:
-    """Reads one run's results, and keeps what the verdict on the run needs to know of them."""
+    """A reader of one run's results, which keeps what the verdict on the run needs."""
 
     def __init__(self, source: Source, references: References) -> None:
         self.source, self.references = source, references

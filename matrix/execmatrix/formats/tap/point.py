@@ -23,7 +23,7 @@ _BLOCK_SCALARS = ("|", "|-", "|+", ">", ">-", ">+")
 
 
 class YamlBlock:
-    """`fields` holds each value's first line. Vitest's nested keys are `error.name` and so on."""
+    """A YAML block. `fields` holds each value's first line, by keys such as `error.name`."""
 
     def __init__(self, margin: str) -> None:
         self.fields: dict[str, str] = {}
@@ -80,7 +80,7 @@ _ESCAPED = r"\\([\\#])"
 
 
 class TestPoint(Struct, gc=False):
-    """`fields` is the top of its YAML block, and `notes` the comments or text that follow it."""
+    """A test line, the top of its YAML block (`fields`), and the text after it (`notes`)."""
 
     indent: int
     ok: bool
@@ -99,7 +99,7 @@ Reading: TypeAlias = tuple[str, Classification, str, float | None, str | None]
 
 
 class TapMarker(NamedTuple):
-    """Refines `not ok`. Each pattern must match at the start of its field.
+    """A marker that refines `not ok`. Each pattern must match at the start of its field.
 
     The fields are YAML keys, and the point's `name`, `trailer` and `notes`.
     """
