@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from inspect import getdoc
 
 import click
 
-import execmatrix
 from execmatrix.cli import execmatrix as root
 from execmatrix.cli.inventory import markdown as inventory_markdown
 from execmatrix.consumers.pr.records import words_table
@@ -14,6 +12,7 @@ from execmatrix.contract.rules.catalog import GROUPS
 from execmatrix.contract.violation import shown
 from execmatrix.contract.vocabulary import OUTCOME_TABLE
 from execmatrix.producers.checks.profile import profiles_table
+from scripts.api_reference import api_reference
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -50,18 +49,10 @@ def _commands() -> str:
     return _table(["Command", "Does"], rows)
 
 
-def _functions() -> str:
-    exported = {name: getattr(execmatrix, name) for name in dir(execmatrix) if name != "Record"}
-    rows = [
-        (f"`{name}`", (getdoc(value) or "").partition("\n")[0]) for name, value in exported.items()
-    ]
-    return _table(["Name", "Is"], rows)
-
-
 TABLES: dict[str, Callable[[], str]] = {
     "outcomes": _outcomes,
     "commands": _commands,
-    "api": _functions,
+    "api": api_reference,
     "inventory": inventory_markdown,
     "profiles": profiles_table,
     "github-words": words_table,

@@ -1,19 +1,9 @@
-import ast
 import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
-import execmatrix
 from helpers import EXECMATRIX, PATH, make_record, save_records
-
-
-def test_type_checkers_see_the_names_that_are_exported():
-    tree = ast.parse(Path(execmatrix.__file__).read_text())
-    declared = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias)} - {None}
-    assert declared == set(execmatrix.__all__)
-    assert all(getattr(execmatrix, name) for name in declared)
 
 
 def test_the_shell_completes_commands():

@@ -12,6 +12,9 @@ from execmatrix.support.secrets import Masker, mask_urls
         ("amqp://app:p@ss@queue/v", "amqp://***@queue/v"),
         ("s3://AKIA:ab/c+d#e@bucket", "s3://***@bucket"),
         ("smtp://me@example.com:hunter2@mail/", "smtp://***@mail/"),
+        ("postgres://u:p@ss/word@db/x", "postgres://***@db/x"),
+        (r"https:\/\/u:hunter2@h\/", r"https:\/\/***@h\/"),
+        ("assert 'redis://:hun...le.com:6379/0'", "assert 'redis://***...le.com:6379/0'"),
         ("mysql://app:12345@db", "mysql://***@db"),
         ("'a://u:one@h','b://u:two@h'", "'a://***@h','b://***@h'"),
         ("GET https://h/p?a=1&access_token=abc&b=2", "GET https://h/p?a=1&access_token=***&b=2"),
@@ -31,6 +34,7 @@ def test_credentials_in_urls_are_masked_once(text, masked):
         "http://localhost:8080/@scope/package",
         "https://example.com/users/me@example.com?page=2",
         "see http://example.com: write to me@example.com",
+        "connecting to http://localhost:8080...",
         "file:///home/me/@types/a.js",
     ],
 )
@@ -64,3 +68,8 @@ def test_a_command_line_holds_secrets_by_place():
         *("env", "TOKEN=***", "tool", "--api-key", "***", "--password=***", "--fast", "a")
     ]
     assert masker.mask("x refused long-secret") == "x refused ***"
+
+
+def test_a_piece_of_a_password_in_a_diff_is_masked_but_no_ordinary_word():
+    masker = Masker(environment={"DB": "pg://app:hunter2ABC@db", "KEY_FILE": "/home/operator/key"})
+    assert masker.mask("- unter2ABC@pg/app by operator") == "- ***@pg/app by operator"
