@@ -217,8 +217,9 @@ def test_crash(): os._exit(1)
 def run_pytest(folder, *options):
     (folder / "sub").mkdir()
     (folder / "sub/test_a.py").write_text(PYTEST_MODULE)
-    # flaky claims the same marker as pytest-rerunfailures.
-    command = [sys.executable, "-m", "pytest", "-pno:flaky", "--junitxml=r.xml", *options]
+    # These claim the same marker as pytest-rerunfailures.
+    rivals = ["-pno:flaky", "-pno:pytest-retry"]
+    command = [sys.executable, "-m", "pytest", *rivals, "--junitxml=r.xml", *options]
     subprocess.run(command, cwd=folder, capture_output=True)
     return (folder / "r.xml").read_bytes()
 
