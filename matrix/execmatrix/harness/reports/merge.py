@@ -113,6 +113,7 @@ class Changes(NamedTuple):
 
 
 def compare_reports(before: StrPath, after: StrPath) -> Changes:
+    """The cases that newly fail, were fixed or are new in the second of two reports."""
     reports = read_report(before), read_report(after)
     several = any(len(report.runs) > 1 for report in reports)
     was, now = (_outcomes(report, several) for report in reports)
