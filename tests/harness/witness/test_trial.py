@@ -16,12 +16,12 @@ from helpers import EXECMATRIX, ROOT, need_tool
 SERVE = (*EXECMATRIX, "serve")
 SLOW = """
 import time
-from execmatrix.protocol import loop, messages
+from execmatrix.protocol import messages, server
 from execmatrix.protocol.reference import dispatch
 def answer(request):
     time.sleep(0 if isinstance(request, messages.Hello) else 0.4)
     return dispatch.answer(request)
-loop.serve(answer)
+server.serve(answer)
 """
 
 
