@@ -100,7 +100,7 @@ class Attempt:
 
             try:
                 result = self._builder.result = supervise(
-                    command,
+                    events.command(command),
                     folder=check.folder,
                     timeout=check.timeout,
                     stop=self._stop,

@@ -30,7 +30,7 @@ from execmatrix.producers.hooks.events import (
     StartEvent,
     WithdrawEvent,
 )
-from execmatrix.producers.hooks.runners import RUNNERS, RunnerTable, fitting_row
+from execmatrix.producers.hooks.runners.table import fitting_row, table_of
 from execmatrix.producers.provenance import sanitize_text
 from execmatrix.support.text import shorten
 
@@ -63,7 +63,7 @@ class EventJudge:
             none_if_placeholder(sanitize_text(start.version or "")),
             None,
         )
-        self.table = RUNNERS.get(start.runner, RunnerTable())
+        self.table = table_of(start.runner)
         self._rows_for = cache(self.table.rows_for)
         folder = os.getcwd()  # noqa: PTH109
         self._relative = cache(lambda file: sanitize_text(os.path.relpath(file, folder)))

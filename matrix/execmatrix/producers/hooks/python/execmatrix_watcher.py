@@ -70,6 +70,10 @@ class EventFile:
         self._encode = json.JSONEncoder(check_circular=False).encode
         self._job = os.environ.get("TOX_ENV_NAME") or os.environ.get("NOX_CURRENT_SESSION")
         del os.environ[EVENTS]
+        # Tests find the real programs.
+        self._path, shims = os.environ.get("PATH", ""), os.environ.get("EXECMATRIX_SHIMS")
+        if shims and self._path:
+            os.environ["PATH"] = self._path.replace(shims + os.pathsep, "")
 
     def write(self, event: dict[str, Any]) -> None:
         if event["event"] == "start":
@@ -84,4 +88,6 @@ class EventFile:
 
     def close(self) -> None:
         os.environ[EVENTS] = self._folder
+        if self._path:
+            os.environ["PATH"] = self._path
         self._file.close()

@@ -1,74 +1,14 @@
-"""What each hooked runner's words stand for. A word that is not listed is never a pass."""
+"""pytest's words."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
-
-from execmatrix.contract.classification import (
-    CONTRADICTORY,
-    INCOMPLETE,
-    PASSED,
-    UNKNOWN_WORD,
-    Classification,
-    exactly,
-    one_of,
-)
+from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE, PASSED, exactly, one_of
 from execmatrix.formats.base import markers
 from execmatrix.formats.junit.pytest_names import subject_id
-from execmatrix.producers.hooks.events import StartEvent
-
-ASSERTION_FAILED = exactly("assertion-failed")
-
-
-class WordRow(NamedTuple):
-    """The meaning of some words, in some phases and before some messages; empty stands for any.
-
-    Without a meaning the word is the runner's stop after too many failures, which needs no record
-    beyond those of the tests that it did not reach.
-    """
-
-    words: str
-    phases: str
-    meaning: Classification | None
-    pattern: str = ""
-    text: str = "{message}"
-
-
-class RunnerTable(NamedTuple):
-    """All that is known of one runner. Of its rows, the first that fits counts."""
-
-    rows: Sequence[WordRow] = ()
-    # The subject's id for a test as the listener names it.
-    subject: Callable[[str, StartEvent], str] = lambda test, _: test
-    # Exit codes that say no more than that there was nothing to run.
-    empty_exits: tuple[int, ...] = ()
-
-    def rows_for(self, word: str, phase: str | None) -> list[WordRow]:
-        """Those that may fit, whatever the message. The last one always does."""
-        return [
-            row
-            for row in (*self.rows, *_COMMON)
-            if (not row.words or word in row.words.split())
-            and (not row.phases or phase in row.phases.split())
-        ]
-
-
-def fitting_row(rows: list[WordRow], message: str) -> WordRow:
-    for row in rows:
-        if not row.pattern or re.match(row.pattern, message):
-            break
-    return row
-
-
-_COMMON = (
-    WordRow("listener-error", "", INCOMPLETE, text="our listener broke: {message}"),
-    WordRow("", "", UNKNOWN_WORD, text="the runner's word is {word}"),
-)
+from execmatrix.producers.hooks.runners.table import ASSERTION_FAILED, RunnerTable, WordRow
 
 # pytest-rerunfailures and pytest-retry have their own words for a failure that is tried again.
 _FAILED = "failed rerun retried"
 _UNREPORTED = one_of("pass", "fail", "timeout", "tool-error")
-_PYTEST = RunnerTable(
+TABLE = RunnerTable(
     (
         WordRow("passed", "call", PASSED),
         WordRow("passed", "setup", markers.SKIPPED, text="the test's body was not called"),
@@ -100,5 +40,3 @@ _PYTEST = RunnerTable(
     lambda test, start: subject_id(test, str(start.options.get("prefix", ""))),
     empty_exits=(5,),
 )
-
-RUNNERS: Mapping[str, RunnerTable] = {"pytest": _PYTEST}

@@ -1,0 +1,29 @@
+"""The ways in which hooks get into runners: a variable, a shim on PATH, or both."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+HOOKS = Path(__file__).parent
+
+
+class Loader(NamedTuple):
+    """One way in. Each of its programs that is on PATH gets a shim."""
+
+    programs: str = ""
+    # The value goes before the user's own. The shims put it back if a script has replaced it.
+    variable: str | None = None
+    value: str = ""
+    separator: str = " "
+    # Shell code that the shims run before the real program, relative to this folder.
+    script: str | None = None
+
+
+LOADERS = (
+    Loader(
+        "python python3 pytest py.test coverage django-admin robot tox nox uv",
+        "PYTHONPATH",
+        str(HOOKS / "python"),
+        os.pathsep,
+    ),
+)
