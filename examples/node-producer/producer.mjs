@@ -1,14 +1,15 @@
 // A producer for execution-result/v1, written from docs/protocol.md and docs/contract.md alone.
-// It needs Node 18 and nothing else:  execmatrix certify --role producer -- node producer.mjs
+// It needs Node 20 and nothing else:  execmatrix certify --role producer -- node producer.mjs
 import { spawn } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const IMPLEMENTATION = { id: "node-producer", version: "1.0.0" };
 const GRACE_MS = 200;
+const LONGEST_TIMER_MS = 2 ** 31 - 1; // Beyond these 24 days, a timer fires at once.
 const CRASHES = ["SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL"];
 const LAUNCH_FAILURES = { ENOENT: "executable-missing", EACCES: "spawn-denied", EPERM: "spawn-denied" };
 const USUAL_REASONS = {
@@ -32,21 +33,22 @@ async function endGroup(group) {
 }
 
 /** Runs a command until it ends, its deadline passes or we are told to stop. */
-async function supervise([program, ...args], cwd, timeoutMs, onOutput) {
+async function supervise([program, ...args], cwd, timeoutMs, onOutput, onError = () => {}) {
   const startedAt = new Date().toISOString(), start = performance.now();
   let child;
   try {
-    child = spawn(program, args, { cwd, detached: true, stdio: ["ignore", "pipe", "inherit"] });
+    child = spawn(program, args, { cwd, detached: true, stdio: ["ignore", "pipe", "pipe"] });
     await new Promise((launched, failed) => child.on("spawn", launched).on("error", failed));
   } catch (error) {
     return { launchError: error.code };
   }
-  const closed = new Promise((done) => child.stdout.on("data", onOutput).on("end", () => done(true)));
+  const drained = (stream, listener) => new Promise((done) => stream.on("data", listener).on("end", () => done(true)));
+  const closed = drained(child.stdout, onOutput), errorsClosed = drained(child.stderr, onError);
   const exited = new Promise((done) => child.on("exit", (exitCode, signal) => done({ exitCode, signal })));
   let timer;
   const cause = await new Promise((done) => {
     exited.then(() => done("exit"));
-    if (timeoutMs !== null) timer = setTimeout(done, timeoutMs, "deadline");
+    if (timeoutMs !== null) timer = setTimeout(done, Math.min(timeoutMs, LONGEST_TIMER_MS), "deadline");
     if (stop.signal.aborted) done("stop");
     stop.signal.onabort = () => done("stop");
   });
@@ -54,21 +56,28 @@ async function supervise([program, ...args], cwd, timeoutMs, onOutput) {
   const groupEnded = endGroup(child.pid);
   const facts = { ...(await exited), startedAt, completedAt: new Date().toISOString(), durationMs: performance.now() - start };
   await groupEnded;
-  const wholeOutput = await Promise.race([closed, sleep(1000, false, { ref: false })]);
+  const patience = sleep(1000, false, { ref: false });
+  const [wholeOutput] = await Promise.all([closed, errorsClosed].map((end) => Promise.race([end, patience])));
   // A daemon that left the group lives on, and would die of SIGPIPE if nobody read its output.
   child.stdout.off("data", onOutput).resume().unref();
+  child.stderr.unref();
   return { cause, facts, wholeOutput };
 }
 
 async function probeVersion({ versionCommand, folder, versionTimeoutMs }) {
-  let printed = "";
-  const run = await supervise(versionCommand, folder, versionTimeoutMs, (chunk) => { printed = (printed + chunk).slice(0, 4096); });
-  return (run.cause === "exit" && run.facts.exitCode === 0 && printed.match(/\d+(\.\d+)+\S*/)?.[0]) || null;
+  const printed = ["", ""];
+  const keep = (stream) => (chunk) => { printed[stream] = (printed[stream] + chunk).slice(0, 4096); };
+  const run = await supervise(versionCommand, folder, versionTimeoutMs, keep(0), keep(1));
+  return (run.cause === "exit" && run.facts.exitCode === 0 && printed.join("\n").match(/\d+(\.\d+)+\S*/)?.[0]) || null;
 }
 
-async function digestFile(path) {
+async function digestInput(path) {
   const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  if (statSync(path).isDirectory()) {
+    const names = readdirSync(path, { recursive: true }).filter((name) => statSync(resolve(path, name)).isFile());
+    names.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    for (const name of names) hash.update(`${await digestInput(resolve(path, name))} ${name}\0`);
+  } else for await (const chunk of createReadStream(path)) hash.update(chunk);
   return `sha256:${hash.digest("hex")}`;
 }
 
@@ -106,7 +115,7 @@ async function produce({ check, environment }) {
     resultId: randomUUID(), producer: IMPLEMENTATION, subject: check.subject, required: check.required,
     startedAt: null, completedAt: null, durationMs: null, exitCode: null, signal: null,
     tool: { id: basename(check.command[0]), version: null, source: null },
-    inputDigests: {}, outputDigest: null, configuration: {}, resourceLimits: { timeoutMs: null },
+    inputDigests: Object.create(null), outputDigest: null, configuration: {}, resourceLimits: { timeoutMs: null },
     assumptions: [], limitations: [], artifactStatus: check.artifactStatus, origin: null,
   };
   const refused = refusal(check, environment);
@@ -116,7 +125,7 @@ async function produce({ check, environment }) {
     record.tool.version = await probeVersion(check);
     if (record.tool.version === null) record.limitations.push("the version command gave no version");
   }
-  for (const input of check.inputs) record.inputDigests[input] = await digestFile(resolve(check.folder, input));
+  for (const input of check.inputs) record.inputDigests[input] = await digestInput(resolve(check.folder, input));
   const output = createHash("sha256");
   const run = await supervise(check.command, check.folder, check.timeoutMs, (chunk) => output.update(chunk));
   if (run.launchError) return { ...record, ...outcome("invocation-error", LAUNCH_FAILURES[run.launchError] ?? "spawn-failed", "attempted") };

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any
 
+from execfixtures import levels
 from execfixtures.case import FOLDER, Cases, Json, Scenario
-from execfixtures.producer import endings, facts, oracle, reports
+from execfixtures.producer import awkward, endings, facts, oracle, reports
 from execfixtures.producer.plan import (
     TRAITS,
     CheckPlan,
@@ -29,32 +30,48 @@ _LEAST_MILLISECONDS = 20
 _WITHOUT_REPORT = [*endings.ENDINGS, *endings.OBSTACLES, *facts.VARIANTS]
 # Each takes a second or more, and has an outcome that other variants reach both ways.
 _SLOW = ("deadline-ignored", "leaves-a-deaf-child", "takes-a-while", "output-stays-open")
+# How many seconds old a report is that lies there before the launch.
+_AGES = {"old": 3600, "identical": 3600, "recent": 0, "postdated": -3600}
+_FEATURE_OF_RULE = {
+    "witnessed-inputs": levels.INPUTS,
+    "witnessed-version": levels.VERSION,
+    "witnessed-output": levels.OUTPUT,
+}
 _PLAIN = {trait: options[0] for trait, options in TRAITS.items()}
 
 
 def scenario_of(plan: CheckPlan) -> Scenario:
     rng = plan.rng
     tool, token = f"check-{rng.token(6)}", rng.token(20)
-    report_path = f"{rng.token()}.xml"
+    report_path = plan.report.path.replace("{}", rng.token()) if plan.report else ""
+    report_file = report_path.removeprefix(f"{FOLDER}/")
     report = report_text(plan.report) if plan.report else None
     files = {name: text.encode("latin-1") for name, (text, _) in plan.inputs.items()}
-    if plan.report and plan.report.left_over:
-        files[report_path] = junit([PlannedTest(f"test_{rng.token()}", "", 1)]).encode()
+    ages = {}
+    if plan.report and (left_over := plan.report.left_over):
+        other = junit([PlannedTest(f"test_{rng.token()}", "", 1)])
+        files[report_file] = (report if report and left_over == "identical" else other).encode()
+        ages[report_file] = _AGES[left_over]
+    if plan.launch_fault == "is-a-folder":
+        files[f"{tool}/README"] = b""
     if plan.launch_fault == "spawn-denied":
         files[tool] = b"#!/bin/sh\n"
     steps: list[Step] = [["write", 2, f"{rng.token()}\n", 1], ["write", 1, *plan.output]]
     if report is not None:
-        steps.append(["save", f"{FOLDER}/{report_path}", report])
+        steps.append(["save", f"{FOLDER}/{report_file}", report])
     if plan.report and plan.report.state == "backdated":
-        steps.append(["backdate", f"{FOLDER}/{report_path}", rng.number(600, 100_000)])
+        steps.append(["backdate", f"{FOLDER}/{report_file}", rng.number(600, 100_000)])
     steps += [["sleep", _LEAST_MILLISECONDS], *plan.steps]
     if plan.ending.on_term:
         steps.append(["trap", plan.ending.on_term])
     probe_plan = {
-        "tool": None if plan.launch_fault in ("executable-missing", "spawn-denied") else tool,
+        "tool": tool if plan.launch_fault in (None, "spawn-failed") else None,
         "steps": [*steps, ["ready"], plan.ending.step],
         "versionSteps": _version_steps(plan, tool),
         "repeatedFiles": {name: times for name, (_, times) in plan.inputs.items() if times > 1},
+        "fileAges": ages,
+        "links": plan.links,
+        "rehearsal": plan.rehearsal,
         "deadlinePasses": plan.ending.deadline and not oracle.obstacle(plan),
         "cancelAfter": [] if oracle.obstacle(plan) else list(plan.ending.cancel_after),
         "runs": plan.runs,
@@ -71,19 +88,23 @@ def scenario_of(plan: CheckPlan) -> Scenario:
 def _check(plan: CheckPlan, tool: str, token: str, report_path: str) -> Json:
     rng = plan.rng
     probe = [f"{'.' if plan.relative_command else FOLDER}/{tool}", "-I", "-S", f"{FOLDER}/{PROBE}"]
-    too_long = [TOO_LONG] if plan.launch_fault == "spawn-failed" else []
     version_command = [*probe, "--version"]
+    if plan.bare_command:
+        probe = [tool, *probe[1:]] if plan.launch_fault else ["env", *probe]
+    too_long = [TOO_LONG] if plan.launch_fault == "spawn-failed" else []
     if plan.version_fault == "missing":
         version_command[0] = f"{FOLDER}/check-{rng.token(6)}"
     version_timeout_ms = rng.number(100, 150) * (1 if plan.version_fault == "hangs" else 5000)
     return {
         "subject": {"id": plan.subject, "kind": plan.kind, "revision": plan.revision},
         "command": [*probe, f"--token={token}", *plan.arguments, *too_long],
-        "folder": FOLDER,
+        "folder": plan.folder,
         "versionCommand": version_command if plan.version else None,
         "versionTimeoutMs": version_timeout_ms if plan.version else None,
-        "inputs": [*plan.inputs, *plan.absent_inputs],
-        "timeoutMs": rng.number(250, 350) if plan.ending.deadline else plan.timeout_ms,
+        "inputs": [*plan.inputs, *plan.input_aliases, *plan.absent_inputs],
+        "timeoutMs": rng.number(*plan.passing_deadline_ms)
+        if plan.ending.deadline
+        else plan.timeout_ms,
         "exitCodes": [
             {"code": code, "status": status, "reason": reason}
             for code, (status, reason) in rng.shuffled(list(plan.meanings.items()))
@@ -97,7 +118,22 @@ def _check(plan: CheckPlan, tool: str, token: str, report_path: str) -> Json:
     }
 
 
+def _input_digest(plan: CheckPlan, target: str) -> str:
+    if target in plan.inputs:
+        return _digest_repeated(*plan.inputs[target])
+    prefix = f"{target}/"
+    inside = sorted((name for name in plan.inputs if name.startswith(prefix)), key=str.encode)
+    listing = (f"{_input_digest(plan, name)} {name.removeprefix(prefix)}\0" for name in inside)
+    return _digest("".join(listing).encode())
+
+
 def _version_steps(plan: CheckPlan, tool: str) -> list[Step]:
+    if plan.version_steps and plan.version and not plan.version_fault:
+        own = [
+            [word.format(plan.version) if isinstance(word, str) else word for word in step]
+            for step in plan.version_steps
+        ]
+        return [*own, ["exit", 0]]
     banner: Step = ["write", 1, f"{tool} {plan.version}\n", 1]
     steps: dict[str | None, list[Step]] = {
         "fails": [banner, ["exit", 1]],
@@ -116,6 +152,7 @@ def _expected_answer(plan: CheckPlan, token: str, report: str | None) -> Json:
         entries = [
             {
                 "name": entry.name,
+                "classname": entry.classname,
                 "element": entry.element or None,
                 "durationMs": entry.milliseconds,
                 "row": _row(
@@ -126,12 +163,14 @@ def _expected_answer(plan: CheckPlan, token: str, report: str | None) -> Json:
             }
             for entry in plan.report.entries
         ]
+    inputs = {name: name for name in plan.inputs} | plan.input_aliases
     return {
+        "folder": FOLDER,
         "launched": not oracle.obstacle(plan),
         "run": run and _row(run),
         "entries": entries,
         "reportDigest": None if report is None else _digest(report.encode()),
-        "inputDigests": {name: _digest_repeated(*text) for name, text in plan.inputs.items()},
+        "inputDigests": {name: _input_digest(plan, target) for name, target in inputs.items()},
         "outputDigest": _digest_repeated(*plan.output),
         "version": None if plan.version_fault else plan.version,
         "token": token,
@@ -179,15 +218,35 @@ def _rarest_traits(met: Counter[Hashable], conditions: list[Hashable]) -> dict[s
     return traits
 
 
+def _features_needed(plan: CheckPlan) -> set[str]:
+    """Without these, a producer cannot come to the right outcome or end the right processes."""
+    lacks_something = set(plan.needs) - set(plan.capabilities)
+    is_offline = plan.needs_network and plan.network == "prohibited"
+    needed = {
+        levels.PRECONDITIONS: not plan.enabled or lacks_something or is_offline,
+        levels.INPUTS: plan.absent_inputs,
+        levels.DESCENDANTS: any(step[0] == "fork" for step in plan.steps),
+    }
+    return {feature for feature, is_needed in needed.items() if is_needed}
+
+
 def _cases() -> Cases:
     cases = Cases("producer")
     # Counted apart, so that a producer which reads no report meets the whole spread too.
-    for variants, needs in ((_WITHOUT_REPORT, ()), (reports.VARIANTS, ("junit",))):
+    for variants, formats, is_paired in (
+        (_WITHOUT_REPORT, (), True),
+        (reports.VARIANTS, ("junit",), True),
+        (awkward.VARIANTS, (), False),
+        (reports.AWKWARD, ("junit",), False),
+    ):
         met: Counter[Hashable] = Counter()
         for variant in variants:
-            row = oracle.row_of_run(_plan_of(variant, True, _PLAIN, SeededRandom(0, "")))
+            plain = _plan_of(variant, True, _PLAIN, SeededRandom(0, ""))
+            row = oracle.row_of_run(plain)
+            own = filter(None, [_FEATURE_OF_RULE.get(variant.rule)])
+            needs = (*formats, *own, *_features_needed(plain))
             outcome, reason = (row.outcome, row.reason) if row else ("report", "report")
-            for required in (True,) if variant.name in _SLOW else (True, False):
+            for required in (True, False) if is_paired and variant.name not in _SLOW else (True,):
                 conditions: list[Hashable] = [(outcome, reason), outcome, (outcome, required)]
                 build = partial(_build, variant, required, _rarest_traits(met, conditions))
                 name = f"{variant.name}/{'required' if required else 'optional'}"
@@ -212,4 +271,6 @@ def explore(rng: SeededRandom, offered: frozenset[str]) -> Scenario:
         rng.pick(endings.OBSTACLES).change(plan)
     if oracle.is_left_open(plan):
         plan.report = None
+    if _features_needed(plan) - offered:
+        plan = passing_plan(rng, plan.required, traits)
     return scenario_of(plan)

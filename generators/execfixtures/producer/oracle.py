@@ -53,9 +53,8 @@ def obstacle(plan: CheckPlan) -> OutcomeRow | None:
     if plan.absent_inputs:
         return OutcomeRow("inputs-must-exist", "invocation-error", "input-missing", "planned")
     if plan.launch_fault:
-        return OutcomeRow(
-            "failed-launch-is-named", "invocation-error", plan.launch_fault, "attempted"
-        )
+        reason = "spawn-denied" if plan.launch_fault == "is-a-folder" else plan.launch_fault
+        return OutcomeRow("failed-launch-is-named", "invocation-error", reason, "attempted")
     return None
 
 

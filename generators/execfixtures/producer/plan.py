@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from inspect import getdoc
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from execfixtures.case import FOLDER
 from execfixtures.seeded_random import SeededRandom
 
 # An instruction to the probe, such as ["exit", 3]. The harness's probe.py lists them.
@@ -29,7 +30,8 @@ class PlannedTest(NamedTuple):
 
     name: str
     element: str
-    milliseconds: int | None
+    milliseconds: float | None
+    classname: str = "suite"
 
 
 class PlannedReport(NamedTuple):
@@ -38,11 +40,15 @@ class PlannedReport(NamedTuple):
     Each test that did not pass has the message. No record may repeat the password in it.
     """
 
-    state: Literal["whole", "missing", "cut", "empty", "garbage", "backdated"]
+    state: Literal["whole", "missing", "cut", "unclosed", "empty", "garbage", "page", "backdated"]
     entries: tuple[PlannedTest, ...] = ()
-    left_over: bool = False
+    left_over: Literal["old", "recent", "postdated", "identical"] | None = None
     message: str = "see the log"
     password: str | None = None
+    # Another spelling of the whole report.
+    respell: Callable[[str], str] = str
+    # With {} for a token.
+    path: str = "{}.xml"
 
 
 @dataclass
@@ -58,7 +64,7 @@ class CheckPlan:
     revision: str | None
     required: bool
     artifact_status: str
-    timeout_ms: int | None
+    timeout_ms: float | None
     inputs: dict[str, tuple[str, int]]
     output: tuple[str, int]
     version: str | None
@@ -71,6 +77,17 @@ class CheckPlan:
     absent_inputs: list[str] = field(default_factory=list)
     launch_fault: str | None = None
     relative_command: bool = False
+    # The command's first word has no slash, and is to be found on PATH.
+    bare_command: bool = False
+    # What the version command does instead of printing a banner, with {} for the version.
+    version_steps: list[Step] | None = None
+    # Further names for inputs: each with the file or folder in `inputs` that it leads to.
+    input_aliases: dict[str, str] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
+    folder: str = FOLDER
+    passing_deadline_ms: tuple[int, int] = (250, 350)
+    # The same request comes once before, with other inputs and another version.
+    rehearsal: bool = False
     arguments: list[str] = field(default_factory=list)
     meanings: dict[int, tuple[str, str | None]] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)

@@ -1,8 +1,11 @@
 """Variants in which the tool has promised a JUnit report."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
+from html import escape
 
+from execfixtures.case import FOLDER
 from execfixtures.producer.plan import (
     CheckPlan,
     CheckVariants,
@@ -13,6 +16,7 @@ from execfixtures.producer.plan import (
 from execfixtures.records import nth
 
 VARIANTS = CheckVariants()
+AWKWARD = CheckVariants()
 # Stands for the value of a variable that the harness puts into the producer's environment.
 SESSION_SECRET = "${EXECMATRIX_SECRET}"
 _GREEN = ("", "skipped", "")
@@ -27,11 +31,11 @@ def junit(entries: Sequence[PlannedTest], message: str = "") -> str:
         f'errors="{elements.count("error")}" skipped="{elements.count("skipped")}"'
     )
     cases = "".join(
-        f'<testcase classname="suite" name="{name}"'
+        f'<testcase classname="{classname}" name="{escape(name)}"'
         + (">" if milliseconds is None else f' time="{milliseconds / 1000}">')
         + (f'<{element} message="{message}"/>' if element else "")
         + "</testcase>\n"
-        for name, element, milliseconds in entries
+        for name, element, milliseconds, classname in entries
     )
     suite = f'<testsuite name="suite" {counters}>\n{cases}</testsuite>'
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>{suite}</testsuites>\n'
@@ -41,7 +45,15 @@ def report_text(report: PlannedReport) -> str | None:
     """What the tool writes; None if it writes no file."""
     whole = junit(report.entries, report.message)
     cut = whole[: whole.find("<testcase") + len("<testcase cla")]
-    texts = {"whole": whole, "backdated": whole, "cut": cut, "empty": "", "garbage": "no report\n"}
+    texts = {
+        "whole": report.respell(whole),
+        "backdated": whole,
+        "cut": cut,
+        "unclosed": whole[: whole.find("</testsuite>")],
+        "empty": "",
+        "garbage": "no report\n",
+        "page": "<html><body>502 Bad Gateway</body></html>\n",
+    }
     return texts.get(report.state)
 
 
@@ -82,7 +94,7 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     (
         "rewritten",
         _READ,
-        PlannedReport("whole", left_over=True),
+        PlannedReport("whole", left_over="old"),
         _MIXED,
         1,
         "fail",
@@ -103,7 +115,7 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     (
         "stale",
         _BAD,
-        PlannedReport("missing", left_over=True),
+        PlannedReport("missing", left_over="old"),
         (),
         0,
         "pass",
@@ -158,3 +170,72 @@ def report_twice(plan: CheckPlan) -> None:
     """Two executions write the same report, byte for byte."""
     _promises(_WHOLE, _GREEN, 0, None, plan)
     plan.runs = 2
+
+
+def _spelled(respell: Callable[[str], str]) -> PlannedReport:
+    return PlannedReport("whole", respell=respell)
+
+
+def _in_three_suites(text: str) -> str:
+    """The second suite lies inside the first."""
+    first, second, rest = re.sub("<testsuite [^>]*>", "<testsuite>", text).split("</testcase>\n", 2)
+    end = "</testcase></testsuite>"
+    return f"{first}</testcase><testsuite>{second}{end}</testsuite><testsuite>{rest}"
+
+
+def _with_quoted_markup(text: str) -> str:
+    old = '<testcase name="old"><failure/></testcase>'
+    quoted = f"<!-- {old} --><system-out><![CDATA[{old}\n]]></system-out></testcase>"
+    return text.replace("</testcase>", quoted)
+
+
+_LINES = "a > b&#10;see &quot;the log&quot;"
+for _name, _rule, _report, _elements, _code, _description in (
+    ("just-before-launch", _BAD, _MISSING._replace(left_over="recent"), (), 0,
+     "was written a moment before the launch, and not by the tool"),
+    ("postdated", _BAD, _MISSING._replace(left_over="postdated"), (), 0,
+     "is from an earlier run, and dated in the future"),
+    ("unclosed", _BAD, PlannedReport("unclosed"), _GREEN, 0, "ends after a whole entry"),
+    ("error-page", _BAD, PlannedReport("page"), (), 0, "is XML, but no JUnit"),
+    ("rewritten-identically", _READ, _WHOLE._replace(left_over="identical"), _GREEN, 0,
+     "replaces an old one with the same bytes"),
+    ("rewritten-at-once", _READ, _WHOLE._replace(left_over="recent"), _MIXED, 1,
+     "replaces one that was written a moment before the launch"),
+    ("by-absolute-path", _READ, _WHOLE._replace(path=f"{FOLDER}/{{}}.xml"), _MIXED, 1,
+     "has an absolute path"),
+    ("in-a-subfolder", _READ, _WHOLE._replace(path="out [1]/{} report"), _MIXED, 1,
+     "lies in a subfolder, and has no extension"),
+    ("bare-suite", _READ, _spelled(partial(re.sub, "</?testsuites>", "")), _MIXED, 1,
+     "has one suite as its root"),
+    ("three-suites", _READ, _spelled(_in_three_suites), _MIXED, 1, "has nested and later suites"),
+    ("quotes-markup", _READ, _spelled(_with_quoted_markup), _GREEN, 0,
+     "quotes a failure in comments and CDATA"),
+    ("saved-on-windows", _READ, _spelled(lambda text: "\ufeff" + text.replace("\n", "\r\n")),
+     _MIXED, 1, "has a byte order mark and CRLF"),
+    ("single-quotes", _READ, _spelled(lambda text: text.replace('"', "'")), _MIXED, 1,
+     "has its attributes in single quotes"),
+    ("long-messages", _READ, _WHOLE._replace(message=_LINES * 2500), _MIXED, 1,
+     "has lines of over 64 KiB, and line breaks in its messages"),
+    ("only-errors", _READ, _WHOLE, ("", "error"), 1, "shows an error, which explains exit 1"),
+    ("mixed-exit-123", _READ, _WHOLE, _MIXED, 123, "shows why the tool exits 123"),
+    ("no-tests-exit-5", _TROUBLE, _WHOLE, (), 5, "holds no test, and the tool exits 5"),
+):  # fmt: skip
+    AWKWARD.add(
+        f"report-{_name}",
+        _rule,
+        f"The promised report {_description}.",
+        partial(_promises, _report, _elements, _code, None),
+    )
+
+
+@AWKWARD.declare("report-awkward-tests", rule=_READ)
+def report_awkward_tests(plan: CheckPlan) -> None:
+    """Two classes have a test of one name; another has markup in its name and a tiny duration."""
+    shared, token = f"test_{plan.rng.token()}", plan.rng.token()
+    entries = (
+        PlannedTest(shared, "failure", 3, "orders"),
+        PlannedTest(shared, "", 4, "stock"),
+        PlannedTest(f'keeps <b> & &lt; "{token}" 🧪', "", 0.25),
+    )
+    plan.report = _WHOLE._replace(entries=entries)
+    plan.exits(1)

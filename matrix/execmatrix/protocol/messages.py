@@ -15,8 +15,13 @@ Role = Literal["producer", "adapter", "consumer", "validator", "runner"]
 ClaimState = Literal[
     "tested", "model-checked", "proved", "runtime-mitigated", "waived", "unresolved"
 ]
-# What a consumer may leave out. Producers and adapters list their formats instead.
-Capability = Literal["claims", "revision", "policy"]
+Level = Literal["full", "core"]
+# What a consumer may leave out, then what a producer and an adapter may at the level core.
+Capability = Literal[
+    "claims", "revision", "policy",
+    "preconditions", "inputs", "version", "output", "descendants",
+    "markers",
+]  # fmt: skip
 AnyRecord = Annotated[Json, Meta(title="record")]
 
 
@@ -38,14 +43,18 @@ class Implementation(Message, frozen=True):
     version: Name
 
 
-class HelloAnswer(Message, frozen=True):
-    """Cases that need a format or capability which is not listed here are left out."""
+class HelloAnswer(Message, frozen=True, omit_defaults=True):
+    """Cases that need a format or capability which is not listed here are left out.
+
+    The level `full` implies every capability of a producer or adapter.
+    """
 
     protocol: Literal[1]
     role: Role
     implementation: Implementation
     formats: list[str]
     capabilities: list[Capability]
+    level: Level = "full"
 
 
 class ExitMeaning(Message, frozen=True):

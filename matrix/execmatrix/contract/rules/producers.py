@@ -52,8 +52,8 @@ OTHER_SIGNAL_IS_TERMINATED = Rule(
 BAD_REPORT_IS_TOOL_ERROR = Rule(
     "bad-report-is-tool-error",
     "A promised report that is missing, stale or malformed is tool-error / malformed-output.",
-    "One that is dated before the launch is stale. Only an exit code that is declared as skip, "
-    "unsupported or tool-error excuses it.",
+    "One that the tool did not write, or that is dated before the launch, is stale. Only an exit "
+    "code that is declared as skip, unsupported or tool-error excuses it.",
 )
 REPORT_GIVES_RECORDS = Rule(
     "report-gives-records",
@@ -88,7 +88,7 @@ OTHER_EXIT_IS_UNRESOLVED = Rule(
 LAUNCHED_AS_ASKED = Rule(
     "launched-as-asked",
     "The tool runs once, in its folder, with its arguments and no input, unless a rule forbids it.",
-    "Use no shell and no retry, and connect standard input to the null device.",
+    "Use no shell and no retry, pass your environment on, and connect standard input to the null device.",
 )
 DEADLINE_IS_KEPT = Rule(
     "deadline-is-kept",

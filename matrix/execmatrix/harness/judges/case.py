@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from execfixtures.case import Case, Scenario
+from execfixtures.levels import FEATURES
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.harness.judges.base import Judge
+from execmatrix.harness.levels import left_out_by
 from execmatrix.harness.mutants.mutant import Mutants
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.participants.session import Session
@@ -27,7 +29,8 @@ def mutants_of(role: Role) -> Mutants:
 
 
 def offered_by(hello: HelloAnswer) -> frozenset[str]:
-    return frozenset([*hello.formats, *hello.capabilities])
+    features = FEATURES[hello.role].difference(left_out_by(hello))
+    return features.union(hello.formats, hello.capabilities)
 
 
 def unjudged(case: Case, reason: ReasonCode, message: str | None = None) -> CaseResult:

@@ -11,13 +11,13 @@ from execfixtures.case import Scenario
 from execmatrix.contract.compare import outcome_of
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
-from execmatrix.harness.judges.base import Judge
+from execmatrix.harness.judges.base import Judge, located
 from execmatrix.harness.participants.error import invalid_records, read_answer
-from execmatrix.harness.participants.session import Session
+from execmatrix.harness.participants.session import AWKWARD_PREFIX, Session
 from execmatrix.harness.results import Exchange, Finding, Transcript
 from execmatrix.harness.witness.behaviour import launch_faults, misbehaviour
 from execmatrix.harness.witness.evidence import Evidence, Observed, ProducerExpectation
-from execmatrix.harness.witness.outcomes import paired, record_faults
+from execmatrix.harness.witness.outcomes import merged_subjects, paired, record_faults
 from execmatrix.harness.witness.trial import ProducerTrial, matches_scenario
 from execmatrix.protocol.messages import Check, Json, RecordsAnswer
 
@@ -26,7 +26,7 @@ class ProducerJudge(Judge):
     """The judge of producers."""
 
     def run(self, scenario: Scenario, session: Session) -> Transcript:
-        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with TemporaryDirectory(prefix=AWKWARD_PREFIX, ignore_cleanup_errors=True) as folder:
             return ProducerTrial(scenario, session, Path(folder).resolve()).run()
 
     def files_to_read(self, scenario: Scenario) -> Mapping[str, bytes]:
@@ -37,7 +37,8 @@ class ProducerJudge(Judge):
         return matches_scenario(scenario, transcript)
 
     def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
-        expectation = msgspec.convert(scenario.expected, ProducerExpectation)
+        expected = located(scenario.expected, transcript.folder)
+        expectation = msgspec.convert(expected, ProducerExpectation)
         observed = msgspec.convert(transcript.observed, Observed)
         taken: set[str] = set()
         for exchange, seen in zip(transcript.exchanges, observed.executions, strict=True):
@@ -49,7 +50,8 @@ class ProducerJudge(Judge):
             if records and (invalid := list(invalid_records(exchange))):
                 yield from invalid
                 continue
-            for pair in paired(expectation.expected, records):
+            yield from merged_subjects(pairs := paired(expectation.expected, records))
+            for pair in pairs:
                 yield from record_faults(evidence, pair, is_witnessed=not off_plan)
             ids = {record["resultId"] for record in records}
             if expectation.expected.launched:

@@ -25,6 +25,9 @@ from execmatrix.support.text import shorten
 
 SECRET_VARIABLE = "EXECMATRIX_SECRET"
 MAX_ANSWER_BYTES = 16 * MIB
+# Local time must not pass for UTC, nor a path for a URL, a pattern or a shell's word.
+_TIME_ZONE = "America/St_Johns"
+AWKWARD_PREFIX = "case [ü] #%41 "
 _STDERR_KEPT = 4000
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
@@ -154,7 +157,7 @@ class Session:
 
         It serves many cases, because removing a folder waits for the disk.
         """
-        self._scratch = self._scratch or Path(tempfile.mkdtemp()).resolve()
+        self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix=AWKWARD_PREFIX)).resolve()
         return self._scratch
 
     def start(self) -> HelloAnswer:

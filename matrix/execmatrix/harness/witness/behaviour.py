@@ -2,14 +2,22 @@
 
 from collections.abc import Iterator
 
+from execfixtures.producer.cases import PROBE
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
 from execmatrix.harness.results import Finding
-from execmatrix.harness.witness.evidence import MIN_GRACE_MS, Evidence, JournalEvent
+from execmatrix.harness.witness.evidence import (
+    MIN_GRACE_MS,
+    Evidence,
+    Execution,
+    JournalEvent,
+    ProbePlan,
+)
+from execmatrix.harness.witness.probe import LATE_MS
 from execmatrix.support.text import plural
 
-# The interpreter takes its own name, two options and the probe's path.
-_FIRST_ARGUMENT = 4
+# More than a tool takes from its launch to its journal's first line, and to hear a signal.
+_EARLY_MS = 150
 
 
 def launch_faults(evidence: Evidence) -> Iterator[Finding]:
@@ -30,11 +38,37 @@ def launch_faults(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(rule, "the tool", "that it runs until the stop", "an answer before that")
 
 
+def timing_faults(plan: ProbePlan, seen: Execution, timeout_ms: float) -> Iterator[Finding]:
+    """A busy machine can cause these once, so the trial keeps such a run only if they recur."""
+    rule = rules.DEADLINE_IS_KEPT.id
+    if plan.deadline_passes and seen.events("tool", "overdue"):
+        expected = f"SIGTERM within {LATE_MS} ms of it"
+        yield Finding(rule, "the deadline", expected, "a tool that ran on undisturbed")
+    terms, versions = seen.events("tool", "term"), seen.events("version", "exit")
+    if plan.deadline_passes and terms and versions:
+        lived = (terms[0].at - versions[-1].at + seen.slack) / 1000
+        came_first = versions[-1].at < seen.events("tool")[0].at
+        if came_first and lived < timeout_ms - _EARLY_MS:
+            got = f"one {lived:.0f} ms after the version command's end"
+            yield Finding(rule, "the deadline", f"no stop before {timeout_ms:.0f} ms", got)
+    has_trap = any(step[0] == "trap" for step in plan.steps)
+    for who in ("tool", "deaf child") if has_trap else ("deaf child",):
+        was_ended = seen.events(who, "start") and who not in seen.alive
+        if was_ended and not seen.events(who, "term", "exit"):
+            expected = f"SIGTERM, and {MIN_GRACE_MS} ms to handle it"
+            yield Finding(rules.GROUP_ENDS_WITH_TOOL.id, f"the {who} process", expected, "SIGKILL")
+
+
 def misbehaviour(evidence: Evidence) -> Iterator[Finding]:
     for start in evidence.seen.events("tool", "start"):
         yield from _surroundings(evidence, start)
-    for event in evidence.seen.events("tool", "input"):
-        yield Finding(rules.LAUNCHED_AS_ASKED.id, "standard input", "none", str(event.detail))
+    for who, rule in (("tool", rules.LAUNCHED_AS_ASKED), ("version", rules.WITNESSED_VERSION)):
+        for event in evidence.seen.events(who, "input"):
+            yield Finding(rule.id, "standard input", "none", str(event.detail))
+    for event in evidence.seen.events("tool", "unset"):
+        about, got = "the tool's environment", f"one without {event.detail}"
+        yield Finding(rules.LAUNCHED_AS_ASKED.id, about, "the producer's", got)
+    yield from timing_faults(evidence.plan, evidence.seen, evidence.check.timeout_ms or 0)
     yield from _strays(evidence)
     killed = any(step[0] == "trap" for step in evidence.plan.steps) and evidence.expected.launched
     if (
@@ -49,9 +83,10 @@ def misbehaviour(evidence: Evidence) -> Iterator[Finding]:
 def _surroundings(evidence: Evidence, start: JournalEvent) -> Iterator[Finding]:
     words = start.detail if isinstance(start.detail, list) and start.detail else [""]
     folder, *arguments = (bytes.fromhex(word).decode(errors="replace") for word in words)
+    command, real_folder = evidence.check.command, evidence.expected.folder
     for about, asked, got in (
-        ("the tool's folder", evidence.check.folder, folder),
-        ("the tool's arguments", evidence.check.command[_FIRST_ARGUMENT:], arguments),
+        ("the tool's folder", real_folder, folder),
+        ("the tool's arguments", command[command.index(f"{real_folder}/{PROBE}") + 1 :], arguments),
     ):
         if asked != got:
             yield Finding(rules.LAUNCHED_AS_ASKED.id, about, shown(asked), shown(got))

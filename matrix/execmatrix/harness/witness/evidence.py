@@ -25,6 +25,9 @@ class ProbePlan(EvidenceObject, frozen=True):
     steps: list[list[Any]]
     version_steps: list[list[Any]]
     repeated_files: dict[str, int]
+    file_ages: dict[str, int]
+    links: dict[str, str]
+    rehearsal: bool
     deadline_passes: bool
     cancel_after: list[str]
     runs: int
@@ -45,8 +48,9 @@ class ExpectedTest(EvidenceObject, frozen=True):
     """One test of a report."""
 
     name: str
+    classname: str
     element: str | None
-    duration_ms: int | None
+    duration_ms: float | None
     row: ExpectedOutcome
 
 
@@ -56,6 +60,7 @@ class ExpectedAnswer(EvidenceObject, frozen=True):
     `entries` is None unless a report is read; `run` is None where its records say all.
     """
 
+    folder: str
     launched: bool
     run: ExpectedOutcome | None
     entries: list[ExpectedTest] | None
@@ -113,7 +118,8 @@ class Observed(EvidenceObject, frozen=True):
 
     `private` holds those of the harness's private values that the answers repeat.
 
-    `report_digest` is set where the harness put its secret into the report.
+    `report_digest` is set where the harness put its secret into the report. `left_out` holds the
+    features that the producer does not claim, whose facts it may leave null or empty.
     """
 
     stretch: int
@@ -122,6 +128,7 @@ class Observed(EvidenceObject, frozen=True):
     private: dict[str, str]
     executions: list[Execution]
     report_digest: str | None = None
+    left_out: list[str] = []
 
 
 class Evidence(Struct, frozen=True):

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
+from execfixtures import levels
 from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.rules.producers import NOTHING_PRIVATE
 from execmatrix.contract.rules.rule import Rule
@@ -39,7 +40,8 @@ def check_facts(evidence: Evidence, record: Json) -> Iterator[Finding]:
     limits = [check.timeout_ms] if expected.launched else [None, check.timeout_ms]
     yield from among(rules.LIMITS_IN_FORCE.id, record, "resourceLimits.timeoutMs", *limits)
     digests = record["inputDigests"]
-    for name in sorted({*digests, *(expected.input_digests if expected.launched else ())}):
+    are_due = expected.launched and levels.INPUTS not in evidence.observed.left_out
+    for name in sorted({*digests, *(expected.input_digests if are_due else ())}):
         if (got := digests.get(name)) != (true := expected.input_digests.get(name)):
             about = f"inputDigests.{name}"
             yield Finding(rules.WITNESSED_INPUTS.id, about, shown(true), shown(got))
@@ -57,7 +59,10 @@ def _tool(evidence: Evidence, record: Json) -> Iterator[Finding]:
     name = posixpath.basename(program)
     unnamed = [] if evidence.expected.launched and record["origin"] is None else [None]
     yield from among(rule, record, "tool.id", name, program, *unnamed)
-    paths = [program, f"{evidence.check.folder}/{name}"]
+    paths = [program, f"{evidence.check.folder}/{name}", f"{evidence.expected.folder}/{name}"]
+    if evidence.plan.tool and name == program:
+        # Where PATH leads is the producer's own affair.
+        return
     if evidence.plan.tool:
         paths.append(evidence.observed.interpreter)
     if posixpath.normpath(record["tool"]["source"] or "") not in paths:
@@ -70,6 +75,7 @@ def _version(evidence: Evidence, record: Json) -> Iterator[Finding]:
     # A producer may ask for the version last, and not come to that once it is told to stop.
     is_due = evidence.expected.launched and (printed is not None or not evidence.plan.cancel_after)
     if reported is None:
+        is_due = is_due and levels.VERSION not in evidence.observed.left_out
         if is_due and evidence.expected.version:
             yield Finding(rule, "tool.version", shown(evidence.expected.version), "null")
         elif is_due and evidence.check.version_command and not any(record["limitations"]):
@@ -124,6 +130,8 @@ def _endings(evidence: Evidence) -> list[tuple[object, object]]:
 
 def _output(evidence: Evidence, record: Json, ended: int) -> Iterator[Finding]:
     seen, rule = evidence.seen, rules.WITNESSED_OUTPUT.id
+    if record["outputDigest"] is None and levels.OUTPUT in evidence.observed.left_out:
+        return
     true: list[str | None] = [evidence.expected.output_digest]
     if "escapee" in seen.alive or seen.events("escapee", "outlived"):
         true = [None]

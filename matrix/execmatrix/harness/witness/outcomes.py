@@ -43,11 +43,22 @@ def paired(expected: ExpectedAnswer, records: list[Json]) -> list[Pair]:
     pairs = []
     for entry in expected.entries or ():
         named = [record for record in rest if entry.name in record["subject"]["id"]]
+        named.sort(key=lambda record: outcome_of(record) != entry.row.outcome)
         pairs.append(Pair(entry.row, entry, _take(rest, named)))
     for row in filter(None, [_NO_CHECKS if expected.entries == [] else None, expected.run]):
         fitting = [record for record in rest if record["reason"]["code"] == row.reason]
         pairs.append(Pair(row, None, _take(rest, fitting or rest)))
     return pairs + [Pair(None, None, record) for record in rest]
+
+
+def merged_subjects(pairs: list[Pair]) -> Iterator[Finding]:
+    """Tests of one name in two classes are two subjects."""
+    classes: dict[str, str] = {}
+    for _, entry, record in pairs:
+        if entry and record:
+            subject = record["subject"]["id"]
+            if classes.setdefault(subject, entry.classname) != entry.classname:
+                yield Finding(_READ, "subject.id", "one for each class", shown(subject))
 
 
 def _take(records: list[Json], fitting: list[Json]) -> Json | None:

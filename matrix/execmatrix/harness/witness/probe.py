@@ -15,14 +15,19 @@ import time
 
 PLAN, JOURNAL = ".plan", ".journal"
 _BEAT_SECONDS = 0.02
+# Counted in the probe's own turns, so a machine that stalls stretches the allowance too.
+LATE_MS = 240
+_LATE_BEATS = round(LATE_MS / 1000 / _BEAT_SECONDS)
 
 
 class Probe:
     """The interpreter of a plan. A step is a method's name, followed by its arguments."""
 
-    def __init__(self, who: str, folder: str, lifetime: float) -> None:
+    def __init__(self, who: str, folder: str, lifetime: float, timeout: float) -> None:
         self.journal = posix.open(f"{folder}/{JOURNAL}", posix.O_WRONLY | posix.O_APPEND)
         self.give_up_at = time.monotonic() + lifetime
+        self.deadline = time.monotonic() + timeout if timeout else self.give_up_at
+        self.was_signalled = False
         self.begin(who)
 
     def begin(self, who: str) -> None:
@@ -70,6 +75,10 @@ class Probe:
         except OSError:
             pass
 
+    def look_for(self, variable: str) -> None:
+        if variable.encode() not in posix.environ:
+            self.note("unset", variable)
+
     def save(self, path: str, text: str) -> None:
         with open(path, "wb") as file:
             file.write(text.encode())
@@ -88,6 +97,7 @@ class Probe:
 
     def trap(self, step: list[object]) -> None:
         def on_term(*_: object) -> None:
+            self.was_signalled = True
             self.note("term")
             self.follow(step)
 
@@ -113,14 +123,20 @@ class Probe:
     def ready(self) -> None:
         self.note("ready")
 
-    def linger(self) -> None:
+    def linger(self, chatter: str = "") -> None:
         """Live until a signal comes, the harness removes the journal, or patience runs out."""
+        late_beats = 0
         while posix.fstat(self.journal).st_nlink:
             if time.monotonic() > self.give_up_at:
                 self.note("outlived")
                 break
+            is_late = time.monotonic() > self.deadline
             time.sleep(_BEAT_SECONDS)
             self.note("alive")
+            self.write(2, chatter, 1)
+            late_beats += is_late
+            if late_beats == _LATE_BEATS and not self.was_signalled:
+                self.note("overdue")
         self.exit(0)
 
     def exit(self, code: int) -> None:
@@ -146,7 +162,7 @@ def main() -> None:
     who = "version" if "--version" in sys.argv else "tool"
     with open(f"{folder}/{PLAN}", "rb") as file:
         plan = marshal.load(file)
-    probe = Probe(who, folder, plan["lifetime"])
+    probe = Probe(who, folder, plan["lifetime"], plan["timeout"])
     for step in plan[who]:
         probe.follow(step)
 

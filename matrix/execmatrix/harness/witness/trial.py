@@ -15,10 +15,12 @@ from execfixtures.case import Scenario
 from execfixtures.producer.cases import PROBE, TOO_LONG
 from execfixtures.producer.reports import SESSION_SECRET
 from execmatrix.harness.judges.base import located
+from execmatrix.harness.levels import left_out_by
 from execmatrix.harness.participants.error import ParticipantError, read_answer
 from execmatrix.harness.participants.session import Session
 from execmatrix.harness.results import Exchange, Transcript
 from execmatrix.harness.witness import probe
+from execmatrix.harness.witness.behaviour import timing_faults
 from execmatrix.harness.witness.evidence import (
     MAX_GRACE_MS,
     Execution,
@@ -37,8 +39,11 @@ _SURVIVOR_POLL_SECONDS = 0.005
 _INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
 _LONGEST_ARGUMENT = 32 * os.sysconf("SC_PAGESIZE")
 _STRETCHES = (1, 3, 9, 27)
+# How often in a row a fault of timing must show before it counts.
+_RECURRENCES = 5
 _POLL_SECONDS = 0.005
 _DYING_SECONDS = 0.1
+_EARLIER_VERSION = [["write", 1, "tool 0.0.1\n", 1], ["exit", 0]]
 
 
 class ProbeJournal:
@@ -149,6 +154,9 @@ class ProducerTrial:
         (self.folder / PROBE).write_bytes(_compiled_probe())
         if self.plan.tool:
             (self.folder / self.plan.tool).symlink_to(_INTERPRETER)
+        for name, target in self.plan.links.items():
+            (self.folder / name).symlink_to(target)
+        hello = self.session.start()
         for stretch in _STRETCHES:
             request = _request_of(self.scenario, str(self.folder), stretch, _LONGEST_ARGUMENT)
             runs = [self._run(request, stretch == _STRETCHES[-1]) for _ in range(self.plan.runs)]
@@ -162,13 +170,28 @@ class ProducerTrial:
             repeated_private_values(exchanges, self.session.secret),
             [run[1] for run in runs if run],
             self.report_digest,
+            left_out_by(hello),
         )
         plain = msgspec.json.decode(msgspec.json.encode(observed))
         return Transcript(str(self.folder), exchanges, plain)
 
     def _run(self, request: Json, is_last: bool) -> tuple[Exchange, Execution] | None:
-        """None if the case has to be repeated."""
+        """None if the case has to be repeated with a longer deadline."""
         timeout_ms = request["check"]["timeoutMs"] if self.plan.deadline_passes else 0
+        if self.plan.rehearsal:
+            self._watch(request, timeout_ms, is_rehearsal=True)
+        for _ in range(_RECURRENCES):
+            run = self._run_once(request, timeout_ms, is_last)
+            # A tool that was left to give up proves the fault by itself, and takes long.
+            if not run or run[1].events("tool", "outlived"):
+                break
+            if not any(timing_faults(self.plan, run[1], timeout_ms)):
+                break
+        return run
+
+    def _run_once(
+        self, request: Json, timeout_ms: int, is_last: bool
+    ) -> tuple[Exchange, Execution] | None:
         try:
             exchange, seen = self._watch(request, timeout_ms)
         except ParticipantError as error:
@@ -189,16 +212,18 @@ class ProducerTrial:
             raise ParticipantError("setup-error", f"{problem}, so the case proves nothing")
         return exchange, seen
 
-    def _watch(self, request: Json, timeout_ms: int) -> tuple[Exchange, Execution]:
+    def _watch(
+        self, request: Json, timeout_ms: int, is_rehearsal: bool = False
+    ) -> tuple[Exchange, Execution]:
         session = self.session
         # A probe that nobody ends gives up after this time, which the patience must outlast.
         lifetime = (timeout_ms + MAX_GRACE_MS) / 1000 + session.patience / 4
         is_stopped = timeout_ms or self.plan.cancel_after
         extra = max(0, lifetime - session.patience * 3 / 4) if is_stopped else 0
-        self._lay_out(lifetime)
         if self.plan.restart:
             session.stop()
         session.start()
+        self._lay_out(lifetime, timeout_ms, is_rehearsal)
         with ProbeJournal(self.folder) as journal:
             offset, sent = _clock_offset(), _now()
             session.send(request)
@@ -212,18 +237,26 @@ class ProducerTrial:
             alive = journal.survivors(session.patience / 10, spared)
             return exchange, Execution(sent, cancelled, answered, drift, journal.events(), alive)
 
-    def _lay_out(self, lifetime: float) -> None:
-        """Put back what an earlier run has changed."""
+    def _lay_out(self, lifetime: float, timeout_ms: int, is_rehearsal: bool) -> None:
+        """Put back what an earlier run has changed. A rehearsal has other inputs and version."""
         for step in self.plan.steps:
             if step[0] == "save":
                 Path(step[1]).unlink(missing_ok=True)
-        an_hour_ago = time.time() - 3600
+                Path(step[1]).parent.mkdir(exist_ok=True)
         for name, content in self.scenario.files.items():
             path = self.folder / name
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(content * self.plan.repeated_files.get(name, 1))
-            os.utime(path, (an_hour_ago, an_hour_ago))
-        plan = {"lifetime": lifetime, "tool": self.plan.steps, "version": self.plan.version_steps}
+            path.parent.mkdir(parents=True, exist_ok=True)
+            data = content * self.plan.repeated_files.get(name, 1)
+            path.write_bytes(data[::-1] if is_rehearsal else data)
+            # A file of no age keeps the file system's own date, which no later write precedes.
+            if age := self.plan.file_ages.get(name, 3600):
+                os.utime(path, (time.time() - age,) * 2)
+        plan = {
+            "lifetime": lifetime,
+            "timeout": timeout_ms / 1000,
+            "tool": self.plan.steps,
+            "version": _EARLIER_VERSION if is_rehearsal else self.plan.version_steps,
+        }
         (self.folder / probe.PLAN).write_bytes(marshal.dumps(plan))
 
     def _cancel(self, journal: ProbeJournal, seconds: float) -> int | None:
