@@ -18,6 +18,7 @@ ME = {"id": "core-wrapper", "version": "1.0.0"}
 HELLO = {"protocol": 1, "role": "producer", "implementation": ME, "level": "core"}
 CRASHES = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
 REFUSALS = {FileNotFoundError: "executable-missing", PermissionError: "spawn-denied"}
+EITHER = ["fail", "tool-error"]
 USUAL_REASONS = {
     "pass": "check-passed", "fail": "check-failed", "skip": "declined",
     "unsupported": "capability-unavailable", "tool-error": "process-error",
@@ -28,8 +29,8 @@ stops = []
 def outcome(name, reason, stage="launched", message=None):
     kind = {
         "invocation-error": {"schemaVersion": "invocation-error/v1"},
-        "unresolved": {"schemaVersion": "migration-unresolved/v1", "candidates": ["fail", "tool-error"]},
-    }.get(name, {"schemaVersion": "execution-result/v1", "status": name})  # fmt: skip
+        "unresolved": {"schemaVersion": "migration-unresolved/v1", "candidates": EITHER},
+    }.get(name, {"schemaVersion": "execution-result/v1", "status": name})
     return kind | {
         "stage": "checked" if name in ("pass", "fail") else stage,
         "ran": stage == "launched" and name not in ("skip", "unsupported"),

@@ -28,6 +28,7 @@ def command(certificate: str, files: tuple[str, ...]) -> None:
       execmatrix verify report/certificate.json --file producer.mjs
     """
     from execmatrix.harness.certificate.verify import verify
+    from execmatrix.harness.levels import role_and_level
 
     problems, header, passed, conformant, judged_only_by = verify(certificate, files)
     for problem in problems[:_PROBLEMS_SHOWN]:
@@ -38,7 +39,7 @@ def command(certificate: str, files: tuple[str, ...]) -> None:
         finish(False)
     hello, origin = header.hello, f"suite {header.suite.version}, seed {header.seed}"
     name = f"{hello.implementation.id} {hello.implementation.version}"
-    verdict = f"{name} is {'' if conformant else 'not '}a conformant {hello.role}"
+    verdict = f"{name} is {'' if conformant else 'not '}a conformant {role_and_level(hello)}"
     if problems:
         click.echo(printable(f"The transcripts state that {verdict}; {origin}"))
         click.echo(refusal)

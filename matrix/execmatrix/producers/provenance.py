@@ -43,6 +43,8 @@ def sanitize_text(text: str) -> str:
 def program_name(program: str, folder: str) -> str:
     if locate(program, folder) is None:
         # It may be a whole command line in quotes, or VARIABLE=secret.
+        if os.path.isdir(Path(folder, program).parent):  # noqa: PTH112 - never raises
+            program = Path(program).name or program
         program = re.split(r"[\s=]", program.strip(), maxsplit=1)[0]
     return sanitize_text(Path(program).name or program or "command")
 

@@ -5,6 +5,7 @@ from itertools import product
 import msgspec
 import pytest
 
+from execfixtures.levels import FEATURES
 from execfixtures.producer import CASES, explore
 from execfixtures.seeded_random import SeededRandom
 from execmatrix.contract.rules.catalog import GROUPS
@@ -13,10 +14,12 @@ from execmatrix.harness.mutants.producer import MUTANTS
 from execmatrix.harness.witness.evidence import ProducerExpectation
 from execmatrix.protocol.messages import Produce
 
+FULL = FEATURES["producer"]
+
 
 def runs(seed, needs=frozenset()):
     """The check and the expected record of each case that has a record for the run."""
-    scenarios = [case.scenario(seed) for case in CASES.values() if case.needs <= needs]
+    scenarios = [case.scenario(seed) for case in CASES.values() if case.needs <= needs | FULL]
     pairs = [(s.request["check"], s.expected["truth"]["run"]) for s in scenarios]
     return [(check, run) for check, run in pairs if run]
 
@@ -110,7 +113,7 @@ def test_no_request_names_its_scenario():
 
 
 def test_scenarios_are_requests_of_the_protocol():
-    explored = [explore(SeededRandom(seed, "x"), frozenset({"junit"})) for seed in range(200)]
+    explored = [explore(SeededRandom(seed, "x"), FULL | {"junit"}) for seed in range(200)]
     for scenario in [*(case.scenario(1) for case in CASES.values()), *explored]:
         msgspec.convert(scenario.request, Produce)
         assert json.loads(json.dumps(scenario.expected)) == scenario.expected

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from execfixtures.case import Case
+from execfixtures.levels import FEATURES
 from execfixtures.producer import CASES, explore
 from execmatrix.harness.judges.case import run_case
 from execmatrix.harness.mutants.coverage import mutant_command
@@ -57,10 +58,9 @@ def test_a_child_that_is_left_behind_is_noted_and_then_ended():
 
 
 def test_our_producer_passes_explored_cases():
+    offered = FEATURES["producer"] | {"junit"}
     cases = [
-        Case(
-            f"explored/{n}", "producer", "explored", "", lambda d: explore(d, frozenset({"junit"}))
-        )
+        Case(f"explored/{n}", "producer", "explored", "", lambda d: explore(d, offered))
         for n in range(24)
     ]
     results = CaseRunner(1).run(Participant("x", "producer", SERVE), cases).results
@@ -72,5 +72,9 @@ def test_the_node_example_is_short_and_conformant():
     example = ROOT / "examples/node-producer/producer.mjs"
     assert len(example.read_text().splitlines()) < 150
     participant = Participant("node", "producer", (need_tool("node"), str(example)))
-    results = CaseRunner(1).run(participant, [c for c in CASES.values() if not c.needs]).results
+    results = (
+        CaseRunner(1)
+        .run(participant, [c for c in CASES.values() if "junit" not in c.needs])
+        .results
+    )
     assert [(result.id, result.message) for result in results if result.outcome != "pass"] == []

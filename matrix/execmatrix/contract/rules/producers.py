@@ -88,7 +88,7 @@ OTHER_EXIT_IS_UNRESOLVED = Rule(
 LAUNCHED_AS_ASKED = Rule(
     "launched-as-asked",
     "The tool runs once, in its folder, with its arguments and no input, unless a rule forbids it.",
-    "Use no shell and no retry, pass your environment on, and connect standard input to the null device.",
+    "Use no shell and no retry, pass your environment on, and give it the null device as input.",
 )
 DEADLINE_IS_KEPT = Rule(
     "deadline-is-kept",

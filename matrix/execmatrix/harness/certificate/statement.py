@@ -86,6 +86,8 @@ def statement(
         "predicateType": PREDICATE_TYPE,
         "predicate": {
             **msgspec.to_builtins(hello),
+            # The first suite had no levels, and its certificates must stay as they are.
+            **({} if header.suite.version == "1.0.0" else {"level": hello.level}),
             "conformant": states_conformance(header, entries),
             "harness": {"id": "execmatrix", "version": header.harness},
             "suite": msgspec.to_builtins(header.suite),

@@ -26,6 +26,7 @@ from execmatrix.harness.judges.case import (
     offered_by,
     unjudged,
 )
+from execmatrix.harness.levels import left_out_by
 from execmatrix.harness.results import CaseResult, SuiteVersion
 from execmatrix.harness.runner import current_suite
 from execmatrix.protocol.messages import Role
@@ -260,6 +261,11 @@ def _result(case: Case, entry: TranscriptEntry, header: TranscriptHeader) -> Cas
             unjudged(case, entry.reason) if broke_down else None
         )
     if not_offered(case, header.hello):
+        return None
+    # Answers that were judged at a lower level than the certificate states prove nothing.
+    if case.role == "producer" and entry.transcript.observed.get("leftOut") != left_out_by(
+        header.hello
+    ):
         return None
     return judged_again(case, header.seed, entry.transcript)
 

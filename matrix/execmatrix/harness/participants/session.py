@@ -45,7 +45,7 @@ class Pipes:
         self.stderr = b""
         self.tree = ProcessTree()
         try:
-            environment = os.environ | {SECRET_VARIABLE: secret}
+            environment = os.environ | {SECRET_VARIABLE: secret, "TZ": _TIME_ZONE}
             self._process = self.tree.start(command, folder, environment, stdin=PIPE)
         except OSError as error:
             self.tree.close()

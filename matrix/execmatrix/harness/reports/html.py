@@ -36,10 +36,12 @@ def _request(exchange: Exchange) -> str:
 
 def badge(report: Report) -> str:
     words = headline(report)
+    is_core = any(run.hello and run.hello.level == "core" for run in report.runs)
+    text = words.lower() + (" (core)" if is_core else "")
     return render_html(
         "execmatrix.harness.reports",
         "badge.svg",
-        text=words.lower(),
-        width=12 + 7 * len(words),
+        text=text,
+        width=12 + 7 * len(text),
         colour=_BADGE_COLOURS.get(words, "#6e7781"),
     )

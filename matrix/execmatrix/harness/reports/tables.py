@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from execmatrix.contract.rules.catalog import GROUP_OF_RULE, GROUPS, RULES
 from execmatrix.contract.vocabulary import OUTCOMES
+from execmatrix.harness.levels import left_out_by, role_and_level
 from execmatrix.harness.results import CaseResult, ParticipantRun, Report
 from execmatrix.support.text import plural
 
@@ -72,6 +73,11 @@ def conclusion(report: Report) -> list[str]:
         lines.append(f"{plural(known, 'known failure')}: excused, but not conformant")
     if explored := sum(run.explored for run in report.runs):
         lines.append(f"{plural(explored, 'further case')} explored")
+    lines += (
+        f"{run.name}: at the level core, without {', '.join(left_out)}"
+        for run in report.runs
+        if run.hello and (left_out := left_out_by(run.hello))
+    )
     seeds = {run.seed for run in report.runs}
     seed = "several seeds" if None in seeds else f"seed {seeds.pop()}"
     return [*lines, f"{headline(report)}: {tally}; suite {report.runs[0].suite.version}, {seed}"]
@@ -96,7 +102,7 @@ def _matrix(report: Report) -> ReportTable:
     rows = [
         [
             run.name,
-            run.role,
+            role_and_level(run.hello) if run.hello else run.role,
             *(
                 _score(r for r in run.results if GROUP_OF_RULE.get(r.rule) == group)
                 for group in groups
