@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from html import escape
 from string import Template
 from typing import Any, Literal, NamedTuple
 
@@ -112,3 +113,13 @@ def entries_of(samples: Sequence[SampleEntry], usual: Json) -> tuple[list[Json],
 
 def as_json(document: Any) -> str:
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+
+
+def as_xml(tag: str, content: str = "", /, **attributes: object) -> str:
+    """An element on lines of its own. An attribute of None is left out; `_` is written `-`."""
+    head = "".join(
+        f' {key.replace("_", "-")}="{escape(str(value))}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return f"<{tag}{head}>{content}</{tag}>\n" if content else f"<{tag}{head}/>\n"

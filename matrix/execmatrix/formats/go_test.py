@@ -11,7 +11,6 @@ from execmatrix.contract.classification import (
     PASSED,
     UNKNOWN_WORD,
     Classification,
-    one_of,
 )
 from execmatrix.contract.records import Record
 from execmatrix.formats.base.lines import line_blocks
@@ -19,6 +18,7 @@ from execmatrix.formats.base.markers import (
     BROKE,
     FAILED,
     GO_MARKERS,
+    INCONCLUSIVE,
     SETUP_BROKE,
     SKIPPED,
     milliseconds,
@@ -34,8 +34,7 @@ from execmatrix.formats.base.stray_text import StrayLines
 from execmatrix.support.errors import InputError
 
 _RUN = "go-test run"
-_MEASURED = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
-_VERDICTS = {"pass": PASSED, "fail": FAILED, "skip": SKIPPED, "bench": _MEASURED}
+_VERDICTS = {"pass": PASSED, "fail": FAILED, "skip": SKIPPED, "bench": INCONCLUSIVE}
 _PROGRESS = ("start", "run", "pause", "cont", "output", "attr", "artifacts")
 _MARKER_STARTS = tuple(start for start, _ in GO_MARKERS)
 _NOT_BUILT = re.compile(r"FAIL\s++(\S++) \[(?:build|setup) failed\]")
@@ -44,7 +43,7 @@ WORDS = (
     StatusRow("a test's `pass`", PASSED, "pass"),
     StatusRow("a test's `fail`", FAILED, "fail"),
     StatusRow("a test's `skip`", SKIPPED, "skip"),
-    StatusRow("a benchmark that ran", _MEASURED, "pass"),
+    StatusRow("a benchmark that ran", INCONCLUSIVE, "pass"),
     StatusRow("any other action", UNKNOWN_WORD, "pass"),
     *(
         StatusRow(
@@ -233,7 +232,7 @@ class _GoTestReader:
         for test in package.running:
             meaning, message = cause or (INCOMPLETE, "the test has no closing event")
             if passed and test.startswith("Benchmark"):
-                meaning, message = _MEASURED, "a measurement without a threshold"
+                meaning, message = INCONCLUSIVE, "a measurement without a threshold"
             yield PendingEntry(_subject(name, test), meaning, message=message)
 
     def _not_built(self, name: str, build: str, word: str, locator: str | None) -> PendingEntry:

@@ -44,6 +44,14 @@ FORMATS: Mapping[str, BuiltIn] = {
         r'(?:start|run|pause|cont|pass|bench|fail|output|skip|build-output|build-fail)"',
         partial_keys=("Action Package", "Action Test", "Action ImportPath"),
     )),
+    "cargo-test": BuiltIn("runners.cargo_test", Signature(
+        line=r"test result: \S+ \d+ passed;|running \d+ tests?\s+(?:test |[.iF]+\s|error: test f)"
+        r"|error: could not compile `[^`\n]*+` \([^)\n]*?\btest\b",
+        verdict=r"test result: (?:ok|FAILED)\. \d|test \S++ \.\.\. (?:ok|FAILED)$"
+        r"|running \d++ tests?$",
+        label="cargo test",
+    )),
+    "trx": BuiltIn("dotnet.trx", Signature(root=r"TestRun\b")),
     "ctrf": BuiltIn("ctrf.reader", Signature(
         keys=("reportFormat", "results{}.tests[]"),
         partial_keys=("results{} tool{} summary{}",),

@@ -31,9 +31,6 @@ class UnreadFormat(NamedTuple):
 
 # To read one of these, move its signature to the registry.
 UNREAD = (
-    UnreadFormat(
-        "TRX", "have `dotnet test --logger junit` write JUnit XML", Signature(root=r"TestRun\b")
-    ),
     UnreadFormat("NUnit", _JUNIT, Signature(root=r"test-(?:run|results)\b")),
     UnreadFormat(
         "xUnit.net", _JUNIT, Signature(root=r"assemblies\b|assembly\s[^>]*\btest-framework=")
@@ -216,15 +213,6 @@ UNREAD = (
         Signature(keys=("description fingerprint location", "check_name location")),
     ),
     UnreadFormat(
-        "cargo test",
-        _NEXTEST,
-        Signature(
-            line=r"test result: \S+ \d+ passed;|running \d+ tests?\s+test ",
-            verdict=r"test result: (?:ok|FAILED)\. \d|test \S++ \.\.\. (?:ok|FAILED)$"
-            r"|running \d++ tests?$|Summary \[.*\] \d++(?:/\d++)? tests? run",
-        ),
-    ),
-    UnreadFormat(
         SOLVER,
         _NAME_IT,
         Signature(
@@ -255,6 +243,7 @@ SUMMARIES: Mapping[str, Signature] = {
         verdict=r"--- (?:FAIL|PASS|SKIP): \S++ \(\d|(?:FAIL|ok)\s++\S++\s++(?:\d++\.\d++s"
         r"|\(cached\)|\[(?:build|setup) failed\])"
     ),
+    "cargo-nextest": Signature(verdict=r"Summary \[.*\] \d++(?:/\d++)? tests? run"),
     "pytest": Signature(
         verdict=r"(?:=++ )?(?:\d++ (?:failed|passed|errors?|skipped)\b[\w ,]*?"
         r"|no tests ran) in \d++\.\d++s|(?:FAILED|ERROR) \S+\.py::"

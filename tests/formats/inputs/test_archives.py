@@ -115,7 +115,7 @@ REFUSED = {
     "page.zip": (b"<html>404</html>", "download"),
     "page-inside.zip": (zipped({"junit.xml": b"<html>404</html>"}), "download"),
     "link.tar": (tarred({"test.xml": "/home/ci/.cache/test.xml"}), "is a link"),
-    "trx.zip": (zipped({"a.trx": b"<TestRun></TestRun>"}), "trx.zip/a.trx: is a report"),
+    "trx.zip": (zipped({"a.trx": b"<TestLog></TestLog>"}), "trx.zip/a.trx: is a report"),
 }
 
 

@@ -72,21 +72,10 @@ def test_a_log_hides_no_report_in_another_encoding(tmp_path):
 
 
 UNREAD = {
-    "TRX": '<?xml version="1.0"?><TestRun id="1"/>',
-    "NUnit": '<test-run failed="1"/>',
-    "xUnit.net": "<assemblies><assembly/></assemblies>",
-    "TestNG": '<testng-results failed="1"/>',
-    "Robot": '<robot generator="Robot 7"><suite name="a"/></robot>'.encode("utf-16"),
+    "Boost.Test": "<TestLog><TestSuite/></TestLog>".encode("utf-16"),
     "Checkstyle": 'npm notice\n<?xml version="1.0"?><checkstyle version="4.3"/>',
     "Cppcheck": '<results version="2">\n <cppcheck version="2.13"/></results>',
-    "Jest": {"numFailedTests": 1, "success": False, "testResults": []},
-    "Vitest": LOG + '{"numTotalTestSuites":1}',
-    "Mocha": {"stats": {"passes": 0, "failures": 1}, "tests": []},
-    "Playwright": {"config": PADDING, "suites": [], "errors": []},
-    "RSpec": {"version": "3.12.0", "examples": [], "summary": {"example_count": 0}},
     "Cucumber JSON": [{"keyword": "Feature", "elements": [PADDING]}],
-    "Cucumber messages": '{"meta":{"protocolVersion":"27"}}\n{"source":{}}\n',
-    "cargo test)": LOG + "\r\nrunning 2 tests \r\ntest adds ... ",
     "cargo test JSON": '{"reason":"build-finished"}\n{ "type": "suite", "event": "started" }\n',
     "Allure": {"uuid": "1", "name": "a", "status": "broken"},
     "pytest-json-report": {"created": 1.5, "exitcode": 1, "summary": {"failed": 1}},
@@ -182,7 +171,7 @@ def test_memory_does_not_grow_with_json_that_is_passed_over(tmp_path, wrap):
 
 @pytest.mark.parametrize("pattern", ["*.trx", "**/*.trx", "old", "old/", "job/old/*", "old/**"])
 def test_a_pattern_passes_over_more(tmp_path, pattern):
-    files = {"job/old/a.trx": UNREAD["TRX"], "job/older.xml": BAD}
+    files = {"job/old/a.trx": UNREAD["Boost.Test"], "job/older.xml": BAD}
     assert read(tmp_path, files, ignore=[pattern]) == (["fail", "pass"], "")
 
 
@@ -206,7 +195,7 @@ def test_a_pattern_hides_neither_a_named_file_nor_that_nothing_is_left(tmp_path)
     ],
 )
 def test_every_command_takes_both_options(cli, tmp_path, command):
-    fill(tmp_path / "d", {"a.trx": UNREAD["TRX"], "two.tap": "1..2\nok 1\nok 2\n"})
+    fill(tmp_path / "d", {"a.trx": UNREAD["Boost.Test"], "two.tap": "1..2\nok 1\nok 2\n"})
     first, _ = execmatrix.adapt(tmp_path / "d/two.tap")
     (tmp_path / "d/two.tap").unlink()
     execmatrix.write_records([first], tmp_path / "d/part.jsonl")

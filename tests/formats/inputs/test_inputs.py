@@ -38,7 +38,7 @@ def test_a_folder_passes_over_what_is_unrelated_and_says_so(tmp_path):
         ("a.xml", "\0\0\0", True),
         ("a.xml", '<results><testcase name="a"><failure/></testcase></results>', True),
         ("a.sarif", '{"error": "rate limit"}', True),
-        ("a.trx", "<TestRun></TestRun>", True),
+        ("a.trx", "<TestLog></TestLog>", True),
         ("a.json", '{"resul', True),
         ("a.jsonl", '{"resultId": "a", "schemaVersion": "execution-result/v2"}', True),
         ("a.txt", "<testsuites><testcase", True),

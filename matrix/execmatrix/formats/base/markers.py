@@ -19,6 +19,9 @@ TERMINATED = exactly("terminated")
 EXPECTED_FAILURE = one_of("fail", "skip", "timeout", "tool-error", reason="expected-failure")
 # A to-do that shows no failure passed against expectation, or was never run.
 TO_DO = one_of("pass", "skip", reason="expected-failure")
+NOT_REACHED = exactly("not-reached")
+# The tool ran the check and declined to judge it, as with a benchmark.
+INCONCLUSIVE = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
 
 # A group's name is repeated in each of its tests' ids.
 MAX_GROUP_NAME = 1000

@@ -57,6 +57,23 @@ def plain_tag(tag: object) -> str:
     return tag.rpartition("}")[2].lower() if isinstance(tag, str) else COMMENT
 
 
+def child(element: Element, *path: str) -> Element | None:
+    """The first element at the end of a path of plain tags."""
+    for tag in path:
+        for inner in element:
+            if plain_tag(inner.tag) == tag:
+                element = inner
+                break
+        else:
+            return None
+    return element
+
+
+def child_text(element: Element, *path: str) -> str | None:
+    found = child(element, *path)
+    return found.text.strip() if found is not None and found.text else None
+
+
 @dataclass
 class _XmlDocument:
     """One of the XML documents in a stream. Nothing needs to be taken out of a clean one."""
@@ -97,12 +114,12 @@ def xml_elements(source: Source, *tags: str) -> Iterator[tuple[Element, tuple[El
         children = parent[:]
         last = children.pop() if children and not complete else None
         del parent[: len(children)]
-        for child in children:
+        for whole in children:
             walk.pending_bytes = walk.pending_tags = 0
-            if plain_tag(child.tag) in tags:
-                yield child, around
-            else:
-                yield from take(child, (*around, child), True)
+            if plain_tag(whole.tag) in tags:
+                yield whole, around
+            elif len(whole):
+                yield from take(whole, (*around, whole), True)
         if last is not None and plain_tag(last.tag) not in tags:
             yield from take(last, (*around, last), False)
 

@@ -1,0 +1,35 @@
+"""The check of a report's own totals against its entries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE
+from execmatrix.contract.records import Record
+from execmatrix.formats.base.source import Source
+from execmatrix.formats.base.status_map import Status
+
+_HIDDEN = "count what the entries do not show"
+_LOST = "count more tests than there are entries"
+# A row for the table of each format that calls `check_totals`.
+TOTALS = Status("totals", "pass", None, {_HIDDEN: CONTRADICTORY, _LOST: INCOMPLETE})
+
+
+def count(*stated: Any) -> int | None:
+    """The sum of those counters that are whole numbers; None if none is."""
+    numbers = [int(text) for each in stated if (text := str(each).strip()[:18]).isdecimal()]
+    return sum(numbers) if numbers else None
+
+
+def check_totals(
+    source: Source, counts: Mapping[str, tuple[int | None, int]], *, exact: bool = False
+) -> list[Record]:
+    """One record if a total is above what the entries show, or if `exact` also below.
+
+    `counts` holds both by label, the most telling first. The label of all entries is "tests".
+    """
+    for label, (stated, shown) in counts.items():
+        if stated is not None and (stated > shown or (exact and stated < shown)):
+            meaning = TOTALS.beside[_LOST if label == "tests" and stated > shown else _HIDDEN]
+            message = f"the totals count {stated} {label}, but the entries show {shown}"
+            return [source.run_record(meaning, message)]
+    return []
