@@ -107,6 +107,7 @@ if TYPE_CHECKING:
     from execmatrix.harness.results import Finding as Finding
     from execmatrix.harness.results import Hop as Hop
     from execmatrix.harness.results import ParticipantRun as ParticipantRun
+    from execmatrix.harness.results import PlantedConversion as PlantedConversion
     from execmatrix.harness.results import Report as Report
     from execmatrix.harness.results import SuiteVersion as SuiteVersion
     from execmatrix.harness.results import Transcript as Transcript

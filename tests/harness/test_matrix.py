@@ -38,7 +38,7 @@ JUNIT = {"name": "junit", "role": "adapter", "command": SERVE, "only": ["junit"]
 def converting(was, now):
     return [
         *PROXY,
-        "from execmatrix.harness.mutants.disguise import converted\n"
+        "from execmatrix.harness.mutants.mutant import converted\n"
         f"answer['records'] = [converted(r, '{now}') if r.get('status') == '{was}' else r"
         " for r in answer['records']]",
     ]

@@ -23,6 +23,7 @@ from execmatrix.harness.participants.config import (
 )
 from execmatrix.harness.participants.error import invalid_records, read_answer
 from execmatrix.harness.participants.session import Session
+from execmatrix.harness.planting import plant_conversions
 from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
 from execmatrix.harness.results import CaseResult, Hop, ParticipantRun, Report
 from execmatrix.harness.runner import CaseRunner, current_suite, new_seed, progress
@@ -120,6 +121,7 @@ def conformance(
         chains=hops,
         absent=[entry.name for entry in entries if entry.is_absent],
         left_out=[entry.name for entry in configured if entry not in entries],
+        planted=plant_conversions(runs, runner.seed),
     )
     for _, result in report.named_results:
         if not result.is_trouble:

@@ -61,6 +61,8 @@ class CaseResult(ReportObject, kw_only=True):
     findings: list[Finding] = []
     # The true and the reported outcome of each record.
     outcome_pairs: list[tuple[str, str]] = []
+    # The outcome before and after, of each conversion that the case gave a validator to find.
+    planted: list[tuple[str, str]] = []
     # For a case that did not pass: the start of each file that the participant had to read.
     files: dict[str, str] = {}
     stderr: str = ""
@@ -135,6 +137,21 @@ class Hop(ReportObject, kw_only=True):
     result: CaseResult
 
 
+class PlantedConversion(ReportObject, kw_only=True):
+    """A change of outcome that was planted in a participant's case, and who had to detect it."""
+
+    was: str
+    now: str
+    detector: str
+    participant: str
+    case: str
+    detected: bool
+
+    def __str__(self) -> str:
+        verb = "detected" if self.detected else "missed"
+        return f"{self.detector} {verb} {self.was} turned into {self.now}, planted in {self.case}"
+
+
 class Report(ReportObject, kw_only=True):
     """The results of one run of the harness.
 
@@ -147,12 +164,31 @@ class Report(ReportObject, kw_only=True):
     absent: list[str] = []
     # The rows of the matrix that were not chosen.
     left_out: list[str] = []
+    # What was planted in the participants' answers, for the judges to detect.
+    planted: list[PlantedConversion] = []
 
     @property
     def acceptable(self) -> bool:
         present = [run for run in self.runs if run.name not in self.absent]
         hops_hold = not any(hop.result.is_trouble for hop in self.chains)
-        return bool(present) and hops_hold and all(run.acceptable for run in present)
+        judges_see = all(conversion.detected for conversion in self.planted)
+        return bool(present) and hops_hold and judges_see and all(r.acceptable for r in present)
+
+    @property
+    def conversions(self) -> list[PlantedConversion]:
+        """All that were planted: for the judges, and by the validators' cases."""
+        return self.planted + [
+            PlantedConversion(
+                was=was,
+                now=now,
+                detector=name,
+                participant=name,
+                case=result.id,
+                detected=result.outcome == "pass",
+            )
+            for name, result in self.named_results
+            for was, now in result.planted
+        ]
 
     @property
     def named_results(self) -> list[tuple[str, CaseResult]]:

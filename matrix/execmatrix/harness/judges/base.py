@@ -50,6 +50,10 @@ class Judge:
         """The true and the reported outcome of each record, for the grid of outcomes in and out."""
         return []
 
+    def planted(self, scenario: Scenario) -> list[tuple[str, str]]:
+        """The outcome before and after, of each conversion that the participant must find."""
+        return []
+
 
 @contextmanager
 def placed(files: Mapping[str, bytes], folder: Path) -> Iterator[None]:

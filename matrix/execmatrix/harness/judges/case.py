@@ -55,6 +55,7 @@ def run_case(case: Case, seed: int, session: Session) -> CaseResult:
         result = judged(case, scenario, judge.run(scenario, session))
     except ParticipantError as error:
         result = unjudged(case, error.reason, error.message)
+    result.planted = judge.planted(scenario)
     if result.reason == "malformed-output":
         # The real answer may still follow, and would be taken for the next case's.
         session.stop()

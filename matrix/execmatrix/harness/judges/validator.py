@@ -1,9 +1,12 @@
 """Judging a validator by the ids of the rules that it names."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from execfixtures.case import Scenario
 from execmatrix.contract.rules import validators as rules
+from execmatrix.contract.rules.passing import NO_CONVERSION
+from execmatrix.contract.validate import parse_records
 from execmatrix.harness.judges.base import Judge
 from execmatrix.harness.participants.error import read_answer
 from execmatrix.harness.results import Finding, Transcript
@@ -28,6 +31,17 @@ class ValidatorJudge(Judge):
         if faults and len(named.difference(*faults)) > rules.MAX_FURTHER_RULES:
             due = f"{faults[0][0]} and at most {rules.MAX_FURTHER_RULES} other rules"
             yield Finding(rules.NO_BLANKET_REJECTION.id, "violations", due, got)
+
+    def planted(self, scenario: Scenario) -> list[tuple[str, str]]:
+        if not any(fitting[0] == NO_CONVERSION.id for fitting in scenario.expected["broken"]):
+            return []
+        before, after = (_outcomes(scenario, key) for key in ("before", "after"))
+        return [(was, after[key]) for key, was in before.items() if after.get(key, was) != was]
+
+
+def _outcomes(scenario: Scenario, key: str) -> dict[str, str]:
+    name = PurePosixPath(scenario.request[key]).name
+    return {r.result_id: r.outcome for r in parse_records(scenario.files[name], name)}
 
 
 JUDGE = ValidatorJudge()

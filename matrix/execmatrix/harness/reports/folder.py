@@ -76,6 +76,9 @@ def _results(report: Report) -> Iterator[tuple[str, ReasonCode, str | None, bool
         is_excused = run.name in report.absent and len(report.absent) < len(report.runs)
         if not is_excused and not any(result.applies for result in run.results):
             yield run.name, "no-checks", _NOTHING_EXAMINED, True
+    for each in report.planted:
+        if not each.detected:
+            yield f"{each.detector}::{each.was}-to-{each.now}", "check-failed", str(each), True
     if report.left_out:
         yield "matrix", "incomplete", f"these rows were not run: {', '.join(report.left_out)}", True
 
