@@ -20,7 +20,7 @@ ROLES: tuple[Role, ...] = get_args(Role)
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = "execmatrix-fixtures/v1"
-# A larger case is pinned by its digest alone.
+# By default a larger case is stored as its digest alone, unless it is its rule's smallest.
 MAX_CASE_BYTES = 6 * 1024
 MAX_PLAIN_BYTES = 24 * 1024
 
@@ -73,34 +73,49 @@ def _embedded(data: bytes) -> Mapping[str, str]:
         return {"base64": b64encode(data).decode()}
 
 
+class _GoldenCase(NamedTuple):
+    case: Case
+    digest: str
+    form: Json
+    size: int
+
+
 class _Golden(NamedTuple):
     files: dict[str, bytes]
-    entries: list[Json]
+    cases: list[_GoldenCase]
 
 
-def golden_files(bulk: Json | None = None) -> dict[str, bytes]:
+def golden_files(bulk: Json | None = None, all_cases: bool = False) -> dict[str, bytes]:
     """Each file by its path in the folder. The manifest comes last, and mentions `bulk`."""
-    files = {path: data for role in ROLES for path, data in _of_role(role).files.items()}
-    return files | {MANIFEST: _manifest(files, bulk).encode()}
+    files: dict[str, bytes] = {}
+    for role in ROLES:
+        files |= _of_role(role).files
+        files[f"cases/{role}.jsonl"] = "".join(_case_lines(role, all_cases)).encode()
+    return files | {MANIFEST: _manifest(files, bulk, all_cases).encode()}
 
 
 @cache
 def _of_role(role: Role) -> _Golden:
-    golden, lines = _Golden({}, []), []
+    golden = _Golden({}, [])
     for case in sorted(cases_of(role).values(), key=lambda case: case.id):
         scenario = case.scenario(GOLDEN_SEED)
         form = plain_form(scenario)
         digest = case_digest(case, form)
-        golden.entries.append({"id": case.id, "rule": case.rule, "digest": digest})
         if role == "validator":
             for name, path, data in _plain_files(case, scenario):
                 golden.files[path], form["files"][name] = data, {"path": path}
-        if len(_line(form)) > MAX_CASE_BYTES:
-            form = {"digest": digest, "omitted": "too large to store"}
-        about = {"rule": case.rule, "description": case.description, "needs": sorted(case.needs)}
-        lines.append(_line({"id": case.id} | about | form) + "\n")
-    golden.files[f"cases/{role}.jsonl"] = "".join(lines).encode()
+        golden.cases.append(_GoldenCase(case, digest, form, len(_line(form))))
     return golden
+
+
+def _case_lines(role: Role, all_cases: bool) -> Iterator[str]:
+    cases = _of_role(role).cases
+    smallest = {each.case.rule: each.case for each in sorted(cases, key=lambda each: -each.size)}
+    for case, digest, form, size in cases:
+        is_stored = all_cases or size <= MAX_CASE_BYTES or smallest[case.rule] is case
+        about = {"rule": case.rule, "description": case.description, "needs": sorted(case.needs)}
+        body = form if is_stored else {"digest": digest, "omitted": "too large to store"}
+        yield _line({"id": case.id} | about | body) + "\n"
 
 
 def _plain_files(case: Case, scenario: Scenario) -> Iterator[tuple[str, str, bytes]]:
@@ -114,17 +129,22 @@ def _plain_files(case: Case, scenario: Scenario) -> Iterator[tuple[str, str, byt
             yield file.name, path, scenario.files[file.name]
 
 
-def _manifest(files: Mapping[str, bytes], bulk: Json | None) -> str:
+def _manifest(files: Mapping[str, bytes], bulk: Json | None, all_cases: bool) -> str:
     """One line for each case and file, which keeps a diff short."""
-    entries = {role: _of_role(role).entries for role in ROLES}
-    cases = (entry for role in ROLES for entry in entries[role])
+    cases = (
+        {"id": each.case.id, "rule": each.case.rule, "digest": each.digest}
+        for role in ROLES
+        for each in _of_role(role).cases
+    )
     head = {
         "format": MANIFEST_FORMAT,
         "version": SUITE_VERSION,
         "seed": GOLDEN_SEED,
         "digests": {
-            role: combined_digest({e["id"]: e["digest"] for e in entries[role]}) for role in ROLES
+            role: combined_digest({each.case.id: each.digest for each in _of_role(role).cases})
+            for role in ROLES
         },
+        "all": all_cases,
         "bulk": bulk,
     }
     listed = ({"path": path, "digest": sha256(files[path])} for path in sorted(files))

@@ -68,10 +68,7 @@ def test_each_judge_is_tried_on_its_own_participants(monkeypatch, role, rules, m
 
 
 def test_a_validators_grid_shows_what_its_cases_planted():
-    lie = (
-        "if 'from skip to pass' in json.dumps(answer):\n"
-        "    answer['violations'] = [{**v, 'rule': 'no-changed-fact'} for v in answer['violations']]"
-    )
+    lie = "if 'from skip to pass' in json.dumps(answer):\n    answer['violations'] = []"
     liar = [sys.executable, str(ROOT / "tests/harness/proxy.py"), lie]
     run = certify("validator", liar, cases=["*/no-conversion/skip-to-*"])
     report = Report(runs=[run])
@@ -93,9 +90,11 @@ def test_the_reports_name_broken_rules_and_whose_cases_are_unsupported(tmp_path)
     on_terminal, in_markdown, page = texts = [render(report) for render in RENDERERS]
     for text in texts:
         assert f"away: {len(report.runs[0].results):,} cases; no-such-program is not" in text
-    failed = report.runs[1].counts["fail"]
+    findings = [result.findings for result in report.runs[1].results if result.findings]
+    failed = sum(found[0].rule == "no-conversion" for found in findings)
+    broken = sum(any(each.rule == "no-conversion" for each in found) for found in findings)
     assert f"== no-conversion: {failed} cases ==" in on_terminal
-    assert ["no-conversion", str(failed), "liar"] in map(str.split, on_terminal.splitlines())
+    assert ["no-conversion", str(broken), "liar"] in map(str.split, on_terminal.splitlines())
     assert f"### no-conversion: {failed} cases" in in_markdown
     assert '<tr id="rule-no-conversion" class="broken">' in page
     assert '<tr id="rule-gate-opens">' in page

@@ -38,7 +38,8 @@ def command() -> None:
 @_folder
 @_seed
 @_count
-def generate(folder: str, seed: int | None, count: int | None) -> None:
+@click.option("--all", "all_cases", is_flag=True, help="Write the large cases too.")
+def generate(folder: str, seed: int | None, count: int | None, all_cases: bool) -> None:
     """Write the suite's records, cases and manifest into DIR.
 
     Files that an earlier suite wrote and this one lacks are removed. Yours are left alone.
@@ -49,7 +50,9 @@ def generate(folder: str, seed: int | None, count: int | None) -> None:
     """
     from execmatrix.harness.cases.fixtures import generate_fixtures
 
-    done = generate_fixtures(folder, seed=_bulk_seed(seed, count), count=count or 0)
+    done = generate_fixtures(
+        folder, seed=_bulk_seed(seed, count), count=count or 0, all_cases=all_cases
+    )
     changes = f"{done.written:,} written, {done.removed:,} removed"
     click.echo(f"{printable(folder)}: {plural(done.files, 'generated file')} ({changes})", err=True)
 
@@ -61,8 +64,10 @@ def generate(folder: str, seed: int | None, count: int | None) -> None:
 def check(folder: str, seed: int | None, count: int | None) -> None:
     """Compare DIR with the generators, and exit 1 on a changed, missing or extra file.
 
-    DIR/recorded and DIR/transcripts are not looked at. Without --count, the manifest says which
-    bulk records there should be.
+    It also exits 1 if the cases of a released suite have changed without a new version.
+
+    README.md, recorded and transcripts in DIR are not looked at. The manifest says whether the
+    large cases should be there and, without --count, which bulk records.
 
     \b
     Example:
@@ -82,5 +87,10 @@ def check(folder: str, seed: int | None, count: int | None) -> None:
         tally = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
         regenerate = printable(f"execmatrix fixtures generate {shlex.quote(folder)}")
         click.echo(f"\nDRIFTED: {tally} (- is what the generators write, + what the file holds)")
-        click.echo(f"`{regenerate}` restores its own files; move extra ones away yourself.")
+        if kinds.pop("unversioned", 0):
+            click.echo(
+                "A changed or added case needs a new SUITE_VERSION in execfixtures/suite.py."
+            )
+        if kinds:
+            click.echo(f"`{regenerate}` restores its own files; move extra ones away yourself.")
     finish(not drifts)

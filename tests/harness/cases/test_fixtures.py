@@ -22,8 +22,8 @@ def golden(tmp_path_factory):
     return folder
 
 
-def few_files(bulk):
-    files = golden_files(bulk)
+def few_files(bulk, all_cases):
+    files = golden_files(bulk, all_cases)
     return {path: files[path] for path in (PASS, "cases/consumer.jsonl", "manifest.json")}
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from execfixtures.suite import SUITE_VERSION
 from execmatrix import certify, merge_reports, verify
-from execmatrix.harness.certificate.verify import RELEASED_SUITES
+from execmatrix.harness.cases.releases import RELEASED_SUITES
 from execmatrix.harness.results import SuiteVersion
 from execmatrix.support.errors import InputError
 from forging import forge

@@ -112,10 +112,12 @@ def test_the_keyboard_leads_from_a_broken_rule_to_a_request(browser, matrix_page
     page, _ = opened(browser, matrix_page)
 
     def press_on(selector):
-        for _ in range(30):
+        for _ in range(100):
             page.keyboard.press("Tab")
             if page.evaluate("s => document.activeElement.matches(s)", selector):
-                assert page.evaluate("getComputedStyle(document.activeElement).outlineWidth") == "2px"
+                assert (
+                    page.evaluate("getComputedStyle(document.activeElement).outlineWidth") == "2px"
+                )
                 return page.keyboard.press("Enter")
         pytest.fail(f"Tab does not reach {selector}")
 

@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from execfixtures.bulk import bulk_lines
-from execfixtures.suite import MANIFEST, MANIFEST_FORMAT, golden_files
+from execfixtures.suite import MANIFEST, MANIFEST_FORMAT, SUITE_VERSION, golden_files
+from execmatrix.harness.cases.releases import PINS, roles_changed_since_release
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, atomic_output, is_draft
@@ -24,18 +25,19 @@ _WIDTH = 110
 _LEAD_IN = 40
 
 BULK = "bulk.jsonl"
-# These hold what real tools and participants wrote, not what the generators do.
-_NOT_GENERATED = ("recorded", "transcripts")
+# These hold what people, real tools and participants wrote, not what the generators do.
+_NOT_GENERATED = ("README.md", "recorded", "transcripts")
 
 
 class Drift(NamedTuple):
     """A golden file that differs from what the generators write.
 
-    In `diff`, - marks what the generators write, and + what the file holds.
+    In `diff`, - marks what the generators write, and + what the file holds. A role's cases are
+    `unversioned` if the generators no longer write what was released under the suite's version.
     """
 
     path: str
-    kind: Literal["changed", "missing", "extra"]
+    kind: Literal["changed", "missing", "extra", "unversioned"]
     diff: tuple[str, ...] = ()
 
     def __str__(self) -> str:
@@ -102,6 +104,7 @@ class _Manifest(msgspec.Struct):
 
     bulk: _BulkSettings | None = None
     files: list[_ManifestEntry] = []
+    all_cases: bool = msgspec.field(default=False, name="all")
 
 
 class GeneratedFiles(NamedTuple):
@@ -112,12 +115,17 @@ class GeneratedFiles(NamedTuple):
     removed: int
 
 
-def generate_fixtures(folder: StrPath, *, seed: int = 0, count: int = 0) -> GeneratedFiles:
-    """Write the suite, and `count` bulk records. Files that it did not write are never touched."""
+def generate_fixtures(
+    folder: StrPath, *, seed: int = 0, count: int = 0, all_cases: bool = False
+) -> GeneratedFiles:
+    """Write the suite, and `count` bulk records. Files that it did not write are never touched.
+
+    Without `all_cases`, most large cases are stored as their digest alone.
+    """
     root, bulk = Path(folder), _BulkSettings(seed, count) if count else None
     if root.exists() and not root.is_dir():
         raise InputError(str(root), "is not a folder")
-    earlier, files = _earlier_manifest(root), golden_files(msgspec.to_builtins(bulk))
+    earlier, files = _earlier_manifest(root), golden_files(msgspec.to_builtins(bulk), all_cases)
     contents: dict[str, Iterable[bytes]] = {path: [data] for path, data in files.items()}
     due = [path for path, content in contents.items() if not _holds(root / path, content)]
     if bulk and not _holds(root / BULK, bulk_lines(seed, count)):
@@ -138,10 +146,10 @@ def check_fixtures(folder: StrPath, *, seed: int = 0, count: int | None = None) 
     root = Path(folder)
     if not root.is_dir():
         raise InputError(str(root), "is not a folder")
-    bulk = _BulkSettings(seed, count) if count else None
-    if count is None and (manifest := _earlier_manifest(root)):
-        bulk = manifest.bulk
-    files, present = golden_files(msgspec.to_builtins(bulk)), set(_present(root))
+    manifest = _earlier_manifest(root) or _Manifest()
+    bulk = manifest.bulk if count is None else _BulkSettings(seed, count) if count else None
+    files = golden_files(msgspec.to_builtins(bulk), manifest.all_cases)
+    present = set(_present(root))
     contents: dict[str, Iterable[bytes]] = {path: [data] for path, data in files.items()}
     if bulk:
         contents[BULK] = bulk_lines(bulk.seed, bulk.count)
@@ -151,7 +159,11 @@ def check_fixtures(folder: StrPath, *, seed: int = 0, count: int | None = None) 
             drifts.append(Drift(path, "missing"))
         elif diff := changed_lines(content, root / path):
             drifts.append(Drift(path, "changed", diff))
-    return sorted(drifts)
+    advice = (f"these cases are not those that were released as suite {SUITE_VERSION}",)
+    changed = roles_changed_since_release(PINS) or ()
+    return [Drift(f"cases/{role}.jsonl", "unversioned", advice) for role in changed] + sorted(
+        drifts
+    )
 
 
 def _earlier_manifest(root: Path) -> _Manifest | None:
@@ -207,7 +219,8 @@ def _remove(root: Path, path: str) -> None:
 def _present(root: Path) -> Iterator[str]:
     for place, folders, names in os.walk(root):
         if Path(place) == root:
-            folders[:] = (name for name in folders if name not in _NOT_GENERATED)
+            for listed in (folders, names):
+                listed[:] = (name for name in listed if name not in _NOT_GENERATED)
         yield from ((Path(place) / name).relative_to(root).as_posix() for name in names)
 
 

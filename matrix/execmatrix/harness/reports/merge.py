@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from execfixtures.suite import cases_of
 from execmatrix.contract.vocabulary import Outcome
 from execmatrix.harness.cases.exploration import is_explored
-from execmatrix.harness.certificate.verify import released_suite
+from execmatrix.harness.cases.releases import released_suite
 from execmatrix.harness.judges.case import judge_together
 from execmatrix.harness.masking import mask_result
 from execmatrix.harness.participants.config import masker_for
@@ -85,7 +85,7 @@ def _mask_failures(run: ParticipantRun) -> None:
 
 def _missing(run: ParticipantRun, results: dict[str, CaseResult]) -> str | None:
     """The cases of the run's suite that have no result, in words."""
-    if released := released_suite(run.suite, run.role):
+    if run.suite != current_suite(run.role) and (released := released_suite(run.suite, run.role)):
         is_whole = released.is_listed_by((result.id, result.rule) for result in results.values())
         return None if is_whole else f"the remaining cases of suite {run.suite.version}"
     missing = [case_id for case_id in cases_of(run.role) if case_id not in results]
