@@ -97,7 +97,7 @@ class Participant:
 
 # The wheel holds a copy inside the package; in a checkout it lies beside the package.
 _PACKAGED = Path(__file__).parents[2] / "participants.toml"
-_OUR_OWN = _PACKAGED if _PACKAGED.exists() else _PACKAGED.parents[2] / _PACKAGED.name
+_OUR_OWN = _PACKAGED if _PACKAGED.exists() else _PACKAGED.parents[1] / _PACKAGED.name
 
 
 class ParticipantConfig(Struct, frozen=True, forbid_unknown_fields=True):
