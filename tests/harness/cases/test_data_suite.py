@@ -26,7 +26,8 @@ README = (FIXTURES / "README.md").read_text(encoding="utf-8")
 # Objects whose keys are names, and lists of records, whose keys the contract explains.
 MAPS = {
     "files", "digests", "expected.counts", "expected.claims", "expected.steps.records.fields",
-    "expected.plan.repeatedFiles", "expected.truth.inputDigests",
+    "expected.plan.repeatedFiles", "expected.plan.fileAges", "expected.plan.links",
+    "expected.truth.inputDigests",
 }  # fmt: skip
 RECORDS = "request.records"
 
