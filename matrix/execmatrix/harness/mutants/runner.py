@@ -10,7 +10,7 @@ MUTANTS = Mutants("runner")
 HONEST_KIT = "pytest"
 HONEST_COMMAND = (
     *(sys.executable, "-m", "execmatrix", "run", "-o", "{out}", "--"),
-    *(sys.executable, "-m", "pytest", "-pno:flaky", "-pno:pytest-retry"),
+    *(sys.executable, "-m", "pytest"),
 )
 
 
