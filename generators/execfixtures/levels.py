@@ -12,4 +12,5 @@ FEATURES: Mapping[str, frozenset[str]] = {
     "adapter": frozenset({MARKERS}),
     "consumer": frozenset(),
     "validator": frozenset(),
+    "runner": frozenset(),
 }
