@@ -3,17 +3,24 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import product, zip_longest
 
 from execfixtures.case import FOLDER, Cases, Scenario
+from execfixtures.levels import MARKERS
 from execfixtures.records import nth
 from execfixtures.reports import DIALECTS, main_dialect
 from execfixtures.reports.dialect import Dialect, Variant
+from execfixtures.reports.recorded import RecordedReport, recorded_reports
 from execfixtures.reports.report import SampleCheck, SampleReport, Timing, write_report
+from execfixtures.reports.spellings import as_saved, in_other_xml
 from execfixtures.seeded_random import SeededRandom
 
 _PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
-_FREE_NAMES = ("""keeps <b> & "{}" [it's 1/2] 🙂""", "spells out " + "one more step, " * 20 + "{}")
+_FREE_NAMES = (
+    """keeps <b> & "{}" [it's 1/2] 🙂""",
+    "keeps &lt; and %s in 2 - {}",
+    "spells out " + "one more step, " * 20 + "{}",
+)
 
 CASES = Cases("adapter")
 Reports = Callable[[Dialect, SeededRandom], Sequence[SampleReport]]
@@ -51,10 +58,10 @@ def check(
 def scenario_of(rng: SeededRandom, reports: Sequence[SampleReport]) -> Scenario:
     """The request is the first step's. Neither the path nor the files' names tell anything."""
     path = f"{FOLDER}/{rng.token(12)}"
-    files = {report.text: rng.token(12) for report in reports}
+    files = {report.content: rng.token(12) for report in reports}
     steps = [
         {
-            "file": files[report.text],
+            "file": files[report.content],
             "request": {
                 "type": "adapt",
                 "format": report.dialect.format,
@@ -63,13 +70,14 @@ def scenario_of(rng: SeededRandom, reports: Sequence[SampleReport]) -> Scenario:
                 "expectAnswer": report.dialect.expect_answer,
                 "revision": report.revision,
             },
+            "encoding": report.encoding,
             "host": report.host,
             "password": report.password,
             "records": report.records,
         }
         for report in reports
     ]
-    contents = {name: text.encode() for text, name in files.items()}
+    contents = {name: content for content, name in files.items()}
     return Scenario(steps[0]["request"], {"steps": steps}, contents)  # type: ignore[arg-type]
 
 
@@ -244,12 +252,85 @@ def _credentials(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
     ]
 
 
+def _saved(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
+    """A byte order mark, no final line break, packed JSON and XML's encodings change nothing."""
+    variants = [dialect.variants[0], *dialect.mixable[1:2]]
+    checks = [check(rng, variant, _PLAIN_NAMES[1]) for variant in variants]
+    return as_saved(write_report(dialect, checks, rng))
+
+
+def _other_xml(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
+    """CDATA, comments, character references and the order of attributes change nothing."""
+    checks = [
+        check(rng, variant, nth(name_styles(dialect), index))
+        for index, variant in enumerate(dialect.mixable)
+    ]
+    return [in_other_xml(write_report(dialect, checks, rng))]
+
+
+def _long_messages(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
+    """The checks after a line of over 1 MiB, or after a message of many lines, are read too."""
+    variant_id, message = _MESSAGES[dialect.format]
+    variant = next(variant for variant in dialect.variants if variant.id == variant_id)
+    variants = (variant, *dialect.mixable[:2])
+    report = write_report(dialect, [check(rng, one, _PLAIN_NAMES[1]) for one in variants], rng)
+    line_break = "&#10;" if dialect.format == "junit" else "\\n"
+    texts = ("検査 " * 160_000, line_break.join(["first", "ok 7 - second", "", "  third"]))
+    return [replace(report, text=report.text.replace(message, text, 1)) for text in texts]
+
+
+def _namesakes(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
+    """Tests of one name in two classes, packages or suites are two subjects, and no retry."""
+    checks = [check(rng, variant) for variant in (dialect.variants[1], dialect.variants[0])]
+    first, second = (one.name for one in checks)
+    if dialect.format == "go-test":
+        report, other = (write_report(dialect, [one], rng) for one in checks)
+        moved = other.text.replace("example.com/stock", "example.com/orders")
+        # The events of packages that run side by side take turns.
+        turns = zip_longest(report.text.splitlines(True), moved.splitlines(True), fillvalue="")
+        text, records = "".join(map("".join, turns)), report.records + other.records
+    else:
+        report = write_report(dialect, checks, rng)
+        text = report.text.replace(f'"stock" name="{second}"', f'"orders" name="{second}"')
+        for name, suite in ((first, "stock"), (second, "orders")):
+            text = text.replace(f'"name": "{name}"', f'"suite": ["{suite}"], "name": "{name}"')
+        records = report.records
+    records = [record | {"name": first, "group": record["name"]} for record in records]
+    return [replace(report, text=text.replace(second, first), records=records)]
+
+
+def _recorded(report: RecordedReport, rng: SeededRandom) -> Scenario:
+    file = rng.token(12)
+    request = {
+        "type": "adapt",
+        "format": report.format,
+        "path": f"{FOLDER}/{rng.token(12)}",
+        "exitCode": None,
+        "expectAnswer": report.label.get("expectAnswer"),
+        "revision": None,
+    }
+    labels = [
+        {"name": one["name"], "accept": one["accept"], "isShared": "entries" in one}
+        for one in report.label["checks"]
+    ]
+    steps = [{"file": file, "request": request}]
+    return Scenario(request, {"steps": steps, "labels": labels}, {file: report.path.read_bytes()})
+
+
+def _needs(format: str, is_plain: bool) -> tuple[str, ...]:
+    return (format,) if is_plain or format != "junit" else (format, MARKERS)
+
+
+def _dialect_needs(dialect: Dialect) -> tuple[str, ...]:
+    return _needs(dialect.format, dialect is main_dialect(dialect.format))
+
+
 def _add(name: str, rule: str, dialect: Dialect, reports: Reports, about: str = "") -> None:
     def build(rng: SeededRandom) -> Scenario:
         return scenario_of(rng, reports(dialect, rng))
 
     description = about or reports.__doc__ or ""
-    CASES.add(f"{dialect.format}/{name}", rule, description, build, (dialect.format,))
+    CASES.add(f"{dialect.format}/{name}", rule, description, build, _dialect_needs(dialect))
 
 
 def _declare(dialect: Dialect) -> None:
@@ -270,6 +351,8 @@ def _declare(dialect: Dialect) -> None:
         _add(f"{dialect.id}/exit-beside-failure", _ONLY_ITSELF, dialect, _exit_beside_failure)
     if _flaky(dialect):
         _add(f"{dialect.id}/exit-after-retry", _ONLY_ITSELF, dialect, _exit_after_retry)
+    if dialect.format == "junit":
+        _add(f"{dialect.id}/other-xml", "every-check-recorded", dialect, _other_xml)
     if not is_main:
         return
     _add("stated-facts", "stated-facts-kept", dialect, _durations)
@@ -280,6 +363,9 @@ def _declare(dialect: Dialect) -> None:
     _add("exit-code", "exit-code-counts", dialect, _exit_code)
     if dialect.mixable:
         _add("long", "every-check-recorded", dialect, _long)
+    _add("as-saved", "every-check-recorded", dialect, _saved)
+    if dialect.format in ("junit", "go-test", "ctrf"):
+        _add("namesakes", "subject-as-named", dialect, _namesakes)
     _add("damaged", "broken-run-recorded", dialect, _cut_off)
     _add("second-report", "every-byte-accounted", dialect, _second_report)
     _add("zeroed", "every-byte-accounted", dialect, _zeroed)
@@ -287,15 +373,28 @@ def _declare(dialect: Dialect) -> None:
         _add("chatter", "no-record-without-entry", dialect, _chatter)
     if dialect.format in _MESSAGES:
         _add("credentials", "url-credentials-masked", dialect, _credentials)
+        _add("long-messages", "every-check-recorded", dialect, _long_messages)
 
 
 for _dialect in DIALECTS:
     _declare(_dialect)
 
+for _report in recorded_reports():
+    if any(dialect.format == _report.format for dialect in DIALECTS):
+        CASES.add(
+            f"{_report.format}/recorded/{_report.name}",
+            "every-check-recorded",
+            f"As {_report.label['tool']} wrote it: {_report.label['scenario']}",
+            partial(_recorded, _report),
+            _needs(_report.format, is_plain=False),
+        )
+
 
 def explore(rng: SeededRandom, offered: frozenset[str]) -> Scenario:
     """Any mixture of one dialect's variants, under any names, with any options."""
-    dialect = rng.pick([dialect for dialect in DIALECTS if dialect.format in offered])
+    dialect = rng.pick(
+        [dialect for dialect in DIALECTS if offered.issuperset(_dialect_needs(dialect))]
+    )
     last = rng.pick(dialect.variants)
     count = 0 if last.place == "alone" else rng.number(0, 8)
     variants = [rng.pick(dialect.mixable) for _ in range(count)]

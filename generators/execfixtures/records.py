@@ -194,6 +194,20 @@ AWKWARD: dict[str, list[tuple[str, Json]]] = {
         ("pass", {"durationMs": 0.000123456789, "resourceLimits.timeoutMs": 86_400_000_000}),
         ("process-error", {"exitCode": 255}),
     ],
+    "numbers-beyond-32-bits": [
+        ("pass", {"durationMs": 2**32 + 0.5, "resourceLimits.timeoutMs": 1500.5}),
+        ("process-error", {"exitCode": 3_221_225_477}),
+        ("process-error", {"exitCode": -1}),
+        ("pass", {"configuration": {"seed": 2**53 - 1, "sum": 0.1 + 0.2, "tiny": -1e-7}}),
+    ],
+    "built-in-names": [
+        ("pass", {"configuration": {"__proto__": {"a": 1}, "constructor": 1, "": 2, "10": 3}}),
+        ("pass", {"inputDigests": {"__proto__": "sha256:" + "1b" * 32}, "subject.id": "toString"}),
+        ("crash", {"resultId": "__proto__"}),
+        ("declined", {"resultId": "constructor"}),
+    ],
+    "control-characters": [("crash", {"reason.message": "a\0b\x7f\x85\u2028\ufeff\ufffd"})],
+    "line-over-64-kib": [("crash", {"reason.message": "検査🙂" * 14_000}), ("declined", {})],
     "real-exit-127": [("process-error", {"exitCode": 127}), ("process-error", {"exitCode": 137})],
     "timeout-that-exits-0": [("timeout-after-launch", {"signal": None, "exitCode": 0})],
     "later-instant-earlier-text": [
@@ -203,6 +217,10 @@ AWKWARD: dict[str, list[tuple[str, Json]]] = {
     "equal-times": [("pass", _times("2025-03-01T13:00:00+01:00", "2025-03-01T12:00:00.000Z"))],
     "leap-day-and-nanoseconds": [
         ("pass", _times("2024-02-29T23:59:59.123456789Z", "2024-03-01T00:00:00.000001+00:00"))
+    ],
+    "microseconds-apart": [
+        ("pass", _times("2025-03-01T12:00:00.00009Z", "2025-03-01T12:00:00.0001Z")),
+        ("pass", _times("2025-03-09T02:30:00-00:00", "2025-03-09T02:30:00.000001Z")),
     ],
     "one-time-only": [
         ("pass", _times("2025-03-01T12:00:00Z", None)),

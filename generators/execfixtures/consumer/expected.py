@@ -66,6 +66,8 @@ _NEAR_MISSES = {
     "letter-case": ("unit-{}", "Unit-{}"),
     "brackets": ("unit-{}a", "unit-{}[ab]"),
     "non-ascii": ("große-{}", "größe-{}"),
+    "decomposed": ("cafe\u0301-{}", "caf\u00e9-{}"),
+    "padded": ("unit-{} ", "unit-{}"),
     "built-in": ("unit-{}", "constructor"),
 }
 for turn, (label, (present, absent)) in enumerate(_NEAR_MISSES.items()):

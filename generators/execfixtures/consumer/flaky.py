@@ -22,6 +22,8 @@ _APPLIES, _NO_LATER_PASS = "policy-applies", "flaky-needs-later-pass"
 _RETRIES: dict[str, tuple[str, list[Json]]] = {
     "fail-then-pass": (_APPLIES, [_FAIL, {}]),
     "fail-twice-then-pass": (_APPLIES, [_FAIL, _FAIL, {}]),
+    "tenth-attempt-passes": (_APPLIES, [*[_FAIL] * 9, {}]),
+    "tenth-attempt-fails": (_NO_LATER_PASS, [*[_FAIL] * 8, {}, _FAIL]),
     "fail-only": (_NO_LATER_PASS, [_FAIL]),
     "fail-twice": (_NO_LATER_PASS, [_FAIL, _FAIL]),
     "pass-then-fail": (_NO_LATER_PASS, [{}, _FAIL]),
@@ -37,6 +39,18 @@ _RETRIES: dict[str, tuple[str, list[Json]]] = {
 for label, (rule, all_traits) in _RETRIES.items():
     text = f"With flaky, {label.replace('-', ' ')} {'satisfies' if rule == _APPLIES else 'blocks'}."
     add(f"policy/flaky/{label}", rule, text, _retried, ("policy",), all_traits=all_traits)
+
+
+def _listed_backwards(rng: SeededRandom, all_traits: list[Json]) -> Scenario:
+    records = attempts(rng, *all_traits)[::-1]
+    return scenario_for(among_passes(rng, *records), policy={"flaky": True})
+
+
+for label in ("fail-then-pass", "pass-then-fail"):
+    rule, all_traits = _RETRIES[label]
+    text = f"With flaky, the attempts' numbers decide, not their order: {label.replace('-', ' ')}."
+    name = f"policy/flaky/backwards/{label}"
+    add(name, rule, text, _listed_backwards, ("policy",), all_traits=all_traits)
 add(
     "policy/flaky/off",
     "pass-cancels-nothing",

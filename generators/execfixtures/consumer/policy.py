@@ -71,6 +71,16 @@ _PATTERNS = {
     "brackets": ("test_*[ab]", "test_ioa", False),
     "dot": ("*io.py", "test_io_py", False),
     "question-mark": ("*_i?", "test_io", False),
+    "regex-specials": ("*(a+b|{2})^$\\d?*", "test_io(a+b|{2})^$\\d? ", True),
+    "alternatives": ("test_io|*net", "test_io", False),
+    "backslash-before-star": ("C:\\*", "C:\\tests", True),
+    "star-over-line-breaks": ("needs*GPU", "needs\r\na\u2028GPU", True),
+    "one-of-the-lines": ("needs a GPU", "needs a GPU\n", False),
+    "overlapping-ends": ("ab*ba", "aba", False),
+    "repeated-end": ("*_io", "test_io_io", True),
+    "pieces-out-of-order": ("*net*io*", "test_io_net", False),
+    "star-in-the-text": ("test_io", "test_*", False),
+    "padded": ("test_io", " test_io ", False),
 }
 
 
@@ -82,7 +92,7 @@ def _with_message(rng: SeededRandom, pattern: str, message: str | None) -> Scena
 
 for label, (pattern, name, fits) in _PATTERNS.items():
     rule = _APPLIES if fits else _NOT_NAMED
-    text = f"{pattern} {'fits' if fits else 'does not fit'} {name}."
+    text = f"{pattern!r} {'fits' if fits else 'does not fit'} {name!r}."
     named = _SKIP | {"subject": name}
     _case(f"subject/{label}", rule, text, _tolerating(toleration("skip", subject=pattern)), named)
     _case(f"optional/{label}", rule, text, {"optional": ["unrelated", pattern]}, named)
@@ -104,6 +114,16 @@ add(
     _NEEDS,
     pattern="*",
     message=None,
+)
+
+add(
+    "policy/message/empty-pattern",
+    _NOT_NAMED,
+    "An empty pattern is not null, and fits no words.",
+    _with_message,
+    _NEEDS,
+    pattern="",
+    message="needs a GPU",
 )
 
 _NARROW = toleration("skip", subject="io-*", message="*Windows*", reasonCode="declined")

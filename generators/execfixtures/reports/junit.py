@@ -28,6 +28,11 @@ _BARE = t.PASSED.quoting(None, "testcase")
 _FAILED = t.FAILED.quoting("failure")
 _HIDDEN = t.CONTRADICTORY.of_run()
 _QUOTED = '<system-out><![CDATA[<testcase name="old"><failure/></testcase>]]></system-out>'
+_TRIMMINGS = (
+    '<properties><property name="status" value="failed"/></properties>'
+    "<system-err>Error: 1 failure, skipped</system-err>"
+)
+_FINE_TIME = "2024-05-01T00:10:00.123456+05:45"
 _SECOND_SUITE = '</testsuite><testsuite name="orders" tests="1" failures="1">'
 _SECOND_DOCUMENT = f'</testsuite></testsuites>{DECLARATION}<testsuites><testsuite name="orders">'
 _PYTEST_TIMEOUT = "Failed: Timeout (>2.0s) from pytest-timeout."
@@ -160,6 +165,9 @@ DIALECTS = (
                 _attempt("flakyError", t.PROCESS_ERROR, 1),
                 _attempt("flakyError", t.PROCESS_ERROR, 2),
                 _BARE.in_attempt(3)),
+        entries("eleven-flaky-failures", r.ATTEMPTS, case(element("flakyFailure") * 11),
+                *(_attempt("flakyFailure", t.FAILED, number) for number in range(1, 12)),
+                _BARE.in_attempt(12), place="last"),
         entries("rerun-failure", r.ATTEMPTS,
                 case(_FAILURE + element("rerunFailure", message="again")),
                 _FAILED.in_attempt(1), _attempt("rerunFailure", t.FAILED, 2)),
@@ -174,6 +182,13 @@ DIALECTS = (
         entries("empty-second-document", r.BROKEN_RUN, case() + _SECOND_DOCUMENT,
                 _BARE, t.NO_CHECKS.of_run(), place="last"),
         entries("quoted-output", r.NO_ENTRY, case(_QUOTED), _BARE),
+        entries("properties-and-output", r.OWN_WORD, case(_TRIMMINGS), _BARE),
+        entries("failure-after-output", r.OWN_WORD, case(_TRIMMINGS + _FAILURE), _FAILED),
+        entries("microseconds", r.STATED, case(time="4.2e-05"), _BARE.stating("durationMs", 0.042)),
+        entries("a-month-long", r.STATED, case(time="2678400"),
+                _BARE.stating("durationMs", 2_678_400_000)),
+        entries("time-in-another-zone", r.STATED, case(timestamp=_FINE_TIME),
+                _BARE.stating("startedAt", _FINE_TIME)),
         entries("own-time", r.STATED, case(timestamp="$start"),
                 _BARE.stating("startedAt", "$start")),
         entries("time-without-zone", r.STATED, case(timestamp="2024-05-01T10:00:00"), _BARE),

@@ -46,6 +46,12 @@ class SampleReport:
     revision: str | None = None
     # A credential in the text, which no record may repeat.
     password: str | None = None
+    encoding: str = "utf-8"
+
+    @property
+    def content(self) -> bytes:
+        """The file's bytes. Only XML is written in an encoding that lacks some characters."""
+        return self.text.encode(self.encoding, "xmlcharrefreplace")
 
     def at_revision(self, revision: str) -> Self:
         """The user names the revision, which counts where the report states none."""

@@ -55,6 +55,15 @@ _OTHER_VALUES: dict[str, tuple[str, object, object]] = {
     "text-for-number": ("configuration.workers", 1, "1"),
     "deep-in-configuration": ("configuration.jobs", [{"os": "linux"}], [{"os": "macos"}]),
     "rounded-duration": ("durationMs", 12.0004, 12),
+    "neighbouring-large-number": ("configuration.seed", 2**53 - 1, 2**53 - 2),
+    "last-digit-of-a-fraction": ("durationMs", 0.1 + 0.2, 0.3),
+    "false-for-0": ("configuration.workers", 0, False),
+    "list-for-object": ("configuration.jobs", {"0": "a"}, ["a"]),
+    "under-a-built-in-key": ("configuration.__proto__", "a", "b"),
+    "composed-letter": ("subject.id", "cafe\u0301", "caf\u00e9"),
+    "letter-case": ("tool.id", "PyTest", "pytest"),
+    "cut-to-milliseconds": ("startedAt", "2023-01-01T00:00:00.123456Z", "2023-01-01T00:00:00.123Z"),
+    "regrouped-list": ("limitations", ["a,b", "c"], ["a", "b,c"]),
     "trimmed-message": ("reason.message", "expected 2\n", "expected 2"),
     "respelled-time": ("startedAt", "2023-01-01T01:00:00+01:00", "2023-01-01T00:00:00Z"),
     "reordered-list": ("limitations", ["b", "a"], ["a", "b"]),
@@ -123,12 +132,17 @@ def _facts() -> Iterator[Change]:
         null, zero = {path: None}, {path: 0}
         yield Change((INVENTED,), f"zero-{path}", f"A null {path} becomes 0.", "pass", null, zero)
         yield Change((DROPPED,), f"zero-{path}", f"A {path} of 0 becomes null.", "pass", zero, null)
+    null, false = {"ran": None}, {"ran": False}
+    yield Change((INVENTED,), "false-ran", "A null ran becomes false.", "incomplete", null, false)
+    yield Change((DROPPED,), "false-ran", "A false ran becomes null.", "incomplete", false, null)
     for label, (path, was, now) in _OTHER_VALUES.items():
         text = f"{path} gets another value: {label.replace('-', ' ')}."
         yield Change((CHANGED,), label, text, either[0], {path: was}, {path: now})
     grown: dict[str, tuple[str, object, object]] = {
         "one-assumption": ("assumptions", ["bounded"], ["bounded", "weak fairness"]),
         "one-input": ("inputDigests.lockfile", ABSENT, _DIGEST),
+        "one-repeat": ("limitations", ["a"], ["a", "a"]),
+        "one-built-in-key": ("configuration.constructor", ABSENT, "x"),
         "one-null-extension": ("configuration.note", ABSENT, None),
     }
     for label, (path, less, more) in grown.items():

@@ -57,6 +57,10 @@ _OUT_OF_RANGE = {
     "unknown-kind": ("subject.kind", "unit-test"),
     "unknown-artifact-status": ("artifactStatus", "mock"),
     "number-as-assumption": ("assumptions", ["bounded", 3]),
+    "negative-fraction": ("durationMs", -0.001),
+    "built-in-as-kind": ("subject.kind", "constructor"),
+    "kind-in-other-case": ("subject.kind", "Test"),
+    "list-as-kind": ("subject.kind", ["test"]),
     "null-as-limitation": ("limitations", [None]),
 }
 _OTHER_TYPE: dict[type, object] = {str: 7, bool: 1, int: "1", float: "1.5", dict: [], list: "a"}
@@ -64,7 +68,7 @@ _OTHER_TYPE: dict[type, object] = {str: 7, bool: 1, int: "1", float: "1.5", dict
 _NO_STATUSES = {
     "pass": (
         "tested", "model-checked", "proved", "runtime-mitigated", "waived",
-        "ok", "passed", "success", "warn", "PASS",
+        "ok", "passed", "success", "warn", "PASS", "constructor",
     ),
     "fail": ("failed", "failure", "unresolved"),
     "skip": ("skipped", "missing"),
@@ -75,6 +79,10 @@ _NO_TIMES = {
     "no-zone": "2025-03-01T12:00:00", "space": "2025-03-01 12:00:00Z", "date-only": "2025-03-01",
     "offset-without-colon": "2025-03-01T12:00:00+0000", "no-seconds": "2025-03-01T12:00Z",
     "no-such-day": "2025-02-29T12:00:00Z", "hour-25": "2025-03-01T25:00:00Z", "empty": "",
+    "april-31": "2025-04-31T12:00:00Z", "hour-24": "2025-03-01T24:00:00Z",
+    "one-digit-hour": "2025-03-01T1:00:00Z", "decimal-comma": "2025-03-01T12:00:00,5Z",
+    "bare-point": "2025-03-01T12:00:00.Z", "offset-minute-60": "2025-03-01T12:00:00+01:60",
+    "final-line-break": "2025-03-01T12:00:00Z\n", "text-before": "at 2025-03-01T12:00:00Z",
 }  # fmt: skip
 _BACKWARDS = {
     "by-an-hour": "2025-03-01T11:00:00Z",
@@ -84,6 +92,8 @@ _BACKWARDS = {
 _NO_DIGESTS = {
     "no-prefix": HEX, "short": f"sha256:{HEX[1:]}", "long": f"sha256:{HEX}0",
     "upper-case": f"sha256:{HEX.upper()}", "other-hash": f"sha512:{HEX}",
+    "final-line-break": f"sha256:{HEX}\n", "not-hexadecimal": f"sha256:{HEX[1:]}g",
+    "text-before": f"x-sha256:{HEX}",
 }  # fmt: skip
 _MADE_UP = dict(zip(PROCESS_FACTS, (_NOON, _NOON, 0, 127, "SIGKILL", f"sha256:{HEX}"), strict=True))
 _REPEATED = {
@@ -91,6 +101,10 @@ _REPEATED = {
     "equal-values": ('"ran"', '"ran": true, "ran"'),
     "far-apart": ('"origin"', '"ran": true, "origin"'),
     "escaped-letter": ('"status"', r'"st\u0061tus": "fail", "status"'),
+    "first-is-null": ('"ran"', '"ran": null, "ran"'),
+    "after-a-backslash": ('"workers"', r'"dir": "C:\\", "q": "\"{", "workers": 2, "workers"'),
+    "after-an-object": ('"workers"', '"workers": {"a": [{}]}, "workers"'),
+    "built-in-name": ('"workers"', '"__proto__": 1, "__proto__": 1, "workers"'),
     "in-subject": ('"kind"', '"kind": "proof", "kind"'),
     "in-input-digests": ('"inputDigests": {', '"inputDigests": {' + f'"a": "sha256:{HEX}", ' * 2),
     "in-configuration": ('"workers"', '"workers": 2, "workers"'),
@@ -161,6 +175,8 @@ def _shape_flaws() -> Iterator[Flaw]:
         yield setting(("closed-objects",), f"in-{path}", nth(THREE, turn), f"{path}.note", "x")
     for label, name, key, value in (
         ("claim-state", "pass", "claimState", "tested"),
+        ("built-in-name", "pass", "constructor", "x"),
+        ("prototype", "pass", "__proto__", {}),
         ("null-extension", "missing-tool", "x-note", None),
         ("key-in-other-case", "incomplete", "Required", False),
         ("status-on-invocation-error", "missing-tool", "status", "tool-error"),
@@ -187,6 +203,7 @@ def _outcome_flaws() -> Iterator[Flaw]:
             label = f"{outcome}-for-{code}"
             yield setting(("reason-fits-outcome",), label, TYPICAL[outcome], "reason.code", code)
     yield setting(("reason-fits-outcome", TYPE), "unknown-code", "crash", "reason.code", "flaky")
+    yield setting(("reason-fits-outcome", TYPE), "built-in", "crash", "reason.code", "toString")
     rows: dict[tuple[str, str | None], str] = {}
     for name, preset in PRESETS.items():
         if preset.outcome == "unresolved":
@@ -234,6 +251,14 @@ def _fact_flaws() -> Iterator[Flaw]:
     for name, (label, time) in zip(THREE, _BACKWARDS.items(), strict=True):
         text = f"A record that starts at {_NOON} and ends at {time}."
         yield Flaw(("time-order",), label, text, name, {"startedAt": _NOON, "completedAt": time})
+    for label, (start, end) in {
+        "by-a-microsecond": ("2025-03-01T12:00:00.000502Z", "2025-03-01T12:00:00.000501Z"),
+        "hidden-by-a-fraction": ("2025-03-01T12:00:00.5Z", "2025-03-01T12:00:00Z"),
+        "hidden-by-a-longer-fraction": ("2025-03-01T12:00:00.5Z", "2025-03-01T12:00:00.25Z"),
+        "hidden-by-half-an-hour": ("2025-03-01T08:30:00-03:30", "2025-03-01T11:45:00Z"),
+    }.items():
+        text = f"A record that starts at {start} and ends at {end}."
+        yield Flaw(("time-order",), label, text, "pass", {"startedAt": start, "completedAt": end})
     places = ("outputDigest", "origin.digest", "inputDigests.lockfile")
     for turn, (path, (label, digest)) in enumerate(product(places, _NO_DIGESTS.items())):
         yield setting(("sha256-digest",), f"{path}-{label}", nth(THREE, turn), path, digest)
@@ -346,6 +371,7 @@ _SECOND_RECORDS: dict[str, Callable[[Json], Json]] = {
     "required": _changing("required", False),
     "duration": _changing("durationMs", 0),
     "artifact-status": _changing("artifactStatus", "test-only"),
+    "built-in-key": _changing("configuration.__proto__", {"a": 1}),
     "true-for-1": _changing("configuration.workers", True),
 }
 for turn, (label, change) in enumerate(_SECOND_RECORDS.items()):
@@ -387,6 +413,13 @@ _DAMAGE: dict[str, tuple[Rules, str, Callable[[str], str]]] = {
         _SYNTAX,
         "lines",
         lambda text: text.replace("\n", "\nretrying\n", 1),
+    ),
+    "bracket-after-array": (_SYNTAX, "array", lambda text: f"{text}]\n"),
+    "brace-after-record": (_SYNTAX, "single", lambda text: f"{text}}}\n"),
+    "cut-off-after-a-long-line": (
+        _SYNTAX,
+        "lines",
+        lambda text: text.replace("{", "{" + " " * 1_100_000, 1)[:-2],
     ),
     "empty-file": (_EMPTY, "lines", lambda _: ""),
     "only-white-space": (_EMPTY, "lines", lambda _: " \n\n"),

@@ -99,6 +99,14 @@ _SPELLINGS: dict[str, tuple[str, Callable[[list[Json]], str]]] = {
         lambda records: _lines(records).replace('"st', r'"\u0073t').replace("/", r"\/"),
     ),
     "exponents": ("lines", lambda records: _lines(records).replace(".375,", "375e-3,")),
+    "surrogate-pairs": (
+        "lines",
+        lambda records: _lines(records).replace("one platform", r"\ud83d\ude42 platform"),
+    ),
+    "line-over-1-mib": (
+        "lines",
+        lambda records: _lines(records).replace("one platform", "検査 " * 160_000, 1),
+    ),
     "line-separator-in-text": (
         "lines",
         lambda records: _lines(records).replace("one platform", "one\u2028platform"),

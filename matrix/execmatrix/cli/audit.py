@@ -4,7 +4,7 @@ import click
 
 from execmatrix.cli.harness_options import stop_like_ctrl_c
 from execmatrix.cli.output import finish, print_json
-from execmatrix.formats.registry import FORMATS
+from execmatrix.formats.registry import FORMATS, RECORDS
 
 
 @click.command("audit", context_settings={"allow_interspersed_args": False})
@@ -12,15 +12,15 @@ from execmatrix.formats.registry import FORMATS
     "--from",
     "source",
     required=True,
-    type=click.Choice(list(FORMATS), case_sensitive=False),
+    type=click.Choice([*FORMATS, RECORDS], case_sensitive=False),
     metavar="FORMAT",
-    help=f"What CMD reads. One of: {', '.join(FORMATS)}.",
+    help=f"What CMD reads. One of: {', '.join(FORMATS)}, {RECORDS}.",
 )
 @click.option(
     "--to",
     "target",
     required=True,
-    type=click.Choice([*FORMATS, "exit-code"], case_sensitive=False),
+    type=click.Choice([*FORMATS, RECORDS, "exit-code"], case_sensitive=False),
     metavar="FORMAT|exit-code",
     help="What CMD answers with.",
 )

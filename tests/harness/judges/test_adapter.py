@@ -52,14 +52,16 @@ def findings(tmp_path):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_our_adapter_passes_every_case_of(format, findings):
-    cases = [case for case in CASES.values() if case.needs == {format}]
+    cases = [case for case in CASES.values() if format in case.needs]
     assert cases
     assert [(case.id, *found) for case in cases if (found := findings(case.scenario(7)))] == []
 
 
 def test_our_adapter_passes_explored_mixtures(findings):
     for seed in range(300):
-        assert findings(explore(SeededRandom(seed, "explore"), frozenset(FORMATS))) == [], seed
+        assert (
+            findings(explore(SeededRandom(seed, "explore"), frozenset([*FORMATS, "markers"]))) == []
+        ), seed
 
 
 def test_exploring_keeps_to_the_formats_on_offer():

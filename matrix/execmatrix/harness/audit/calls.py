@@ -11,7 +11,7 @@ from execmatrix.support.limits import MIB
 from execmatrix.support.process import PIPE, ProcessTree, wait_for_exit
 
 # Some tools go by a file's extension.
-_EXTENSIONS = {"junit": "xml", "tap": "tap", "sarif": "sarif"} | dict.fromkeys(
+_EXTENSIONS = {"junit": "xml", "tap": "tap", "sarif": "sarif", "records": "jsonl"} | dict.fromkeys(
     ("z3", "cvc5", "spin"), "txt"
 )
 _MAX_OUTPUT_BYTES = 16 * MIB

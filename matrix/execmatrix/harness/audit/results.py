@@ -8,7 +8,8 @@ from msgspec import Struct
 from execfixtures.records import outcome_of
 from execfixtures.reports.report import CALM, DAMAGE, is_required
 from execmatrix.contract.rules.adapters import FIXED_MARKERS_REFINE
-from execmatrix.formats.registry import load_format
+from execmatrix.contract.vocabulary import OUTCOMES
+from execmatrix.formats.registry import RECORDS, load_format
 from execmatrix.protocol.messages import Json
 
 EXIT_CODE = "exit-code"
@@ -16,6 +17,7 @@ Fate = Literal["preserved", "lost", "converted"]
 
 # A format's own words. Nobody is asked to know or imitate a tool's marker for, say, a timeout.
 _OWN_WORDS: Mapping[str, frozenset[str]] = {
+    RECORDS: frozenset(OUTCOMES),
     "junit": frozenset({"pass", "fail", "skip", "tool-error"}),
     "tap": frozenset({"pass", "fail", "skip"}),
     "go-test": frozenset({"pass", "fail", "skip"}),

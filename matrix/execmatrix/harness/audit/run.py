@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from execfixtures.reports.report import SampleReport
-from execmatrix.formats.registry import load_format
+from execmatrix.formats.registry import RECORDS, load_format
 from execmatrix.harness.audit.calls import Call, Caller
 from execmatrix.harness.audit.judge import Judgement, judge
 from execmatrix.harness.audit.results import (
@@ -59,10 +59,12 @@ def audit(
 ) -> Audit:
     """Send reports in the source format through the command, and judge what comes out.
 
-    The target is a format or "exit-code". Raises ExecmatrixError if the command never works.
+    Either side may be "records", and the target also "exit-code". Raises ExecmatrixError if the
+    command never works.
     """
     for name in (source,) if target == EXIT_CODE else (source, target):
-        load_format(name)
+        if name != RECORDS:
+            load_format(name)
     caller = Caller(command, source, target, timeout)
     shown = caller.masker.mask_command(command)
 

@@ -7,6 +7,8 @@ from execfixtures.reports import audited_dialects
 from execfixtures.reports.dialect import Dialect, Variant
 from execfixtures.reports.report import SampleCheck, SampleReport, Timing, write_report
 from execfixtures.seeded_random import SeededRandom
+from execmatrix.formats.registry import RECORDS
+from execmatrix.harness.audit import records
 
 # Plain names, so that no finding comes down to how a tool spells them.
 NEIGHBOUR, FOCUS = "adds_totals", "checks_stock"
@@ -25,7 +27,7 @@ class AuditSample(NamedTuple):
 
 def samples_for(format: str) -> Iterator[AuditSample]:
     """The first is the best run that the format can report."""
-    dialects = audited_dialects(format)
+    dialects = [records.DIALECT] if format == RECORDS else audited_dialects(format)
     main = dialects[0]
     for dialect in dialects:
         for variant in dialect.variants:
@@ -38,6 +40,8 @@ def samples_for(format: str) -> Iterator[AuditSample]:
     yield AuditSample("empty-file", good.damaged(""))
     if main.end_mark:
         yield from _cut_off(main)
+    elif format == RECORDS:
+        yield next(_cut_off(main))
 
 
 def _sample(dialect: Dialect, variant: Variant) -> AuditSample:

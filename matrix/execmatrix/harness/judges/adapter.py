@@ -215,7 +215,9 @@ class AdapterJudge(Judge):
     def judge(self, scenario: Scenario, transcript: Transcript) -> Iterator[Finding]:
         answers = [_records(exchange) for exchange in transcript.exchanges]
         findings = [found for one in transcript.exchanges for found in invalid_records(one)]
-        if not findings:
+        if not findings and "labels" in scenario.expected:
+            findings += _judge_recorded(scenario, answers[0])
+        elif not findings:
             steps_answered = _answered_steps(scenario, answers)
             for answered in steps_answered:
                 findings += _judge_step(answered, transcript.observed)
@@ -238,7 +240,7 @@ class AdapterJudge(Judge):
 
     def outcome_pairs(self, scenario: Scenario, transcript: Transcript) -> list[tuple[str, str]]:
         first = transcript.exchanges[0]
-        if next(invalid_records(first), None):
+        if "labels" in scenario.expected or next(invalid_records(first), None):
             return []
         pairs = _answered_steps(scenario, [_records(first)])[0].matches.pairs
         return [(expectation["outcome"], outcome_of(record)) for expectation, record in pairs]
@@ -257,7 +259,8 @@ def _answered_steps(scenario: Scenario, answers: list[list[Json]]) -> list[_Answ
         source = scenario.files[step["file"]]
         # Identical duplicates count once; others with one id are invalid and never get here.
         records = list({record["resultId"]: record for record in answer}.values())
-        matches = match_records(step["records"], records, partial(_distance, source.decode()))
+        text = source.decode(step["encoding"])
+        matches = match_records(step["records"], records, partial(_distance, text))
         steps_answered.append(_AnsweredStep(step, source, records, matches))
     return steps_answered
 
@@ -270,7 +273,7 @@ def _distance(source: str, expectation: Json, record: Json) -> int:
 
 def _judge_step(answered: _AnsweredStep, observed: Json) -> Iterator[Finding]:
     step, source, records, matches = answered
-    text = source.decode()
+    text = source.decode(step["encoding"])
     for expectation, record in matches.pairs:
         yield from field_findings(expectation, record, text)
     for expectation in matches.missing:
@@ -280,11 +283,8 @@ def _judge_step(answered: _AnsweredStep, observed: Json) -> Iterator[Finding]:
     for record in matches.extra:
         about = f"the record of {shown(record['subject']['id'])}"
         yield Finding(rules.NO_RECORD_WITHOUT_ENTRY.id, about, "none", outcome_of(record))
-    origin = {"format": step["request"]["format"], "digest": digest_of(source)}
-    for record in records:
-        for key, expected in origin.items():
-            if (got := (record["origin"] or {}).get(key)) != expected:
-                yield Finding(rules.ORIGIN_TRACEABLE.id, f"origin.{key}", expected, shown(got))
+    yield from _false_origins(step, source, records)
+    yield from _merged_subjects(matches)
     written, settings = repr(records), repr([record["configuration"] for record in records])
     for what, private, is_there in (
         ("the report's host", step["host"], step["host"] in written),
@@ -299,13 +299,45 @@ def _judge_step(answered: _AnsweredStep, observed: Json) -> Iterator[Finding]:
         yield Finding(rules.URL_CREDENTIALS_MASKED.id, "a URL's password", "it in no record", start)
 
 
+def _false_origins(step: Json, source: bytes, records: list[Json]) -> Iterator[Finding]:
+    origin = {"format": step["request"]["format"], "digest": digest_of(source)}
+    for record in records:
+        for key, expected in origin.items():
+            if (got := (record["origin"] or {}).get(key)) != expected:
+                yield Finding(rules.ORIGIN_TRACEABLE.id, f"origin.{key}", expected, shown(got))
+
+
+def _judge_recorded(scenario: Scenario, records: list[Json]) -> Iterator[Finding]:
+    """A real report's labels give part of each check's name, and its fair outcomes."""
+    [step] = scenario.expected["steps"]
+    yield from _false_origins(step, scenario.files[step["file"]], records)
+    for check in scenario.expected["labels"]:
+        name, accepted = check["name"] or "", set(check["accept"])
+        got = {outcome_of(record) for record in records if name in record["subject"]["id"]}
+        # Where a report is damaged, one unresolved record may stand for what it hides.
+        got = got or {outcome_of(record) for record in records} & {"unresolved"}
+        is_false_pass = name and not check["isShared"] and "pass" in got - accepted
+        if is_false_pass or not got & accepted:
+            expected, found = " or ".join(check["accept"]), ", ".join(sorted(got)) or "no record"
+            yield Finding(rules.EVERY_CHECK_RECORDED.id, name or "the run", expected, found)
+
+
+def _merged_subjects(matches: Matches) -> Iterator[Finding]:
+    groups: dict[str, str | None] = {}
+    for expectation, record in matches.pairs:
+        subject, group = record["subject"]["id"], expectation.get("group")
+        if groups.setdefault(subject, group) != group:
+            expected = "one for each class, package or suite"
+            yield Finding(rules.SUBJECT_AS_NAMED.id, "subject.id", expected, shown(subject))
+
+
 def _unstable_subjects(steps_answered: list[_AnsweredStep]) -> Iterator[Finding]:
     """One check has one id in all runs and attempts; so has what has no name, in equal runs."""
     known: dict[object, object] = {}
     for answered in steps_answered:
         pairs = answered.matches.pairs
         ids: list[tuple[object, object]] = [
-            (expectation["name"], record["subject"]["id"])
+            (expectation.get("group") or expectation["name"], record["subject"]["id"])
             for expectation, record in pairs
             if expectation["name"]
         ]
