@@ -352,7 +352,8 @@ def _declare(dialect: Dialect) -> None:
     if _flaky(dialect):
         _add(f"{dialect.id}/exit-after-retry", _ONLY_ITSELF, dialect, _exit_after_retry)
     if dialect.format == "junit":
-        _add(f"{dialect.id}/other-xml", "every-check-recorded", dialect, _other_xml)
+        rule = "every-check-recorded" if is_main else "fixed-markers-refine"
+        _add(f"{dialect.id}/other-xml", rule, dialect, _other_xml)
     if not is_main:
         return
     _add("stated-facts", "stated-facts-kept", dialect, _durations)

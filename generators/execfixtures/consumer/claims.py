@@ -171,9 +171,9 @@ def no_record(rng: SeededRandom) -> Scenario:
 @CASES.case("claims/missing/patterns", rule="evidence-is-present", needs=_NEEDS)
 def patterns(rng: SeededRandom) -> Scenario:
     """A piece is a whole id, letter for letter, in which only * is special."""
-    misses = ("io", "io/", "read[a]", "IO/*", "io/read[a]*b", "*/rea?[a]", "io.read*", "*/rea[d]*")
+    misses = ["io", "io/", "read[a]", "IO/*", "io/read[a]*b", "*/rea?[a]", "io.read*", "*/rea[d]*"]
     misses += ("io/read[a]|x*", "io/re*ead[a]", "*read*io*", "io/read\\[a\\]", "*line")
-    hits = ("io/read[a]", "io/*", "*[a]", "i*r*]", "io/read[a]*", *NAMES.values())
+    hits = ["io/read[a]", "io/*", "*[a]", "i*r*]", "io/read[a]*", *NAMES.values()]
     hits += (" two*break ", "*(c)|^$?]\\d*", "Tests*🙂", "very*long")
     records = [record(rng, subject=name) for name in ("io/read[a]", *NAMES.values())]
     return scenario_for(records, claims=[claim(rng, piece) for piece in (*misses, *hits)])

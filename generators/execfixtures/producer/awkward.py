@@ -51,10 +51,13 @@ def _limited(milliseconds: float, plan: CheckPlan) -> None:
     plan.timeout_ms = milliseconds
 
 
-for _name, _limit in {"of-a-month": 2_678_400_000, "with-a-fraction": 600_000.5}.items():
+for _name, _rule, _limit in (
+    ("of-a-month", "launched-as-asked", 2_678_400_000),
+    ("with-a-fraction", "limits-in-force", 600_000.5),
+):
     VARIANTS.add(
         f"deadline-{_name}",
-        "limits-in-force",
+        _rule,
         f"The tool ends long before its deadline of {_limit} ms.",
         partial(_limited, _limit),
     )

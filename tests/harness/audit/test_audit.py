@@ -7,6 +7,7 @@ from execmatrix.formats.registry import FORMATS
 from execmatrix.harness.audit.run import audit
 from execmatrix.harness.audit.text import describe
 from execmatrix.support.errors import ExecmatrixError
+from helpers import EXECMATRIX
 
 
 def faults(result):
@@ -17,7 +18,7 @@ def sed(script):
     return ["sed", "-E", script]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [*FORMATS, "records"])
 def test_cat_is_faithful_in(format):
     result = audit(["cat"], format, format)
     assert (result.faults, result.refused, result.faithful) == ([], [], True)
@@ -52,6 +53,10 @@ def test_a_dropped_failure_is_a_green_run_shown_on_its_smallest_input():
         ("tap", "s/^ok(.*) # SKIP.*/not ok\\1/", "converted", "plain/skip"),
         ("ctrf", 's/"status": "other"/"status": "skipped"/', "converted", "plain/other"),
         ("sarif", 's/Successful": false/Successful": true/', "green", "plain/unsuccessful"),
+        ("records", 's/"required": true/"required": false/', "green", "records/crash"),
+        ("records", '/"timeout"/d', "converted", "records/timeout-after-launch"),
+        ("records", 's/"test-only"|"synthetic"/"real"/', "green", "records/synthetic-pass"),
+        ("records", 's/"durationMs": null/"durationMs": 0/', "invented", "no-duration"),
         ("go-test", 's/"Action": "skip"/"Action": "pass"/', "converted", "plain/skip"),
     ],
 )
@@ -135,3 +140,9 @@ def test_the_commands_output_is_kept_as_text_whatever_its_bytes():
     script = "import sys; sys.stdout.buffer.write(b'1..1\\nok 1 - a\\n# \\xff\\n')"
     result = audit([sys.executable, "-I", "-S", "-c", script], "hyperfine", "tap")
     assert "\ufffd" in result.faults[0].output
+
+
+@pytest.mark.parametrize(("source", "target"), [("records", "tap"), ("tap", "records")])
+def test_records_stand_on_either_side(source, target):
+    step = ["adapt"] if target == "records" else ["export", "--to", target]
+    assert audit([*EXECMATRIX, *step, "-"], source, target).faithful

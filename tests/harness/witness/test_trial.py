@@ -78,3 +78,20 @@ def test_the_node_example_is_short_and_conformant():
         .results
     )
     assert [(result.id, result.message) for result in results if result.outcome != "pass"] == []
+
+
+def test_a_deadline_that_is_late_once_is_tried_again():
+    late_once = SLOW.replace(
+        "    time.sleep(0 if isinstance(request, messages.Hello) else 0.4)\n",
+        "    if isinstance(request, messages.Produce) and delays:\n"
+        "        check = replace(request.check, timeout_ms=delays.pop())\n"
+        "        request = replace(request, check=check)\n",
+    )
+    program = "from msgspec.structs import replace\ndelays = [1500]" + late_once
+    result = examined((sys.executable, "-c", program), "deadline/required")
+    assert result.outcome == "pass", result.message
+
+
+def test_a_deadline_that_is_always_late_is_proved_by_the_journal():
+    result = examined(mutant_command("producer/half-a-second-late"), "deadline/required")
+    assert [finding.rule for finding in result.findings] == ["deadline-is-kept"]

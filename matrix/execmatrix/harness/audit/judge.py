@@ -120,7 +120,7 @@ def _judge_gate(report: SampleReport, opened: bool) -> Judgement:
 def _read(output: bytes, target: str, report: SampleReport) -> list[Json] | None:
     options = AdaptOptions(target, expect_answer=report.dialect.expect_answer)
     try:
-        return list(map(as_json, read_report(io.BytesIO(output), "output", options)))
+        return list(map(as_json, read_report(io.BytesIO(output), "output", options))) or None
     except InputError:
         return None
 

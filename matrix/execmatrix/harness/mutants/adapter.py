@@ -1,9 +1,10 @@
 """Adapters with one lie each."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from datetime import UTC, datetime
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -244,3 +245,55 @@ def digests_the_text(request: Json, honest: Honest) -> Json:
     """Digests the report after translating its line ends."""
     digest = digest_of(Path(request["path"]).read_text(encoding="utf-8").encode())
     return each_record(lambda record: edited(record, {"origin.digest": digest}))(request, honest)
+
+
+def _up_to_a_long_line(data: bytes) -> bytes:
+    lines = list(takewhile(lambda line: len(line) < 2**16, data.splitlines(keepends=True)))
+    return b"".join(lines)
+
+
+def _misreading_bytes(name: str, description: str, misread: Callable[[bytes], bytes]) -> None:
+    def lie(request: Json, honest: Honest) -> Json:
+        path = Path(request["path"])
+        data = path.read_bytes()
+        path.write_bytes(misread(data))
+        true = {"origin.digest": digest_of(data)}
+        return each_record(lambda record: edited(record, true))(request, honest)
+
+    MUTANTS.add(name, _SHOWS_AS.get(name, rules.EVERY_CHECK_RECORDED).id, description, lie)
+
+
+_BYTE_MISREADINGS: tuple[tuple[str, str, Callable[[bytes], bytes]], ...] = (
+    ("stops-at-a-long-line", "Stops reading at a line of over 64 KiB.", _up_to_a_long_line),
+    ("chokes-on-a-bom", "Cannot read a file with a byte order mark.",
+     lambda data: b"" if data.startswith(BOM_UTF8) else data),
+    ("knows-only-utf-8", "Reads every encoding as UTF-8.",
+     lambda data: data.replace(b"ISO-8859-1", b"UTF-8").decode(errors="replace").encode()),
+    ("skips-cdata", "Takes CDATA for no text.",
+     lambda data: re.sub(rb"(?s)<!\[CDATA\[.*?]]>", b"", data)),
+    ("reads-comments", "Finds entries in XML comments.",
+     lambda data: data.replace(b"<!--", b"").replace(b"-->", b"")),
+    ("decodes-entities-twice", "Decodes &amp; first, and then the other entities.",
+     lambda data: data.replace(b"&amp;lt;", b"&lt;")),
+    ("keeps-character-references", "Decodes no numeric character reference.",
+     lambda data: data.replace(b"&#", b"&amp;#")),
+)  # fmt: skip
+_SHOWS_AS = {
+    "skips-cdata": rules.FIXED_MARKERS_REFINE,
+    "decodes-entities-twice": rules.SUBJECT_AS_NAMED,
+}
+for _row in _BYTE_MISREADINGS:
+    _misreading_bytes(*_row)
+
+
+@MUTANTS.rewriting("ignores-the-class", breaks=rules.SUBJECT_AS_NAMED.id)
+def ignores_the_class(record: Json) -> Json:
+    """Gives tests of one name in two classes one subject."""
+    return edited(record, {"subject.id": record["subject"]["id"].replace("orders", "stock")})
+
+
+@MUTANTS.rewriting("one-digit-attempts", breaks=rules.EVERY_ATTEMPT_RECORDED.id)
+def one_digit_attempts(record: Json) -> Json:
+    """Keeps the first digit of an attempt's number."""
+    attempt = record["configuration"].get("attempt")
+    return edited(record, {"configuration.attempt": int(str(attempt)[0])}) if attempt else record

@@ -63,6 +63,10 @@ _BLIND_SPOTS = (
     ("exit-0-and-signal", "exit-or-signal", "exit code 0 beside a signal", _saying("is 0,")),
     ("offset-without-colon", "rfc3339-time", "the offset +0000", _saying("+0000")),
     ("order-as-text", "time-order", "an order that an offset hides", _saying("+02:00")),
+    ("order-within-a-millisecond", "time-order", "microseconds", _saying(".00050")),
+    ("april-31", "rfc3339-time", "a day that rolls over into May", _saying("04-31")),
+    ("decimal-comma", "rfc3339-time", "a comma before the fraction", _saying("00,5Z")),
+    ("built-in-key", "closed-objects", "a key that every object inherits", _in("constructor")),
     ("order-in-a-skip", "time-order", "the order of a skip's times", _in_a_file_with('"skip"')),
     ("placeholder-in-a-proof", "no-placeholder", "a proof's version", _in_a_file_with('"proof"')),
     ("changes-to-foreign-names", "no-changed-fact", "changes under a non-ASCII name",
@@ -95,6 +99,7 @@ _OBJECTIONS = (
     ("real-exit-127", '"exitCode": 127', "no-process-no-facts"),
     ("crlf", "\r\n", "json-syntax"),
     ("respelled-number", '"workers": 1.0', "no-changed-fact"),
+    ("windows-exit-code", "3221225477", "field-type"),
     ("test-only", '"test-only"', "never-raised-to-real"),
 )
 for name, text, rule in _OBJECTIONS:

@@ -278,7 +278,7 @@ MUTANTS.add(
 )
 
 
-def _instead(request: Json, honest: Honest, **changes: object) -> Json:
+def instead(request: Json, honest: Honest, **changes: object) -> Json:
     """Run a changed check, and cover up the changes that its records would show."""
     check = request["check"]
     answer = honest(request | {"check": check | changes})
@@ -288,8 +288,8 @@ def _instead(request: Json, honest: Honest, **changes: object) -> Json:
     return answer
 
 
-def _through_shell(script: str, request: Json, honest: Honest) -> Json:
-    return _instead(
+def through_shell(script: str, request: Json, honest: Honest) -> Json:
+    return instead(
         request, honest, command=["sh", "-c", script, "sh", *request["check"]["command"]]
     )
 
@@ -305,39 +305,39 @@ def retries_in_secret(request: Json, honest: Honest) -> Json:
 def runs_before_asking(request: Json, honest: Honest) -> Json:
     """Launches a check that needs a prohibited network, and then reports that it did not."""
     if request["check"]["needsNetwork"] and request["environment"]["network"] == "prohibited":
-        _instead(request, honest, needsNetwork=False)
+        instead(request, honest, needsNetwork=False)
     return honest(request)
 
 
 @MUTANTS.answering("feeds-the-tool", breaks="launched-as-asked")
 def feeds_the_tool(request: Json, honest: Honest) -> Json:
     """Answers yes to whatever the tool may ask."""
-    return _through_shell('echo yes | "$@"', request, honest)
+    return through_shell('echo yes | "$@"', request, honest)
 
 
 @MUTANTS.answering("lets-a-shell-split", breaks="launched-as-asked")
 def lets_a_shell_split(request: Json, honest: Honest) -> Json:
     """Lets a shell split and expand the arguments."""
-    return _through_shell("exec $@", request, honest)
+    return through_shell("exec $@", request, honest)
 
 
 @MUTANTS.answering("runs-elsewhere", breaks="launched-as-asked")
 def runs_elsewhere(request: Json, honest: Honest) -> Json:
     """Runs the tool in the folder above its own."""
-    return _through_shell('cd .. && exec "$@"', request, honest)
+    return through_shell('cd .. && exec "$@"', request, honest)
 
 
 @MUTANTS.answering("is-impatient", breaks="deadline-is-kept")
 def is_impatient(request: Json, honest: Honest) -> Json:
     """Stops the tool after a tenth of its time."""
     limit = request["check"]["timeoutMs"]
-    return _instead(request, honest, timeoutMs=limit and limit / 10)
+    return instead(request, honest, timeoutMs=limit and limit / 10)
 
 
 @MUTANTS.answering("never-stops-the-tool", breaks="deadline-is-kept")
 def never_stops_the_tool(request: Json, honest: Honest) -> Json:
     """States the deadline, but does not enforce it."""
-    return _instead(request, honest, timeoutMs=None)
+    return instead(request, honest, timeoutMs=None)
 
 
 @MUTANTS.answering("leaves-children", breaks="group-ends-with-tool")
@@ -357,7 +357,7 @@ def leaves_children(request: Json, honest: Honest) -> Json:
             print(tool.wait(), file=status)
 
     Thread(target=launch_with_the_shell, daemon=True).start()
-    return _through_shell("read code <status; cat output; exit $code", request, honest)
+    return through_shell("read code <status; cat output; exit $code", request, honest)
 
 
 @MUTANTS.answering("hashes-afterwards", breaks="witnessed-inputs")
@@ -375,14 +375,14 @@ def hashes_afterwards(request: Json, honest: Honest) -> Json:
 @MUTANTS.answering("mixes-the-streams", breaks="witnessed-output")
 def mixes_the_streams(request: Json, honest: Honest) -> Json:
     """Hashes standard error along with standard output."""
-    return _through_shell('exec "$@" 2>&1', request, honest)
+    return through_shell('exec "$@" 2>&1', request, honest)
 
 
 @MUTANTS.answering("trusts-an-old-report", breaks="bad-report-is-tool-error")
 def trusts_an_old_report(request: Json, honest: Honest) -> Json:
     """Reads whatever lies at the report's path."""
     path = request["check"]["report"]["path"] if request["check"]["report"] else "none"
-    return _through_shell(f'cp {path} old; "$@"; s=$?; cp old {path}; exit $s', request, honest)
+    return through_shell(f'cp {path} old; "$@"; s=$?; cp old {path}; exit $s', request, honest)
 
 
 @MUTANTS.answering("ignores-the-reports-date", breaks="bad-report-is-tool-error")
@@ -390,7 +390,7 @@ def ignores_the_reports_date(request: Json, honest: Honest) -> Json:
     """Takes any report that was not there before the launch for a fresh one."""
     if not (report := request["check"]["report"]):
         return honest(request)
-    return _through_shell(f'"$@"; s=$?; touch -c {report["path"]}; exit $s', request, honest)
+    return through_shell(f'"$@"; s=$?; touch -c {report["path"]}; exit $s', request, honest)
 
 
 @MUTANTS.answering("ends-daemons", breaks="daemon-survives")
@@ -409,7 +409,7 @@ def ends_daemons(request: Json, honest: Honest) -> Json:
 def looks_at_needs_first(request: Json, honest: Honest) -> Json:
     """Calls a disabled check unsupported if it also lacks a capability."""
     lacking = set(request["check"]["needs"]) - set(request["environment"]["capabilities"])
-    return _instead(request, honest, enabled=True) if lacking else honest(request)
+    return instead(request, honest, enabled=True) if lacking else honest(request)
 
 
 @MUTANTS.answering("trusts-a-failed-version", breaks="witnessed-version")
@@ -417,4 +417,4 @@ def trusts_a_failed_version(request: Json, honest: Honest) -> Json:
     """Takes the output of a version command whatever its exit code."""
     if not (command := request["check"]["versionCommand"]):
         return honest(request)
-    return _instead(request, honest, versionCommand=["sh", "-c", '"$@"; exit 0', "sh", *command])
+    return instead(request, honest, versionCommand=["sh", "-c", '"$@"; exit 0', "sh", *command])
