@@ -8,6 +8,7 @@ from html import unescape
 from execfixtures.reports.report import SampleReport
 
 _IN_JSON_LINES = ("go-test",)
+_DECLARATION = re.compile(r"<\?xml[^>]*>")
 _ELEMENT_TEXT = re.compile(r">([^<>]+)(?=</(?:failure|error|skipped|system-out)>)")
 _TAG_OR_CDATA = re.compile(r"<!\[CDATA\[.*?]]>|<\w[^>]*>", re.DOTALL)
 _ATTRIBUTE = re.compile(r' ([\w:.-]+)="([^"]*)"')
@@ -22,9 +23,8 @@ def as_saved(report: SampleReport) -> list[SampleReport]:
         for name in ("UTF-16", "ISO-8859-1"):
             # Python's own utf-16 follows the machine's byte order.
             mark, encoding = ("\ufeff", "utf-16-le") if name == "UTF-16" else ("", "latin-1")
-            saved.append(
-                replace(report, text=mark + text.replace("UTF-8", name), encoding=encoding)
-            )
+            declared = _DECLARATION.sub(f'<?xml version="1.0" encoding="{name}"?>', text)
+            saved.append(replace(report, text=mark + declared, encoding=encoding))
     elif text.startswith("{"):
         documents = text.splitlines() if report.dialect.format in _IN_JSON_LINES else [text]
         packed = (json.dumps(json.loads(one), separators=(",", ":")) + "\n" for one in documents)
