@@ -7,7 +7,7 @@ from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
 from formats.json_samples import COMMIT, exported, read, said
 from helpers import make_record, save_records
 
-both = pytest.mark.parametrize("to", ["ctrf", "formal-summary"])
+both = pytest.mark.parametrize("to", ["ctrf", "formal-summary", "formal-evidence"])
 
 
 def entries(document):

@@ -80,8 +80,13 @@ FORMATS: Mapping[str, BuiltIn] = {
     "formal-tool-summary": BuiltIn("ae_framework.formal_tool_summary", Signature(
         keys=("ran status timestamp", "present{}.smt", "present{} timestamp"), rank=1
     )),
+    "formal-evidence": BuiltIn("ae_framework.formal_evidence", Signature(
+        schemas=("formal-runner-output", "model-check-report")
+    ), has_writer=True),
     "loop-summary": BuiltIn("ae_framework.loop_summary", Signature(schemas=("loop-run-summary",))),
-    "verify-lite": BuiltIn("ae_framework.verify_lite", Signature(keys=("steps{} flags{}",))),
+    "verify-lite": BuiltIn("ae_framework.verify_lite", Signature(
+        keys=("steps{} flags{}",), schemas=("verify-lite-run-summary",)
+    )),
     "conformance-summary": BuiltIn("ae_framework.conformance_summary", Signature(
         keys=("events schemaErrors invariantViolations", "violatedInvariants[] tool",
               "overall results[] violations[]", "runsAnalyzed statusBreakdown{} inputs"),
@@ -94,7 +99,10 @@ FORMATS: Mapping[str, BuiltIn] = {
         rank=1,
     )),
     "benchmark-summary": BuiltIn("ae_framework.benchmark_summary", Signature(
-        schemas=("benchmark-report", "bench-compare"),
+        schemas=("benchmark-report", "bench-compare", "assurance-gate-startup-benchmark",
+                 "assurance-gate-cache-comparison"),
+        keys=("summary[].hz summary[].meanMs",
+              "timestamp results[].category results[].success results[].memory{}"),
         excerpt=r'"schemaVersion"\s*+:\s*+"bench[\w-]*+/',
     )),
 }  # fmt: skip

@@ -73,6 +73,13 @@ def _verify_lite(samples: Sequence[SampleEntry], run: Json) -> str:
     return as_json(head | {"flags": {"enforceLint": False}, "steps": steps} | around)
 
 
+def _check_list(samples: Sequence[SampleEntry], run: Json) -> str:
+    checks, around = entries_of(samples, {"name": "$name", "summary": "see the log"})
+    result = "pass" if all(check["status"] == "pass" for check in checks) else "fail"
+    head = {"schemaVersion": "verify-lite-run-summary/v1", "result": result}
+    return as_json(head | {"checks": checks} | around)
+
+
 def _step(
     id: str, rule: str, status: str, expected: t.ExpectedRecord, notes: str | None = None
 ) -> Variant:
@@ -124,6 +131,14 @@ _STEPS = (
         _traceability(r.AMBIGUOUS, "success", t.UNDECIDED),
         _traceability(r.OWN_WORD, "failure", t.exactly("malformed-output")),
         _traceability(r.OWN_WORD, "skipped", t.exactly("disabled")),
+        NOTHING,
+    )),
+    Dialect("verify-lite", "checks", "other", _check_list, always_timed=True, variants=(
+        _step("pass", r.OWN_WORD, "pass", _SUCCESS),
+        _step("fail", r.AMBIGUOUS, "fail", FAILED),
+        _step("unknown-status", r.UNKNOWN_WORD, "warn", t.UNKNOWN),
+        variant("failed-overall-only", r.BROKEN_RUN, {AROUND: {"result": "fail"}},
+                t.CONTRADICTORY.of_run().quoting(None, "fail"), place="last"),
         NOTHING,
     )),
 )
@@ -232,6 +247,7 @@ _CONFORMANCE = (
         _trace("schema-errors", r.OWN_WORD, t.FAILED, schemaErrors=1),
         _trace("violations", r.OWN_WORD, t.FAILED, invariantViolations=2),
         _trace("zero-events", r.EVIDENCE, t.NO_CHECKS, events=0),
+        _trace("only-replayed", r.EVIDENCE, t.one_of("pass", "skip"), ran=False),
         _trace("file-missing", r.MARKER, t.exactly("input-missing"), events=0, input="(missing)",
                details={"notes": ["input data missing"]}),
         _pipeline("valid", t.PASSED),
@@ -247,6 +263,9 @@ _CONFORMANCE = (
         _driver("no-violation", r.OWN_WORD, t.PASSED, 3),
         _driver("violated", r.OWN_WORD, t.FAILED, 3, "stock_not_negative"),
         _driver("zero-events", r.EVIDENCE, t.one_of("skip", "invocation-error"), 0),
+        variant("not-run", r.EVIDENCE, {"tool": "conformance-driver", "ran": False, "ok": None,
+                                        "events": 3, "violatedInvariants": []},
+                t.exactly("input-missing").of_run(), place="alone"),
     )),
 )
 
@@ -256,6 +275,24 @@ _CONFORMANCE = (
 def _listing(schema: str, key: str, usual: Json, samples: Sequence[SampleEntry], run: Json) -> str:
     entries, _ = entries_of(samples, usual)
     return as_json({"schemaVersion": schema, "generatedAt": run["stamp"], key: entries})
+
+
+def _unversioned(key: str, usual: Json, samples: Sequence[SampleEntry], run: Json) -> str:
+    entries, _ = entries_of(samples, {"name": "$name"} | usual)
+    return as_json({"timestamp": run["stamp"], key: entries})
+
+
+def _gate_timings(samples: Sequence[SampleEntry], run: Json) -> str:
+    groups, around = entries_of(samples, {"name": "$name"})
+    head = {"schemaVersion": "assurance-gate-cache-comparison/v1", "exactRef": run["commit"]}
+    summary = {group.pop("name"): group for group in groups}
+    return as_json(head | {"fixture": {"expectedResult": "pass"}, "summary": summary} | around)
+
+
+def _decision(met: str, expected: t.ExpectedRecord) -> Variant:
+    says = {AROUND: {"decision": {"functionalParity": True, "targetMet": met == "true"}}}
+    expected = expected.named("decision").quoting(met)
+    return variant(f"target-met-{met}", r.OWN_WORD, says, expected, place="last")
 
 
 def _audits(samples: Sequence[SampleEntry], run: Json) -> str:
@@ -313,6 +350,22 @@ _REVIEWS = (
         "benchmark", "benchmark-report/v1", "summary", {"name": "$name", "meanMs": "$ms"},
         variant("measured", r.MEASUREMENT, {"errorRate": 0}, t.UNDECIDED),
     ),
+    Dialect("benchmark-summary", "unversioned", "benchmark",
+            partial(_unversioned, "summary", {"meanMs": "$ms", "hz": 10}), always_timed=True,
+            variants=(variant("measured", r.MEASUREMENT, {"samples": 30}, t.UNDECIDED),)),
+    Dialect("benchmark-summary", "baseline", "benchmark",
+            partial(_unversioned, "results", {"category": "build", "memory": {"peak": 4}}),
+            always_timed=True, variants=(
+        variant("measured", r.MEASUREMENT, {"success": True}, t.UNDECIDED.quoting("true")),
+        variant("command-failed", r.AMBIGUOUS, {"success": False}, FAILED.quoting("false")),
+    )),
+    Dialect("benchmark-summary", "gate-timings", "benchmark", _gate_timings, always_timed=True,
+            fields=AT_COMMIT, variants=(
+        variant("measured", r.MEASUREMENT, {"results": {"pass": 5, "error": 0}}, t.UNDECIDED),
+        variant("errors", r.AMBIGUOUS, {"results": {"pass": 4, "error": 1}}, FAILED),
+        _decision("true", t.PASSED),
+        _decision("false", t.exactly("threshold-exceeded")),
+    )),
 )
 
 

@@ -36,6 +36,8 @@ COUNTS = StatusMap(
     Status("trace summary", "pass", None, {
         "errors": _VIOLATED,
         "events, and no errors": PASSED,
+        # It only replayed the counts of an earlier run.
+        "ran is false": one_of("pass", "skip"),
         "no events": NO_CHECKS,
         "no events, and a missing file": _NO_INPUT,
     }),
@@ -44,6 +46,7 @@ COUNTS = StatusMap(
         "events, and no violation": PASSED,
         "events, no violation, and ok false": CONTRADICTORY,
         "no events": one_of("skip", "invocation-error"),
+        "ran is false": _NO_INPUT,
     }),
 )  # fmt: skip
 PIPELINE = StatusMap(
@@ -80,12 +83,14 @@ class _Trace(JsonObject, frozen=True):
     input: Any = None
     details: _Details | None = None
     trace: _Pipeline | None = None
+    ran: bool | None = None
 
 
 class _DriverSummary(JsonObject, frozen=True):
     violated_invariants: list[Any]
     events: Count | None = None
     ok: bool | None = None
+    ran: bool | None = None
 
 
 def trace_records(report: JsonReport, value: Any, locator: str) -> Iterator[Record]:
@@ -104,6 +109,8 @@ def _driver(source: Source, summary: _DriverSummary, locator: str) -> Record:
     violated = summary.violated_invariants
     if violated:
         qualifier = "violated invariants"
+    elif summary.ran is False:
+        qualifier = "ran is false"
     elif summary.ok is False and summary.events:
         qualifier = "events, no violation, and ok false"
     else:
@@ -127,7 +134,7 @@ def _trace(source: Source, summary: _Trace, locator: str) -> Iterator[Record]:
             f"{summary.invariant_violations} invariant violations"
         )
     elif summary.events:
-        qualifier = "events, and no errors"
+        qualifier = "ran is false" if summary.ran is False else "events, and no errors"
     else:
         qualifier = "no events, and a missing file" if "missing" in message else "no events"
     disabled = tuple(f"the invariant {name} was disabled" for name in details.options.disable or ())

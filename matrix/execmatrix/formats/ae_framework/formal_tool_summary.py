@@ -18,6 +18,7 @@ from execmatrix.contract.classification import (
 from execmatrix.contract.records import Record
 from execmatrix.formats.ae_framework import shared as words
 from execmatrix.formats.ae_framework.conformance_summary import trace_records
+from execmatrix.formats.ae_framework.evidence import CONFLICT, EXECUTED, ExecutionEvidence
 from execmatrix.formats.base.json_report import InvalidEntry, JsonObject, JsonReport, at, shaped
 from execmatrix.formats.base.lines import clean_lines
 from execmatrix.formats.base.source import Format, Source
@@ -66,6 +67,12 @@ _VIOLATED = re.compile(
     re.MULTILINE,
 )
 _LONGEST_OUTPUT = 4000
+# What a summary comes to: each meaning with its message.
+_Findings = list[tuple[Classification, str | None]]
+
+
+class _RunnerResult(JsonObject, frozen=True):
+    execution_evidence: ExecutionEvidence
 
 
 class _ToolSummary(JsonObject, frozen=True):
@@ -82,6 +89,7 @@ class _ToolSummary(JsonObject, frozen=True):
     exit_code: int | None = None
     time_ms: Any = None
     output: str | None = None
+    runner_result: _RunnerResult | None = None
 
 
 class _Bundle(JsonObject, frozen=True):
@@ -129,18 +137,47 @@ def _tool_records(report: JsonReport, runner: str, value: Any, locator: str) -> 
         yield report.invalid_entry(summary, locator, runner)
         return
     tool = summary.solver or summary.engine or summary.backend or summary.tool
-    report.name_tool(tool and tool.partition(":")[0], summary.version)
+    stated = summary.runner_result and summary.runner_result.execution_evidence
+    report.name_tool(tool and tool.partition(":")[0], stated.version if stated else summary.version)
     name = ":".join(filter(None, (runner, summary.file or summary.project, summary.ltl)))
-    for meaning, message in _meanings(runner, summary, source):
+    declared = source.options.expect_answer
+    found = _meanings(runner, summary, (stated and stated.expected_answer) or declared)
+    if stated and summary.status == "ran" and not summary.exit_code:
+        found = _beside_evidence(found, stated, declared)
+    for meaning, message in found:
         facts = words.believed(source, runner, name, meaning, summary.exit_code, summary.time_ms)
         if runner == "csp" and meaning.outcome == "pass":
             facts["limitations"] = ("only freedom from deadlock was checked",)
+        facts["limitations"] += stated.limitations if stated else ()
         yield source.record(name, meaning, summary.status, locator, message=message, **facts)
 
 
-def _meanings(
-    runner: str, summary: _ToolSummary, source: Source
-) -> list[tuple[Classification, str | None]]:
+def _beside_evidence(
+    found: _Findings, stated: ExecutionEvidence, expect_answer: str | None
+) -> _Findings:
+    """The runner read all of the output, so it may settle a cut one, or deny a pass."""
+    verdict, status = stated.verdict(expect_answer), stated.result.status
+    conflict: _Findings = [(CONFLICT, f"the evidence, which says {status}, does not agree")]
+    if verdict is CONFLICT:
+        return conflict
+    if verdict and all(meaning.reason in ("incomplete", "ambiguous-value") for meaning, _ in found):
+        return [(verdict, None)]
+    if any(meaning.outcome != "pass" for meaning, _ in found):
+        return found
+    if verdict:
+        return (
+            found
+            if verdict.outcome == "pass"
+            else conflict
+            if verdict.outcome == "fail"
+            else [(verdict, None)]
+        )
+    # The SMT runner writes `failed` for several answers too, which the output shows one by one.
+    is_denied = status in EXECUTED[1:] and (stated.runner, status) != ("smt", "failed")
+    return conflict if is_denied or not stated.execution_occurred else found
+
+
+def _meanings(runner: str, summary: _ToolSummary, expect_answer: str | None) -> _Findings:
     word, output, code = summary.status, summary.output or "", summary.exit_code
     if word == "ran" and code is None and runner != "apalache":
         code = 0  # Older files have no exit code, and for the other runners the word means this.
@@ -157,7 +194,7 @@ def _meanings(
     if runner not in ("smt", "spin") or summary.output is None or not readable:
         return fallback
     tool = "spin" if runner == "spin" else "cvc5" if summary.solver == "cvc5" else "z3"
-    findings = read_text(tool, output, source.options.expect_answer)
+    findings = read_text(tool, output, expect_answer)
     found = [(finding.meaning, finding.message) for finding in findings]
     trouble = [(m, message) for m, message in found if m.outcome not in ("pass", "skip")]
     if is_cut and len(trouble) < len(found):

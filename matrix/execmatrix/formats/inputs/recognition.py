@@ -34,9 +34,12 @@ _MARGIN = rb"\n(?:%b|[ \t]|\[ *+\d++\.\d++\](?:\[ *+[TC]\d++\])?)*+" % COLOUR.en
 _NPM_BANNERS = (b"> ", b"$ ", b"yarn run ")
 _LINE_ENDS = bytes.maketrans(b"\r", b"\n")
 _SEEN_AGAIN_BYTES = 4096
-_MANIFEST = (
-    "is a claim-evidence manifest: it holds judgements, from which no outcome follows; "
-    "give the reports that it refers to"
+_JUDGEMENTS = {
+    "claim-evidence-manifest": "a claim-evidence manifest",
+    "assurance-summary": "an assurance summary",
+}
+_NO_OUTCOME = (
+    "it holds judgements, from which no outcome follows; give the reports that it refers to"
 )
 _ERROR_PAGE = rb"(?i:html|head|body|h1|errors?|errorresponse|fault)[\s>/]"
 _ERROR_KEYS = frozenset({"message", "error", "errors", "errormessage", "detail", "msg", "fault"})
@@ -196,8 +199,8 @@ class Recogniser:
         signatures = self._signatures.items()
         if isinstance(root, dict):
             schema = str(root.get("schemaVersion")).partition("/")[0]
-            if schema == "claim-evidence-manifest":
-                raise UnrelatedFile(name, _MANIFEST)
+            if schema in _JUDGEMENTS:
+                raise UnrelatedFile(name, f"is {_JUDGEMENTS[schema]}: {_NO_OUTCOME}")
             for format, signature in signatures:
                 if schema in signature.schemas:
                     return format
