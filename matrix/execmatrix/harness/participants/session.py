@@ -157,7 +157,9 @@ class Session:
 
         It serves many cases, because removing a folder waits for the disk.
         """
-        self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix=AWKWARD_PREFIX)).resolve()
+        # Many test frameworks fail in such a folder themselves, which is not a reporter's fault.
+        prefix = None if self.role == "runner" else AWKWARD_PREFIX
+        self._scratch = self._scratch or Path(tempfile.mkdtemp(prefix=prefix)).resolve()
         return self._scratch
 
     def start(self) -> HelloAnswer:
