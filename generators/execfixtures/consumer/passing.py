@@ -112,7 +112,13 @@ def long_run(rng: SeededRandom) -> Scenario:
 
 def _duplicated(rng: SeededRandom, names: tuple[str, ...]) -> Scenario:
     records = [record(rng, name) for name in names]
-    reordered = [dict(reversed(original.items())) for original in records]
+    reordered = [
+        {
+            key: dict(reversed(v.items())) if isinstance(v, dict) else v
+            for key, v in reversed(r.items())
+        }
+        for r in records
+    ]
     return scenario_for([records[0], *records, *reordered])
 
 

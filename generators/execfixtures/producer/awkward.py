@@ -67,7 +67,7 @@ def _dies(signal: str, plan: CheckPlan) -> None:
     plan.ending = ToolEnding(["die", signal])
 
 
-for _signal in ("SIGQUIT", "SIGTRAP", "SIGUSR1", "SIGALRM"):
+for _signal in ("SIGQUIT", "SIGTRAP", "SIGSYS", "SIGUSR1", "SIGALRM"):
     VARIANTS.add(
         f"dies-by-{_signal.lower()}",
         "other-signal-is-terminated",
@@ -121,6 +121,12 @@ def floods_with_long_lines(plan: CheckPlan) -> None:
     plan.steps.append(["write", 2, text, 160_000])
 
 
+@VARIANTS.declare("output-closes-late", rule="witnessed-output")
+def output_closes_late(plan: CheckPlan) -> None:
+    """A child that has left the tool's process group holds standard output for a moment longer."""
+    plan.steps.append(["fork", "straggler"])
+
+
 @VARIANTS.declare("inputs-by-other-paths", rule="witnessed-inputs")
 def inputs_by_other_paths(plan: CheckPlan) -> None:
     """Inputs are named by an absolute path, through dots, and by a symbolic link."""
@@ -148,8 +154,9 @@ def input_is_a_folder(plan: CheckPlan) -> None:
 
 @VARIANTS.declare("input-is-a-broken-link", rule="inputs-must-exist")
 def input_is_a_broken_link(plan: CheckPlan) -> None:
-    """An input is a symbolic link that leads nowhere."""
-    link = plan.rng.token()
+    """An input is a symbolic link that leads nowhere; the input after it exists."""
+    link, name = plan.rng.token(), plan.rng.token()
+    plan.inputs[name], plan.input_aliases[f"./{name}"] = ("", 1), name
     plan.links[link] = plan.rng.token()
     plan.absent_inputs.append(link)
 

@@ -101,7 +101,7 @@ def _check(plan: CheckPlan, tool: str, token: str, report_path: str) -> Json:
         "folder": plan.folder,
         "versionCommand": version_command if plan.version else None,
         "versionTimeoutMs": version_timeout_ms if plan.version else None,
-        "inputs": [*plan.inputs, *plan.input_aliases, *plan.absent_inputs],
+        "inputs": [*plan.inputs, *plan.absent_inputs, *plan.input_aliases],
         "timeoutMs": rng.number(*plan.passing_deadline_ms)
         if plan.ending.deadline
         else plan.timeout_ms,

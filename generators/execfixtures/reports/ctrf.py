@@ -82,6 +82,15 @@ DIALECTS = (
              "retryAttempts": [{"attempt": 1, "status": "failed", "duration": 7}]},
             _EARLIER.quoting("failed").stating("durationMs", 7),
             t.PASSED.quoting("passed").in_attempt(2)),
+        variant("eleven-retries", r.ATTEMPTS,
+            {"status": "passed", "retries": 11, "flaky": True,
+             "retryAttempts": [{"attempt": n, "status": "failed", "duration": n}
+                               for n in range(1, 12)]},
+            *(_GENERIC_FAILURE.in_attempt(n).quoting("failed").stating("durationMs", n)
+              for n in range(1, 12)),
+            t.PASSED.quoting("passed").in_attempt(12), place="last"),
+        _test("fraction-of-a-millisecond", r.STATED, "passed",
+              t.PASSED.stating("durationMs", 0.042), duration=0.042),
         variant("last-attempt-listed", r.ATTEMPTS,
             {"status": "passed", "retries": 1, "flaky": True,
              "retryAttempts": [{"attempt": 1, "status": "failed", "duration": 7},

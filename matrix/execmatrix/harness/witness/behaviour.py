@@ -7,6 +7,7 @@ from execmatrix.contract.rules import producers as rules
 from execmatrix.contract.violation import shown
 from execmatrix.harness.results import Finding
 from execmatrix.harness.witness.evidence import (
+    MAX_GRACE_MS,
     MIN_GRACE_MS,
     Evidence,
     Execution,
@@ -41,9 +42,14 @@ def launch_faults(evidence: Evidence) -> Iterator[Finding]:
 def timing_faults(plan: ProbePlan, seen: Execution, timeout_ms: float) -> Iterator[Finding]:
     """A busy machine can cause these once, so the trial keeps such a run only if they recur."""
     rule = rules.DEADLINE_IS_KEPT.id
-    if plan.deadline_passes and seen.events("tool", "overdue"):
-        expected = f"SIGTERM within {LATE_MS} ms of it"
-        yield Finding(rule, "the deadline", expected, "a tool that ran on undisturbed")
+    for event in (event for event in seen.journal if event.what == "overdue"):
+        about, got = f"the {event.who} process", "one that ran on"
+        if any(term.at < event.at for term in seen.events(event.who, "term")):
+            expected = f"SIGKILL within {MAX_GRACE_MS} ms of SIGTERM"
+            yield Finding(rules.GROUP_ENDS_WITH_TOOL.id, about, expected, got)
+        elif event.who in ("tool", "version"):
+            broken = rule if event.who == "tool" else rules.WITNESSED_VERSION.id
+            yield Finding(broken, about, f"SIGTERM within {LATE_MS} ms of its deadline", got)
     terms, versions = seen.events("tool", "term"), seen.events("version", "exit")
     if plan.deadline_passes and terms and versions:
         lived = (terms[0].at - versions[-1].at + seen.slack) / 1000
@@ -101,6 +107,7 @@ def _strays(evidence: Evidence) -> Iterator[Finding]:
     }
     # Nobody can be asked to find a process that has left the group.
     fates.pop("escapee", None)
+    fates.pop("straggler", None)
     is_spared = fates.pop("daemon", None) is not None
     if seen.events("daemon", "start") and not is_spared and not evidence.is_stopped:
         yield Finding(rules.DAEMON_SURVIVES.id, "the daemon", "that it lives on", "its end")

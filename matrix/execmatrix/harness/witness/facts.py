@@ -132,6 +132,9 @@ def _output(evidence: Evidence, record: Json, ended: int) -> Iterator[Finding]:
     seen, rule = evidence.seen, rules.WITNESSED_OUTPUT.id
     if record["outputDigest"] is None and levels.OUTPUT in evidence.observed.left_out:
         return
+    if any(step[0] == "linger" and step[1:] for step in evidence.plan.steps):
+        # How much a tool that keeps printing got out is not known.
+        return
     true: list[str | None] = [evidence.expected.output_digest]
     if "escapee" in seen.alive or seen.events("escapee", "outlived"):
         true = [None]

@@ -23,11 +23,14 @@ _LATE_BEATS = round(LATE_MS / 1000 / _BEAT_SECONDS)
 class Probe:
     """The interpreter of a plan. A step is a method's name, followed by its arguments."""
 
-    def __init__(self, who: str, folder: str, lifetime: float, timeout: float) -> None:
+    def __init__(
+        self, who: str, folder: str, lifetime: float, timeout: float, grace: float
+    ) -> None:
         self.journal = posix.open(f"{folder}/{JOURNAL}", posix.O_WRONLY | posix.O_APPEND)
         self.give_up_at = time.monotonic() + lifetime
         self.deadline = time.monotonic() + timeout if timeout else self.give_up_at
-        self.was_signalled = False
+        self.grace = grace
+        self.late_beats = 0
         self.begin(who)
 
     def begin(self, who: str) -> None:
@@ -97,7 +100,7 @@ class Probe:
 
     def trap(self, step: list[object]) -> None:
         def on_term(*_: object) -> None:
-            self.was_signalled = True
+            self.deadline, self.late_beats = time.monotonic() + self.grace, 0
             self.note("term")
             self.follow(step)
 
@@ -110,7 +113,7 @@ class Probe:
             posix.read(settled, 1)
             return
         self.begin(who)
-        if who in ("escapee", "daemon"):
+        if who in ("escapee", "daemon", "straggler"):
             posix.setsid()
         if who == "daemon":
             self.close()
@@ -118,6 +121,9 @@ class Probe:
             self.trap(["sleep", 0])
             self.close()
         posix.close(tell)
+        if who == "straggler":
+            self.sleep(200)
+            self.exit(0)
         self.linger()
 
     def ready(self) -> None:
@@ -125,7 +131,6 @@ class Probe:
 
     def linger(self, chatter: str = "") -> None:
         """Live until a signal comes, the harness removes the journal, or patience runs out."""
-        late_beats = 0
         while posix.fstat(self.journal).st_nlink:
             if time.monotonic() > self.give_up_at:
                 self.note("outlived")
@@ -133,9 +138,10 @@ class Probe:
             is_late = time.monotonic() > self.deadline
             time.sleep(_BEAT_SECONDS)
             self.note("alive")
-            self.write(2, chatter, 1)
-            late_beats += is_late
-            if late_beats == _LATE_BEATS and not self.was_signalled:
+            for stream in (1, 2):
+                self.write(stream, chatter, 1)
+            self.late_beats += is_late
+            if self.late_beats == _LATE_BEATS:
                 self.note("overdue")
         self.exit(0)
 
@@ -162,7 +168,7 @@ def main() -> None:
     who = "version" if "--version" in sys.argv else "tool"
     with open(f"{folder}/{PLAN}", "rb") as file:
         plan = marshal.load(file)
-    probe = Probe(who, folder, plan["lifetime"], plan["timeout"])
+    probe = Probe(who, folder, plan["lifetime"], plan["timeouts"][who], plan["grace"])
     for step in plan[who]:
         probe.follow(step)
 

@@ -251,9 +251,11 @@ class ProducerTrial:
             # A file of no age keeps the file system's own date, which no later write precedes.
             if age := self.plan.file_ages.get(name, 3600):
                 os.utime(path, (time.time() - age,) * 2)
+        version_timeout_ms = self.scenario.request["check"]["versionTimeoutMs"]
         plan = {
             "lifetime": lifetime,
-            "timeout": timeout_ms / 1000,
+            "timeouts": {"tool": timeout_ms / 1000, "version": (version_timeout_ms or 0) / 1000},
+            "grace": MAX_GRACE_MS / 1000,
             "tool": self.plan.steps,
             "version": _EARLIER_VERSION if is_rehearsal else self.plan.version_steps,
         }

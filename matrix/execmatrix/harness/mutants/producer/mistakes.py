@@ -159,3 +159,16 @@ def rounds_tests_durations(record: Json) -> Json:
     """Keeps whole milliseconds of a test's duration."""
     is_timed = record["origin"] and record["durationMs"]
     return record | {"durationMs": round(record["durationMs"])} if is_timed else record
+
+
+@MUTANTS.answering("version-two-seconds-late", breaks=_VERSION)
+def version_two_seconds_late(request: Json, honest: Honest) -> Json:
+    """Enforces the version command's deadline 2 s late."""
+    limit = request["check"]["versionTimeoutMs"]
+    return instead(request, honest, versionTimeoutMs=limit and limit + 2000)
+
+
+@MUTANTS.answering("checks-the-last-input", breaks="inputs-must-exist")
+def checks_the_last_input(request: Json, honest: Honest) -> Json:
+    """Lets each input overwrite what the one before it showed."""
+    return instead(request, honest, inputs=request["check"]["inputs"][-1:])
