@@ -34,7 +34,8 @@ add(
     place=0,
 )
 for (label, stray), (place, where) in product(
-    {"other": "{1}", "last-digit": "{0}b", "null": None}.items(), enumerate(PLACES)
+    {"other": "{1}", "last-digit": "{0}b", "longer": "{0}a-dirty", "null": None}.items(),
+    enumerate(PLACES),
 ):
     text = f"The {where} pass is not for the demanded revision ({label})."
     add(

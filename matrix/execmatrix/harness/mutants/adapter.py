@@ -74,7 +74,7 @@ _FALSEHOODS: tuple[tuple[str, Rule, str, Callable[[Any], Any]], ...] = (
     ("names-in-ascii", rules.SUBJECT_AS_NAMED, "subject.id", lambda name: ascii(name)[1:-1]),
     ("respells-the-word", rules.ORIGIN_TRACEABLE, "origin.value", lambda w: w and w.upper()),
     ("fresh-ids", rules.DERIVED_RESULT_IDS, "resultId", lambda id: f"{id}-{next(_calls)}"),
-    ("ids-by-position", rules.DERIVED_RESULT_IDS, "resultId", lambda id: id.rpartition("-")[2]),
+    ("ids-by-position", rules.DERIVED_RESULT_IDS, "resultId", lambda id: id.rpartition(":")[2]),
     ("everything-is-required", rules.EXPECTED_FAILURE_OPTIONAL, "required", lambda _: True),
     ("declared-is-real", rules.ARTIFACT_STATUS_AS_STATED, "artifactStatus",
      lambda status: status.replace("synthetic", "real")),
