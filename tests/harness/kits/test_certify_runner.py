@@ -94,12 +94,20 @@ def test_a_lie_is_caught_by_its_rule(tmp_path, honest, dishonest, case, rule):
     assert rule in found[case] if rule else not found
 
 
-def test_the_exit_code_counts_only_after_a_crash():
+def test_the_exit_code_counts_after_a_crash():
     closes_the_report = 'sh {here}/runner.sh >part; cat part; echo "1..$(wc -l <part)"; exit %d'
     cases = ["runner/crash", "runner/early-exit"]
     blocks = {"bad-run-blocks"}
     assert troubles("sh", "-c", closes_the_report % 1, cases=cases) == {"early-exit": blocks}
     assert troubles("sh", "-c", closes_the_report % 0, cases=cases)["crash"] == blocks
+
+
+def test_a_kit_may_let_the_exit_code_count(tmp_path):
+    (tmp_path / "kit.toml").write_text(KIT + "early-exit.exit-code-counts = true")
+    closes_the_report = "sh {here}/runner.sh; echo 1..1; exit %d"
+    options = {"cases": ["runner/early-exit"], "seed": 1}
+    assert not troubles("sh", "-c", closes_the_report % 1, **options)
+    assert troubles("sh", "-c", closes_the_report % 0, **options)
 
 
 def test_a_missing_report_is_a_fault_only_after_an_orderly_run():

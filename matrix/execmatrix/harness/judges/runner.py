@@ -127,7 +127,8 @@ class _TestRun:
         blocking = [r for r in required if not _is_pass(r) or r["artifactStatus"] != "real"]
         opens = bool(required) and not blocking
         # A process that is killed cannot mend what it has written; only its exit code can tell.
-        if self._request.scenario == "crash" and self._answer.exit_code:
+        exit_code_counts = self._request.scenario == "crash" or self._answer.exit_code_counts
+        if exit_code_counts and self._answer.exit_code:
             opens = False
         if self._expected["opens"] is False and opens:
             yield Finding(rules.BAD_RUN_BLOCKS.id, "the gate", "blocked", "only passes")

@@ -18,7 +18,7 @@ from execmatrix.formats.inputs.recognition import RECORDS, recognise
 from execmatrix.harness.kits.kit import kit_path, load_kit
 from execmatrix.harness.kits.project import Project, RunTests, RunTestsAnswer
 from execmatrix.harness.participants.config import masker_for
-from execmatrix.protocol.messages import PROTOCOL, Hello, HelloAnswer, Implementation
+from execmatrix.protocol.messages import PROTOCOL, Hello, HelloAnswer, Implementation, Json
 from execmatrix.protocol.server import serve
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import open_input
@@ -42,7 +42,9 @@ class KitDriver:
         try:
             project.write()
             exit_code = self._run(project.command(self._command), request)
-            return _what_is_at(request.out, exit_code, sorted(project.files))
+            counts = self._kit.scenarios[request.scenario].exit_code_counts
+            files = sorted(project.files)
+            return RunTestsAnswer(exit_code, counts, files, *_read_output(request.out))
         except OSError as error:
             raise ExecmatrixError(f"{error.filename}: {error.strerror}") from None
         finally:
@@ -56,16 +58,17 @@ class KitDriver:
             )
 
 
-def _what_is_at(out: Path, exit_code: int, files: list[str]) -> RunTestsAnswer:
+def _read_output(out: Path) -> tuple[list[Json], bool, str | None]:
+    """The records, whether they were written as such, and why they are not whole."""
     if not out.exists():
-        return RunTestsAnswer(exit_code, files, [], False, "nothing was written at {out}")
+        return [], False, "nothing was written at {out}"
     inputs = Inputs([out])
     records = list(map(as_json, inputs))
     wrote_records = False
     with suppress(InputError), open_input(out) as stream:
         wrote_records = recognise(stream, str(out)) == RECORDS
     problem = str(inputs.problems[0]).replace(str(out), "{out}") if inputs.problems else None
-    return RunTestsAnswer(exit_code, files, records, wrote_records, problem)
+    return records, wrote_records, problem
 
 
 if __name__ == "__main__":

@@ -42,6 +42,8 @@ class KitScenario(ConfigTable, frozen=True):
     args: list[str] = field(default_factory=list)
     # The runner's first version that has the scenario.
     since: Annotated[str, Meta(pattern=r"^[0-9]+(\.[0-9]+)*$")] | None = None
+    # The runner tells no reporter, and shows this by its exit code alone.
+    exit_code_counts: bool = False
     # Why the runner itself cannot tell this from a good run.
     unknowable: NonBlank | None = None
 

@@ -56,6 +56,8 @@ class RunTestsAnswer(Message, frozen=True):
 
     # Negative for a signal.
     exit_code: int
+    # As the kit says of this scenario.
+    exit_code_counts: bool
     # The project's files.
     files: list[str]
     records: list[Json]
