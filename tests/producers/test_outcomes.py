@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from execmatrix import gate
 from execmatrix.contract.records import ENCODER
-from execmatrix.contract.rules.consumers import DIRTY_TREE
+from execmatrix.contract.rules.consumers import DIRTY_TREE, EDITED_TREE
 from execmatrix.producers.provenance import version_in
 from execmatrix.producers.run import run_checks
 from execmatrix.support.errors import ExecmatrixError
@@ -141,7 +142,9 @@ def test_the_revision_is_head_and_changes_to_it_are_a_limitation(run):
     subprocess.run([*git, "add", "a"], check=True)
     subprocess.run([*git, "commit", "-qm", "a", "--no-gpg-sign"], check=True)
     head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
-    (clean,), (dirty,) = run("echo 2 > a", output="untracked.jsonl"), run(["true"])
+    (clean,) = run(["true"], output="untracked.jsonl")
+    (editing,), (dirty,) = run("echo 2 > a"), run(["true"])
+    assert not gate([editing], revision=head)
     assert (clean.subject.revision, clean.limitations) == (head, ())
     assert dirty.subject.revision == head
     assert "differed" in dirty.limitations[0]
@@ -161,7 +164,7 @@ def checkout():
 def test_an_edit_by_an_earlier_check_counts_but_the_runs_own_output_does_not(checkout):
     Path("c.toml").write_text('check = [{ command = "cp c.toml a" }, { command = "true" }]')
     records = run_checks("c.toml", output="out.jsonl", quiet=True)
-    assert [record.limitations for record in records] == [(), (DIRTY_TREE,)]
+    assert [record.limitations for record in records] == [(EDITED_TREE,), (DIRTY_TREE,)]
 
 
 def test_a_checkout_that_another_user_owns_is_said_to_be(run, checkout, monkeypatch):

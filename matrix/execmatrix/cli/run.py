@@ -55,7 +55,12 @@ def _clear(output: str, _other_words: Sequence[str]) -> None:
 @_exit_option("--fail-exit", "that the check failed")
 @_exit_option("--error-exit", "that the tool broke")
 @_exit_option("--skip-exit", "that the tool declined")
-@_text_option("--report", metavar="FILE", help="A report that the tool will write.")
+@click.option(
+    "--report",
+    metavar="PATH",
+    multiple=True,
+    help="A report that the tool will write, a folder of them, or a pattern. Repeat for more.",
+)
 @_text_option("--format", metavar="NAME", help="The format of that report, or else of the output.")
 @_text_option("--profile", metavar="NAME", help="A tool's profile, a .toml file, loop or none.")
 @click.option(
@@ -103,7 +108,12 @@ def command(
     output = _file_of(output)
     with opened_run(output, STDOUT if output else STDERR) as runner:
         runner.refuse_as_output(policy, checks)
-        if {"-o", "--output"} & {revision, *options.values(), *options["inputs"]}:
+        if {"-o", "--output"} & {
+            revision,
+            *options.values(),
+            *options["inputs"],
+            *options["report"],
+        }:
             raise click.UsageError("the option before -o has no value")
         if bool(words) == bool(checks):
             raise click.UsageError("give either a command after --, or --checks FILE")

@@ -6,7 +6,7 @@ from typing import Literal, Protocol, runtime_checkable
 from execmatrix.contract.io.reader import SeenIds, taken_id
 from execmatrix.contract.io.writer import batched
 from execmatrix.contract.records import Record
-from execmatrix.contract.rules.consumers import DIRTY_TREE
+from execmatrix.contract.rules.consumers import DIRTY_TREE, EDITED_TREE
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.support.errors import InputError
 
@@ -99,4 +99,5 @@ def mismatch(record: Record, revision: str) -> Literal["other-revision", "edited
     """Why the record is no evidence for the revision, if it is none."""
     if record.subject.revision != revision:
         return "other-revision"
-    return "edited-tree" if DIRTY_TREE in record.limitations else None
+    is_edited = DIRTY_TREE in record.limitations or EDITED_TREE in record.limitations
+    return "edited-tree" if is_edited else None

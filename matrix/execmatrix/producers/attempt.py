@@ -1,6 +1,7 @@
 """One attempt at one check: the contract's table for producers, from top to bottom."""
 
 import errno
+from collections.abc import Callable
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -10,13 +11,15 @@ from msgspec.structs import replace
 
 from execmatrix.contract.classification import (
     EXIT_ZERO_MEANS_PASS,
+    INCOMPLETE,
     NO_CHECKS,
     PASSED,
     Classification,
     exactly,
     one_of,
 )
-from execmatrix.contract.records import Record, Tool
+from execmatrix.contract.records import Record, Subject, Tool
+from execmatrix.contract.rules.consumers import EXPLAINED
 from execmatrix.contract.rules.producers import CRASH_SIGNALS
 from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.formats.base.markers import FAILED, UNTROUBLED
@@ -24,7 +27,7 @@ from execmatrix.producers.checks.check import FRESH_REPORT, Check, Machine
 from execmatrix.producers.hooks.folder import EventFolder
 from execmatrix.producers.process.signals import StopEvent
 from execmatrix.producers.process.supervise import (
-    STDERR,
+    STDOUT,
     LaunchError,
     Listener,
     ProcessResult,
@@ -40,6 +43,7 @@ from execmatrix.producers.provenance import (
 )
 from execmatrix.producers.record_builder import RecordBuilder
 from execmatrix.producers.spool import RecordSpool
+from execmatrix.producers.staleness import Launch
 from execmatrix.support.errors import InputError
 from execmatrix.support.process import DEVNULL
 
@@ -64,11 +68,18 @@ class Attempt:
         self._stop = stop
         self._builder = RecordBuilder(check, configuration)
         self._seen_markers: set[str] = set()
-        self._stderr_tail = b""
+        self._tails: dict[int, bytes] = {}
+        self._seen: SeenRunners | None = None
         # Whether something passed, and neither an entry nor the ending shows trouble.
         self.has_passed = False
 
-    def produce(self, echo: Listener | None = None, stdin: int = DEVNULL) -> RecordSpool:
+    def produce(
+        self,
+        echo: Listener | None = None,
+        stdin: int = DEVNULL,
+        edits: Callable[[], tuple[str, ...]] = tuple,
+    ) -> RecordSpool:
+        """`edits` tells, once the tool has ended, what must be said of the checkout."""
         check = self._check
         if obstacle := self._unmet_precondition():
             return RecordSpool([obstacle])
@@ -80,21 +91,19 @@ class Attempt:
                 exactly("cancelled", "planned"), "told to stop before the launch"
             )
         with ExitStack() as cleanup:
-            command, file, spare = check.command, None, None
-            events = EventFolder(check.hooks != "off", cleanup)
-            if check.report:
-                from execmatrix.producers.tool_report import ReportFile  # Slow to import.
-
-                file = ReportFile(check.report, check.folder, cleanup)
-                if check.report.path is None:
-                    command = [word.replace(FRESH_REPORT, str(file.place)) for word in command]
-                    spare = file.place if check.hooks == "named" else None
+            command, spare = check.command, None
+            events, launch = EventFolder(check.hooks != "off", cleanup), Launch()
+            files = self._report_files(cleanup)
+            if check.report and check.report.path is None:
+                command = [word.replace(FRESH_REPORT, str(files[0].place)) for word in command]
+                spare = files[0].place if check.hooks == "named" else None
 
             def listen(stream: int, data: bytes) -> None:
-                if stream == STDERR and check.markers:
-                    self._listen_for_markers(data)
-                if file:
-                    file.listen(stream, data)
+                self._listen_for_markers(stream, data)
+                if stream == STDOUT and check.hooks == "wrapped":
+                    events.listen(data)
+                if files:
+                    files[0].listen(stream, data)
                 if echo:
                     echo(stream, data)
 
@@ -110,39 +119,57 @@ class Attempt:
                 )
             except LaunchError as error:
                 return self._single_record(*self._failed_launch(error.__cause__))
+            self._builder.limitations += edits()
             # The spare report is written only by a runner that no listener got into.
-            seen = None if spare and spare.exists() else self._seen_runners(events.files())
-            if check.listener_tells_version and seen:
-                self._builder.tool = replace(self._builder.tool, version=seen.last.tool.version)
+            if not (spare and spare.exists()):
+                self._seen = self._seen_runners(events, launch)
+            seen, tool = self._seen, self._builder.tool
+            if seen and (check.listener_tells_version or (check.is_runner and not tool.version)):
+                self._builder.tool = replace(tool, version=seen.last.tool.version)
             elif check.listener_tells_version:
                 self._probe_version()
-            return self._judged(result, file, seen)
+            return self._judged(result, files, seen)
 
-    def _seen_runners(self, files: list[Path]) -> "SeenRunners | None":
-        if not files:
+    def _report_files(self, cleanup: ExitStack) -> "list[ReportFile]":
+        if not (report := self._check.report):
+            return []
+        from execmatrix.producers.tool_report import ReportFile  # Slow to import.
+
+        places = [report._replace(path=path) for path in report.paths] or [report]
+        return [ReportFile(place, self._check.folder, cleanup) for place in places]
+
+    def _seen_runners(self, events: EventFolder, launch: Launch) -> "SeenRunners | None":
+        files = events.files()
+        tools = events.build_tools() if self._check.hooks == "wrapped" else []
+        if not (files or tools):
             return None
         from execmatrix.producers.hooks.reading import SeenRunners  # Slow to import.
 
-        return SeenRunners(files, self._builder)
+        builds = []
+        if tools:
+            from execmatrix.producers.hooks.build_tools import build_tool_events
+
+            builds = [list(build_tool_events(*tool, self._check.folder, launch)) for tool in tools]
+        return SeenRunners(files, self._builder, builds)
 
     def _judged(
-        self, result: ProcessResult, file: "ReportFile | None", seen: "SeenRunners | None"
+        self, result: ProcessResult, files: "list[ReportFile]", seen: "SeenRunners | None"
     ) -> RecordSpool:
         hooks, code = self._check.hooks, result.exit_code
         if stopped := self._stopped(result):
             spool = self._single_record(*stopped)
-            if seen and hooks != "beside-report":
-                spool.extend(chain(seen.results(), seen.cut_off(*stopped)))
+            if seen is not None and hooks != "beside-report":
+                spool.extend(chain(seen.results(), seen.job_results(), seen.cut_off(*stopped)))
             return spool
         assert code is not None
         if seen is not None and hooks == "named":
             return self._named_runner(seen, code)
-        if seen and hooks == "wrapped":
+        if seen is not None and hooks == "wrapped":
             return self._wrapper(seen, code)
-        if not file:
+        if not files:
             return self._single_record(*self._exited(code))
-        spool = self._reported(file, code)
-        if seen:
+        spool = self._reported(files, code)
+        if seen is not None:
             self._add_closing_records(spool, seen, code)
         return spool
 
@@ -165,30 +192,54 @@ class Attempt:
         return spool
 
     def _wrapper(self, seen: "SeenRunners", code: int) -> RecordSpool:
-        """No test's failure explains its ending away: it may have had more to do after that."""
+        """The tests' records and the check's own, which a failed test spares only in a runner.
+
+        Any other command may have had more to do after that failure.
+        """
         builder, failures = self._builder, self._builder.failures
-        spool = RecordSpool(chain(seen.results(), seen.closing_records()))
+        spool = RecordSpool(chain(seen.results(), seen.job_results(), seen.closing_records()))
         classification, message = self._exited(code)
-        if classification.outcome == "pass":
-            classification = PASSED if builder.passes else NO_CHECKS
-            message = None if builder.passes else "a test runner was started, but no test passed"
-        elif classification is _UNDECLARED and not failures.unexplained(code):
+        is_runner = self._check.is_runner
+        runner = seen.last.start.runner if seen and is_runner else None
+        is_explained = bool(code) and not failures.unexplained(code, runner)
+        is_empty = seen and code in seen.last.table.empty_exits and not seen.has_results
+        if classification.outcome == "pass" and (seen or (is_runner and seen.has_listing)):
+            classification = PASSED if seen.has_pass else NO_CHECKS
+            message = None if seen.has_pass else "a test runner was started, but no test passed"
+        elif classification is _UNDECLARED and is_explained:
             if any(record.outcome == "fail" for record in spool):
                 classification, message = FAILED, f"exit code {code} after a failed test"
-        elif (
-            classification is _UNDECLARED and code in seen.last.table.empty_exits and not any(spool)
-        ):
+            else:
+                message = f"exit code {code} after the trouble that other records show"
+        elif classification is _UNDECLARED and is_empty:
             classification, message = NO_CHECKS, f"no test ran (exit code {code})"
-        spool.extend([builder.check_record(classification, message)])
-        self.has_passed = classification is PASSED and not failures.count
+        own = builder.check_record(classification, message)
+        is_failure = classification is _UNDECLARED or classification.outcome == "fail"
+        if runner and is_explained and is_failure and own.required:
+            own = replace(own, required=False, configuration=own.configuration | {EXPLAINED: True})
+        spool.extend([own])
+        self.has_passed = classification.outcome == "pass" and not failures.count
         return spool
 
     def _add_closing_records(self, spool: RecordSpool, seen: "SeenRunners", code: int) -> None:
-        """Such as that the run ended early, or failed outside its tests."""
-        if closing := list(seen.closing_records(code)):
+        """Such as that the run ended early, failed outside its tests or skipped a job."""
+        skipped = (record for record in seen.job_results() if record.reason.code == "declined")
+        if closing := [*skipped, *seen.closing_records(code)]:
             said = {(one.subject.id, one.reason.code) for one in spool if one.outcome != "pass"}
             spool.extend(one for one in closing if (one.subject.id, one.reason.code) not in said)
-            self.has_passed = False
+            self.has_passed &= all(one.outcome in UNTROUBLED for one in closing)
+
+    def answer_earlier_trouble(self, spool: RecordSpool, troubled: set[Subject]) -> None:
+        """A runner whose run broke in an earlier attempt gets a pass once it has ended cleanly.
+
+        Nothing else would tell a policy that forgives flaky checks. `troubled` is kept current.
+        """
+        runners = {judge.subject.id for judge in self._seen.judges()} if self._seen else set()
+        now = {record.subject for record in spool if record.subject.id in runners}
+        for subject in troubled - now if self.has_passed else ():
+            if subject.id in runners:
+                spool.extend([replace(self._builder.check_record(PASSED), subject=subject)])
+        troubled |= now
 
     @property
     def has_overrun(self) -> bool:
@@ -252,20 +303,20 @@ class Attempt:
         reason = exactly("spawn-denied" if isinstance(error, PermissionError) else "spawn-failed")
         return reason, f"{name} could not be started: {_strerror(error)}"
 
-    def _listen_for_markers(self, data: bytes) -> None:
-        text = self._stderr_tail + data
-        self._seen_markers.update(
-            marker for marker in self._check.markers if marker.encode() in text
-        )
-        self._stderr_tail = text[-1024:]
+    def _listen_for_markers(self, stream: int, data: bytes) -> None:
+        if markers := self._check.output_markers if stream == STDOUT else self._check.markers:
+            text = self._tails.get(stream, b"\n") + data
+            self._seen_markers.update(marker for marker in markers if marker.encode() in text)
+            self._tails[stream] = text[-1024:]
 
     def _marker(self, *, in_trouble: bool) -> tuple[Classification, str] | None:
         """A tool that broke may also say that it checked nothing; that explains nothing."""
-        for text, classification in self._check.markers.items():
+        markers = {**self._check.markers, **(self._check.output_markers if in_trouble else {})}
+        for text, classification in markers.items():
             if text in self._seen_markers and not (
                 in_trouble and classification.outcome in UNTROUBLED
             ):
-                return classification, f"the tool said: {text}"
+                return classification, f"the tool said: {text.strip()}"
         return None
 
     def _stopped(self, result: ProcessResult) -> tuple[Classification, str] | None:
@@ -292,8 +343,8 @@ class Attempt:
         marker = self._marker(in_trouble=True) if classification.outcome == "fail" else None
         return marker or (classification, f"exit code {code}")
 
-    def _reported(self, file: "ReportFile", code: int) -> RecordSpool:
-        from execmatrix.producers.tool_report import read_tool_report  # Slow to import.
+    def _reported(self, files: "list[ReportFile]", code: int) -> RecordSpool:
+        from execmatrix.producers.tool_report import malformed, read_tool_reports  # Slow to import.
 
         builder, classification = self._builder, self._check.exits.get(code)
         assert self._check.report
@@ -301,19 +352,20 @@ class Attempt:
         in_trouble = classification.outcome not in UNTROUBLED if classification else code != 0
         marker = self._marker(in_trouble=in_trouble)
         try:
-            spool = read_tool_report(file, builder, code)
+            spool = read_tool_reports(files, builder, code)
         except InputError as error:
             if classification and classification.outcome in ("skip", "unsupported", "tool-error"):
                 return self._single_record(*marker or (classification, f"exit code {code}{hint}"))
-            place = "" if error.line is None else f", at line {error.line},"
-            message = f"{error.name}{place} {error.problem} (exit code {code}){hint}"
-            return self._single_record(exactly("malformed-output"), message)
-        if marker and not builder.failures.count:
+            return self._single_record(*malformed(error, code, hint))
+        is_addition = marker is not None and marker[0] in self._check.output_markers.values()
+        if marker and not (builder.failures.count or is_addition):
             return self._single_record(*marker)
         # A failure in the report may be tolerated, so it must not stand for any other trouble.
         trouble = self._unexplained(code, classification)
-        if marker and marker[0].outcome not in (*UNTROUBLED, "fail"):
+        if is_addition or (marker and marker[0].outcome not in (*UNTROUBLED, "fail")):
             trouble = marker
+        elif not trouble and builder.failures.count and self._check.stops_early:
+            trouble = INCOMPLETE, f"{self._check.stops_early} may have kept tests from running"
         if trouble:
             spool.extend([builder.check_record(*trouble)])
         self.has_passed = bool(builder.passes) and not (trouble or builder.failures.count)

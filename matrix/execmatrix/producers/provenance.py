@@ -93,9 +93,14 @@ class Checkout(NamedTuple):
 
 
 def checkout_of(
-    folder: str, stop: StopEvent, revision: str | None = None, output: StrPath | None = None
+    folder: str,
+    reports: Sequence[str] = (),
+    *,
+    stop: StopEvent,
+    revision: str | None = None,
+    output: StrPath | None = None,
 ) -> Checkout:
-    """A stated revision goes before HEAD. A change to the run's own output is no edit."""
+    """A stated revision goes before HEAD. A change to the run's output or reports is no edit."""
     start = Path(folder).resolve()
     if not any(os.access(place / ".git", os.F_OK) for place in (start, *start.parents)):
         return Checkout(revision)
@@ -105,9 +110,11 @@ def checkout_of(
     for line in lines:
         if line.startswith(_COMMIT_LINE) and (commit := line[len(_COMMIT_LINE) :]).isalnum():
             revision = revision or commit
-    own = output and os.path.relpath(os.path.realpath(output), start)
+    written = [*filter(None, [output]), *(Path(folder, report) for report in reports)]
+    own = [os.path.relpath(os.path.realpath(path), start) for path in written]
     changed = (line for line in lines if line.startswith(_CHANGE_LINES))
-    is_dirty = any(line.split(" ", _FIELDS_BEFORE_PATH)[-1] != own for line in changed)
+    paths = (line.split(" ", _FIELDS_BEFORE_PATH)[-1] for line in changed)
+    is_dirty = any(path not in own for path in paths)
     return Checkout(revision, (DIRTY_TREE,) if revision and is_dirty else ())
 
 

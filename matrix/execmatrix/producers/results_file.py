@@ -5,8 +5,9 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, dropwhile
 from pathlib import Path
+from typing import BinaryIO
 
 from execmatrix.contract.classification import INCOMPLETE
 from execmatrix.contract.io.sequence import as_sequence, new_name, result_id
@@ -21,6 +22,7 @@ _ID_KEY = b'"resultId":"'
 _HEAD_BYTES = 256 * 1024
 _VERSIONS = ("execution-result/", "invocation-error/", "migration-unresolved/")
 _FIRST_WORDS = [f'{{"schemaVersion":"{version}' for version in _VERSIONS]
+_JSON_START = rb'(?:\xef\xbb\xbf)?\s*(?:[][{}",]|$)'
 # Before the first record: a byte order mark, an array's bracket, blank lines.
 _LEAD_IN = "\ufeff\ufffd[ \t\r\n"
 
@@ -120,12 +122,24 @@ def refuse_foreign_file(path: StrPath) -> None:
             blocks = iter(lambda: stream.read(_HEAD_BYTES), b"")
             head = next((block for block in blocks if block.strip(b"\0 \t\r\n")), b"")
             head += stream.read(_HEAD_BYTES)
+            is_of_records = _is_of_records(head.replace(b"\0", b"").decode(errors="replace"))
+            stream.seek(0)
+            has_text = is_of_records and _has_text_after_a_record(stream)
     except OSError as error:
         raise ExecmatrixError(f"{path}: cannot be read: {error.strerror}") from None
-    if not _is_of_records(head.replace(b"\0", b"").decode(errors="replace")):
+    if has_text or not is_of_records:
+        content = "other text after its records" if has_text else "no records"
         raise ExecmatrixError(
-            f"{path} holds no records, so it is not replaced; name another file, or delete this one"
+            f"{path} holds {content}, so it is not replaced; name another file, or delete this one"
         )
+
+
+def _has_text_after_a_record(stream: BinaryIO) -> bool:
+    """A line that no JSON of records begins with, however it is laid out or cut off."""
+    lines = (line.replace(b"\0", b"") for line in stream)
+    rest = dropwhile(lambda line: b'"schemaVersion"' not in line, lines)
+    next(rest, None)
+    return any(line[:1] != b"{" and not re.match(_JSON_START, line) for line in rest)
 
 
 def _is_of_records(head: str) -> bool:

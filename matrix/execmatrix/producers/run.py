@@ -36,7 +36,7 @@ class CheckOptions(TypedDict, total=False):
     folder: StrPath | None
     timeout: float | None
     profile: StrPath | None
-    report: StrPath | None
+    report: StrPath | Sequence[StrPath] | None
     format: str | None
     expect_answer: Answer | None
     threshold_ms: float | None
@@ -110,15 +110,13 @@ class Runner:
             raise ExecmatrixError(f"the revision {revision!r} is a placeholder")
         if jobs is not None and jobs < 1:
             raise ExecmatrixError(f"jobs is {jobs}, but must be 1 or more")
-        checks = [plan(check) for check in config.check]
+        checks = [self._apart_from_output(plan(check)) for check in config.check]
         _refuse_shared_reports(checks)
         for check in checks:
-            report = (
-                check.report.path if check.report and check.report.format != "records" else None
+            reports = (
+                check.report.paths if check.report and check.report.format != "records" else ()
             )
-            self.refuse_as_output(
-                *(Path(check.folder, file) for file in (*check.inputs, report) if file)
-            )
+            self.refuse_as_output(*(Path(check.folder, file) for file in (*check.inputs, *reports)))
         results = ResultsFile([check.subject for check in checks], self._output)
         self.has_begun = True
         results.begin()
@@ -138,6 +136,11 @@ class Runner:
         )
         return results
 
+    def _apart_from_output(self, check: Check) -> Check:
+        if not (check.report and self._output):
+            return check
+        return check._replace(report=check.report._replace(output=os.path.realpath(self._output)))
+
     def _job(self, check: Check, is_labelled: bool, stdin: bool) -> ScheduledCheck:
         job = ScheduledCheck(check)
         if self._stdout_to:
@@ -152,12 +155,12 @@ class Runner:
 def _refuse_shared_reports(checks: list[Check]) -> None:
     writers: dict[Path, Check] = {}
     for check in checks:
-        if check.enabled and check.report and check.report.path:
-            first = writers.setdefault(Path(check.folder, check.report.path).resolve(), check)
+        for path in check.report.paths if check.enabled and check.report else ():
+            first = writers.setdefault(Path(check.folder, path).resolve(), check)
             if first is not check:
                 raise ExecmatrixError(
                     f"{first.subject.id} and {check.subject.id} would both write "
-                    f"{check.report.path}, so one could be judged by the other's report"
+                    f"{path}, so one could be judged by the other's report"
                 )
 
 

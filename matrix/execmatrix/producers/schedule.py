@@ -3,12 +3,15 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from execmatrix.contract.classification import exactly
+from execmatrix.contract.records import Subject
+from execmatrix.contract.rules.consumers import DIRTY_TREE, EDITED_TREE
 from execmatrix.producers.attempt import Attempt
 from execmatrix.producers.checks.check import Check, Machine
 from execmatrix.producers.process.signals import StopEvent
@@ -23,6 +26,10 @@ from execmatrix.support.process import DEVNULL
 _RETRIED = ("fail", "timeout", "tool-error", "unresolved")
 _SAVE_SECONDS = 0.1
 _UNREACHED = "the run was told to stop before this check's turn"
+
+
+def _reports(check: Check) -> Sequence[str]:
+    return check.report.paths if check.report else ()
 
 
 class ScheduledCheck(NamedTuple):
@@ -40,7 +47,7 @@ class Schedule:
         self,
         jobs: Sequence[ScheduledCheck],
         machine: Machine,
-        read_checkout: Callable[[str], Checkout],
+        read_checkout: Callable[[str, Sequence[str]], Checkout],
         stop: StopEvent,
         results: ResultsFile,
     ) -> None:
@@ -52,7 +59,7 @@ class Schedule:
             results,
         )
         self._checkouts = {
-            folder: read_checkout(folder) for folder in {job.check.folder for job in jobs}
+            folder: read_checkout(folder, ()) for folder in {job.check.folder for job in jobs}
         }
         self._has_launched = False
         # Of the checks that have ended, whether each passed.
@@ -98,11 +105,11 @@ class Schedule:
         return None
 
     def _try_until_passed(self, index: int, job: ScheduledCheck) -> bool:
-        series = fresh_id()
+        series, troubled = fresh_id(), set[Subject]()
         for number in count(1):
             check = self._with_revision(job.check)
             configuration: dict[str, object] = {"attempt": number} if check.attempts > 1 else {}
-            if configuration and check.report:
+            if configuration and (check.report or check.hooks != "off"):
                 configuration["series"] = series  # Each attempt's report has another digest.
             if check.enabled and (why := self._blocker(check)):
                 unreached = RecordBuilder(check, configuration).check_record(
@@ -113,7 +120,9 @@ class Schedule:
             self._has_launched = True
             attempt = Attempt(check, self._machine, self._stop, configuration)
             with job.echo() as echo, job.stdin() as stdin:
-                records = attempt.produce(echo, stdin)
+                records = attempt.produce(echo, stdin, partial(self._edits, check))
+            if check.attempts > 1:
+                attempt.answer_earlier_trouble(records, troubled)
             again = number < check.attempts and any(
                 record.outcome in _RETRIED and record.reason.code != "expected-failure"
                 for record in records
@@ -128,10 +137,21 @@ class Schedule:
         """The check with its revision. What ran before it may have edited the checkout."""
         checkout = self._checkouts[check.folder]
         if self._has_launched and check.enabled and not self._blocker(check):
-            now = self._read_checkout(check.folder)
+            now = self._read_checkout(check.folder, _reports(check))
             checkout = checkout if self._stop.is_set else now
         subject = replace(check.subject, revision=checkout.revision)
         return check._replace(subject=subject, limitations=checkout.limitations)
+
+    def _edits(self, check: Check) -> tuple[str, ...]:
+        """What must be said once the check has ended: it may have edited what it then tested."""
+        if check.limitations or not check.subject.revision or self._stop.is_set:
+            return ()
+        now = self._read_checkout(check.folder, _reports(check))
+        is_edited = DIRTY_TREE in now.limitations or now.revision not in (
+            None,
+            check.subject.revision,
+        )
+        return (EDITED_TREE,) if is_edited else ()
 
     def _blocker(self, check: Check) -> str | None:
         if self._stop.is_set:

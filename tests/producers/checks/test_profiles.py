@@ -167,9 +167,9 @@ def test_a_faulty_profile_is_refused(run, text, complaint):
 )
 def test_a_loop_keeps_every_attempt(run, needed, options, outcomes):
     records = run(f"echo >> n; [ $(wc -l < n) = {needed} ]", fail_exit=[1], **options)
-    assert [(r.configuration, r.outcome) for r in records] == [
-        ({"attempt": number}, outcome) for number, outcome in enumerate(outcomes, 1)
-    ]
+    assert [(r.configuration["attempt"], r.outcome) for r in records] == list(
+        enumerate(outcomes, 1)
+    )
 
 
 def test_a_loop_keeps_the_tools_profile_and_does_not_repeat_a_failed_launch(run):

@@ -4,6 +4,9 @@ from execmatrix.contract.rules.rule import Rule
 
 # Consumers know this limitation by its words.
 DIRTY_TREE = "tracked files differed from this revision when the check began"
+EDITED_TREE = "tracked files differed from this revision when the check ended"
+# This key of `configuration` marks an optional failure that only repeats those of required tests.
+EXPLAINED = "explainedByTests"
 
 GATE_OPENS = Rule(
     "gate-opens",

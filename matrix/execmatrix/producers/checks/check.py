@@ -4,7 +4,7 @@ import os
 from collections.abc import Container, Mapping, Sequence
 from typing import Literal, NamedTuple, cast
 
-from execmatrix.contract.classification import Classification, exactly
+from execmatrix.contract.classification import INCOMPLETE, Classification, exactly
 from execmatrix.contract.records import Subject
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, STATUSES, ArtifactStatus, ReasonCode
 from execmatrix.support.config import normalize_word
@@ -31,6 +31,8 @@ FRESH_REPORT = "{report}"
 
 def declared(word: str) -> Classification:
     """What a status, or the reason code of one, says about a tool that was launched."""
+    if normalize_word(word) == "incomplete":
+        return INCOMPLETE
     reason = _USUAL_REASON.get(normalize_word(word), cast(ReasonCode, normalize_word(word)))
     if OUTCOME_OF_REASON.get(reason) not in STATUSES:
         raise ValueError(f"{word!r} is neither a status nor a reason code of one")
@@ -55,6 +57,13 @@ class ReportSpec(NamedTuple):
     keeps_kinds: bool = False
     # Entries with these words or reason codes are left out, as the user asked of the tool.
     hidden: frozenset[str] = frozenset()
+    # Files, folders and patterns beside `path`, and the run's own output, which is no report.
+    more_paths: tuple[str, ...] = ()
+    output: str | None = None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return () if self.path is None else (self.path, *self.more_paths)
 
 
 class Check(NamedTuple):
@@ -72,6 +81,10 @@ class Check(NamedTuple):
     report: ReportSpec | None = None
     # The tool's own words on standard error that explain a crash or belie a pass.
     markers: Mapping[str, Classification] = {}
+    # The same on standard output. They count only after a bad exit.
+    output_markers: Mapping[str, Classification] = {}
+    # The option by which the tool stops at a failure without saying what it left out.
+    stops_early: str | None = None
     attempts: int = 1
     enabled: bool = True
     needs: Sequence[str] = ()
@@ -80,6 +93,8 @@ class Check(NamedTuple):
     artifact_status: ArtifactStatus = "real"
     limitations: tuple[str, ...] = ()
     hooks: Hooks = "off"
+    # Whether the command is a test runner and no more, so that a failed test explains its exit.
+    is_runner: bool = False
     # Then the version is probed only afterwards, if no listener got in.
     listener_tells_version: bool = False
     # The ids of the checks that must have passed.

@@ -34,7 +34,7 @@ class CheckConfig(ConfigTable, frozen=True):
     folder: NonBlank = os.curdir
     timeout: Positive | None = None
     profile: NonBlank | None = None
-    report: NonBlank | None = None
+    report: NonBlank | tuple[NonBlank, ...] = ()
     format: NonBlank | None = None
     expect_answer: Answer | None = None
     threshold_ms: Positive | None = None
@@ -67,6 +67,10 @@ class CheckConfig(ConfigTable, frozen=True):
                 if (first := exits.setdefault(code, declared(status)).outcome) != status:
                     raise ValueError(f"exit code {code} is declared as {first} and as {status}")
         return exits
+
+    @property
+    def reports(self) -> tuple[str, ...]:
+        return (self.report,) if isinstance(self.report, str) else tuple(dict.fromkeys(self.report))
 
     @property
     def name(self) -> str:

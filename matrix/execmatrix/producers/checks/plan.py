@@ -59,6 +59,8 @@ def plan(config: CheckConfig) -> Check:
         exits={int(code): declared(word) for code, word in profile.exit.items()} | config.exits(),
         report=report,
         markers={text: declared(word) for text, word in profile.markers.items()},
+        output_markers={text: declared(word) for text, word in profile.output_markers.items()},
+        stops_early=next((word for word in after if word in profile.stops_early), None),
         attempts=config.attempts or profile.attempts,
         enabled=config.enabled,
         needs=config.needs,
@@ -66,6 +68,7 @@ def plan(config: CheckConfig) -> Check:
         required=config.required,
         artifact_status=config.artifact_status,
         hooks=hooks,
+        is_runner=profile.runner and tool_at is not None,
         listener_tells_version=hooks == "named"
         and tool_at is not None
         and not config.version_command,
@@ -107,6 +110,7 @@ def _report_of(
         recipe.file,
         # Those who ask for the JSON themselves get it.
         shown=recipe.shown if set(arguments).isdisjoint(recipe.arguments) else None,
+        more_paths=config.reports[1:],
         keeps_kinds=not (config.kind or profile.kind),
         hidden=frozenset(word for option in arguments for word in recipe.hides.get(option, ())),
     )
@@ -123,7 +127,7 @@ def _recipe_for(
         format = usual.format if usual.channel == "output" else None
         is_usual = all(option_value(arguments, o.split()) == v for o, v in usual.settings.items())
         hides = usual.hides if is_usual else {}
-        return ReportRecipe(format, path=config.report, naming=usual.naming, hides=hides), []
+        return ReportRecipe(format, path=config.reports[0], naming=usual.naming, hides=hides), []
     if not recipes:
         return ReportRecipe(channel="stdout") if config.format else None, []
     recipe, added = _follow(recipes, profile, arguments, config.folder)
@@ -164,9 +168,9 @@ def _follow(
 
 
 def _known_format(typed: str) -> str:
-    from execmatrix.formats.inputs.recognition import RECORDS  # Slow to import.
-    from execmatrix.formats.registry import FORMATS
+    from execmatrix.formats.registry import FORMATS, RECORDS, added_formats, is_format  # Slow.
 
-    if normalize_word(typed) not in (known := [*FORMATS, RECORDS]):
-        raise ExecmatrixError(f"there is no format {typed!r}; choose from {', '.join(known)}")
-    return normalize_word(typed)
+    if (name := normalize_word(typed)) != RECORDS and not is_format(name):
+        known = ", ".join([*FORMATS, *added_formats(), RECORDS])
+        raise ExecmatrixError(f"there is no format {typed!r}; choose from {known}")
+    return name

@@ -136,17 +136,21 @@ class Profile(ConfigTable, frozen=True):
     report: ReportRecipe | tuple[ReportRecipe, ...] = ()
     exit: Mapping[str, str] = {}
     markers: Mapping[NonBlank, str] = {}
+    output_markers: Mapping[NonBlank, str] = {}
+    stops_early: tuple[str, ...] = ()
     attempts: Attempts = 1
     wraps: bool = False
     hooks: bool | None = None
+    runner: bool = False
 
     def __post_init__(self) -> None:
         for code in self.exit:
             if not (code.isdecimal() and int(code) < 256):
                 raise ValueError(f"{code!r} is not an exit code")
-        for word in (*self.exit.values(), *self.markers.values()):
+        markers = (*self.markers.values(), *self.output_markers.values())
+        for word in (*self.exit.values(), *markers):
             declared(word)
-        if any(declared(word).outcome == "pass" for word in self.markers.values()):
+        if any(declared(word).outcome == "pass" for word in markers):
             raise ValueError("a marker cannot stand for a pass")
 
 
@@ -181,7 +185,8 @@ def _match(profile: Profile, command: Sequence[str]) -> ProfileMatch | None:
 def _candidates(command: Sequence[str]) -> Iterator[Profile]:
     yield from map(_load, sorted(USERS.glob("*.toml")))
     # Ours are parsed only if they mention the program, which keeps the start fast.
-    mentions = [f'"{Path(command[place]).name}' for place in tool_places(command)]
+    names = (Path(command[place]).name for place in tool_places(command))
+    mentions = [f'"{name.rstrip("0123456789.")}' for name in names]
     for path in sorted(BUILT_IN.iterdir()):
         text = path.read_text("utf-8")
         if any(mention in text for mention in mentions):
@@ -192,7 +197,7 @@ def _named(name: str) -> Profile:
     if name.lower().endswith(".toml") or "/" in name:
         return _load(Path(name))
     known = {path.stem: path for folder in (BUILT_IN, USERS) for path in folder.glob("*.toml")}
-    short = {stem.partition("-")[0]: path for stem, path in known.items()}
+    short = {stem.partition("-")[0]: known[stem] for stem in sorted(known, reverse=True)}
     if path := known.get(name) or known.get(name.lower()) or short.get(name.lower()):
         return _load(path)
     raise ExecmatrixError(

@@ -16,8 +16,9 @@ from execmatrix.contract.classification import (
     exactly,
 )
 from execmatrix.contract.io.sequence import new_name, result_id
-from execmatrix.contract.records import Record, Subject, Tool
+from execmatrix.contract.records import Reason, Record, Subject, Tool
 from execmatrix.contract.spelling import none_if_placeholder
+from execmatrix.contract.vocabulary import Kind
 from execmatrix.formats.base import markers
 from execmatrix.formats.exit_codes import Failures
 from execmatrix.producers.hooks.events import (
@@ -57,13 +58,14 @@ class EventJudge:
         self.is_withdrawn = False
         self.failures = Failures()
         self.count = 0
-        self.subject = Subject(sanitize_text(f"{start.runner} run"), "test", revision)
+        self.table = table_of(start.runner)
+        kind: Kind = "other" if self.table.runs_jobs else "test"
+        self.subject = Subject(sanitize_text(f"{start.runner} run"), kind, revision)
         self.tool = Tool(
             none_if_placeholder(sanitize_text(start.runner)),
             none_if_placeholder(sanitize_text(start.version or "")),
             None,
         )
-        self.table = table_of(start.runner)
         self._rows_for = cache(self.table.rows_for)
         folder = os.getcwd()  # noqa: PTH109
         self._relative = cache(lambda file: sanitize_text(os.path.relpath(file, folder)))
@@ -104,6 +106,10 @@ class EventJudge:
 
     def adopt(self, entry: Record) -> Record:
         """An entry of the runner's own report, under what the start mark says of the run."""
+        if entry.reason.message:
+            entry = replace(
+                entry, reason=Reason(entry.reason.code, self._mask(entry.reason.message))
+            )
         if entry.outcome == "pass" and self.start.options.get("dry-run"):
             return replace(self.record(*_DRY_RUN), subject=entry.subject)
         self.failures.add([entry])

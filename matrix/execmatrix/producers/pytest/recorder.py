@@ -77,7 +77,7 @@ class Recorder:
 
     def __init__(self, path: Path, config: "pytest.Config") -> None:
         self._journal = Journal(path, Subject("pytest run", "test", None))
-        checkout = checkout_of(str(config.invocation_params.dir), StopEvent(), output=path)
+        checkout = checkout_of(str(config.invocation_params.dir), stop=StopEvent(), output=path)
         start = StartEvent("pytest", pytest.__version__)
         masker = Masker([str(word) for word in config.invocation_params.args])
         self._judge = EventJudge(start, masker.mask, checkout.revision, checkout.limitations)

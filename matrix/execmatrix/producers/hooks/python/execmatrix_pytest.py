@@ -66,6 +66,7 @@ class _Starter:
     def pytest_cmdline_parse(self) -> None:
         with suppress(Exception):
             events = self._event_file()
+            events.hide_hooks()
             self._config.add_cleanup(events.close)
             Listener(self._config, events.write)
 
@@ -109,7 +110,7 @@ class Listener:
         _register(config, self, trylast=True)
         config.add_cleanup(self._end)
 
-    def _mark(self, **options: str) -> None:
+    def _mark(self, **options: str | bool) -> None:
         version = sys.modules["pytest"].__version__
         mark = {"runner": "pytest", "version": version, "time": self._started, "options": options}
         self._write({"event": "start", **mark})
@@ -118,8 +119,9 @@ class Listener:
         with self._guard:
             self.session = session
             prefix = getattr(self._config.option, "junitprefix", None)
-            if prefix:
-                self._mark(prefix=prefix)
+            is_rerun = bool(getattr(self._config.option, "lf", False))
+            if prefix or is_rerun:
+                self._mark(prefix=prefix or "", rerun=is_rerun)
             defaults = getattr(sys.modules.get("pytest_retry.configs"), "Defaults", None)
             self._retry_word = getattr(defaults, "RETRY_OUTCOME", "retried")
             # The plugin `flaky` holds back the call of an attempt that it repeats.

@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from typing import Any
 
 # A runner's module, and the file whose `install` is called once that module is loaded.
-LISTENERS = {"_pytest.config": "execmatrix_pytest.py"}
+LISTENERS = {
+    "_pytest.config": "execmatrix_pytest.py",
+    "unittest": "execmatrix_unittest.py",
+    "django.core.management": "execmatrix_unittest.py",
+    "robot.run": "execmatrix_robot.py",
+    "tox.execute.request": "execmatrix_jobs.py",
+    "tox.session.cmd.run.single": "execmatrix_jobs.py",
+    "nox.popen": "execmatrix_jobs.py",
+    "nox.sessions": "execmatrix_jobs.py",
+}
 EVENTS = "EXECMATRIX_EVENTS"
 
 
@@ -26,6 +35,7 @@ class Watcher:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
+        self._loaded: dict[str, dict[str, Any]] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in LISTENERS:
@@ -48,46 +58,53 @@ class Watcher:
 
     def _install(self, module: Any) -> None:
         try:
-            with open(os.path.join(self._folder, LISTENERS[module.__name__]), "rb") as stream:
-                code = compile(stream.read(), "<execmatrix>", "exec")
-            names: dict[str, Any] = {"__name__": "execmatrix_listener"}
-            exec(code, names)
-            names["install"](module, EventFile)
+            file = LISTENERS[module.__name__]
+            if file not in self._loaded:
+                with open(os.path.join(self._folder, file), "rb") as stream:
+                    code = compile(stream.read(), "<execmatrix>", "exec")
+                self._loaded[file] = {"__name__": "execmatrix_listener"}
+                exec(code, self._loaded[file])
+            self._loaded[file]["install"](module, EventFile)
         except Exception:
             pass
 
 
 class EventFile:
-    """One runner's events. While it is open, runners below this one find no folder to write to."""
+    """One runner's events. Once one is lost, none follows, and so no end mark."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: str | None = None) -> None:
         import json
 
-        self._folder = os.environ[EVENTS]
+        self.folder = os.environ[EVENTS]
         self._pid, self._getpid = os.getpid(), os.getpid
-        name = f"python-{os.urandom(8).hex()}.jsonl"
-        self._file = open(os.path.join(self._folder, name), "xb", buffering=0)  # noqa: SIM115
+        path = path or os.path.join(self.folder, f"python-{os.urandom(8).hex()}.jsonl")
+        self._file = open(path, "xb", buffering=0)  # noqa: SIM115
         self._encode = json.JSONEncoder(check_circular=False).encode
-        self._job = os.environ.get("TOX_ENV_NAME") or os.environ.get("NOX_CURRENT_SESSION")
-        del os.environ[EVENTS]
-        # Tests find the real programs.
-        self._path, shims = os.environ.get("PATH", ""), os.environ.get("EXECMATRIX_SHIMS")
-        if shims and self._path:
-            os.environ["PATH"] = self._path.replace(shims + os.pathsep, "")
+        self._hidden: dict[str, str] = {}
+
+    def hide_hooks(self) -> None:
+        """Until `close`, tests find the real programs, and their runners no folder to write to."""
+        import json
+
+        shims = os.environ.get("EXECMATRIX_SHIMS", "\0") + os.pathsep
+        ours = [(EVENTS, self.folder), ("PATH", shims)]
+        for name, value, _ in json.loads(os.environ.get("EXECMATRIX_VARIABLES", "[]")):
+            ours += [(name, value)] if self.folder.split(os.sep + "job-")[0] in value else []
+        for name, value in ours:
+            if value in os.environ.get(name, ""):
+                self._hidden.setdefault(name, os.environ[name])
+                rest = os.environ.pop(name).replace(value, "")
+                os.environ.update({name: rest} if rest else {})
 
     def write(self, event: dict[str, Any]) -> None:
-        if event["event"] == "start":
-            event["job"] = self._job
-        if self._getpid() == self._pid:  # A test may fork.
+        if self._getpid() == self._pid and not self._file.closed:  # A test may fork.
             line = (self._encode(event) + "\n").encode()
             try:
                 while line:
                     line = line[self._file.write(line) :]
             except OSError:
-                self._file.close()  # No end mark may follow a lost event.
+                self._file.close()
 
     def close(self) -> None:
-        os.environ[EVENTS] = self._folder
-        if self._path:
-            os.environ["PATH"] = self._path
+        os.environ.update(self._hidden)
         self._file.close()

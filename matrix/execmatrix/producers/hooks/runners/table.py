@@ -34,6 +34,8 @@ class RunnerTable(NamedTuple):
     subject: Callable[[str, StartEvent], str] = lambda test, _: test
     # Exit codes that say no more than that there was nothing to run.
     empty_exits: tuple[int, ...] = ()
+    # Its results are whole jobs, as tox's are, and no tests.
+    runs_jobs: bool = False
 
     def rows_for(self, word: str, phase: str | None) -> list[WordRow]:
         """Those that may fit, whatever the message. The last one always does."""

@@ -1,0 +1,116 @@
+"""The hook in tox 4 and nox. Each environment or session gets a folder of events of its own."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+from contextlib import suppress
+from functools import wraps
+from time import time
+from typing import Any, Callable
+
+_EVENTS = "EXECMATRIX_EVENTS"
+_job = threading.local()
+
+
+def install(module: Any, event_file: Callable[[str], Any]) -> None:
+    if module.__name__ == "tox.execute.request":
+        make = module.ExecuteRequest.__init__
+
+        @wraps(make)
+        def make_with_hooks(request: Any, *arguments: Any, **options: Any) -> None:
+            make(request, *arguments, **options)
+            request.env = _with_hooks(request.env)
+
+        module.ExecuteRequest.__init__ = make_with_hooks
+    elif module.__name__ == "nox.popen":
+        popen = module.popen
+
+        @wraps(popen)
+        def popen_with_hooks(*arguments: Any, **options: Any) -> Any:
+            if options.get("env"):
+                options["env"] = _with_hooks(options["env"])
+            return popen(*arguments, **options)
+
+        module.popen = popen_with_hooks
+    elif module.__name__ == "nox.sessions":
+        runner = module.SessionRunner
+        runner.execute = _as_job("nox", runner.execute, event_file, _nox_name, _nox_result)
+    else:
+        module.run_one = _as_job("tox", module.run_one, event_file, _tox_name, _tox_result)
+
+
+def _nox_name(session: Any) -> str:
+    return str(session.friendly_name)
+
+
+def _nox_result(result: Any) -> tuple[str, str | None]:
+    return result.status.name.lower(), result.reason and str(result.reason)
+
+
+def _tox_name(environment: Any) -> str:
+    return str(environment.conf.name)
+
+
+def _tox_result(result: Any) -> tuple[str, str | None]:
+    if result.skipped or not result.code:
+        return "skipped" if result.skipped else "success", None
+    return "ignored" if result.ignore_outcome else "failed", f"exit code {result.code}"
+
+
+def _with_hooks(variables: Any) -> Any:
+    """tox passes on few variables, and both let a job replace them."""
+    with suppress(Exception):
+        ours = {name: value for name, value in os.environ.items() if name.startswith("EXECMATRIX_")}
+        hooked = {**variables, **ours, _EVENTS: getattr(_job, "folder", None) or ours[_EVENTS]}
+        for name, value, separator in json.loads(ours["EXECMATRIX_VARIABLES"]):
+            if value not in hooked.get(name, ""):
+                hooked[name] = separator.join(filter(None, (value, hooked.get(name))))
+        return hooked
+    return variables
+
+
+def _as_job(
+    tool: str,
+    execute: Any,
+    event_file: Callable[[str], Any],
+    name_of: Callable[[Any], str],
+    result_of: Callable[[Any], tuple[str, str | None]],
+) -> Any:
+    @wraps(execute)
+    def execute_as_job(job: Any, *arguments: Any, **options: Any) -> Any:
+        events = None
+        with suppress(Exception):
+            name, folder = name_of(job), os.path.join(os.environ[_EVENTS], f"job-{_random()}")
+            os.mkdir(folder)
+            events = event_file(os.path.join(folder, "job.jsonl"))
+        if events is None:
+            return execute(job, *arguments, **options)
+        version = getattr(sys.modules[tool], "__version__", None)
+        began, test = time(), f"{tool}::{name}"
+        mark = {"runner": tool, "version": version, "time": began, "job": name}
+        events.write({"event": "start", **mark})
+        events.write({"event": "begin", "test": test})
+        _job.folder = folder
+        # A noxfile may start a runner itself.
+        if threading.current_thread() is threading.main_thread():
+            os.environ[_EVENTS] = folder
+        try:
+            result = execute(job, *arguments, **options)
+            with suppress(Exception):
+                word, message = result_of(result)
+                said = {"word": word, "message": message, "start": began, "stop": time()}
+                events.write({"event": "result", "test": test, **said})
+                events.write({"event": "end"})
+            return result
+        finally:
+            _job.folder, os.environ[_EVENTS] = None, events.folder
+            events.close()
+
+    return execute_as_job
+
+
+def _random() -> str:
+    return os.urandom(8).hex()

@@ -1,0 +1,20 @@
+"""How a tox environment ended."""
+
+from dataclasses import replace
+
+from execmatrix.contract.classification import EXIT_ZERO_MEANS_PASS, exactly, one_of
+from execmatrix.formats.base import markers
+from execmatrix.producers.hooks.runners.table import RunnerTable, WordRow
+
+_FAILED = one_of("fail", "tool-error")
+TABLE = RunnerTable(
+    (
+        WordRow("success", "", exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))),
+        WordRow("skipped", "", markers.SKIPPED),
+        WordRow("failed aborted", "", _FAILED),
+        WordRow(
+            "ignored", "", replace(_FAILED, required=False), text="{message}, which is ignored"
+        ),
+    ),
+    runs_jobs=True,
+)
