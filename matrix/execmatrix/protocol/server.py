@@ -1,7 +1,6 @@
 """The participant's side of the protocol: one request per line in, one answer per line out."""
 
 import os
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -25,17 +24,17 @@ Answerer: TypeAlias = Callable[[Any], object]
 def serve(answer: Answerer, request_type: object = Request) -> None:
     """Answer requests on standard input until it ends."""
     decoder = msgspec.json.Decoder(request_type)
-    # With PYTHONUNBUFFERED, a signal could cut a write to sys.stdout short.
-    output = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
-    for line in sys.stdin.buffer:
-        if line.isspace():
-            continue
-        try:
-            response = answer(decoder.decode(line))
-        except (msgspec.DecodeError, UnicodeDecodeError, ExecmatrixError) as error:
-            response = ErrorAnswer(str(error))
-        output.write(msgspec.json.encode(response) + b"\n")
-        output.flush()
+    # Descriptors of its own, since the commands that it calls take over the standard ones.
+    with os.fdopen(os.dup(0), "rb") as lines, os.fdopen(os.dup(1), "wb") as output:
+        for line in lines:
+            if line.isspace():
+                continue
+            try:
+                response = answer(decoder.decode(line))
+            except (msgspec.DecodeError, UnicodeDecodeError, ExecmatrixError) as error:
+                response = ErrorAnswer(str(error))
+            output.write(msgspec.json.encode(response) + b"\n")
+            output.flush()
 
 
 def introduce(

@@ -359,7 +359,7 @@ def adopt_orphans() -> None:
     Only Linux can. It changes the whole process, so it is for commands and never for a library
     call. Children that we inherited through `exec` would be taken for orphans, so they rule it out.
     """
-    if sys.platform == "linux" and not _has_children():
+    if sys.platform == "linux" and not _adopting.is_set() and not _has_children():
         with suppress(ImportError):
             import ctypes  # Slow to import.
 

@@ -44,6 +44,7 @@ class CheckConfig(ConfigTable, frozen=True):
     error_exit: ExitCodes = ()
     skip_exit: ExitCodes = ()
     version_command: Command | None = None
+    version_timeout: Positive | None = None
     inputs: tuple[NonBlank, ...] = ()
     needs: tuple[NonBlank, ...] = ()
     after: tuple[NonBlank, ...] = ()

@@ -1,54 +1,39 @@
-"""The consumer role."""
+"""The consumer role, through `execmatrix gate`, `claims` and `adapt`, which passes records on."""
+
+import tempfile
+from pathlib import Path
 
 import msgspec
 
-from execmatrix.consumers.claims.projection import Claim, project_claims
-from execmatrix.consumers.gate.evaluate import gate
-from execmatrix.consumers.gate.policy import Minimum, Policy, Toleration
-from execmatrix.contract.records import Record, as_json
-from execmatrix.contract.validate import parse_records
-from execmatrix.protocol import messages
+from execmatrix.protocol.commands import call
+from execmatrix.protocol.consumer_files import ConsumerFiles
+from execmatrix.protocol.messages import ClaimAnswer, Consume, ConsumeAnswer
+from execmatrix.support.config import current_day
 
 FORMATS = ()
 CAPABILITIES = ("claims", "revision", "policy")
 
 
-def answer(request: messages.Consume) -> messages.ConsumeAnswer:
-    records = records_of(request)
-    verdict = gate(
-        records,
-        expect=request.expected,
-        revision=request.revision,
-        policy=_policy(request.policy) if request.policy else None,
-        today=request.today,
-    )
-    claims = claims_of(request)
-    states = project_claims(records, claims, revision=request.revision, today=request.today)
-    return messages.ConsumeAnswer(
-        verdict.word,
-        list(map(as_json, records)),
-        {str(outcome): count for outcome, count in verdict.counts.items()},
-        [messages.ClaimAnswer(claim.id, claim.state) for claim in states],
-    )
+def answer(request: Consume) -> ConsumeAnswer:
+    with tempfile.TemporaryDirectory() as folder:
+        files = ConsumerFiles(request, Path(folder))
+        gate = call("gate", "--json", *files.gate, *files.inputs).require_exit(0, 1)
+        verdict = gate.json()
+        gate.require_exit(0 if verdict["verdict"] == "satisfied" else 1)
+        claims = _claims(files) if request.claims else []
+        records = call("adapt", *files.inputs).require_exit(0).records() if request.records else []
+    if current_day() != files.day:
+        return answer(request)
+    return ConsumeAnswer(verdict["verdict"], records, counted(request, verdict["counts"]), claims)
 
 
-def records_of(request: messages.Consume) -> list[Record]:
-    return parse_records(msgspec.json.encode(request.records), "records")
+def counted(request: Consume, counts: dict[str, int]) -> dict[str, int]:
+    """The counts without the record that a command makes for an empty file."""
+    return counts if request.records else counts | {"unresolved": counts["unresolved"] - 1}
 
 
-def claims_of(request: messages.Consume) -> list[Claim]:
-    return msgspec.convert(request.claims, list[Claim], from_attributes=True)
-
-
-def _policy(policy: messages.Policy) -> Policy:
-    return Policy(
-        tolerate=[
-            Toleration(
-                entry.outcome, entry.subject, entry.message, entry.reason_code, entry.expires
-            )
-            for entry in policy.tolerate
-        ],
-        optional=policy.optional,
-        minimum=[Minimum(entry.passes, entry.subject) for entry in policy.minimum],
-        flaky=policy.flaky,
-    )
+def _claims(files: ConsumerFiles) -> list[ClaimAnswer]:
+    done = call("claims", "--json", *files.claims, *files.revision, *files.inputs)
+    claims = done.require_exit(0, 1).json()["claims"]
+    done.require_exit(0 if all(claim["met"] for claim in claims) else 1)
+    return msgspec.convert(claims, list[ClaimAnswer])

@@ -1,55 +1,72 @@
-"""The producer role."""
+"""The producer role, through `execmatrix run --checks`."""
 
-import os
-import sys
-from contextlib import ExitStack
+import signal
+import tempfile
+from pathlib import Path
 
-from execmatrix.contract.classification import Classification
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
 from execmatrix.formats.registry import FORMATS as READABLE
-from execmatrix.producers.attempt import Attempt
-from execmatrix.producers.checks.check import Check, Machine, ReportSpec, declared
-from execmatrix.producers.process.signals import stop_on_signals
-from execmatrix.protocol.messages import ExitMeaning, Produce
+from execmatrix.protocol.commands import as_toml, call, parse_lines
+from execmatrix.protocol.messages import ExitMeaning, Json, Produce
 from execmatrix.support.errors import ExecmatrixError
 
 FORMATS = tuple(READABLE)
 CAPABILITIES = ()
 
-# After a stop the handlers stay until we exit: a second signal must not cost the answer.
-_lasting = ExitStack()
+_EXIT_KEYS = {
+    "pass": "pass-exit", "fail": "fail-exit", "tool-error": "error-exit", "skip": "skip-exit",
+}  # fmt: skip
 
 
-def answer(request: Produce) -> dict[str, object]:
-    environment = request.environment
-    machine = Machine(environment.capabilities, environment.network == "allowed")
-    with ExitStack() as stack:
-        stop = stack.enter_context(stop_on_signals())
-        records = list(Attempt(_check_of(request), machine, stop, {}).produce())
-        if stop.is_set:
-            _lasting.push(stack.pop_all())
-            # With its input at an end, the loop sends this answer and returns.
-            os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+def answer(request: Produce) -> Json:
+    revision = request.check.subject.revision
+    # `run` handles the signal while its tool runs. A second one must not cost the answer.
+    earlier = signal.signal(signal.SIGTERM, lambda *_: None)
+    with tempfile.TemporaryDirectory() as folder:
+        checks, results = Path(folder, "checks.toml"), Path(folder, "results.jsonl")
+        checks.write_bytes(_checks_file(request, Path(folder, "profile.toml")))
+        options = [f"--revision={revision}"] if revision else []
+        done = call("run", f"--checks={checks}", f"--output={results}", *options, as_process=False)
+        done.require_exit(0, 1)
+        records = parse_lines(results.read_text())
+    if all(record["reason"]["code"] != "cancelled" for record in records):
+        signal.signal(signal.SIGTERM, earlier)
+    required = [(r.get("status"), r["artifactStatus"]) for r in records if r["required"]]
+    done.require_exit(0 if set(required) == {("pass", "real")} else 1)
     return {"records": records}
 
 
-def _check_of(request: Produce) -> Check:
+def _checks_file(request: Produce, profile: Path) -> bytes:
     asked = request.check
-    return Check(
-        asked.subject,
-        asked.command,
-        asked.folder,
-        _seconds(asked.timeout_ms),
-        version_command=asked.version_command,
-        version_timeout=_seconds(asked.version_timeout_ms),
-        inputs=asked.inputs,
-        exits={meaning.code: _declared(meaning) for meaning in asked.exit_codes},
-        report=ReportSpec("file", asked.report.path, asked.report.format) if asked.report else None,
-        enabled=asked.enabled,
-        needs=asked.needs,
-        needs_network=asked.needs_network,
-        required=asked.required,
-        artifact_status=asked.artifact_status,
+    check: Json = {
+        "id": asked.subject.id,
+        "kind": asked.subject.kind,
+        "command": asked.command,
+        "folder": asked.folder,
+        "timeout": _seconds(asked.timeout_ms),
+        "version-command": asked.version_command,
+        "version-timeout": _seconds(asked.version_timeout_ms),
+        "inputs": asked.inputs,
+        "report": asked.report and asked.report.path,
+        "format": asked.report and asked.report.format,
+        "enabled": asked.enabled,
+        "needs": asked.needs,
+        "needs-network": asked.needs_network,
+        "required": asked.required,
+        "artifact-status": asked.artifact_status,
+        "profile": str(profile),
+    }
+    # Only a profile can give a reason, or say unsupported.
+    exits = {}
+    for meaning in asked.exit_codes:
+        if meaning.reason is None and meaning.status in _EXIT_KEYS:
+            check.setdefault(_EXIT_KEYS[meaning.status], []).append(meaning.code)
+        else:
+            exits[str(meaning.code)] = _declared(meaning)
+    profile.write_bytes(as_toml({"exit": exits}))
+    machine = request.environment
+    return as_toml(
+        {"capabilities": machine.capabilities, "network": machine.network, "check": [check]}
     )
 
 
@@ -57,7 +74,7 @@ def _seconds(milliseconds: float | None) -> float | None:
     return None if milliseconds is None else milliseconds / 1000
 
 
-def _declared(meaning: ExitMeaning) -> Classification:
+def _declared(meaning: ExitMeaning) -> str:
     if meaning.reason and OUTCOME_OF_REASON[meaning.reason] != meaning.status:
         raise ExecmatrixError(f"{meaning.reason} is no reason for {meaning.status}")
-    return declared(meaning.reason or meaning.status)
+    return meaning.reason or meaning.status

@@ -2,14 +2,18 @@
 
 import html
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from execmatrix.consumers.summary.model import Rendering, summarise
+from execmatrix.consumers.summary.model import Rendering
+from execmatrix.protocol.commands import call
+from execmatrix.protocol.consumer_files import ConsumerFiles
 from execmatrix.protocol.messages import ClaimAnswer, Consume, ConsumeAnswer
 from execmatrix.protocol.reference import consumer, dispatch
 from execmatrix.protocol.server import Answerer
@@ -57,14 +61,16 @@ def answering_from(rendering: Rendering) -> Answerer:
 
 
 def _answer(request: Consume, rendering: Rendering) -> ConsumeAnswer:
-    records, claims = consumer.records_of(request), consumer.claims_of(request)
-    summary = summarise(records, claims=claims, revision=request.revision, today=request.today)
-    text = summary.render(rendering)
+    with tempfile.TemporaryDirectory() as folder:
+        files = ConsumerFiles(request, Path(folder))
+        claims = [*files.claims, *files.revision] if request.claims else []
+        text = call("summary", f"--format={rendering}", *claims, *files.inputs).stdout
     if rendering == "json":
         document = msgspec.json.decode(text)
-        counts, states = document["counts"], document["claims"]
+        counts, states = document["counts"], document["claims"] or []
     else:
-        counts, states = _read(text, _LAYOUTS[rendering], [claim.id for claim in claims])
+        counts, states = _read(text, _LAYOUTS[rendering], [claim.id for claim in request.claims])
+    counts = consumer.counted(request, counts)
     return replace(
         consumer.answer(request), counts=counts, claims=msgspec.convert(states, list[ClaimAnswer])
     )

@@ -1,7 +1,6 @@
-"""The validator role."""
+"""The validator role, through `execmatrix validate` and `compare`."""
 
-from execmatrix.contract.compare import compare
-from execmatrix.contract.validate import validate
+from execmatrix.protocol.commands import call
 from execmatrix.protocol.messages import Compare, Json, Validate
 
 FORMATS = CAPABILITIES = ()
@@ -9,5 +8,9 @@ FORMATS = CAPABILITIES = ()
 
 def answer(request: Validate | Compare) -> Json:
     if isinstance(request, Validate):
-        return {"violations": [found.as_json() for found in validate(request.path)]}
-    return {"violations": [found.as_json() for found in compare(request.before, request.after)]}
+        done = call("validate", "--json", "--", request.path)
+    else:
+        done = call("compare", "--json", "--", request.before, request.after)
+    found: Json = done.require_exit(0, 1).json()
+    done.require_exit(1 if found["violations"] else 0)
+    return found

@@ -1,0 +1,178 @@
+"""The rows of `summary`: every count, listed record and claim of each rendering."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from execfixtures.case import Scenario
+from execfixtures.records import outcome_of
+from execfixtures.tables import NOT_REAL, OUTCOMES
+from execmatrix.harness.results import Finding
+from execmatrix.harness.rows.row import Row, Workspace, differing
+from execmatrix.harness.rows.scenarios import (
+    claim_cases,
+    distinct_records,
+    files_of,
+    is_real_pass,
+    outcome_cases,
+    scenario_row,
+)
+from execmatrix.harness.rows.verdicts import claim_lines, counts_due, tally_in
+from execmatrix.protocol.messages import Json
+
+_OUTCOME = "|".join(OUTCOMES)
+_MARK = re.compile("|".join([*NOT_REAL, "optional"]))
+# A subject that every rendering shows whole and as it is, but for Markdown's backslashes.
+_PLAIN = re.compile(r"[\w./:-]{1,60}", re.ASCII)
+
+
+class SummaryLayout(NamedTuple):
+    """Patterns for a rendering's parts, and how many records it lists at least.
+
+    `entry` captures outcome, marks, code and subject by name; `claim` is as for `claim_lines`.
+    """
+
+    headline: str
+    count: str
+    entry: str
+    claim: str
+    limit: int
+    unescape: Callable[[str], str] = str
+    lists_passes: bool = False
+
+
+_LAYOUTS: Mapping[str, SummaryLayout] = {
+    "terminal": SummaryLayout(
+        r"^[\d,]+ records?: .*",
+        rf"^  ({_OUTCOME}) +([\d,]+)(?:  \((.*)\))?$",
+        rf"^  (?P<outcome>{_OUTCOME}) / (?P<code>[a-z-]+)(?P<marks>[^:]*): (?P<subject>.*)",
+        r"^  ({state}) +(.*?)( \(not met\))?$",
+        40,
+    ),
+    "markdown": SummaryLayout(
+        r"^\*\*[\d,]+ records?: .*",
+        rf"^\| ({_OUTCOME}) \| ([\d,]+) \| (.*?) ?\|$",
+        rf"^\| (?P<outcome>{_OUTCOME})(?P<marks>[^|]*) \| (?P<code>[a-z-]+) \| (?P<subject>.*?) \|",
+        r"^\| ({state}) \| (.*?) \| (.*?) ?\| .*\|$",
+        100,
+        lambda text: text.replace("\\", ""),
+    ),
+    "html": SummaryLayout(
+        r"<h1>.*",
+        rf'<button data-outcome="({_OUTCOME})".*<span>\1</span><b>([\d,]+)</b><small>([^<]*)',
+        rf'^<tr data-outcome="(?P<outcome>{_OUTCOME})"[^>]*><td>(?P=outcome)(?P<marks>.*?)</td>'
+        r" <td>(?P<code>[a-z-]+)</td> <td><code>(?P<subject>[^<]*)",
+        r'^<tr data-state="({state})"[^>]*><td>\1</td><td><code>([^<]*).*\n(.*)',
+        5000,
+        html.unescape,
+        lists_passes=True,
+    ),
+}
+
+
+class ListedRecord(NamedTuple):
+    """What a summary says of one record."""
+
+    outcome: str
+    code: str
+    marks: tuple[str, ...]
+    subject: str
+
+
+def _marks(artifact: str, required: bool) -> tuple[str, ...]:
+    return (*([artifact] if artifact != "real" else []), *([] if required else ["optional"]))
+
+
+def _listed(found: Json) -> ListedRecord:
+    marks = _marks(found["artifactStatus"], found["required"])
+    return ListedRecord(outcome_of(found), found["reason"]["code"], marks, found["subject"]["id"])
+
+
+def _rendered(rendering: str, space: Workspace, scenario: Scenario) -> str:
+    files = files_of(scenario, space)
+    claims = [*files.claims, *files.revision] if files.claims else []
+    done = space.execmatrix("summary", f"--format={rendering}", *claims, *files.inputs)
+    return done.require_exit(0).stdout
+
+
+def _text(rendering: str, space: Workspace, scenario: Scenario) -> Iterator[Finding]:
+    layout, text = _LAYOUTS[rendering], _rendered(rendering, space, scenario)
+    records = distinct_records(scenario)
+    headline = "".join(re.findall(layout.headline, text, re.M)[:1])
+    yield from differing("eight-counts", "the headline", counts_due(scenario), tally_in(headline))
+    not_real = Counter(each["artifactStatus"] for each in records)
+    not_real.pop("real", None)
+    marked = tally_in(headline, _MARK.pattern)
+    yield from differing("never-raised-to-real", "the headline's marks", dict(not_real), marked)
+    due = {
+        outcome: (count, Counter(m for r in map(_listed, records) if r[0] == outcome for m in r[2]))
+        for outcome, count in scenario.expected["counts"].items()
+    }
+    counts = {
+        outcome: (int(count.replace(",", "")), Counter(tally_in(notes, _MARK.pattern)))
+        for outcome, count, notes in re.findall(layout.count, text, re.M)
+    }
+    yield from differing("eight-counts", "the counts and their marks", due, counts)
+    before, _, after = re.sub(r"\n(### )?Claims\n", "\0", text).partition("\0")
+    shown = [
+        ListedRecord(
+            found["outcome"],
+            found["code"],
+            tuple(_MARK.findall(found["marks"])),
+            layout.unescape(found["subject"]),
+        )
+        for found in re.finditer(layout.entry, before, re.M)
+    ]
+    to_list = [each for each in records if layout.lists_passes or not is_real_pass(each)]
+    yield from _listing(to_list, shown, layout.limit)
+    if scenario.request["claims"]:
+        yield from claim_lines(after or text, scenario, layout.claim)
+
+
+def _listing(records: list[Json], shown: list[ListedRecord], limit: int) -> Iterator[Finding]:
+    plain = {name for each in records if _PLAIN.fullmatch(name := each["subject"]["id"])}
+    due, got = (
+        Counter(each if each.subject in plain else each._replace(subject="") for each in listed)
+        for listed in (map(_listed, records), shown)
+    )
+    for invented in got - due:
+        yield Finding("no-conversion", "a listed record", "one that was given", str(invented))
+    if len(shown) < min(limit, len(records)):
+        yield Finding("no-dropped-record", "the list", str(list(due - got)), "none of them")
+
+
+def _json(space: Workspace, scenario: Scenario) -> Iterator[Finding]:
+    document = msgspec.json.decode(_rendered("json", space, scenario))
+    records = distinct_records(scenario)
+    yield from differing("eight-counts", "counts", scenario.expected["counts"], document["counts"])
+    breakdown = Counter[object]()
+    for part in document["breakdown"]:
+        breakdown[part["outcome"], _marks(part["artifactStatus"], part["required"])] += part["count"]
+    due = Counter((each.outcome, each.marks) for each in map(_listed, records))
+    yield from differing("eight-counts", "breakdown", due, breakdown)
+    shown = [
+        ListedRecord(
+            row["outcome"], row["code"], _marks(row["artifactStatus"], row["required"]), row["subject"]
+        )
+        for row in document["trouble"]
+    ]
+    trouble = [each for each in records if not is_real_pass(each)]
+    yield from _listing(trouble, shown, 5000)
+    omitted = len(trouble) - len(shown)
+    yield from differing("no-dropped-record", "troubleOmitted", omitted, document["troubleOmitted"])
+    lines = (
+        f"{claim['state']} {ascii(claim['id'])[1:-1]} {'met' if claim['met'] else 'not met'}"
+        for claim in document["claims"] or ()
+    )
+    yield from claim_lines("\n".join(lines), scenario, r"^({state}) (.*) (met|not met)$")
+
+
+def summary_rows() -> list[Row]:
+    cases = outcome_cases() + claim_cases()
+    rows = [scenario_row(f"summary-{name}", partial(_text, name), cases) for name in _LAYOUTS]
+    return [*rows, scenario_row("summary-json", _json, cases)]
