@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from execmatrix.cli import harness_options as shared
+from execmatrix.cli.output import complain
+from execmatrix.support.text import shorten
 
 
 @click.command("conformance", cls=shared.ReportingCommand)
@@ -12,6 +14,7 @@ from execmatrix.cli import harness_options as shared
 @click.option(
     "--only", "names", metavar="NAME", multiple=True, help="Only these rows; * is a wildcard."
 )
+@click.option("--fail-fast", is_flag=True, help="Stop at the first case that does not pass.")
 @shared.out_option
 @shared.seed_option
 @shared.patience_option
@@ -19,8 +22,8 @@ from execmatrix.cli import harness_options as shared
 def command(as_json: bool, **options: Any) -> None:
     """Run the whole matrix on freshly generated cases.
 
-    Every producer, adapter, consumer and validator gets its cases. Then each producer's and
-    adapter's records go through all consumers in turn.
+    Every command, profile, format and export gets its cases. Then each producer's and adapter's
+    records go through all consumers in turn. A row's first failure is printed at once.
 
     \b
     Example:
@@ -29,6 +32,5 @@ def command(as_json: bool, **options: Any) -> None:
     from execmatrix.harness.matrix import conformance
 
     shared.stop_like_ctrl_c()
-    shared.conclude(
-        conformance(**options), as_json, options["out"] and f"Reports: {options['out']}"
-    )
+    report = conformance(**options, on_failure=lambda line: complain(shorten(line, 300)))
+    shared.conclude(report, as_json, options["out"] and f"Reports: {options['out']}")

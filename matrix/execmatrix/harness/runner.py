@@ -54,13 +54,35 @@ class CaseRunner:
     Owns every session that it opens, so that an interrupt ends all of their processes.
     """
 
-    def __init__(self, seed: int, on_result: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self,
+        seed: int,
+        on_result: Callable[[], object] = lambda: None,
+        *,
+        on_trouble: Callable[[str, CaseResult], object] = lambda *_: None,
+        fail_fast: bool = False,
+    ) -> None:
         self.seed = seed
         self.on_result = on_result
+        self._on_trouble = on_trouble
+        self._fail_fast = fail_fast
+        self._has_failed = False
         self._sessions: set[Session] = set()
         self._idle: dict[Hashable, list[Session]] | None = None
         self._interrupted = False
         self._scenarios: dict[Case, Scenario] = {}
+
+    @property
+    def has_stopped(self) -> bool:
+        """Whether no further case is to start."""
+        return self._interrupted or (self._fail_fast and self._has_failed)
+
+    def note(self, row: str, result: CaseResult, *, is_counted: bool = True) -> None:
+        if is_counted:
+            self.on_result()
+        if result.is_trouble and not self.has_stopped:
+            self._has_failed = True
+            self._on_trouble(row, result)
 
     @contextmanager
     def session(self, participant: Participant) -> Iterator[Session]:
@@ -125,6 +147,8 @@ class CaseRunner:
             run, participant, cases, jobs or (_PRODUCER_JOBS if role == "producer" else 1)
         )
         for case in cases:
+            if self.has_stopped and case.id not in results:
+                continue
             result = results.get(case.id) or unjudged(case, "not-reached", "the run ended first")
             if result.is_trouble:
                 result.replay = participant.replay(self.seed, case.id)
@@ -144,6 +168,7 @@ class CaseRunner:
             except ParticipantError as error:
                 result = unjudged(cases[0], error.reason, f"first exchange: {error}")
                 result.stderr = first.stderr
+                self.note(run.name, result)
                 return {result.id: result}
             results = {case.id: left for case in cases if (left := not_offered(case, hello))}
             # In the suite's order, a request's position would name its scenario.
@@ -153,11 +178,11 @@ class CaseRunner:
             def work(is_first: bool) -> None:
                 with nullcontext(first) if is_first else self.session(participant) as session:
                     session.hello = hello
-                    while not self._interrupted and (case := queue.take()):
+                    while not self.has_stopped and (case := queue.take()):
                         results[case.id] = queue.note(
                             run_case(self._built(case), self.seed, session)
                         )
-                        self.on_result()
+                        self.note(run.name, results[case.id])
 
             self.side_by_side(work, [number == 0 for number in range(jobs)], jobs)
         return results

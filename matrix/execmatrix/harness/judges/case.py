@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Protocol
 
 from execfixtures.case import Case, Scenario
 from execfixtures.levels import FEATURES
@@ -33,7 +34,18 @@ def offered_by(hello: HelloAnswer) -> frozenset[str]:
     return features.union(hello.formats, hello.capabilities)
 
 
-def unjudged(case: Case, reason: ReasonCode, message: str | None = None) -> CaseResult:
+class Described(Protocol):
+    """What a result says of its case."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def rule(self) -> str: ...
+    @property
+    def description(self) -> str: ...
+
+
+def unjudged(case: Described, reason: ReasonCode, message: str | None = None) -> CaseResult:
     result = CaseResult(
         id=case.id, rule=case.rule, description=case.description, outcome="pass", reason=reason
     )

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
+from execmatrix.formats.registry import FORMATS
 from execmatrix.harness.kits.kit import kit_path
 from execmatrix.protocol.messages import Role
 from execmatrix.support.config import load_toml
@@ -127,22 +128,25 @@ class ParticipantConfig(Struct, frozen=True, forbid_unknown_fields=True):
         return [case for case in cases if not self.only or not case.needs.isdisjoint(self.only)]
 
 
-class _ParticipantsFile(Struct, forbid_unknown_fields=True):
-    """The contents of `participants.toml`."""
+class ParticipantsFile(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """The contents of `participants.toml`. `own_rows` adds our formats and commands."""
 
     participant: Annotated[list[ParticipantConfig], Meta(min_length=1)]
+    own_rows: bool = False
 
 
-def load_participants(path: StrPath | None) -> list[ParticipantConfig]:
-    """The file's participants; without a file, our own."""
-    if path is None:
-        # The examples that the checkout's file also names are not part of the package.
-        return [entry for entry in load_participants(_OUR_OWN) if entry.command[0] == "execmatrix"]
-    entries = load_toml(path, _ParticipantsFile).participant
+def load_participants(path: StrPath | None) -> ParticipantsFile:
+    """Without a file, our own. A file with our own rows gets an adapter for each format."""
+    file = load_toml(path or _OUR_OWN, ParticipantsFile)
+    # The examples that the checkout's file also names are not part of the package.
+    entries = [entry for entry in file.participant if path or entry.command[0] == "execmatrix"]
     names = [entry.name for entry in entries]
+    for name in FORMATS if file.own_rows else ():
+        if name not in names:
+            entries.append(ParticipantConfig(name, "adapter", ["execmatrix", "serve"], [name]))
     for entry in entries:
         if names.count(entry.name) > 1:
             raise InputError(str(path), f"two participants have the name {entry.name}")
-        if not entry.cases:
+        if entry.name in names and not entry.cases:
             raise InputError(str(path), f"no {entry.role} case needs {' or '.join(entry.only)}")
-    return entries
+    return ParticipantsFile(entries, file.own_rows)

@@ -22,14 +22,14 @@ class PullRequestState(ConfigTable, frozen=True):
     Either may end in `@N`, its workflow run. `fields` replaces fields of the pull request itself.
     """
 
-    checks: list[str] = []
-    statuses: list[str] = []
-    suites: list[str] = []
-    required: list[str] = []
-    rules: list[str] = []
-    threads: list[str] = []
-    fields: dict[str, Any] = {}
-    errors: list[str] = []
+    checks: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
+    suites: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    threads: tuple[str, ...] = ()
+    fields: dict[str, Any] = msgspec.field(default_factory=dict)
+    errors: tuple[str, ...] = ()
 
 
 def _page(nodes: list[Json]) -> Json:

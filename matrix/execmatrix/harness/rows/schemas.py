@@ -25,7 +25,7 @@ class SchemaPart:
 
     def __init__(self, schema: Json, condition: Json) -> None:
         text = json.dumps(condition)
-        self._keys = [key for key in schema["properties"] if f'"{key}":' in text]
+        self._keys = [key for key in schema["properties"] if f'"{key}"' in text]
         self._validator = Draft202012Validator(condition | {"$defs": schema["$defs"]})
         self._errors: dict[bytes, list[ValidationError]] = {}
 

@@ -36,26 +36,26 @@ class Step(ConfigTable, frozen=True, kw_only=True):
 
     run: str
     exit: int
-    files: dict[str, str] = {}
-    given: dict[str, list[str]] = {}
+    files: dict[str, str] = msgspec.field(default_factory=dict)
+    given: dict[str, list[str]] = msgspec.field(default_factory=dict)
     stdin: str = ""
-    env: dict[str, str] = {}
+    env: dict[str, str] = msgspec.field(default_factory=dict)
     records: list[str] | None = None
-    json: dict[str, Any] = {}
-    shows: list[str] = []
-    hides: list[str] = []
+    json: dict[str, Any] = msgspec.field(default_factory=dict)
+    shows: tuple[str, ...] = ()
+    hides: tuple[str, ...] = ()
 
 
 class StepsCase(Step, frozen=True, kw_only=True):
     """A first step, with the setting that the steps after it share."""
 
     rule: str | None = None
-    tools: dict[str, str] = {}
+    tools: dict[str, str] = msgspec.field(default_factory=dict)
     replays: str | None = None
     github: PullRequestState | None = None
-    programs: list[str] = []
-    modules: list[str] = []
-    then: list[Step] = []
+    programs: tuple[str, ...] = ()
+    modules: tuple[str, ...] = ()
+    then: tuple[Step, ...] = ()
 
 
 class RowFile(ConfigTable, frozen=True, kw_only=True):
@@ -67,18 +67,20 @@ class RowFile(ConfigTable, frozen=True, kw_only=True):
     role: Role
     rule: str
     case: dict[str, StepsCase]
-    files: dict[str, str] = {}
-    given: dict[str, list[str]] = {}
-    env: dict[str, str] = {}
-    modules: list[str] = []
-    variants: dict[str, str] = {}
+    files: dict[str, str] = msgspec.field(default_factory=dict)
+    given: dict[str, list[str]] = msgspec.field(default_factory=dict)
+    env: dict[str, str] = msgspec.field(default_factory=dict)
+    modules: tuple[str, ...] = ()
+    variants: dict[str, str] = msgspec.field(default_factory=dict)
+    files_from: str | None = None
 
     def whole_cases(self) -> dict[str, StepsCase]:
+        shared = load_row_file(CASES / f"{self.files_from}.toml").files if self.files_from else {}
         return {
             name: replace(
                 case,
                 rule=case.rule or self.rule,
-                files=self.files | case.files,
+                files=shared | self.files | case.files,
                 given=self.given | case.given,
                 env=self.env | case.env,
                 modules=self.modules + case.modules,
@@ -120,17 +122,17 @@ def _examine(case: StepsCase, name: str, variant: str, space: Workspace) -> Iter
 
 
 def run_steps(case: StepsCase, variant: str, space: Workspace) -> Iterator[Finding]:
-    for tool, script in case.tools.items():
-        space.install(tool, script)
     for module in case.modules:
         space.install_module(module)
+    for tool, script in case.tools.items():
+        space.install(tool, script)
     with ExitStack() as stack:
         if case.github:
             space.environment |= stack.enter_context(loopback_github(case.github))
         for step in (case, *case.then):
             _lay_out(step, space)
-            command = shlex.split(step.run.replace("{variant}", variant))
-            done = space.run(command, step.stdin.encode())
+            step = replace(step, run=step.run.replace("{variant}", variant))
+            done = space.run(shlex.split(step.run), step.stdin.encode())
             if findings := list(_judge(case.rule or "", step, done, space)):
                 yield from findings
                 return

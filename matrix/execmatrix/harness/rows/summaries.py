@@ -38,7 +38,7 @@ class SummaryLayout(NamedTuple):
     """
 
     headline: str
-    count: str
+    tally: str
     entry: str
     claim: str
     limit: int
@@ -115,7 +115,7 @@ def _text(rendering: str, space: Workspace, scenario: Scenario) -> Iterator[Find
     }
     counts = {
         outcome: (int(count.replace(",", "")), Counter(tally_in(notes, _MARK.pattern)))
-        for outcome, count, notes in re.findall(layout.count, text, re.M)
+        for outcome, count, notes in re.findall(layout.tally, text, re.M)
     }
     yield from differing("eight-counts", "the counts and their marks", due, counts)
     before, _, after = re.sub(r"\n(### )?Claims\n", "\0", text).partition("\0")
@@ -152,12 +152,17 @@ def _json(space: Workspace, scenario: Scenario) -> Iterator[Finding]:
     yield from differing("eight-counts", "counts", scenario.expected["counts"], document["counts"])
     breakdown = Counter[object]()
     for part in document["breakdown"]:
-        breakdown[part["outcome"], _marks(part["artifactStatus"], part["required"])] += part["count"]
+        breakdown[part["outcome"], _marks(part["artifactStatus"], part["required"])] += part[
+            "count"
+        ]
     due = Counter((each.outcome, each.marks) for each in map(_listed, records))
     yield from differing("eight-counts", "breakdown", due, breakdown)
     shown = [
         ListedRecord(
-            row["outcome"], row["code"], _marks(row["artifactStatus"], row["required"]), row["subject"]
+            row["outcome"],
+            row["code"],
+            _marks(row["artifactStatus"], row["required"]),
+            row["subject"],
         )
         for row in document["trouble"]
     ]
@@ -166,10 +171,10 @@ def _json(space: Workspace, scenario: Scenario) -> Iterator[Finding]:
     omitted = len(trouble) - len(shown)
     yield from differing("no-dropped-record", "troubleOmitted", omitted, document["troubleOmitted"])
     lines = (
-        f"{claim['state']} {ascii(claim['id'])[1:-1]} {'met' if claim['met'] else 'not met'}"
+        f"{claim['state']} {ascii(claim['id'])[1:-1]} ({'met' if claim['met'] else 'not met'})"
         for claim in document["claims"] or ()
     )
-    yield from claim_lines("\n".join(lines), scenario, r"^({state}) (.*) (met|not met)$")
+    yield from claim_lines("\n".join(lines), scenario, r"^({state}) (.*) \((met|not met)\)$")
 
 
 def summary_rows() -> list[Row]:

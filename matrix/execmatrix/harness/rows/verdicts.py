@@ -176,7 +176,9 @@ def _task(store: str, space: Workspace, scenario: Scenario) -> Iterator[Finding]
     if not is_done and (attempt["outcome"], attempt["reason"]) not in {s[:2] for s in given}:
         # Passes that are not real, or not required, have no outcome of their own to give.
         is_excused = due["verdictRule"] in ("only-real-satisfies", "needs-required-record")
-        yield from differing("no-conversion", "the attempt has a record's outcome", True, is_excused)
+        yield from differing(
+            "no-conversion", "the attempt has a record's outcome", True, is_excused
+        )
 
 
 def _sort_of(found: Json) -> tuple[str, str, bool, str]:

@@ -73,7 +73,9 @@ def _examined(
         space = Workspace(Path(root).resolve(), rng, as_process)
         try:
             findings = [
-                Finding(f.rule, *(shorten(text, _TEXT_KEPT) for text in (f.about, f.expected, f.got)))
+                Finding(
+                    f.rule, *(shorten(text, _TEXT_KEPT) for text in (f.about, f.expected, f.got))
+                )
                 for f in examine(space)
             ]
         except (LookupError, OSError, SyntaxError, TypeError, ValueError) as error:

@@ -54,7 +54,8 @@ def plan(config: CheckConfig) -> Check:
         if tool_at is None
         else profile.tool or sanitize_text(Path(command[tool_at]).name),
         version_command=version_command,
-        version_timeout=stated.version_timeout or min(_VERSION_SECONDS, max(config.timeout or _VERSION_SECONDS, 2)),
+        version_timeout=config.version_timeout
+        or min(_VERSION_SECONDS, max(config.timeout or _VERSION_SECONDS, 2)),
         inputs=config.inputs,
         exits={int(code): declared(word) for code, word in profile.exit.items()} | config.exits(),
         report=report,
