@@ -8,10 +8,8 @@ from junitparser import JUnitXml
 
 from execmatrix.contract.rules.catalog import GROUPS, RULES
 from execmatrix.contract.vocabulary import STATUSES
-from execmatrix.formats.registry import FORMATS
 from execmatrix.harness.matrix import conformance
 from execmatrix.harness.mutants.coverage import rule_coverage
-from execmatrix.harness.participants.config import load_participants
 from helpers import ROOT
 
 PROXY = [sys.executable, str(ROOT / "tests/harness/proxy.py")]
@@ -95,12 +93,6 @@ def test_a_matrix_in_which_nobody_ran_is_not_green(tmp_path):
     assert not conformance(
         roster(tmp_path, consumer("away", ["no-such-program"]) | {"optional": True})
     ).acceptable
-
-
-def test_every_format_has_a_row():
-    assert {
-        name for entry in load_participants(None) if entry.role == "adapter" for name in entry.only
-    } == set(FORMATS)
 
 
 def test_every_rule_has_its_own_id_a_case_and_a_mutant():

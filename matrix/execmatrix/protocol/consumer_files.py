@@ -53,6 +53,8 @@ class ConsumerFiles:
                 "reason": "the case says so",
             }
             for entry in policy.tolerate
+            # An empty pattern fits no record, and a policy's file refuses it.
+            if "" not in (entry.subject, entry.message)
         ]
         minimum = [{"subject": each.subject, "passes": each.passes} for each in policy.minimum]
         plain = {"optional": policy.optional, "flaky": policy.flaky}

@@ -92,6 +92,11 @@ class ExportWords(NamedTuple):
 
     read: Callable[[str], ExportReading]
     words: Mapping[str, str]
+    shows_pass: Callable[[Json], bool] = is_real_pass
+
+
+def _has_evidence(found: Json) -> bool:
+    return is_real_pass(found) and found["exitCode"] == 0 and found["tool"]["version"] is not None
 
 
 # fmt: off
@@ -112,25 +117,33 @@ EXPORT_WORDS: Mapping[str, ExportWords] = {
         "pass": "ok", "fail": "failed", "skip": "skipped", "unsupported": "skipped",
         "invocation-error": "missing", "*": "unknown",
     }),
+    "formal-evidence": ExportWords(_formal_summary, {
+        "pass": "ok", "fail": "failed", "skip": "skipped", "unsupported": "skipped",
+        "timeout": "timeout", "tool-error": "tool-error", "invocation-error": "missing",
+        "*": "unknown",
+    }, _has_evidence),
 }
 # fmt: on
 
 
-def _key(found: Json) -> str:
+def _word_due(export: ExportWords, found: Json) -> str:
+    key = outcome_of(found)
     if found["reason"]["code"] == "expected-failure" and not found["required"]:
-        return "expected-failure"
-    return "*" if outcome_of(found) == "pass" and not is_real_pass(found) else outcome_of(found)
+        key = "expected-failure"
+    elif key == "pass" and not export.shows_pass(found):
+        key = "*"
+    return export.words.get(key, export.words["*"])
 
 
 def _export(name: str, space: Workspace, scenario: Scenario) -> Iterator[Finding]:
-    (read, words), records = EXPORT_WORDS[name], distinct_records(scenario)
+    export, records = EXPORT_WORDS[name], distinct_records(scenario)
     done = space.execmatrix("export", f"--to={name}", *files_of(scenario, space).inputs)
-    entries, totals = read(done.require_exit(0).stdout)
+    entries, totals = export.read(done.require_exit(0).stdout)
     yield from differing("no-dropped-record", "the number of entries", len(records), len(entries))
     for found, entry in zip(records, entries, strict=False):
         subject, outcome = found["subject"]["id"], outcome_of(found)
         about = f"the entry for {outcome} / {found['reason']['code']}, {found['artifactStatus']}"
-        yield from differing("no-conversion", about, words.get(_key(found), words["*"]), entry.word)
+        yield from differing("no-conversion", about, _word_due(export, found), entry.word)
         if entry.outcome not in (None, outcome, found["artifactStatus"]):
             yield Finding("no-conversion", about, outcome, entry.outcome)
         if _PLAIN.fullmatch(subject):
