@@ -54,11 +54,18 @@ def gated_pytest(session: nox.Session, *options: str) -> None:
 @nox.session
 def conformance(session: nox.Session) -> None:
     """Check the golden files for drift, then run the whole matrix."""
-    install(session)
+    install(session, "matrix")
     session.run("execmatrix", "fixtures", "check", "fixtures")
     session.run("python", "-m", "scripts.derived", "--check")
     options = ["--participants", "matrix/participants.toml", "--out", "reports/conformance"]
     session.run("execmatrix", "conformance", *options, *session.posargs)
+
+
+@nox.session
+def sabotage(session: nox.Session) -> None:
+    """Plant one lie at a time, and see the matrix go red. Options: --sample N, --seed N, --list."""
+    install(session, "matrix")
+    session.run("python", "-m", "scripts.sabotage", *session.posargs)
 
 
 @nox.session

@@ -17,7 +17,6 @@ from execmatrix.harness.rows import row as rows
 from execmatrix.harness.rows.catalog import command_rows
 from execmatrix.harness.rows.schemas import SchemaCheck
 from execmatrix.harness.rows.steps import CASES, load_row_file
-from execmatrix.producers.hooks.runners import RUNNERS
 from helpers import ROOT
 
 PACKAGE = ROOT / "matrix/execmatrix"
@@ -31,11 +30,12 @@ LINES = [
 
 
 def test_every_format_profile_export_and_hook_has_a_row():
+    runners = {path.stem for path in PACKAGE.glob("producers/hooks/runners/*.py")}
     due = {
         *FORMATS,
         *(f"profile-{path.stem}" for path in PACKAGE.glob("producers/profiles/*.toml")),
         *(f"export-{name}" for name in EXPORTS),
-        *(f"hook-{name}" for name in RUNNERS),
+        *(f"hook-{name.replace('_', '-')}" for name in runners - {"__init__", "table"}),
     }
     assert due - ROWS == set()
 

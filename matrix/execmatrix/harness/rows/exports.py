@@ -79,7 +79,8 @@ def _formal_summary(text: str) -> ExportReading:
     summary = json.loads(text)
     entries = [ExportEntry(result["name"], result["status"]) for result in summary["results"]]
     words = {entry.word for entry in entries}
-    status = "failed" if "failed" in words else words.pop() if len(words) == 1 else "unknown"
+    worst = [word for word in ("failed", "tool-error", "timeout") if word in words]
+    status = worst[0] if worst else words.pop() if len(words) == 1 else "unknown"
     totals = {"status": (status, summary["status"]), "ok": (status == "ok", summary["ok"])}
     return ExportReading(entries, totals)
 

@@ -1,0 +1,151 @@
+"""Plant one lie at a time in a copy of the package, and see whether the matrix goes red."""
+
+import argparse
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from execfixtures.seeded_random import SeededRandom
+from execmatrix.formats.registry import FORMATS
+from execmatrix.harness.matrix import matrix_entries
+from scripts.lies import PACKAGE, Lie, all_lies
+
+SURVIVORS = Path(__file__).with_name("harmless-lies.toml")
+_ADAPTERS = ["adapt-options", "junit", "tap", "ctrf", "sarif"]
+_RUNS = ["run-options", "checks-file", "profile-loop", "hook-pytest", "run"]
+_GATES = ["gate-options", "baseline", "gate-text", "gate"]
+# For each part of the package, the rows that are most likely to notice. The first that fits counts.
+_LIKELY_ROWS = {
+    "producers/pytest/*": ["pytest-plugin"],
+    "producers/hooks/*": ["hook-*", "profile-pytest", "pytest-plugin"],
+    "producers/*": _RUNS,
+    "cli/run.py": _RUNS,
+    "formats/*writer.py": ["export-*"],
+    "formats/base/carry.py": ["export-*", "adapt-options"],
+    "formats/inputs/*": ["adapt-options", "gate-options"],
+    "formats/*": [*_ADAPTERS, "export-*"],
+    "consumers/claims/*": ["claims", "manifest"],
+    "consumers/summary/*": ["summary-*"],
+    "consumers/task/*": ["task-*"],
+    "consumers/pr/*": ["pr"],
+    "consumers/*": _GATES,
+    "cli/*": ["*-options", "validate-text", "harness", "preview"],
+}
+
+
+def likely_rows(lie: Lie, rows: Sequence[str]) -> list[str]:
+    """The rows that bear the name of the lie's file or folder, then those of its part."""
+    path = Path(lie.file)
+    names = [path.stem.replace("_", "-"), path.parent.name]
+    module = ".".join(path.with_suffix("").parts[1:])
+    of_module = [name for name, line in FORMATS.items() if line.module.partition(":")[0] == module]
+    is_export = path.stem == "writer" or "writ" in lie.scope or "result_of" in lie.scope
+    prefixes = {"profiles": "profile-", "runners": "hook-"}.get(path.parent.name, "")
+    named = [("export-" if is_export else prefixes) + name for name in (*of_module, *names)]
+    beside = [
+        name
+        for name, line in FORMATS.items()
+        if lie.file.startswith("formats/") and line.module.startswith(f"{path.parent.name}.")
+    ]
+    usual = next(rows for part, rows in _LIKELY_ROWS.items() if fnmatchcase(lie.file, part))
+    patterns = dict.fromkeys([*named, *beside, *usual])
+    return [pattern for pattern in patterns if any(fnmatchcase(row, pattern) for row in rows)]
+
+
+def first_failure(lie: Lie | None, rows: Sequence[str], seed: int) -> str | None:
+    """What the matrix says first, with the lie in place. None if it stays green."""
+    with tempfile.TemporaryDirectory(prefix="sabotage-") as folder:
+        copy = Path(folder, PACKAGE.name)
+        # Compiled files keep their dates, so only the changed one is compiled anew.
+        shutil.copytree(PACKAGE, copy)
+        shutil.copy(PACKAGE.with_name("participants.toml"), copy)
+        if lie:
+            (copy / lie.file).write_bytes(lie.planted())
+        options = ["--fail-fast", f"--seed={seed}", *(f"--only={row}" for row in rows)]
+        done = subprocess.run(
+            [sys.executable, "-m", "execmatrix", "conformance", *options],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": folder},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+    said = done.stderr.strip().removeprefix("execmatrix: ").partition("\n")[0]
+    return (said or f"exit code {done.returncode}") if done.returncode else None
+
+
+def load_harmless() -> dict[str, str]:
+    """Patterns of lies' ids, each with the reason why such a lie changes no result."""
+    entries = tomllib.loads(SURVIVORS.read_text())["harmless"]
+    return {pattern: entry["reason"] for entry in entries for pattern in entry["lies"]}
+
+
+def is_listed(lie: Lie, patterns: Sequence[str] | dict[str, str]) -> bool:
+    return any(fnmatchcase(lie.id, pattern.replace("[", "[[]")) for pattern in patterns)
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("patterns", nargs="*", default=["*"], help="only the lies whose ids fit")
+    add("--sample", type=int, metavar="N", help="only so many lies, chosen by the seed")
+    add("--seed", type=int, default=secrets.randbelow(10**9), metavar="N")
+    add("--jobs", type=int, default=1, metavar="N", help="lies at a time")
+    add("--likely", action="store_true", help="run only the rows that are likely to notice")
+    add("--list", action="store_true", help="print the lies, and run nothing")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options, harmless = _options(), load_harmless()
+    chosen = [lie for lie in all_lies() if is_listed(lie, options.patterns)]
+    lies = [lie for lie in chosen if not is_listed(lie, harmless)]
+    print(
+        f"{len(chosen):,} lies, {len(chosen) - len(lies):,} listed as harmless; seed {options.seed}"
+    )
+    if options.sample:
+        lies = SeededRandom(options.seed, "sabotage").shuffled(lies)[: options.sample]
+    if options.list or not lies:
+        print(*(f"{lie.id} (line {lie.line})" for lie in lies), sep="\n")
+        return 0 if lies else 2
+    rows = [entry.name for entry in matrix_entries(None)]
+
+    def verdict(lie: Lie) -> str:
+        began = time.monotonic()
+        order = likely_rows(lie, rows) + ([] if options.likely else ["*"])
+        failure = first_failure(lie, order, options.seed)
+        # A case that is red without the lie proves nothing.
+        row = (failure or "").partition(":")[0]
+        if row in rows and row not in sound:
+            if first_failure(
+                None, [row, *(["gate-options"] if row == "schemas" else [])], options.seed
+            ):
+                sys.exit(f"the matrix is red without any lie: {failure}")
+            sound.add(row)
+        word = "red" if failure else "SURVIVED"
+        took = time.monotonic() - began
+        print(
+            f"{word} {lie.id} (line {lie.line}, {took:.0f} s)\n    {(failure or '')[:150]}",
+            flush=True,
+        )
+        return word
+
+    sound: set[str] = set()
+    with ThreadPoolExecutor(options.jobs) as pool:
+        counts = Counter(pool.map(verdict, lies))
+    print(f"{counts['red']:,} of {len(lies):,} went red ({counts['red'] / len(lies):.1%})")
+    return 1 if counts["SURVIVED"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
