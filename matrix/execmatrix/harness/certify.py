@@ -9,13 +9,11 @@ from execmatrix.harness.cases.exploration import explore as explore_further
 from execmatrix.harness.cases.exploration import explored_case, is_explored
 from execmatrix.harness.cases.selection import excuse, load_known_failures, select
 from execmatrix.harness.judges.case import offered_by
-from execmatrix.harness.kits.kit import load_kit, shipped_kits
 from execmatrix.harness.masking import mask_run
 from execmatrix.harness.participants.config import (
-    DEFAULT_PATIENCE,
-    RUNNER_PATIENCE,
     Participant,
     masker_for,
+    participant_for,
 )
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.reports.folder import clear_reports, withdraw_reports, write_reports
@@ -50,7 +48,7 @@ def certify(
         withdraw_reports(out)
     if not command:
         raise ExecmatrixError("name the program to certify")
-    participant = _participant(role, command, str(kit) if kit else None, patience)
+    participant = participant_for(role, command, kit, patience)
     replays_explored = len(cases) == 1 and is_explored(cases[0])
     selected = [] if replays_explored else select(role, cases, rules, shard)
     known = load_known_failures(known_failures, role) if known_failures else []
@@ -68,19 +66,6 @@ def certify(
     if out is not None:
         write_reports(Report(runs=[run]), Path(out), certified=run)
     return run
-
-
-def _participant(
-    role: Role, command: Sequence[str], kit: str | None, patience: float | None
-) -> Participant:
-    if role == "runner" and not kit:
-        raise ExecmatrixError(f"a runner needs --kit: a TOML file, or {', '.join(shipped_kits())}")
-    if kit and role != "runner":
-        raise ExecmatrixError("--kit goes with --role runner")
-    if kit:
-        load_kit(kit)  # So that a fault in it is the user's error, and not the participant's.
-    patience = patience or (RUNNER_PATIENCE if kit else DEFAULT_PATIENCE)
-    return Participant(command[0], role, tuple(command), patience=patience, kit=kit)
 
 
 def _explored(runner: CaseRunner, participant: Participant, case_id: str) -> Case:

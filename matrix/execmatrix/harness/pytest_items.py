@@ -8,7 +8,10 @@ from execfixtures.case import Case
 from execfixtures.suite import cases_of
 from execmatrix.harness.judges.case import not_offered, run_case
 from execmatrix.harness.masking import mask_result
-from execmatrix.harness.participants.config import DEFAULT_PATIENCE, Participant, masker_for
+from execmatrix.harness.participants.config import (
+    masker_for,
+    participant_for,
+)
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.participants.session import Session
 from execmatrix.harness.reports.tables import FailedCase
@@ -21,14 +24,15 @@ def conformance_tests(
     role: Role,
     command: Sequence[str],
     *,
+    kit: str | None = None,
     seed: int | None = None,
-    patience: float = DEFAULT_PATIENCE,
+    patience: float | None = None,
 ) -> type:
     """A test class with one item for each case. Assign it to a name that starts with `Test`.
 
     Faults that show only across cases are not looked for, so this earns no certificate.
     """
-    participant = Participant(command[0], role, tuple(command), patience=patience)
+    participant = participant_for(role, command, kit, patience)
     runner = CaseRunner(new_seed() if seed is None else seed)
     cases, masker = cases_of(role), masker_for(command)
 

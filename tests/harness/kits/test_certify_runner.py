@@ -149,6 +149,27 @@ def test_verify_judges_the_journal_again(cli, tmp_path):
     assert "runner/pass is stated as pass, but is judged fail" in done.stdout
 
 
+def test_shards_merge_into_a_certificate(cli):
+    for index in (1, 2):
+        options = {"seed": 7, "shard": (index, 2), "out": f"shard-{index}"}
+        certify("runner", ["sh", "runner.sh"], kit="kit.toml", **options)
+    assert cli("report", "merge", "shard-1", "shard-2", "--out=merged").returncode == 0
+    assert cli("verify", "merged").stdout.startswith("VERIFIED")
+
+
+def test_a_runner_can_be_a_row_of_the_matrix(cli, tmp_path):
+    row = 'name = "shell"\nrole = "runner"\nkit = "kit.toml"\ncommand = ["sh", "runner.sh"]'
+    (tmp_path / "rows.toml").write_text(f"[[participant]]\n{row}")
+    done = cli("conformance", f"--participants={tmp_path}/rows.toml", cwd="/")
+    assert "\nCONFORMANT: 9 pass" in done.stdout
+
+
+def test_further_cases_can_be_explored():
+    run = certify("runner", ["sh", "runner.sh"], kit="kit.toml", cases=["*/pass"], explore=5)
+    assert run.explored > 0
+    assert run.is_faultless
+
+
 def test_a_failure_replays_with_its_kit(cli, tmp_path):
     (tmp_path / "runner.sh").write_text(RUNNER.replace(" # SKIP", ""))
     done = cli("certify", "--role=runner", "--kit=kit.toml", "--rule=pass-*", "sh", "runner.sh")
@@ -183,9 +204,9 @@ def test_a_kit_may_be_saved_with_a_byte_order_mark_and_crlf(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--role=runner"], "a runner needs --kit"),
+        (["--role=runner"], "a runner needs a kit"),
         (["--role=runner", "--kit=mokka"], "is no file, and none of these: bats"),
-        (["--role=adapter", "--kit=mocha"], "--kit goes with --role runner"),
+        (["--role=adapter", "--kit=mocha"], "only the role runner takes a kit"),
     ],
 )
 def test_a_wrong_use_of_kit_is_a_usage_error(cli, options, message):

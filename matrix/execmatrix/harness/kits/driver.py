@@ -6,7 +6,6 @@ It judges nothing.
 
 import shlex
 import shutil
-import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
@@ -41,7 +40,9 @@ class KitDriver:
         project = Project(self._kit, request)
         try:
             project.write()
-            exit_code = self._run(project.command(self._command), request)
+            prints_report = not any("{out}" in word for word in self._command)
+            with request.out.open("wb") if prints_report else nullcontext() as stdout:
+                exit_code = project.run(project.command(self._command), stdout)
             counts = self._kit.scenarios[request.scenario].exit_code_counts
             files = sorted(project.files)
             return RunTestsAnswer(exit_code, counts, files, *_read_output(request.out))
@@ -49,13 +50,6 @@ class KitDriver:
             raise ExecmatrixError(f"{error.filename}: {error.strerror}") from None
         finally:
             shutil.rmtree(request.root, ignore_errors=True)
-
-    def _run(self, command: list[str], request: RunTests) -> int:
-        prints_report = not any("{out}" in word for word in self._command)
-        with request.out.open("wb") if prints_report else nullcontext(sys.stderr) as output:
-            return subprocess.call(
-                command, cwd=request.root, stdin=subprocess.DEVNULL, stdout=output
-            )
 
 
 def _read_output(out: Path) -> tuple[list[Json], bool, str | None]:

@@ -1,7 +1,6 @@
 """The kit file, and the kits that ship with the package."""
 
 import re
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -11,6 +10,7 @@ from msgspec import Meta, field
 from execfixtures.runner import SCENARIOS
 from execmatrix.support.config import ConfigTable, NonBlank, load_toml, normalize_word, word
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.process import DEVNULL, ProcessTree
 
 SHIPPED = Path(__file__).with_name("shipped")
 PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
@@ -25,7 +25,6 @@ _OWN_PLACEHOLDERS = {
     "hook": ({"body"}, set()),
     "files": ({"body"}, set()),
 }
-_VERSION_SECONDS = 60
 
 Command = Annotated[list[str], Meta(min_length=1)]
 
@@ -100,17 +99,12 @@ class Kit(ConfigTable, frozen=True, kw_only=True):
         if not self.version_command:
             return None
         try:
-            done = subprocess.run(
-                self.version_command,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_VERSION_SECONDS,
-                check=True,
-            )
-        except (OSError, subprocess.SubprocessError):
+            with ProcessTree() as tree:
+                child = tree.start(self.version_command, stderr=DEVNULL)
+                found = re.search(rb"[0-9]+(\.[0-9]+)+", child.communicate()[0])
+        except OSError:
             return None
-        found = re.search(rb"[0-9]+(\.[0-9]+)+", done.stdout + done.stderr)
-        return found[0].decode() if found else None
+        return found[0].decode() if found and child.returncode == 0 else None
 
     def offered_scenarios(self) -> list[str]:
         """Those that the installed runner has, and can tell from a good run."""

@@ -2,14 +2,15 @@
 
 import re
 import shlex
-import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from execmatrix.harness.kits.kit import PLACEHOLDER, Kit, KitScenario
 from execmatrix.protocol.messages import Json, Message
 from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.text import shorten
+from execmatrix.support.process import ProcessTree
 
 # The name under which a setup or teardown hook writes to the journal.
 HOOK = "hook"
@@ -94,16 +95,14 @@ class Project:
                 (root / name).symlink_to(Path(name).resolve())
         if self._kit.prepare:
             Path(self._values["cache"]).mkdir(exist_ok=True)
-            done = subprocess.run(
-                ["sh", "-ec", _filled(self._kit.prepare, self._values)],
-                cwd=root,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-            )
-            if done.returncode:
-                said = shorten(done.stdout.decode(errors="replace").strip(), 400)
-                raise ExecmatrixError(f"the kit's `prepare` exited with {done.returncode}: {said}")
+            if code := self.run(["sh", "-ec", _filled(self._kit.prepare, self._values)]):
+                raise ExecmatrixError(f"the kit's `prepare` exited with {code}")
+
+    def run(self, command: Sequence[str], stdout: IO[bytes] | None = None) -> int:
+        """Run a command in the project. What it prints goes to our standard error."""
+        log = sys.stderr.buffer
+        with ProcessTree() as tree:
+            return tree.start(command, self._request.root, stdout=stdout or log, stderr=log).wait()
 
     def command(self, words: Sequence[str]) -> list[str]:
         """The command as it runs in the project, with the scenario's arguments."""

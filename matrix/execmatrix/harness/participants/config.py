@@ -15,11 +15,11 @@ from msgspec import Meta, Struct
 from execfixtures.case import Case
 from execfixtures.suite import cases_of
 from execmatrix.formats.registry import FORMATS
-from execmatrix.harness.kits.kit import kit_path
+from execmatrix.harness.kits.kit import kit_path, load_kit, shipped_kits
 from execmatrix.protocol.messages import Role
 from execmatrix.support.config import load_toml
 from execmatrix.support.digests import digest_of_stream
-from execmatrix.support.errors import InputError
+from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
 from execmatrix.support.secrets import Masker
 
@@ -96,6 +96,25 @@ class Participant:
                 yield from shlex.split(argument)
 
 
+def check_kit(role: Role, kit: str | None) -> None:
+    """A fault in the kit is the user's error, and not the participant's."""
+    if role == "runner" and not kit:
+        raise ExecmatrixError(f"a runner needs a kit: a TOML file, or {', '.join(shipped_kits())}")
+    if kit and role != "runner":
+        raise ExecmatrixError("only the role runner takes a kit")
+    if kit:
+        load_kit(kit)
+
+
+def participant_for(
+    role: Role, command: Sequence[str], kit: StrPath | None, patience: float | None
+) -> Participant:
+    """The participant that a user names by its command. Without a patience it has its role's."""
+    check_kit(role, kit := str(kit) if kit else None)
+    patience = patience or (RUNNER_PATIENCE if kit else DEFAULT_PATIENCE)
+    return Participant(command[0], role, tuple(command), patience=patience, kit=kit)
+
+
 # The wheel holds a copy inside the package; in a checkout it lies beside the package.
 _PACKAGED = Path(__file__).parents[2] / "participants.toml"
 _OUR_OWN = _PACKAGED if _PACKAGED.exists() else _PACKAGED.parents[1] / _PACKAGED.name
@@ -111,12 +130,18 @@ class ParticipantConfig(Struct, frozen=True, forbid_unknown_fields=True):
     only: list[str] = []
     # Its row says unsupported where its program is not installed.
     optional: bool = False
+    # For a runner: a shipped kit's name, or a TOML file.
+    kit: str | None = None
 
     def participant(self, folder: Path | None, patience: float) -> Participant:
         program, *arguments = self.command
         # The execmatrix that is running, whether or not it is on the PATH.
         start = [sys.executable, "-m", program] if program == "execmatrix" else [program]
-        return Participant(self.name, self.role, (*start, *arguments), folder, patience)
+        kit = self.kit
+        if kit and folder and (folder / kit).is_file():
+            kit = str((folder / kit).absolute())
+        check_kit(self.role, kit)
+        return Participant(self.name, self.role, (*start, *arguments), folder, patience, kit)
 
     @property
     def is_absent(self) -> bool:
