@@ -27,7 +27,7 @@ from execmatrix.support.patterns import matches
 
 PAGE = Path(__file__).parent.parent / "docs/runners.md"
 TROUBLES = [name for name, scenario in SCENARIOS.items() if scenario.opens is False]
-# These take seconds for each run. They go first, and only behind the wrapper.
+# These take seconds for each run. They go first, and only behind a wrapper that passes failure on.
 SLOW = ("gradle", "maven", "dotnet", "googletest")
 _RUN = (sys.executable, "-m", "execmatrix", "run", "-o", "{out}", "--")
 _TROUBLE_TAGS = re.compile("failure|error|skipped|flaky|rerun")
@@ -66,7 +66,8 @@ def measure(runner: CaseRunner, name: str, pattern: str) -> Row:
         # What a kit calls unknowable is run too, so that a stale excuse shows.
         text = re.sub(r"(?m)^unknowable = .*$", "", kit_path(name).read_text())
         (folder / "kit.toml").write_text(text)
-        (folder / "Makefile").write_text(_makefile(kit.junit_command or kit.command, folder))
+        recipe = _recipe(kit.junit_command or kit.command, folder, swallows=name not in SLOW)
+        (folder / "Makefile").write_text(f"test:\n\t{recipe}\n.PHONY: test\n")
         ways = {"make": ["make", "-f", str(folder / "Makefile"), "ARGS={args}"]}
         if name not in SLOW:
             ways["plain"] = kit.command
@@ -83,13 +84,13 @@ def measure(runner: CaseRunner, name: str, pattern: str) -> Row:
     return row
 
 
-def _makefile(command: list[str], folder: Path) -> str:
-    """The runner with its usual JUnit report, in a recipe that keeps the exit code."""
+def _recipe(command: list[str], folder: Path, swallows: bool) -> str:
+    """The runner with its usual JUnit report. Its exit code is kept in a file."""
     words = command if any("{args}" in word for word in command) else [*command, "{args}"]
     line = " ".join(word if word == "{args}" else shlex.quote(word) for word in words)
     kept = f"{folder}/$(notdir $(CURDIR))"
     line = line.replace("$", "$$").replace("{args}", "$(ARGS)").replace("{out}", f"{kept}.xml")
-    return f"test:\n\t{line}; code=$$?; echo $$code >{kept}.exit; exit $$code\n.PHONY: test\n"
+    return f"{line}; code=$$?; echo $$code >{kept}.exit; exit {0 if swallows else '$$code'}"
 
 
 def _observation(result: CaseResult, kit: Kit, folder: Path) -> Observation:
