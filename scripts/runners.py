@@ -30,6 +30,7 @@ TROUBLES = [name for name, scenario in SCENARIOS.items() if scenario.opens is Fa
 # These take seconds for each run. They go first, and only behind a wrapper that passes failure on.
 SLOW = ("gradle", "maven", "dotnet", "googletest")
 _RUN = (sys.executable, "-m", "execmatrix", "run", "-o", "{out}", "--")
+_MOST_TELLING = ("timeout", "tool-error", "fail", "skip", "unresolved", "invocation-error")
 _TROUBLE_TAGS = re.compile("failure|error|skipped|flaky|rerun")
 
 
@@ -98,10 +99,8 @@ def _observation(result: CaseResult, kit: Kit, folder: Path) -> Observation:
         return Observation(result, False, "?")
     exchange = result.transcript.exchanges[0]
     answer = read_answer(exchange, RunTestsAnswer)
-    blocking = [r for r in answer.records if r["required"] and outcome_of(r) != "pass"]
-    chosen = exchange.request["chosenTest"] or exchange.request["absent"]
-    blocking.sort(key=lambda r: (chosen not in r["subject"]["id"], outcome_of(r) == "unresolved"))
-    word = outcome_of(blocking[0]) if blocking else "no records"
+    outcomes = {outcome_of(record) for record in answer.records if record["required"]}
+    word = next((outcome for outcome in _MOST_TELLING if outcome in outcomes), "no records")
     kept, signs = folder / exchange.request["project"], ""
     if (exit_code := kept.with_suffix(".exit")).exists():
         signs = "E" if int(exit_code.read_text()) else "-"

@@ -116,6 +116,14 @@ def test_a_missing_report_is_a_fault_only_after_an_orderly_run():
     assert all("every-test-recorded" in rules for rules in found.values())
 
 
+def test_paths_of_the_current_folder_are_found_from_the_project(tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "reporter.cjs").touch()
+    script = 'test -d "$0" -a -f "${1#*=}.cjs" -a "$2" = lib && sh "$3"'
+    words = ["./lib", "--reporter=./reporter", "lib", "runner.sh"]
+    assert not troubles("sh", "-c", script, *words, cases=["runner/pass"])
+
+
 def test_a_folder_of_reports_is_read():
     assert not troubles("sh", "-c", "mkdir {out}; sh {here}/runner.sh {args} >{out}/results.tap")
 

@@ -1,9 +1,11 @@
 """A test project, written from a kit, and the command that is run in it."""
 
+import glob
 import re
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -117,15 +119,16 @@ class Project:
         return command
 
     def _found(self, word: str) -> str:
-        """A path to a file of the current folder, made absolute unless the project has it too."""
+        """A path in the current folder, made absolute unless the project has it too."""
         option, equals, value = word.rpartition("=")
-        try:
-            is_ours = Path(value).is_file() and not (self._request.root / value).exists()
-        except OSError:
-            return word
+        path = Path(value)
         # A bare word, such as `test`, is far more often a subcommand.
-        if is_ours and ("/" in value or "." in value):
-            return f"{option}{equals}{Path(value).absolute()}"
+        with suppress(OSError):
+            is_path = ("/" in value or "." in value) and path.exists()
+            # Node.js finds a module without its suffix.
+            is_module = "/" in value and any(path.parent.glob(f"{glob.escape(path.name)}.*js"))
+            if (is_path or is_module) and not (self._request.root / path).exists():
+                return f"{option}{equals}{path.absolute()}"
         return word
 
     def _files(self) -> dict[str, str]:
