@@ -37,6 +37,12 @@ _MESSAGES = {
     "tap": ("mentions-timeout", "timeout should be 30"),
     "go-test": ("fail", "expected 1, got 2"),
     "ctrf": ("failed", "expected 1, got 2"),
+    **dict.fromkeys(
+        ("cargo-test", "trx", "nunit", "jest", "playwright", "rspec", "cucumber"),
+        ("failed", "expected 1, got 2"),
+    ),
+    **dict.fromkeys(("xunit-net", "testng", "robot"), ("fail", "expected 1, got 2")),
+    "mocha": ("failure", "expected 1, got 2"),
     "sarif": ("error", "see the rule"),
 }
 

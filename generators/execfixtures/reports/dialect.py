@@ -1,6 +1,7 @@
 """How one tool writes what happened to its checks."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
@@ -8,7 +9,7 @@ from string import Template
 from typing import Any, Literal, NamedTuple
 
 from execfixtures.case import Json
-from execfixtures.reports.expected import NO_CHECKS, ExpectedRecord
+from execfixtures.reports.expected import CONTRADICTORY, INCOMPLETE, NO_CHECKS, ExpectedRecord
 
 # A variant that ends the run comes last; one that decides the whole report stands alone.
 Place = Literal["anywhere", "last", "alone"]
@@ -123,3 +124,26 @@ def as_xml(tag: str, content: str = "", /, **attributes: object) -> str:
         if value is not None
     )
     return f"<{tag}{head}>{content}</{tag}>\n" if content else f"<{tag}{head}/>\n"
+
+
+def entry(id: str, rule: str, word: str, expected: ExpectedRecord, /, **more: object) -> Variant:
+    """One entry with this word, for a writer that uses `entries_of`."""
+    return variant(id, rule, {"word": word, **more}, expected.quoting(word))
+
+
+def whole_run(id: str, expected: ExpectedRecord, /, **around: object) -> Variant:
+    """A sign of a broken run that stands in no entry, for a writer that uses `entries_of`."""
+    return variant(id, "broken-run-recorded", {AROUND: around}, expected.of_run(), place="last")
+
+
+def word_counts(entries: Sequence[Json], around: Json) -> Counter[str]:
+    """A report's totals: its entries' words, and what `counted` adds to them."""
+    return Counter(each["word"] for each in entries) + Counter(around.get("counted", {}))
+
+
+def miscounts(failed: str, other: str) -> tuple[Variant, Variant]:
+    """Totals that count one more of each of these words than the entries show."""
+    return (
+        whole_run("failure-only-counted", CONTRADICTORY, counted={failed: 1}),
+        whole_run("test-only-counted", INCOMPLETE, counted={other: 1}),
+    )

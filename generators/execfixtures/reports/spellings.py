@@ -7,7 +7,7 @@ from html import unescape
 
 from execfixtures.reports.report import SampleReport
 
-_IN_JSON_LINES = ("go-test",)
+_IN_JSON_LINES = ("go-test", "cucumber")
 _DECLARATION = re.compile(r"<\?xml[^>]*>")
 _ELEMENT_TEXT = re.compile(r">([^<>]+)(?=</(?:failure|error|skipped|system-out)>)")
 _TAG_OR_CDATA = re.compile(r"<!\[CDATA\[.*?]]>|<\w[^>]*>", re.DOTALL)

@@ -52,6 +52,49 @@ FORMATS: Mapping[str, BuiltIn] = {
         label="cargo test",
     )),
     "trx": BuiltIn("dotnet.trx", Signature(root=r"TestRun\b")),
+    "nunit": BuiltIn("dotnet.nunit", Signature(
+        root=r"test-(?:run|results)\b|test-suite\s[^>]*\b(?:testcasecount|executed)="
+    )),
+    "xunit-net": BuiltIn("dotnet.xunit", Signature(
+        root=r"assemblies\b(?:[^>]*/>|[^>]*>\s*+<(?:assembly|/assemblies)\b)"
+        r"|assembly\s[^>]*\btest-framework=",
+        element=r"assemblies\b|assembly\s[^>]*\btest-framework=",
+    )),
+    "testng": BuiltIn("runners.testng", Signature(root=r"testng-results\b")),
+    "robot": BuiltIn("runners.robot", Signature(
+        root=r"robot\s[^>]*\bgenerat(?:or|ed)=",
+        verdict=r"\d++ tests?, \d++ passed, \d++ failed",
+        label="Robot Framework",
+    )),
+    "jest": BuiltIn("runners.jest", Signature(
+        keys=("numFailedTests", "numTotalTests", "testResults[].assertionResults"),
+        line=r'\{\s*+"num(?:Failed|Total)Test(?:s|Suites)":',
+        is_large=True,
+    )),
+    "mocha": BuiltIn("runners.mocha", Signature(
+        keys=("stats{}.passes tests[]", "stats{} tests[] failures[]"),
+        line=r'\{\s*+"stats": ?\{\s*+"suites":[^{}]*+\},\s*+"tests":',
+        is_large=True,
+    )),
+    "playwright": BuiltIn("runners.playwright", Signature(
+        keys=("config{}.rootDir suites[]", "config{} suites[] errors[]",
+              "suites[] stats.expected stats.unexpected"),
+        line=r'\{\s*+"config": ?\{\s*+"(?:argv|configFile|rootDir)":'
+        r'(?=(?s:.{0,2000}?)"forbidOnly")',
+        is_large=True,
+    )),
+    "rspec": BuiltIn("runners.rspec", Signature(
+        keys=("examples[] summary{}.example_count", "examples[] summary_line",
+              "examples[].full_description"),
+        line=r'\{"version":"[\w.]++","(?:seed":\d++,")?(?:messages|examples)":\[',
+        is_large=True,
+    )),
+    "cucumber": BuiltIn("runners.cucumber", Signature(
+        keys=("meta{}.protocolVersion",),
+        line=r'\{ ?"(?:test(?:Run|Case|Step)(?:Started|Finished)|gherkinDocument|parseError)": ?\{',
+        excerpt=r'\{"test(?:Run|Case|Step)(?:Started|Finished)":',
+        is_large=True,
+    )),
     "ctrf": BuiltIn("ctrf.reader", Signature(
         keys=("reportFormat", "results{}.tests[]"),
         partial_keys=("results{} tool{} summary{}",),

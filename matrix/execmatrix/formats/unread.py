@@ -12,7 +12,6 @@ SOLVER, SPIN = "a solver's answer", "SPIN"
 _JUNIT = "have the tool write JUnit XML"
 _SARIF = "have the tool write SARIF"
 _RUN = "start the tool with `execmatrix run`"
-_NEXTEST = "have cargo-nextest write JUnit XML"
 _NAME_IT = "turn it into records with `adapt --format`"
 _ALONE = "save it without the text before it"
 
@@ -31,22 +30,6 @@ class UnreadFormat(NamedTuple):
 
 # To read one of these, move its signature to the registry.
 UNREAD = (
-    UnreadFormat("NUnit", _JUNIT, Signature(root=r"test-(?:run|results)\b")),
-    UnreadFormat(
-        "xUnit.net", _JUNIT, Signature(root=r"assemblies\b|assembly\s[^>]*\btest-framework=")
-    ),
-    UnreadFormat(
-        "TestNG",
-        "keep the JUnit XML of its `junitreports` folder",
-        Signature(root=r"testng-results\b"),
-    ),
-    UnreadFormat(
-        "Robot Framework",
-        "have `robot --xunit` write JUnit XML",
-        Signature(
-            root=r"robot\b(?!\s[^>]*\bname=)", verdict=r"\d++ tests?, \d++ passed, \d++ failed"
-        ),
-    ),
     UnreadFormat(
         "Open Test Reporting", _JUNIT, Signature(root=r"(?:events|execution)\s[^>]*opentest4j")
     ),
@@ -73,22 +56,9 @@ UNREAD = (
     UnreadFormat("Dependency-Check", _SARIF, Signature(root=r"analysis\s[^>]*dependency-check")),
     UnreadFormat("Valgrind", _RUN, Signature(root=r"valgrindoutput\b")),
     UnreadFormat(
-        "Jest or Vitest JSON",
-        _JUNIT,
-        Signature(
-            keys=("numFailedTests", "numTotalTests", "testResults success"),
-            line=r'\{?"num(?:Failed|Total)Test(?:s|Suites)":',
-        ),
-    ),
-    UnreadFormat(
-        "Mocha JSON",
-        _JUNIT,
-        Signature(keys=("stats.passes stats.failures", "stats tests failures")),
-    ),
-    UnreadFormat(
-        "Playwright JSON",
-        _JUNIT,
-        Signature(keys=("config suites", "stats.expected stats.unexpected")),
+        "Mochawesome",
+        "use Mocha's reporter `json`",
+        Signature(keys=("stats.passes stats.failures",)),
     ),
     UnreadFormat(
         "Playwright blob",
@@ -96,29 +66,13 @@ UNREAD = (
         Signature(keys=("method params.pathSeparator",)),
     ),
     UnreadFormat(
-        "RSpec JSON",
-        _JUNIT,
-        Signature(
-            keys=(
-                "examples summary.example_count",
-                "examples summary_line",
-                "examples.full_description",
-            )
-        ),
-    ),
-    UnreadFormat("Cucumber JSON", _JUNIT, Signature(keys=("keyword elements", "uri elements"))),
-    UnreadFormat(
-        "Cucumber messages",
-        _JUNIT,
-        Signature(
-            keys=("meta.protocolVersion",),
-            line=r'\{"test(?:Run|Case|Step)(?:Started|Finished)":',
-            excerpt=r'\{"test(?:Run|Case|Step)(?:Started|Finished)":',
-        ),
+        "Cucumber JSON",
+        "use the formatter `message`",
+        Signature(keys=("keyword elements", "uri elements")),
     ),
     UnreadFormat(
         "cargo test JSON",
-        _NEXTEST,
+        "keep the text that `cargo test` prints",
         Signature(
             keys=("type event test_count",),
             line=r'\{ ?"type": ?"(?:suite|test)", ?"(?:event|name)": ?"',

@@ -1,6 +1,5 @@
 """TRX, as the logger of `dotnet test` writes it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from html import escape
 
@@ -13,10 +12,13 @@ from execfixtures.reports.dialect import (
     TIMED,
     Dialect,
     SampleEntry,
-    Variant,
     as_xml,
     entries_of,
+    entry,
+    miscounts,
     variant,
+    whole_run,
+    word_counts,
 )
 
 _NAMESPACE = "http://microsoft.com/schemas/VisualStudio/TeamTest/2010"
@@ -32,12 +34,12 @@ def _result(test: Json, test_id: int, host: str) -> str:
     seconds = test.get("seconds")
     duration = None if seconds is None else f"00:{seconds // 60:02.0f}:{seconds % 60:010.7f}"
     return as_xml("UnitTestResult", content, testId=test_id, testName=test["name"],
-                  computerName=host, duration=duration, outcome=test["outcome"])  # fmt: skip
+                  computerName=host, duration=duration, outcome=test["word"])  # fmt: skip
 
 
 def _write(samples: Sequence[SampleEntry], run: Json) -> str:
     tests, around = entries_of(samples, {"name": "$name", "seconds": "$seconds"})
-    counts = Counter(test["outcome"] for test in tests) + Counter(around.get("counted", {}))
+    counts = word_counts(tests, around)
     results = "".join(_result(test, place, run["host"]) for place, test in enumerate(tests))
     method = as_xml("TestMethod", className="Shop.Stock")
     definitions = "".join(as_xml("UnitTest", method, id=place) for place in range(len(tests)))
@@ -54,52 +56,40 @@ def _write(samples: Sequence[SampleEntry], run: Json) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{root}'
 
 
-def _test(
-    id: str, rule: str, outcome: str, expected: t.ExpectedRecord, message: str = ""
-) -> Variant:
-    says = {"outcome": outcome} | ({"message": message} if message else {})
-    return variant(id, rule, says, expected.quoting(outcome))
-
-
-def _run(id: str, expected: t.ExpectedRecord, **around: object) -> Variant:
-    return variant(id, r.BROKEN_RUN, {AROUND: around}, expected.of_run(), place="last")
-
-
-_ROWS = [{"name": "$name (1)", "outcome": "Passed"}, {"name": "$name (2)", "outcome": "Failed"}]
+_ROWS = [{"name": "$name (1)", "word": "Passed"}, {"name": "$name (2)", "word": "Failed"}]
 
 # fmt: off
 DIALECTS = (
     Dialect("trx", "plain", "test", _write, fields=TIMED, variants=(
-        _test("passed", r.OWN_WORD, "Passed", t.PASSED),
-        _test("failed", r.OWN_WORD, "Failed", t.FAILED, "expected 1, got 2"),
-        _test("not-executed", r.OWN_WORD, "NotExecuted", t.DECLINED, "later"),
-        _test("timeout", r.OWN_WORD, "Timeout", t.TIMED_OUT),
-        _test("error", r.OWN_WORD, "Error", t.PROCESS_ERROR),
-        _test("not-runnable", r.OWN_WORD, "NotRunnable", t.SETUP_ERROR),
-        _test("aborted", r.AMBIGUOUS, "Aborted",
+        entry("passed", r.OWN_WORD, "Passed", t.PASSED),
+        entry("failed", r.OWN_WORD, "Failed", t.FAILED, message="expected 1, got 2"),
+        entry("not-executed", r.OWN_WORD, "NotExecuted", t.DECLINED, message="later"),
+        entry("timeout", r.OWN_WORD, "Timeout", t.TIMED_OUT),
+        entry("error", r.OWN_WORD, "Error", t.PROCESS_ERROR),
+        entry("not-runnable", r.OWN_WORD, "NotRunnable", t.SETUP_ERROR),
+        entry("aborted", r.AMBIGUOUS, "Aborted",
               t.one_of("invocation-error", "timeout", "tool-error")),
-        _test("inconclusive", r.GIVING_UP, "Inconclusive", t.GAVE_UP),
-        _test("in-progress", r.BROKEN_RUN, "InProgress", t.INCOMPLETE),
-        _test("unknown-outcome", r.UNKNOWN_WORD, "Quarantined", t.UNKNOWN),
-        _test("xunit-timeout", r.MARKER, "Failed", t.TIMED_OUT,
-              "Test execution timed out after 500 milliseconds"),
-        _test("mstest-initialize", r.MARKER, "Failed", t.SETUP_ERROR,
-              "Initialization method Shop.Stock.Connect threw exception. System.Exception: no."),
-        _test("mentions-timeout", r.MARKER, "Failed", t.FAILED,
-              "Expected: Test execution timed out after 500 milliseconds"),
-        variant("data-rows", r.NO_ENTRY, {"outcome": "Failed", "rows": _ROWS},
+        entry("inconclusive", r.GIVING_UP, "Inconclusive", t.GAVE_UP),
+        entry("in-progress", r.BROKEN_RUN, "InProgress", t.INCOMPLETE),
+        entry("unknown-outcome", r.UNKNOWN_WORD, "Quarantined", t.UNKNOWN),
+        entry("xunit-timeout", r.MARKER, "Failed", t.TIMED_OUT,
+              message="Test execution timed out after 500 milliseconds"),
+        entry("mstest-initialize", r.MARKER, "Failed", t.SETUP_ERROR,
+              message="Initialization method Shop.Stock.Connect threw exception."),
+        entry("mentions-timeout", r.MARKER, "Failed", t.FAILED,
+              message="Expected: Test execution timed out after 500 milliseconds"),
+        variant("data-rows", r.NO_ENTRY, {"word": "Failed", "rows": _ROWS},
                 t.PASSED.named("$name (1)").quoting("Passed"),
                 t.FAILED.named("$name (2)").quoting("Failed")),
         variant("failure-said-twice", r.NO_ENTRY,
-                {"outcome": "Failed", AROUND: {"error": "[xUnit.net 00:00:00.39]   Stock [FAIL]"}},
+                {"word": "Failed", AROUND: {"error": "[xUnit.net 00:00:00.39]   Stock [FAIL]"}},
                 t.FAILED.quoting("Failed"), place="last"),
-        _run("host-crashed", t.CRASHED,
-             error="The active test run was aborted. Reason: Test host process crashed"),
-        _run("session-timeout", t.TIMED_OUT,
-             error="Aborting test run: test run timeout of 3000 milliseconds exceeded."),
-        _run("failed-without-cause", t.CONTRADICTORY, counted={}),
-        _run("failure-only-counted", t.CONTRADICTORY, counted={"Failed": 1}),
-        _run("test-only-counted", t.INCOMPLETE, counted={"NotExecuted": 1}),
+        whole_run("host-crashed", t.CRASHED,
+                  error="The active test run was aborted. Reason: Test host process crashed"),
+        whole_run("session-timeout", t.TIMED_OUT,
+                  error="Aborting test run: test run timeout of 3000 milliseconds exceeded."),
+        whole_run("failed-without-cause", t.CONTRADICTORY, counted={}),
+        *miscounts("Failed", "NotExecuted"),
         NOTHING,
     )),
 )

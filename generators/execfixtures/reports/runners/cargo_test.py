@@ -1,6 +1,5 @@
 """The text of `cargo test`, with Cargo's standard error."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from execfixtures.case import Json
@@ -13,7 +12,11 @@ from execfixtures.reports.dialect import (
     SampleEntry,
     Variant,
     entries_of,
+    entry,
+    miscounts,
     variant,
+    whole_run,
+    word_counts,
 )
 
 _PROGRAM = "target/debug/deps/stock-0123456789abcdef"
@@ -22,10 +25,12 @@ _RERUN = "error: test failed, to rerun pass `--lib`"
 
 def _write(samples: Sequence[SampleEntry], run: Json) -> str:
     tests, around = entries_of(samples, {"name": "$name", "mode": ""})
-    counts = Counter(test["word"] for test in tests) + Counter(around.get("counted", {}))
+    counts = word_counts(tests, around)
     lines = [f"     Running unittests src/lib.rs ({_PROGRAM})", ""]
     lines.append(f"running {counts.total()} test{'s' * (counts.total() != 1)}")
-    lines += (f"test {test['name']}{test['mode']} ... {test['shown']}" for test in tests)
+    lines += (
+        f"test {test['name']}{test['mode']} ... {test.get('shown', test['word'])}" for test in tests
+    )
     if "instead" in around:
         return "\n".join([*lines, *around["instead"], ""])
     if failed := [test for test in tests if test["word"] == "FAILED"]:
@@ -43,17 +48,9 @@ def _write(samples: Sequence[SampleEntry], run: Json) -> str:
     return "\n".join([*lines, "", result, "", *after, ""])
 
 
-def _test(id: str, rule: str, word: str, expected: t.ExpectedRecord, **more: str) -> Variant:
-    return variant(id, rule, {"word": word, "shown": word, **more}, expected.quoting(word))
-
-
 def _ends(id: str, rule: str, expected: t.ExpectedRecord, *lines: str) -> Variant:
     says = {"word": "", "shown": "", AROUND: {"instead": lines}}
     return variant(id, rule, says, expected, place="last")
-
-
-def _run(id: str, expected: t.ExpectedRecord, **around: object) -> Variant:
-    return variant(id, r.BROKEN_RUN, {AROUND: around}, expected.of_run(), place="last")
 
 
 def _exited(how: str) -> tuple[str, ...]:
@@ -67,23 +64,22 @@ _QUOTED = (
 # fmt: off
 DIALECTS = (
     Dialect("cargo-test", "plain", "test", _write, free_names=False, variants=(
-        _test("ok", r.OWN_WORD, "ok", t.PASSED),
-        _test("failed", r.OWN_WORD, "FAILED", t.FAILED),
-        _test("ignored", r.OWN_WORD, "ignored", t.DECLINED, shown="ignored, needs a database"),
-        _test("should-panic", r.OWN_WORD, "ok", t.PASSED, mode=" - should panic"),
-        _test("over-time", r.MARKER, "FAILED", t.TIMED_OUT, shown="FAILED (time limit exceeded)"),
-        _test("benchmark", r.MEASUREMENT, "bench", t.GAVE_UP, shown="bench:   12 ns/iter (+/- 1)"),
-        _test("uncaptured-pass", r.EVERY_CHECK, "ok", t.PASSED, shown="connecting\nok"),
-        _test("prints-ok-and-fails", r.EVIDENCE, "FAILED", t.FAILED, shown="ok\nFAILED"),
-        _test("quotes-a-run", r.NO_ENTRY, "FAILED", t.FAILED, printed=_QUOTED),
+        entry("ok", r.OWN_WORD, "ok", t.PASSED),
+        entry("failed", r.OWN_WORD, "FAILED", t.FAILED),
+        entry("ignored", r.OWN_WORD, "ignored", t.DECLINED, shown="ignored, needs a database"),
+        entry("should-panic", r.OWN_WORD, "ok", t.PASSED, mode=" - should panic"),
+        entry("over-time", r.MARKER, "FAILED", t.TIMED_OUT, shown="FAILED (time limit exceeded)"),
+        entry("benchmark", r.MEASUREMENT, "bench", t.GAVE_UP, shown="bench:   12 ns/iter (+/- 1)"),
+        entry("uncaptured-pass", r.EVERY_CHECK, "ok", t.PASSED, shown="connecting\nok"),
+        entry("prints-ok-and-fails", r.EVIDENCE, "FAILED", t.FAILED, shown="ok\nFAILED"),
+        entry("quotes-a-run", r.NO_ENTRY, "FAILED", t.FAILED, printed=_QUOTED),
         _ends("exits-mid-test", r.BROKEN_RUN, t.INCOMPLETE),
         _ends("aborts", r.MARKER, t.CRASHED, *_exited("signal: 6, SIGABRT: process abort signal")),
         _ends("killed", r.STOPPED, t.TERMINATED, *_exited("signal: 9, SIGKILL: kill")),
-        _run("fails-after-its-result", t.PROCESS_ERROR, after=_exited("exit status: 23")),
-        _run("another-target-does-not-build", t.SETUP_ERROR,
-             after=['error: could not compile `stock` (test "api") due to 1 previous error']),
-        _run("failure-only-counted", t.CONTRADICTORY, counted={"FAILED": 1}),
-        _run("test-only-counted", t.INCOMPLETE, counted={"ok": 1}),
+        whole_run("fails-after-its-result", t.PROCESS_ERROR, after=_exited("exit status: 23")),
+        whole_run("another-target-does-not-build", t.SETUP_ERROR,
+                  after=['error: could not compile `stock` (test "api") due to 1 previous error']),
+        *miscounts("FAILED", "ok"),
         NOTHING,
     )),
 )

@@ -4,19 +4,20 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, count
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
 from execmatrix.contract.classification import CONTRADICTORY, UNREADABLE, Classification
 from execmatrix.contract.io.chunks import LineCounter
-from execmatrix.contract.records import Record, Tool, keys_are_unique
+from execmatrix.contract.records import Record, keys_are_unique
 from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.formats.base.content import json_content
 from execmatrix.formats.base.json_stream import ArrayRanges, RepeatedKey, StreamedDocument, parse
 from execmatrix.formats.base.source import Source
 from execmatrix.formats.base.status_map import Status, StatusMap
 from execmatrix.formats.base.stray_text import check_banner
+from execmatrix.support.limits import MIB
 
 T = TypeVar("T")
 # Takes an entry and its JSON Pointer.
@@ -27,7 +28,9 @@ SHAPES = StatusMap(
     Status("an entry of the wrong shape", "skip", UNREADABLE),
     Status("an entry that gives one key two values", "pass", CONTRADICTORY),
 )
-_NAME_KEYS = ("fullname", "name", "ruleId", "findingId", "id", "command", "file")
+_MAX_LOG_BYTES = MIB
+_NAME_KEYS = ("fullname", "fullName", "fullTitle", "full_description", "name", "ruleId",
+              "findingId", "id", "command", "file")  # fmt: skip
 
 
 class JsonObject(msgspec.Struct, frozen=True, gc=False, rename="camel"):
@@ -50,6 +53,8 @@ class JsonReport:
     def __init__(self, source: Source, *lists: str, holder: str | None = None) -> None:
         self.source = source
         self._stream, start = json_content(source.stream)
+        if first_line := source.format.signature.line:
+            start = _after_log(self._stream, first_line) or start
         self._stream.seek(0)
         check_banner(self._stream.read(start), source)
         document = StreamedDocument(self._stream, source.name, start, lists.__contains__, holder)
@@ -71,9 +76,7 @@ class JsonReport:
             raise self.damage
 
     def name_tool(self, name: Any, version: Any = None) -> None:
-        self.source.tool = Tool(
-            none_if_placeholder(text(name)), none_if_placeholder(text(version)), None
-        )
+        self.source.name_tool(text(name), text(version))
 
     def name_revision(self, revision: Any) -> None:
         """The report's own word wins over the user's, so that a stale file cannot look fresh."""
@@ -96,14 +99,12 @@ class JsonReport:
         `is_plain` may prove from their text that no repeated key hides a verdict in some entries,
         which saves the search for one.
         """
-        if not isinstance(values, list):
-            what = "is written twice" if isinstance(values, RepeatedKey) else "is not a list"
-            raise self.damage or self.source.damaged(f"{pointer} {what}")
+        self._require_list(values, pointer)
         batches: Iterable[list[Any]]
         if isinstance(values, ArrayRanges):
             batches = (self._piece(piece, shape, is_plain) for piece in values)
         else:
-            batches = [[shaped(value, shape) for value in values]]
+            batches = [_all_shaped(values, shape)]
 
         def read_any(entry: Any, locator: str) -> Iterable[Record]:
             if isinstance(entry, InvalidEntry):
@@ -157,8 +158,15 @@ class JsonReport:
                 return [self.source.run_record(meaning, message)]
         return []
 
-    def values(self, array: Any) -> Iterator[Any]:
-        """The items of an array as plain JSON; none if it is something else."""
+    def _require_list(self, values: Any, pointer: str) -> None:
+        if not isinstance(values, list):
+            what = "is written twice" if isinstance(values, RepeatedKey) else "is not a list"
+            raise self.damage or self.source.damaged(f"{pointer} {what}")
+
+    def values(self, array: Any, pointer: str | None = None) -> Iterator[Any]:
+        """The items of an array as plain JSON. Without its pointer, anything else has none."""
+        if pointer:
+            self._require_list(array, pointer)
         for item in array if isinstance(array, list) else ():
             if isinstance(item, range):
                 yield from self._piece(item, object, None)
@@ -185,6 +193,21 @@ class JsonReport:
             problem = "is not UTF-8 text" if not_text else "has an entry past the limits of JSON"
             line = LineCounter(self._stream).line_at(piece.start + getattr(error, "start", 0))
             raise self.source.damaged(problem, line) from None
+
+
+def _after_log(stream: BinaryIO, first_line: str) -> int | None:
+    """Where the document starts, for runners that share standard output with their tests."""
+    stream.seek(0)
+    found = re.search(rb"(?m)^(?:%b)" % first_line.encode(), stream.read(_MAX_LOG_BYTES))
+    return found.start() if found else None
+
+
+def _all_shaped(values: list[Any], shape: Any) -> list[Any]:
+    try:
+        entries: list[Any] = msgspec.convert(values, list[shape])
+    except msgspec.ValidationError:
+        return [shaped(value, shape) for value in values]
+    return entries
 
 
 def shaped(value: Any, shape: type[T], *, strict: bool = True) -> T | InvalidEntry:

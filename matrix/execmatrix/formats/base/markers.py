@@ -19,19 +19,47 @@ TERMINATED = exactly("terminated")
 EXPECTED_FAILURE = one_of("fail", "skip", "timeout", "tool-error", reason="expected-failure")
 # A to-do that shows no failure passed against expectation, or was never run.
 TO_DO = one_of("pass", "skip", reason="expected-failure")
+# An attempt that a report only counts. No runner repeats a pass or a skip.
+RETRIED = one_of("fail", "timeout", "tool-error")
+# The test did not run, and the report does not say whether anyone chose that.
+NOT_RUN = one_of("invocation-error", "skip")
 NOT_REACHED = exactly("not-reached")
 # The tool ran the check and declined to judge it, as with a benchmark.
 INCONCLUSIVE = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
 
 # A group's name is repeated in each of its tests' ids.
 MAX_GROUP_NAME = 1000
+MAX_GROUP_DEPTH = 100
 
 # Outcomes that do not explain a bad exit code.
 UNTROUBLED = frozenset({"pass", "skip", "unsupported"})
 
 CRASH_SIGNAL = "SIG(?:SEGV|ABRT|BUS|FPE|ILL)"
 PYTEST_TIMEOUT = r"Failed: Timeout (?:\(>[\d.]++s\) from pytest-timeout\.|>[\d.]++s)"
-VITEST_TIMEOUT = r"(?:Test|Hook) timed out in \d++ms\.(?:\s++If this is a long-running|\"?$)"
+JEST_TIMEOUT = r'(?:Error: )?thrown: "Exceeded timeout of \d++ ?ms for a (?:test|hook)'
+JEST_WORKER = (
+    r"\s*+(?:● Test suite failed to run\s*+)?A jest worker process \(pid=\d++\) was terminated by "
+    "another process: signal="
+)
+VITEST_TIMEOUT = (
+    r"(?:Test|Hook) timed out in \d++ms(?: while waiting for .*)?\."
+    r'(?:\s++If this is a long-running|"?$)'
+)
+PLAYWRIGHT_TIMEOUT = (
+    r'(?:Test timeout of \d++ms exceeded(?:\.| while (?:running|setting up) ")'
+    r'|(?:"\w++" (?:hook|modifier)|Fixture "[^"]*+") timeout of \d++ms exceeded'
+    r'|Tearing down "[^"]*+" exceeded the test timeout of \d++ms\.)'
+)
+CUCUMBER_TIMEOUT = (
+    r"function timed out, ensure the (?:promise resolves|callback is executed) within \d++ milli"
+)
+ROBOT_FIXTURE = r"(?:Setup|Teardown|Parent suite (?:setup|teardown)) failed:\n"
+ROBOT_TIMEOUT = rf"(?:{ROBOT_FIXTURE})?(?:Test|Task|Keyword) timeout \d[\w ]*? exceeded\.(?m:$)"
+ROBOT_SIGNAL = f"(?:{ROBOT_FIXTURE})?Execution terminated by signal(?m:$)"
+ROBOT_STOPPED = (
+    r"(?:Test execution stopped due to a fatal error|(?:Failure|Error) "
+    r"occurred and exit-on-(?:failure|error) mode is in use)\.(?m:$)"
+)
 MOCHA_TIMEOUT = r"Timeout of \d++ms exceeded\.(?: For async tests| Ensure the done| \(|(?m:$))"
 MOCHA_HOOK = r'(?:.*? )??"(?:before|after) (?:all|each)" hook(?:$|: | for "| in ")'
 BATS_SETUP = r"\((?:from function .*+\n )*?from function `(?:setup|teardown)(?:_file|_suite)?' in "
@@ -50,6 +78,15 @@ GO_MARKERS = (
 )
 
 COLOUR = r"\x1b\[[0-9;?]*+[A-Za-z]"
+
+
+def without_colour(text: str) -> str:
+    return re.sub(COLOUR, "", text) if "\x1b" in text else text
+
+
+def base_name(path: str) -> str:
+    """A file's name, for an id. An absolute path differs from one checkout to the next."""
+    return path[max(path.rfind("/"), path.rfind("\\")) + 1 :][:MAX_GROUP_NAME]
 
 
 def milliseconds(seconds: str | None) -> float | None:

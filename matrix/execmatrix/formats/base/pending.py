@@ -10,10 +10,14 @@ from msgspec.structs import astuple, replace
 
 from execmatrix.contract.classification import Classification
 from execmatrix.contract.records import Record
+from execmatrix.formats.base.markers import RETRIED
 from execmatrix.formats.base.source import Source
 from execmatrix.support.limits import MIB
 from execmatrix.support.spool import Spool
 
+# A count alone must not be able to stand for millions of records.
+MAX_COUNTED_ATTEMPTS = 100
+ONLY_COUNTED = "the test was run again after this attempt, which the report only counts"
 _MAX_BYTES_HELD = 32 * MIB
 _BATCH = 1000
 _BYTES_OF_ENTRY = 240
@@ -104,6 +108,14 @@ def records_of(entries: Iterable[PendingEntry], source: Source) -> Iterator[Reco
 def attempt(number: int) -> dict[str, Any]:
     """The facts that mark one attempt of a retried check."""
     return {"configuration": {"attempt": number}}
+
+
+def counted_attempts(source: Source, name: str, locator: str | None, count: int) -> list[Record]:
+    """The records of a check's earlier attempts, of which its report has only the number."""
+    return [
+        source.record(name, RETRIED, None, locator, None, ONLY_COUNTED, **attempt(number))
+        for number in range(1, min(count, MAX_COUNTED_ATTEMPTS) + 1)
+    ]
 
 
 def as_attempt(entry: PendingEntry, number: int) -> PendingEntry:

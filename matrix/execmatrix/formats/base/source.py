@@ -10,7 +10,7 @@ from msgspec.structs import force_setattr, replace
 
 from execmatrix.contract.classification import NO_TOOL, UNKNOWN_WORD, Classification
 from execmatrix.contract.io.sequence import NAME_LENGTH, result_id
-from execmatrix.contract.records import Origin, Reason, Record, Subject
+from execmatrix.contract.records import Origin, Reason, Record, Subject, Tool
 from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
 from execmatrix.formats.base.signature import Signature
@@ -159,6 +159,9 @@ class Source:
         """A record for the run as a whole, where no entry stands for what happened."""
         name = f"{self.tool.id or self.format.name} run"
         return self.record(name, meaning, word, message=message, **facts)
+
+    def name_tool(self, name: str | None, version: str | None) -> None:
+        self.tool = Tool(none_if_placeholder(name), none_if_placeholder(version), None)
 
     def damaged(self, problem: str, line: int | None = None) -> InputError:
         return InputError(self.name, problem, line)

@@ -12,6 +12,8 @@ _HIDDEN = "count what the entries do not show"
 _LOST = "count more tests than there are entries"
 # A row for the table of each format that calls `check_totals`.
 TOTALS = Status("totals", "pass", None, {_HIDDEN: CONTRADICTORY, _LOST: INCOMPLETE})
+# A row for each that calls `check_success`.
+NO_SUCCESS = Status("a run that did not succeed, though no entry shows why", "pass", CONTRADICTORY)
 
 
 def count(*stated: Any) -> int | None:
@@ -25,11 +27,19 @@ def check_totals(
 ) -> list[Record]:
     """One record if a total is above what the entries show, or if `exact` also below.
 
-    `counts` holds both by label, the most telling first. The label of all entries is "tests".
+    `counts` holds both by label, the most telling first. "tests" and "files" count all of those.
     """
     for label, (stated, shown) in counts.items():
         if stated is not None and (stated > shown or (exact and stated < shown)):
-            meaning = TOTALS.beside[_LOST if label == "tests" and stated > shown else _HIDDEN]
+            is_lost = label in ("tests", "files") and stated > shown
+            meaning = TOTALS.beside[_LOST if is_lost else _HIDDEN]
             message = f"the totals count {stated} {label}, but the entries show {shown}"
             return [source.run_record(meaning, message)]
     return []
+
+
+def check_success(source: Source, succeeded: bool, shows_trouble: bool) -> list[Record]:
+    """One record if the run says that it failed, and nothing else does."""
+    if succeeded or shows_trouble:
+        return []
+    return [source.run_record(CONTRADICTORY, "the run did not succeed, but no entry shows why")]

@@ -6,7 +6,7 @@ The tree is built in C and emptied after each block, which is twice as fast as p
 import os
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Generator, Iterator
+from collections.abc import Container, Generator, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -97,11 +97,14 @@ def pieces(source: Source) -> Iterator[Piece]:
             document = _next_document(source, document.stream, line, is_first=False)
 
 
-def xml_elements(source: Source, *tags: str) -> Iterator[tuple[Element, tuple[Element, ...]]]:
+def xml_elements(
+    source: Source, *tags: str, roots: Container[str] = (), groups: Container[str] = ()
+) -> Iterator[tuple[Element, tuple[Element, ...]]]:
     """Each outermost element with one of these plain tags, whole, and the elements around it.
 
-    Of those around it only the tags and attributes are kept. Raises InputError after all that is
-    complete. This is for a file of one document; `pieces` is for JUnit's suites.
+    Of those around it only the tags and attributes are kept. An element whose tag is in `groups`
+    comes that way too, after its content. Raises InputError after all that is complete, or if the
+    root is none of `roots`. This is for a file of one document; `pieces` is for JUnit's suites.
     """
     builder, walk = TreeBuilder(), _TreeWalk(source)
     top = builder.start("document", {})
@@ -116,16 +119,21 @@ def xml_elements(source: Source, *tags: str) -> Iterator[tuple[Element, tuple[El
         del parent[: len(children)]
         for whole in children:
             walk.pending_bytes = walk.pending_tags = 0
-            if plain_tag(whole.tag) in tags:
-                yield whole, around
-            elif len(whole):
+            tag = plain_tag(whole.tag)
+            if tag not in tags and len(whole):
                 yield from take(whole, (*around, whole), True)
+            if tag in tags or tag in groups:
+                yield whole, around
         if last is not None and plain_tag(last.tag) not in tags:
             yield from take(last, (*around, last), False)
 
     document = _next_document(source, source.stream, 1, is_first=True)
     try:
         for _ in _parse(document, source, builder, walk):
+            if roots and len(top) and plain_tag(top[0].tag) not in roots:
+                root = plain_tag(top[0].tag)[:80]
+                top.clear()
+                raise source.damaged(f"is not {source.format.title}: its root is <{root}>")
             yield from take(top, (), False)
     except InputError:
         builder.start("damage", {})  # As in `_pieces_of`.

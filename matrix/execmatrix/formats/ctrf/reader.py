@@ -19,12 +19,10 @@ from execmatrix.formats.base.json_report import (
     shaped,
     text,
 )
+from execmatrix.formats.base.pending import MAX_COUNTED_ATTEMPTS, ONLY_COUNTED
 from execmatrix.formats.base.source import Format, Source, locate
 from execmatrix.formats.ctrf.statuses import STATUS_MAP, meaning_of
 from execmatrix.formats.ctrf.writer import WRITER, CtrfAttempt, CtrfTest, Retry, entry_of
-
-# A count alone must not be able to stand for millions of records.
-_MOST_UNLISTED_ATTEMPTS = 100
 
 
 class _CtrfSummary(JsonObject, frozen=True):
@@ -105,7 +103,7 @@ class _CtrfReader:
             self.attempt(name, listed[nth], locators[nth], nth)
             if nth in listed
             else self.counted_attempt(name, locator, nth)
-            for nth in sorted({*listed, *range(1, min(before, _MOST_UNLISTED_ATTEMPTS) + 1)})
+            for nth in sorted({*listed, *range(1, min(before, MAX_COUNTED_ATTEMPTS) + 1)})
         ]
         last = min(before, 2**53) + 1 if before else None
         return [*records, self.attempt(name, entry, locator, last)]
@@ -113,7 +111,7 @@ class _CtrfReader:
     def counted_attempt(self, name: str, locator: str, nth: int) -> Record:
         return self.source.record(
             name, STATUS_MAP.meaning("failed"), None, locator,
-            message="the test was run again after this attempt, which the report only counts",
+            message=ONLY_COUNTED,
             configuration={"attempt": nth},
         )  # fmt: skip
 

@@ -1,6 +1,6 @@
 """The fixed messages of MSTest, NUnit and xUnit.net, which each of their formats passes on."""
 
-from execmatrix.formats.base.markers import SETUP_BROKE, TIMED_OUT
+from execmatrix.formats.base.markers import SETUP_BROKE, TIMED_OUT, base_name
 from execmatrix.formats.base.status_map import Markers
 
 # fmt: off
@@ -21,3 +21,8 @@ FAILURES = Markers(
      r"type '[^'\n]*+' threw in |\[Test (?:\w++ )?Cleanup Failure", SETUP_BROKE),
 )
 # fmt: on
+
+
+def portable_name(name: str) -> str:
+    """The name of a suite, without the folder if it is an assembly."""
+    return base_name(name) if name.lower().endswith((".dll", ".exe")) else name

@@ -6,22 +6,22 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE, PASSED, one_of
+from execmatrix.contract.classification import INCOMPLETE, PASSED, one_of
 from execmatrix.contract.records import Record
 from execmatrix.formats.base import markers as m
 from execmatrix.formats.base.pending import PendingEntries, PendingEntry
 from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, Format, Source
 from execmatrix.formats.base.status_map import Markers, Status, StatusMap
-from execmatrix.formats.base.totals import TOTALS, check_totals, count
+from execmatrix.formats.base.totals import NO_SUCCESS, TOTALS, check_success, check_totals, count
 from execmatrix.formats.base.xml_stream import child, child_text, plain_tag, xml_elements
 from execmatrix.formats.dotnet.markers import FAILURES
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_NESTING
 
-_RESULTS = frozenset({
-    "unittestresult", "testresultaggregation", "testresult", "generictestresult", "webtestresult",
-    "manualtestresult", "loadtestresult",
-})  # fmt: skip
+_TAGS = (
+    "unittestresult", "unittest", "resultsummary", "testresultaggregation", "testresult",
+    "generictestresult", "webtestresult", "manualtestresult", "loadtestresult",
+)  # fmt: skip
 _STOPPED = one_of("invocation-error", "timeout", "tool-error")
 _RUN_ERRORS = Markers(
     ("`test run timeout of`", r"[^\n]*?\btest run timeout of \d", m.TIMED_OUT),
@@ -30,7 +30,6 @@ _RUN_ERRORS = Markers(
 )
 # These errors of the run only say again that a test failed.
 _ECHO = r"(?s)\[xUnit\.net [\d:.,]++\] .*\[FAIL\]$|Exit code indicates failure: '2'"
-_UNEXPLAINED = "not `Completed` or `Passed`, and nothing shows why"
 _FAILED_WORDS = ("Failed", "Error", "Timeout", "Aborted")
 
 STATUS_MAP = StatusMap(
@@ -48,7 +47,7 @@ STATUS_MAP = StatusMap(
         for word in ("PassedButRunAborted", "InProgress", "Pending")
     ),
     Status("RunInfo with an error", "pass", m.BROKE, _RUN_ERRORS.beside),
-    Status("ResultSummary", "pass", None, {_UNEXPLAINED: CONTRADICTORY}),
+    NO_SUCCESS,
     TOTALS,
 )
 
@@ -66,7 +65,7 @@ class _TrxReader:
     def read(self) -> Iterator[Record]:
         pending, summary, damage = PendingEntries(), None, None
         try:
-            for element, _ in xml_elements(self._source, *_RESULTS, "unittest", "resultsummary"):
+            for element, _ in xml_elements(self._source, *_TAGS, roots=("testrun",)):
                 tag = plain_tag(element.tag)
                 if tag == "unittest":
                     self._define(element)
@@ -139,13 +138,8 @@ class _TrxReader:
             "tests": (count(stated.get("total")), words.total()),
             "passed": (count(stated.get("passed")), words["Passed"]),
         })  # fmt: skip
-        outcome = summary.get("outcome", "Error")
-        if outcome not in ("Completed", "Passed", "Warning") and not (
-            records or self._shows_trouble
-        ):
-            meaning = STATUS_MAP.meaning("ResultSummary", _UNEXPLAINED)
-            return [source.run_record(meaning, "the run did not succeed, but no result shows why")]
-        return records
+        succeeded = summary.get("outcome") in ("Completed", "Passed", "Warning")
+        return records or check_success(source, succeeded, self._shows_trouble)
 
 
 def _duration(span: str) -> float | None:

@@ -11,7 +11,6 @@ from execmatrix.contract.classification import (
     UNKNOWN_WORD,
     Classification,
     exactly,
-    one_of,
 )
 from execmatrix.formats.base import markers
 from execmatrix.formats.base.markers import (
@@ -48,10 +47,6 @@ def _line(pattern: str) -> str:
 
 _IN_FIXTURE = 'failed on (?:setup|teardown) with "'
 _JEST_SUITE = "Test suite failed to run$"
-_JEST_WORKER = (
-    r"\s*+(?:● Test suite failed to run\s*+)?A jest worker process \(pid=\d++\) was terminated by "
-    "another process: signal="
-)
 _NODE_FILE = {"message": "test failed$", "type": "testCodeFailure$"}
 _NODE_EXIT = r"(?s:.*?)\bcause: 'test failed',\s++exitCode: "
 _BATS_STACK = (
@@ -61,16 +56,7 @@ _GO = {"message": "Failed$"}
 _GO_MAIN = {"name": "TestMain$", "classname": "$"}
 _CTEST_FAIL, _CTEST_NOT_RUN = {"status": "fail$"}, {"status": "notrun$"}
 _NEXTEST_ABORT = {"type": "test abort$"}
-_PLAYWRIGHT_TIMEOUT = (
-    r'(?:Test timeout of \d++ms exceeded(?:\.| while (?:running|setting up) ")'
-    r'|(?:"\w++" (?:hook|modifier)|Fixture "[^"]*+") timeout of \d++ms exceeded'
-    r'|Tearing down "[^"]*+" exceeded the test timeout of \d++ms\.)'
-)
-_CUCUMBER_TIMEOUT = (
-    r"function timed out, ensure the (?:promise resolves|callback is executed) within \d++ milli"
-)
 _ROBOT = {"type": "AssertionError$"}
-_ROBOT_FIXTURE = r"(?:Setup|Teardown|Parent suite (?:setup|teardown)) failed:\n"
 
 # The first that fits counts. A file that names its tool is held against that tool's rows only.
 MARKERS = tuple(JunitMarker(*row) for row in (
@@ -85,11 +71,11 @@ MARKERS = tuple(JunitMarker(*row) for row in (
      {"type": r"pytest\.xfail$"}),
 
     ("jest", _FAILURE, 'text `Error: thrown: "Exceeded timeout of N ms for a test` or `hook`',
-     TIMED_OUT, {"text": r'(?:Error: )?thrown: "Exceeded timeout of \d++ ?ms for a (?:test|hook)'}),
+     TIMED_OUT, {"text": markers.JEST_TIMEOUT}),
     ("jest", _BAD, "class `Test suite failed to run`, a worker ended by a crash signal", CRASHED,
-     {"classname": _JEST_SUITE, "text": _JEST_WORKER + CRASH_SIGNAL}),
+     {"classname": _JEST_SUITE, "text": markers.JEST_WORKER + CRASH_SIGNAL}),
     ("jest", _BAD, "class `Test suite failed to run`, a worker ended by another signal", TERMINATED,
-     {"classname": _JEST_SUITE, "text": _JEST_WORKER + "SIG"}),
+     {"classname": _JEST_SUITE, "text": markers.JEST_WORKER + "SIG"}),
     ("jest", _BAD, "class `Test suite failed to run`", SETUP_BROKE, {"classname": _JEST_SUITE}),
     ("jest", _FAILURE, "name `Test execution failure: could be caused by test hooks like`",
      SETUP_BROKE, {"name": " ?Test execution failure: could be caused by test hooks like"}),
@@ -139,9 +125,9 @@ MARKERS = tuple(JunitMarker(*row) for row in (
     ("ctest", _SKIPPED, "status `notrun`, message `Required Files Missing`",
      exactly("input-missing"), _CTEST_NOT_RUN | {"message": "Required Files Missing$"}),
     ("ctest", _SKIPPED, "status `notrun`, message `Fixture dependency failed`",
-     exactly("not-reached"), _CTEST_NOT_RUN | {"message": "Fixture dependency failed$"}),
+     markers.NOT_REACHED, _CTEST_NOT_RUN | {"message": "Fixture dependency failed$"}),
     ("ctest", _SKIPPED, "status `notrun`, name equal to class, another message than `SKIP_...`",
-     one_of("invocation-error", "skip"),
+     markers.NOT_RUN,
      _CTEST_NOT_RUN | {"same": "yes", "message": "(?!SKIP_|Disabled$)."}),
 
     ("bats", _FAILURE, "the failed command's line ends `failed due to timeout`", TIMED_OUT,
@@ -154,26 +140,24 @@ MARKERS = tuple(JunitMarker(*row) for row in (
      {"type": "failure$", "name": "$", "classname": r".*\.bats$"}),
 
     ("playwright", _BAD, "message `Test timeout of Nms exceeded`, also of a hook or fixture",
-     TIMED_OUT, {"type": "Error$", "message": _PLAYWRIGHT_TIMEOUT}),
+     TIMED_OUT, {"type": "Error$", "message": markers.PLAYWRIGHT_TIMEOUT}),
     ("playwright", _BAD, "type `FAILURE`, and the same after the text's heading", TIMED_OUT,
-     {"type": "FAILURE$", "text": rf".*+\n\s*+{_PLAYWRIGHT_TIMEOUT}"}),
+     {"type": "FAILURE$", "text": rf".*+\n\s*+{markers.PLAYWRIGHT_TIMEOUT}"}),
 
     ("cucumber", _FAILURE, "message `function timed out, ensure the`", TIMED_OUT,
-     {"message": _CUCUMBER_TIMEOUT}),
+     {"message": markers.CUCUMBER_TIMEOUT}),
     ("cucumber", _FAILURE, "text `Error: function timed out, ensure the`", TIMED_OUT,
-     {"text": "Error: " + _CUCUMBER_TIMEOUT}),
+     {"text": "Error: " + markers.CUCUMBER_TIMEOUT}),
 
     ("robot", _FAILURE, "message `Test timeout N exceeded.`, also of a task or keyword", TIMED_OUT,
-     _ROBOT | {"message": rf"(?:{_ROBOT_FIXTURE})?(?:Test|Task|Keyword) timeout \d[\w ]*? "
-                          r"exceeded\.(?m:$)"}),
+     _ROBOT | {"message": markers.ROBOT_TIMEOUT}),
     ("robot", _FAILURE, "message `Execution terminated by signal`", CANCELLED,
-     _ROBOT | {"message": f"(?:{_ROBOT_FIXTURE})?Execution terminated by signal(?m:$)"}),
+     _ROBOT | {"message": markers.ROBOT_SIGNAL}),
     ("robot", _FAILURE, "message `Setup failed:` or `Teardown failed:`, also of a parent suite",
-     SETUP_BROKE, _ROBOT | {"message": _ROBOT_FIXTURE}),
+     SETUP_BROKE, _ROBOT | {"message": markers.ROBOT_FIXTURE}),
     ("robot", _FAILURE, "message `Test execution stopped due to a fatal error.`, or that "
-     "`exit-on-failure` or `exit-on-error` is in use", exactly("not-reached"),
-     _ROBOT | {"message": r"(?:Test execution stopped due to a fatal error|(?:Failure|Error) "
-                          r"occurred and exit-on-(?:failure|error) mode is in use)\.(?m:$)"}),
+     "`exit-on-failure` or `exit-on-error` is in use", markers.NOT_REACHED,
+     _ROBOT | {"message": markers.ROBOT_STOPPED}),
 
     ("behave", _BAD, "status `failed`, message `HOOK-ERROR in`", SETUP_BROKE,
      {"status": "failed$", "message": "HOOK-ERROR in (?:before|after)_"}),

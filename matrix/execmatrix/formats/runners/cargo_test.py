@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE, PASSED, Classification
+from execmatrix.contract.classification import INCOMPLETE, PASSED, Classification
 from execmatrix.contract.records import Record
 from execmatrix.formats.base import markers as m
 from execmatrix.formats.base.lines import line_blocks
@@ -12,7 +12,7 @@ from execmatrix.formats.base.pending import PendingEntries, PendingEntry
 from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, Format, Source, locate
 from execmatrix.formats.base.status_map import Markers, Status, StatusMap
 from execmatrix.formats.base.stray_text import StrayLines
-from execmatrix.formats.base.totals import TOTALS, check_totals
+from execmatrix.formats.base.totals import NO_SUCCESS, TOTALS, check_success, check_totals
 from execmatrix.support.errors import InputError
 
 _TARGET = re.compile(r" *+(?:Running .*[/\\]([\w.]+)-[0-9a-f]{16}(?:\.\w++)?\)?|Doc-tests \S++)$")
@@ -42,7 +42,7 @@ STATUS_MAP = StatusMap(
     Status("process didn't exit successfully", "pass", None, _ENDINGS.beside),
     Status("error: could not compile", "pass", m.SETUP_BROKE),
     Status("error: test failed", "pass", None, {"no test shows why": m.BROKE}),
-    Status("test result: FAILED", "pass", None, {"no test failed": CONTRADICTORY}),
+    NO_SUCCESS,
     TOTALS,
 )
 
@@ -126,9 +126,7 @@ class _Program:
             "measured": (measured, shown["bench"]),
             "passed": (passed, shown["ok"] + shown[None]),
         }, exact=True)  # fmt: skip
-        yield from totals
-        if result[1] == "FAILED" and not (failed or totals):
-            yield self._source.run_record(CONTRADICTORY, "the result is FAILED, but no test failed")
+        yield from totals or check_success(self._source, result[1] == "ok", failed > 0)
 
     def unfinished(self) -> Iterator[Record]:
         """The ending belongs to the last test only if that is seen to be running."""
