@@ -1,10 +1,13 @@
 """The ways in which hooks get into runners: a variable, a shim on PATH, or both."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 HOOKS = Path(__file__).parent
+# Between the quotes of NODE_OPTIONS, a backslash is an escape.
+_NODE_PRELOAD = re.sub(r'["\\]', r"\\\g<0>", str(HOOKS / "node" / "execmatrix-preload.cjs"))
 
 
 class Loader(NamedTuple):
@@ -26,4 +29,5 @@ LOADERS = (
         str(HOOKS / "python"),
         os.pathsep,
     ),
+    Loader("node", "NODE_OPTIONS", f'--require "{_NODE_PRELOAD}"'),
 )

@@ -1,0 +1,31 @@
+// Loaded into every Node program by NODE_OPTIONS. It leaves all but the test runners alone.
+"use strict";
+
+// Each listener, and the real path of the program that it is for.
+const PROGRAMS = {
+  jest: /\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/,
+  vitest: /\/vitest\/(vitest\.mjs|dist\/cli\.js)$/,
+  mocha: /\/mocha\/(bin\/_?mocha|lib\/cli\/cli)(\.c?js)?$/,
+  playwright: /\/(@playwright\/(test|experimental-ct-\w+)|playwright)\/cli\.js$/,
+  cucumber: /\/@cucumber\/cucumber\/bin\/cucumber(-js|\.js)$/,
+};
+
+function load() {
+  const { EXECMATRIX_EVENTS, EXECMATRIX_NODE_RUNNER } = process.env;
+  if (EXECMATRIX_EVENTS) {
+    if (!require("worker_threads").isMainThread) return;
+    if (process.execArgv.includes("--test")) return require("./node-test.cjs").listen();
+    const program = require.resolve(process.argv[1]);
+    const name = Object.keys(PROGRAMS).find((key) => PROGRAMS[key].test(program.replace(/\\/g, "/")));
+    if (name) require(`./${name}.cjs`).listen(program);
+  } else if (EXECMATRIX_NODE_RUNNER) {
+    const { listener, pid, file } = JSON.parse(EXECMATRIX_NODE_RUNNER);
+    if (pid === process.ppid || pid === process.pid) require(`./${listener}.cjs`).listenInWorker(file);
+  }
+}
+
+try {
+  load();
+} catch {
+  // Without a script, as under `node -e`, there is no runner.
+}
