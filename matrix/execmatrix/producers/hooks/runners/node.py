@@ -9,7 +9,10 @@ from execmatrix.producers.hooks.runners.javascript import (
 from execmatrix.producers.hooks.runners.table import RunnerTable, WordRow
 
 _SCRIPT_PASSED = exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))
-_FAILED = "testCodeFailure uncaughtException unhandledRejection multipleCallbackInvocations callbackAndPromisePresent expectedFailure"
+_FAILED = (
+    "testCodeFailure uncaughtException unhandledRejection expectedFailure "
+    "multipleCallbackInvocations callbackAndPromisePresent"
+)
 
 # The ids name no file, like those from Node's TAP, which stored baselines hold.
 TABLE = RunnerTable(
