@@ -8,7 +8,10 @@ const { guarded, messageOf, nameOf, seconds, write } = events;
 const RUNS_NO_TEST = ["watch", "watchAll", "listTests", "collectTests", "showConfig", "clearCache"];
 // On a file's result, on its way from the worker: the tests that were heard to fail.
 const HEARD = "execmatrixHeard";
-const CIRCUS = [/\/jest-circus\/runner\.js$/, watchedCircus];
+const CIRCUS = [
+  /\/jest-circus\/(build\/)?runner\.js$/,
+  (run) => (run.default ? { default: watchedCircus(run.default) } : watchedCircus(run)),
+];
 
 function projectOf({ displayName }) {
   return displayName && (displayName.name || displayName);

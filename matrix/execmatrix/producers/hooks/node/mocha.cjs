@@ -47,6 +47,13 @@ function listenToRunner(runner, mocha) {
       for (const test of all) if (!kept.has(test)) result(test.isPending() ? "pending" : "unfocused", test);
     },
   });
+  // Mocha hands a rejection on to the process, where it is lost if nobody else listens.
+  watch(process, "emit", {
+    before([event, reason]) {
+      const isLost = event === "unhandledRejection" && !process.listenerCount(event);
+      if (isLost) write("error", { word: "unhandled", message: messageOf(reason) });
+    },
+  });
   on("start", () => write("plan", { tests: selectedTests(mocha).map(name) }));
   on("test", (test) => write("begin", { test: name((underWay = test)) }));
   on("pass", (test) => result("pass", test));

@@ -26,7 +26,7 @@ def failure_rows(words: str, broken_phases: str = "hook") -> tuple[WordRow, ...]
     """A failure is the test's own, unless it came about in one of these phases."""
     return (
         WordRow(words, broken_phases, markers.SETUP_BROKE, text="{phase} failed: {message}"),
-        WordRow(words, "", ASSERTION_FAILED, r"AssertionError\b|(?:Error: )?expect\("),
+        WordRow(words, "", ASSERTION_FAILED, r"AssertionError\b|(?:Error: )?(?:expect|assert)[.(]"),
         WordRow(words, "", markers.FAILED),
     )
 
