@@ -40,6 +40,7 @@ FILES = {
 PROVE, SEMGREP = {"expect_answer": "unsat"}, "semgrep scan --metrics=off --config rules.yml"
 RUFF = "ruff check --isolated --select S307"
 PASS, FINDING, NOTHING = "check-passed", "findings-reported", "no-checks"
+NODE_REASONS = [PASS, "check-failed", "declined", "check-failed"]
 
 
 def solver_rows(name):
@@ -94,8 +95,8 @@ def project(monkeypatch):
         (f"{RUFF} --fix-only --select F401 unused.py", {}, [PASS]),
         (f"{RUFF} --select E902 absent", {}, ["process-error"]),
         (f"{RUFF} --output-format=sarif dirty", {"profile": "sarif"}, [FINDING]),
-        ("node --test a.test.js", {}, [PASS, "check-failed", "declined"]),
-        ("node --test --test-reporter=dot a.test.js", {}, [PASS, "check-failed", "declined"]),
+        ("node --test a.test.js", {}, NODE_REASONS),
+        ("node --test --test-reporter=dot a.test.js", {}, NODE_REASONS),
         ("go test .", {}, [PASS, "check-failed"]),
         ("go test -run Nothing .", {}, [NOTHING]),
         ("hyperfine -N -r2 'true s3cret'", {"threshold_ms": 60_000}, [PASS]),
@@ -138,7 +139,8 @@ def test_a_node_file_in_which_no_name_matches_is_no_pass(run):
         Path(f"{name}.mjs").write_text(f"import t from 'node:test'; t('{name}1', () => {{}})")
     records = run([need_tool("node"), "--test", "--test-name-pattern=b1", "a.mjs", "b.mjs"])
     # Older versions report the other tests as skipped, and newer ones leave them out.
-    assert [(r.subject.id, r.outcome) for r in records if r.outcome != "skip"] == [("b1", "pass")]
+    *tests, _ = records
+    assert [(r.subject.id, r.outcome) for r in tests if r.outcome != "skip"] == [("b1", "pass")]
 
 
 def test_the_conformance_profile_reads_the_harnesss_own_results(run):

@@ -44,7 +44,7 @@ def jest_like(head="", before="beforeAll", timeout="}, 50)"):
     """The same tests for each runner that has `describe` and `it`."""
     return f"""{head}
     describe("g", () => {{
-      it("passes", () => {{ assert(!/execmatrix/i.test(process.env.NODE_OPTIONS) || process.env.JEST_WORKER_ID) }});
+      it("passes", () => {{ assert(!process.env.EXECMATRIX_EVENTS) }});
       it("fails", () => {{ assert.strictEqual(1, 2) }});
       it.skip("skipped", () => {{}});
       it("late", async () => {{ await new Promise((go) => setTimeout(go, 500)) {timeout};
@@ -80,7 +80,6 @@ FEATURE = """Feature: g
 CUCUMBER = {"features/a.feature": FEATURE, "features/steps.js": STEPS}
 PLAYWRIGHT = 'const { test } = require("@playwright/test"), it = test, { describe } = test;'
 NODE = 'const { describe, it, before, after } = require("node:test");'
-NODE_LATE = "}).timeout(50)"
 
 MIXED = {
     "jest -w2 --reporters=jest-junit && cat junit.xml || cat junit.xml": (
@@ -103,10 +102,7 @@ MIXED = {
     "vitest run --globals --allowOnly --reporter=tap-flat": (
         {
             "a.test.js": jest_like(ASSERT),
-            "b.test.js": FLAKY.replace("});", "}, { retry: 1 });").replace(
-                '"flaky", () => { if (!n++) throw new Error("first") }, { retry: 1 }',
-                '"flaky", { retry: 1 }, () => { if (!n++) throw new Error("first") }',
-            ),
+            "b.test.js": FLAKY.replace('"flaky",', '"flaky", { retry: 1 },'),
             "c.test.js": FOCUSED,
             "d.test.js": "absent()",
         },
@@ -216,7 +212,7 @@ THRESHOLD = """--coverage --coverageProvider=v8 --coverageThreshold='{"global": 
         ("mocha *.js", {"a.test.js": KNOWN + REJECTS.replace("20", "300")}, "process-error"),
         ("playwright test -x", {"a.test.js": PLAYWRIGHT + KNOWN + SECOND}, UNREACHED),
         ("cucumber-js --fail-fast", CUCUMBER, UNREACHED),
-        ("node --test", {"a.test.js": NODE + KNOWN + DIES}, "terminated"),
+        ("node --test", {"a.test.js": NODE + KNOWN + DIES}, "process-error"),
         ("node --test", {"a.test.js": NODE + KNOWN + REJECTS}, "process-error"),
         (
             "node --test",
@@ -242,14 +238,12 @@ INNER = """it("second", () => {
   const inner = require("child_process").spawnSync("mocha", ["inner.js"]);
   require("assert").strictEqual(inner.status, 1);
 }, 60000);"""
+SCRIPTS = '{"scripts": {"test": "NODE_OPTIONS=--no-warnings jest --passWithNoTests"}}'
 WORKSPACES = {
     "package.json": '{"workspaces": ["a", "b", "empty"]}',
     "a/a.test.js": SECOND,
     "b/a.test.js": SECOND,
-} | {
-    f"{name}/package.json": '{"scripts": {"test": "NODE_OPTIONS=--no-warnings jest --passWithNoTests"}}'
-    for name in ("a", "b", "empty")
-}
+} | {f"{name}/package.json": SCRIPTS for name in ("a", "b", "empty")}
 MODULES = {
     "package.json": '{"type": "module"}',
     "playwright.config.js": "export default { projects: [{ name: 'x' }, { name: 'y' }] }",
@@ -300,7 +294,7 @@ def test_an_honest_run_has_only_passes(age, script, files, names, saved):
 
 @AGES
 def test_node_test_keeps_the_ids_of_its_tap(age, run):
-    names = 'describe(" a # b ", () => { it("c\\\\d\\ne", (t) => t.test("f", () => {})); it.todo("t") })'
+    names = 'describe(" a # b ", () => { it("c\\\\d\\ne", (t) => t.test("f")); it.todo("t") })'
     tools = project(
         age, {"a.test.js": NODE + names, "plain.test.js": "", "b.test.js": NODE + SECOND}
     )

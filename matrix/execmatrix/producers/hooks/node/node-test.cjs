@@ -2,8 +2,7 @@
 // reporter; it listens to the stream that reporters get.
 "use strict";
 
-const { channel } = require("diagnostics_channel");
-const { existsSync, readFileSync, writeFileSync } = require("fs");
+const { appendFileSync, existsSync, readFileSync } = require("fs");
 const path = require("path");
 const { Readable } = require("stream");
 const events = require("./events.cjs");
@@ -29,25 +28,19 @@ function onTestsStream(listener) {
 }
 
 /** How each file's process ended. Node keeps that to itself once a test in the file has failed. */
-function watchProcesses(eventsFile) {
-  const endings = new Map();
-  const onExit = (child, signal) => {
-    const mark = `${eventsFile}.${child.pid}`;
-    if (existsSync(mark)) {
-      const [word, file] = JSON.parse(readFileSync(mark, "utf8"));
-      endings.set(file, signal && !child.killed ? { word: "signal", message: signal } : { word });
-    }
-  };
-  // Older releases drop a channel that nobody holds.
-  exports.channel = channel("child_process");
-  exports.channel.subscribe(({ process: child }) => child.once("exit", guarded((_, signal) => onExit(child, signal))));
-  return endings;
+function writeEndings(marks, told, folder) {
+  const lines = existsSync(marks) ? readFileSync(marks, "utf8").split("\n").filter(Boolean) : [];
+  const phase = hasOption(/^--test-(name-pattern|only)/) ? "filtered" : "file";
+  for (const [file, word] of new Map(lines.map((line) => JSON.parse(line)))) {
+    const { test = path.relative(folder, file), passed, duration } = told.get(file) || {};
+    const isNews = word === "script" ? passed : word !== "ended" && passed !== false;
+    if (isNews) write("result", { test, word, phase, file, duration });
+  }
 }
 
-function streamListener(endings) {
+function streamListener(told) {
   // The test or suite that is being reported at each depth.
   const open = [];
-  const isFiltered = hasOption(/^--test-(name-pattern|only)/);
 
   function ended(passed, { name, nesting, file, line, skip, todo, expectFailure, details }) {
     const { error, type, duration_ms } = details;
@@ -59,15 +52,13 @@ function streamListener(endings) {
       write("result", { test, word, file, line: (!isFile && line) || undefined, duration: seconds(duration_ms), ...fields });
     const isGroup = type === "suite" || (open[nesting] && open[nesting].hasChildren);
     const text = (reason) => (typeof reason === "string" ? reason : undefined);
-    if (isFile && passed) {
-      if ((endings.get(file) || {}).word === "script") result("script", { phase: isFiltered ? "filtered" : "file" });
-    } else if (passed) {
+    if (isFile) told.set(file, { test, passed, duration: seconds(duration_ms) });
+    if (passed) {
       if (skip !== undefined && skip !== false) result("skip", { message: text(skip) });
-      else if (isGroup) return;
+      else if (isGroup || isFile) return;
       else if (todo !== undefined && todo !== false) result("todo", { message: text(todo) });
       else result(expectFailure ? "expectFailure" : "pass");
     } else if (error.failureType !== "subtestsFailed") {
-      if (isFile) endings.delete(file);
       const isTodo = todo !== undefined && todo !== false;
       const phase = isTodo ? "todo" : isFile ? "file" : type === "suite" ? "suite" : "test";
       const exit = error.exitCode ? `exit code ${error.exitCode}` : undefined;
@@ -96,18 +87,14 @@ function streamListener(endings) {
 }
 
 exports.listen = () => {
-  const atExit = () => {
-    for (const [file, { word, message }] of endings) {
-      const test = path.relative(folder, file);
-      if (word === "exited" || word === "signal") write("result", { test, word, message, file });
-    }
-  };
   const folder = process.cwd();
+  // What Node says of a file as a whole.
+  const told = new Map();
+  const atExit = () => writeEndings(`${eventsFile}.marks`, told, folder);
   const eventsFile = events.start("node", process.versions.node, { workers: "node-test", atExit });
-  const endings = watchProcesses(eventsFile);
   if (hasOption(/^--watch/)) return events.withdraw();
   if (hasOption(/^--test-only$/)) write("error", { word: "only" });
-  onTestsStream(streamListener(endings));
+  onTestsStream(streamListener(told));
 };
 
 /** Leaves a mark of how a file's process ends, which an exit in a test would keep from the runner. */
@@ -115,7 +102,7 @@ exports.listenInWorker = (eventsFile) => {
   if (!process.env.NODE_TEST_CONTEXT || !require("worker_threads").isMainThread) return;
   events.leaveEnvironment();
   const file = process.argv[1];
-  const mark = guarded((word) => writeFileSync(`${eventsFile}.${process.pid}`, JSON.stringify([word, file])));
+  const mark = guarded((word) => appendFileSync(`${eventsFile}.marks`, `${JSON.stringify([file, word])}\n`));
   let hasDrained = false;
   mark("started");
   process.once("beforeExit", () => (hasDrained = true));

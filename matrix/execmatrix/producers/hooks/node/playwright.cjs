@@ -21,8 +21,9 @@ function isFocused(node) {
 function phaseOf(test, { status, steps, errors }) {
   if (status === test.expectedStatus) return "expected";
   const first = errors.length && errors[0].message;
-  const broke = (step) => step.category === "hook" && step.error && step.error.message === first;
-  return steps.some(broke) ? "hook" : "test";
+  // Older releases also put a test's own error on the step that groups the hooks after it.
+  const hooks = steps.flatMap((group) => (group.category === "hook" ? group.steps : []));
+  return hooks.some(({ error }) => error && error.message === first) ? "hook" : "test";
 }
 
 class Reporter {

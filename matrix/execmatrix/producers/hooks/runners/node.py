@@ -29,6 +29,7 @@ TABLE = RunnerTable(
         WordRow("cancelledByParent testAborted parentAlreadyFinished", "", markers.CANCELLED),
         WordRow("signal", "", markers.CRASHED, markers.CRASH_SIGNAL),
         WordRow("signal", "", markers.TERMINATED),
+        WordRow("started", "", markers.BROKE, text="the process died in the middle of this file"),
         WordRow(_FAILED, "file", markers.BROKE),
         *failure_rows(_FAILED, "suite"),
         *COMMON_ROWS,
