@@ -54,6 +54,7 @@ if TYPE_CHECKING:
 _EXIT_ZERO = exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))
 _UNDECLARED = one_of("fail", "tool-error", stage="launched", ran=True)
 _CONTRADICTORY = one_of(reason="contradictory", stage="launched", ran=True)
+_OLD_TOX_FAILED = 255
 _NO_VERSION = "the version probe failed or printed no version"
 
 
@@ -202,6 +203,7 @@ class Attempt:
         is_runner = self._check.is_runner
         runner = seen.last.start.runner if seen and is_runner else None
         is_explained = bool(code) and not failures.unexplained(code, runner)
+        is_explained |= seen.has_jobs and code == _OLD_TOX_FAILED and bool(failures.count)
         is_empty = seen and code in seen.last.table.empty_exits and not seen.has_results
         if classification.outcome == "pass" and (seen or (is_runner and seen.has_listing)):
             classification = PASSED if seen.has_pass else NO_CHECKS
