@@ -81,6 +81,7 @@ def test_a_folder_is_gated(shell, name, text, opens):
 def test_run(shell, text, code):
     done = shell("execmatrix run --report out -- cp r.txt out", {"r.txt": text})
     assert done.returncode == code, done.stderr
+    assert shell("execmatrix run --format checklist -- cat r.txt").returncode == code
 
 
 @pytest.mark.parametrize("argument", ["", "checklist"])

@@ -89,3 +89,12 @@ def test_a_file_that_holds_no_records_is_not_replaced(run, content):
 def test_a_file_of_records_is_replaced_even_if_it_is_damaged(run, saved, content):
     Path("out.jsonl").write_bytes(content)
     assert run(["true"], output="out.jsonl") == saved()
+
+
+def test_text_after_records_is_not_destroyed(run):
+    run(["true"], output="mine")
+    text = Path("mine").read_text() + "my notes\n"
+    Path("mine").write_text(text)
+    with pytest.raises(ExecmatrixError, match="other text after its records"):
+        run(["true"], output="mine")
+    assert Path("mine").read_text() == text

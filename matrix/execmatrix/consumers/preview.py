@@ -13,7 +13,7 @@ from execmatrix.contract.records import Record, Unresolved
 from execmatrix.contract.vocabulary import ArtifactStatus, Candidate, Outcome, ReasonCode
 from execmatrix.formats.base.source import AdaptOptions
 from execmatrix.formats.inputs.reader import Inputs
-from execmatrix.formats.registry import FORMATS, load_format
+from execmatrix.formats.registry import is_format, load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, input_name
 from execmatrix.support.secrets import mask_urls
@@ -107,7 +107,7 @@ def _entry(record: Record) -> PreviewEntry:
 @cache
 def _naive(format: str, word: str | None, outcome: Outcome, reason: ReasonCode) -> str:
     """From the first row that names the word, or else gives the reason."""
-    rows = load_format(format).words if format in FORMATS else ()
+    rows = load_format(format).words if is_format(format) else ()
     naming = [
         row
         for row in rows

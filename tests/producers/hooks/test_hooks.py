@@ -162,6 +162,19 @@ def test_junit_serves_where_no_hook_loads(run):
     assert records[0].tool.version
 
 
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("-x", "incomplete"),
+        ("-p pytest_cov.plugin --cov=. --cov-fail-under=100", "threshold-exceeded"),
+    ],
+)
+def test_without_the_hook_a_failure_still_explains_only_itself(run, arguments, reason):
+    write(KNOWN + "def unused():\n pass" + LAST)
+    records = run([PYTHON, "-I", "-m", "pytest", "-q", *arguments.split()], **NAMED)
+    assert told(records)[-1] == f"unit {reason}"
+
+
 def test_an_environment_without_execmatrix(run):
     venv.create("bare env")
     here = Path(sysconfig.get_path("purelib"))
