@@ -186,6 +186,8 @@ def _totals(rows: list[Row]) -> str:
 @click.option("--publish", is_flag=True, help="Write the table into docs/runners.md.")
 def main(kits: tuple[str, ...], pattern: str, seed: int, jobs: int, publish: bool) -> None:
     """Print the table. Exits 1 if a bad run ends green, or a record breaks a runner's rule."""
+    if publish and (kits or pattern != "*"):
+        raise click.UsageError("--publish takes every kit and scenario")
     runner = CaseRunner(seed)
     names = sorted(kits or shipped_kits(), key=lambda name: name not in SLOW)
     rows = runner.side_by_side(lambda name: measure(runner, name, pattern), names, jobs)
