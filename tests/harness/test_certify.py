@@ -41,12 +41,13 @@ def test_a_failure_shows_case_rule_expected_got_and_a_replay_that_works(cli, tmp
     done = cli(*CERTIFY, "--", *ALWAYS_BLOCKS)
     assert done.returncode == 1
     lines = done.stdout.splitlines()
-    assert lines[0].startswith("FAIL consumer/")
+    assert lines[0].startswith("== ")
+    assert lines[2].startswith("FAIL consumer/")
     assert any("expected:" in line and "satisfied" in line for line in lines)
     assert any("got:" in line and "blocked" in line for line in lines)
     replay = next(line for line in lines if "replay: " in line).partition("replay: execmatrix ")[2]
     again = cli(*shlex.split(replay))
-    assert (again.returncode, again.stdout.splitlines()[:5]) == (1, lines[:5])
+    assert (again.returncode, again.stdout.splitlines()[2:7]) == (1, lines[2:7])
 
 
 def test_an_honest_participant_may_reorder_and_respell(cli):
