@@ -2,7 +2,6 @@
 
 import ast
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -150,13 +149,9 @@ def _is_word(node: ast.AST) -> bool:
 
 
 def _profile_lies(path: Path) -> Iterator[Lie]:
-    source = path.read_bytes()
-    profile = tomllib.loads(source.decode())
-    for table in ("exit", "markers"):
-        for key, word in profile.get(table, {}).items():
-            pattern = rf'(?<![\w"]){re.escape(key)} = "({word})"|"{re.escape(key)}" = "({word})"'
-            found = re.search(pattern.encode(), source)
-            assert found, f"{path}: {key}"
-            start, end = found.span(found.lastindex or 0)
-            file, line = str(path.relative_to(PACKAGE)), source.count(b"\n", 0, start) + 1
-            yield Lie(file, table, line, start, end, f"{key} = {word}", _WORD_LIES[word])
+    """In a profile, only an exit code or a marker has such a word as its value."""
+    source, file = path.read_bytes(), str(path.relative_to(PACKAGE))
+    for found in re.finditer(rb'(\d+|"[^\n]*?") = "([a-z-]+)"', source):
+        if lie := _WORD_LIES.get(found[2].decode()):
+            line = source.count(b"\n", 0, found.start()) + 1
+            yield Lie(file, "", line, *found.span(2), found[0].decode(), lie)

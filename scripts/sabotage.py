@@ -75,7 +75,7 @@ def first_failure(lie: Lie | None, rows: Sequence[str], seed: int) -> str | None
         done = subprocess.run(
             [sys.executable, "-m", "execmatrix", "conformance", *options],
             cwd=folder,
-            env=os.environ | {"PYTHONPATH": folder},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join([folder, *sys.path])},
             capture_output=True,
             text=True,
             check=False,
