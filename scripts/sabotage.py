@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ from execmatrix.harness.matrix import matrix_entries
 from scripts.lies import PACKAGE, Lie, all_lies
 
 SURVIVORS = Path(__file__).with_name("harmless-lies.toml")
+_FAILED_ROW = re.compile(r"[\w-]+: [\w-]+ in ")
 _ADAPTERS = ["adapt-options", "junit", "tap", "ctrf", "sarif"]
 _RUNS = ["run-options", "checks-file", "profile-loop", "hook-pytest", "run"]
 _GATES = ["gate-options", "baseline", "gate-text", "gate"]
@@ -81,7 +83,10 @@ def first_failure(lie: Lie | None, rows: Sequence[str], seed: int) -> str | None
             check=False,
         )
     said = done.stderr.strip().removeprefix("execmatrix: ").partition("\n")[0]
-    return (said or f"exit code {done.returncode}") if done.returncode else None
+    if done.returncode and not _FAILED_ROW.match(said):
+        # A harness that breaks has noticed nothing.
+        sys.exit(f"the matrix gave no verdict on {lie.id if lie else 'the true code'}: {said}")
+    return said if _FAILED_ROW.match(said) else None
 
 
 def load_harmless() -> dict[str, str]:
@@ -126,7 +131,7 @@ def main() -> int:
         failure = first_failure(lie, order, options.seed)
         # A case that is red without the lie proves nothing.
         row = (failure or "").partition(":")[0]
-        if row in rows and row not in sound:
+        if row and row not in sound:
             if first_failure(
                 None, [row, *(["gate-options"] if row == "schemas" else [])], options.seed
             ):
