@@ -92,6 +92,8 @@ class LieFinder:
             scope = f"{scope}.{node.name}".lstrip(".")
         elif not scope and isinstance(node, ast.Assign | ast.AnnAssign):
             scope = _name_of(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+        elif isinstance(node, ast.Call) and _name_of(node.func) == "StatusRow":
+            scope = f"{scope}.StatusRow"
         if isinstance(node, ast.expr) and (text := self._lie_for(node)):
             yield self._lie(node, scope, text)
             return
