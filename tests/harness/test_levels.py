@@ -1,6 +1,7 @@
 """The level `core`, from the answer to hello to the certificate."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -10,6 +11,7 @@ from execmatrix.harness.certificate.verify import verify
 from execmatrix.harness.certify import certify
 from execmatrix.harness.judges.case import not_offered
 from execmatrix.protocol.messages import HelloAnswer, Implementation
+from forging import forge
 from helpers import ROOT
 
 WRAPPER = ROOT / "examples/core-producer/wrapper.py"
@@ -32,10 +34,10 @@ def test_the_wrapper_certifies_and_everything_names_its_level(earned, cli):
 
 
 def test_a_certificate_cannot_be_raised_to_the_full_level(earned, tmp_path):
-    for name in ("certificate.json", "transcripts.jsonl"):
-        text = (earned / name).read_text()
-        (tmp_path / name).write_text(text.replace('"level":"core"', '"level":"full"'))
-    assert verify(tmp_path).problems
+    folder = shutil.copytree(earned, tmp_path / "copy")
+    forge(folder, lambda parts: parts[0]["hello"].pop("level"))
+    # Also a case that the core is asked, since its answer was judged more mildly.
+    assert any("producer/exit-zero/required" in problem for problem in verify(folder).problems)
 
 
 @pytest.mark.parametrize(

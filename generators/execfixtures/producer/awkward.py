@@ -49,10 +49,11 @@ for _name, _ending in {
 
 def _limited(milliseconds: float, plan: CheckPlan) -> None:
     plan.timeout_ms = milliseconds
+    plan.steps.append(["sleep", 100])
 
 
 for _name, _rule, _limit in (
-    ("of-a-month", "launched-as-asked", 2_678_400_000),
+    ("of-a-month", "exit-zero-is-assumed", 2_678_400_000),
     ("with-a-fraction", "limits-in-force", 600_000.5),
 ):
     VARIANTS.add(

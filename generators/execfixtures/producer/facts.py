@@ -129,6 +129,7 @@ def deadline_not_reached(plan: CheckPlan) -> None:
 def stand_in(plan: CheckPlan) -> None:
     """A proof passes for one revision, but only against a stand-in."""
     plan.kind, plan.revision, plan.artifact_status = "proof", plan.rng.token(40), "test-only"
+    plan.subject = f"Proofs/{plan.subject}"
 
 
 @VARIANTS.declare("runs-twice", rule="id-per-execution")

@@ -27,7 +27,7 @@ _LIMITS: tuple[tuple[str, str, str, Callable[[float], float]], ...] = (
     ("half-a-second-late", _DEADLINE, "Adds the grace to the deadline.", lambda ms: ms + 500),
     ("waits-whole-seconds", _DEADLINE, "Rounds the deadline up to seconds.",
      lambda ms: math.ceil(ms / 1000) * 1000),
-    ("timer-overflows", _LAUNCH, "Has a timer that fires at once beyond 31 bits.",
+    ("timer-overflows", "exit-zero-is-assumed", "Has a timer that fires at once beyond 31 bits.",
      lambda ms: ms if ms < 2**31 else 1),
 )  # fmt: skip
 for _name, _rule, _description, _change in _LIMITS:
