@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, contextmanager
 from functools import cache
+from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
 from itertools import count
 from typing import IO, Any, NamedTuple
@@ -110,7 +111,8 @@ def _stream_files(stdin: bytes) -> Iterator[Sequence[IO[bytes]]]:
 def _entry_point() -> Any:
     """What `python -m execmatrix` executes."""
     spec: Any = find_spec("execmatrix.__main__")
-    return spec.loader.get_code(spec.name)
+    # Under pytest, the spec's own loader rewrites assertions and gives no code.
+    return SourceFileLoader(spec.name, spec.origin).get_code(spec.name)
 
 
 def _main(arguments: Sequence[str]) -> int:
