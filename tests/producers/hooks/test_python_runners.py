@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from execmatrix import gate, load_policy
+from execmatrix.consumers.gate.text import describe
 from helpers import EXECMATRIX
 
 UNITTEST = [sys.executable, "-m", "unittest"]
@@ -79,7 +80,20 @@ def test_tolerating_the_test_is_enough_only_where_the_command_is_the_runner(run)
     assert tests[0].subject.id == "test_it.T::test_a"
     assert not gate(records)
     assert gate(records, policy=policy)
+    Path("stored.toml").write_text(f'baseline = ["{name}"]')
+    assert gate(records, policy=load_policy("stored.toml", ["fail:*test_m"]))
     assert not gate(run(f"{LINE} && echo more"), policy=policy)
+
+
+@pytest.mark.parametrize(
+    ("script", "options", "is_said"),
+    [("true", {}, True), ("true", {"pass_exit": [0]}, False), (LINE, {}, False)],
+)
+def test_the_verdict_says_when_only_an_exit_code_was_seen(run, script, options, is_said):
+    write("")
+    text = describe(gate(run(script, **options)))
+    assert ("only an exit code was seen" in text.splitlines()[0]) == is_said
+    assert ("--report" in text) == is_said
 
 
 @pytest.mark.parametrize("script", ["{} | tee log", "{} || true", "{0} -k _m; {0} -k _a"])

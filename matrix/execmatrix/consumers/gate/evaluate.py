@@ -9,7 +9,9 @@ from execmatrix.consumers.gate.retries import Retries
 from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Cause, Grouping, Shortfall, Verdict
 from execmatrix.consumers.inputs import as_source, mismatch, require_whole_run
 from execmatrix.consumers.pytest_ids import current_spelling, other_spelling, patterns_for
+from execmatrix.contract.classification import EXIT_ZERO_MEANS_PASS
 from execmatrix.contract.records import Record
+from execmatrix.contract.rules.consumers import EXPLAINED
 from execmatrix.contract.vocabulary import OUTCOMES, Outcome
 from execmatrix.support.config import current_day
 from execmatrix.support.errors import ExecmatrixError
@@ -44,6 +46,7 @@ def gate(
         counts={outcome: sorter.counts[outcome] for outcome in OUTCOMES},
         revision=revision,
         required_passes=sorter.required_passes,
+        exit_code_only=sorter.exit_code_only,
         blockers=sorter.blockers.largest_first(),
         missing=expectations.missing(),
         shortfalls=expectations.shortfalls(),
@@ -98,6 +101,8 @@ class Expectations:
         return needed
 
     def _is_remembered(self, record: Record) -> bool:
+        if record.configuration.get(EXPLAINED) is True:
+            return False
         names, name = self._remembered, record.subject.id
         return name in names or (name not in self.stored and other_spelling(record) in names)
 
@@ -150,7 +155,7 @@ class _RecordSorter:
         self.tolerance = TolerationIndex(policy.tolerate, today, stored)
         self.retries = Retries() if policy.flaky else None
         self.counts = Counter[Outcome]()
-        self.required_passes = 0
+        self.required_passes = self.exit_code_only = 0
         self.blockers, self.tolerated, self.optional = Grouping(), Grouping(), Grouping()
 
     def add(self, records: list[Record], needed: list[bool]) -> None:
@@ -177,6 +182,8 @@ class _RecordSorter:
                 cause = "not-real", outcome, record.reason.code, record.artifact_status
             else:
                 self.required_passes += required
+                if record.assumptions and record.exit_code == 0 and record.origin is None:
+                    self.exit_code_only += EXIT_ZERO_MEANS_PASS in record.assumptions
                 if retries:
                     retries.add_pass(record, required=required)
                 continue

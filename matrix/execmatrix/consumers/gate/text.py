@@ -46,12 +46,21 @@ def describe(verdict: Verdict, inputs: Sequence[str] = (), policy: str | None = 
     total = sum(verdict.counts.values())
     records = f"{plural(total, 'record')} ({tally(verdict.counts)})" if total else "no records"
     sections = [
-        [f"Gate {verdict.word}: {records}"],
+        f"Gate {verdict.word}: {records}{_exit_code_only(verdict)}".splitlines(),
         list(_objections(verdict)),
         list(_non_blocking(verdict)),
         [] if verdict.satisfied else ["Next:", *_advice(verdict, inputs, policy)],
     ]
     return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def _exit_code_only(verdict: Verdict) -> str:
+    if not verdict.exit_code_only:
+        return ""
+    return (
+        f"; only an exit code was seen for {plural(verdict.exit_code_only, 'check')}\n"
+        "  If tests ran, give `run` their report with --report. If not, declare --pass-exit 0."
+    )
 
 
 def _objections(verdict: Verdict) -> Iterator[str]:

@@ -73,6 +73,8 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     counts: dict[Outcome, int]
     revision: str | None
     required_passes: int
+    # The passes that rest on an undeclared exit code of 0.
+    exit_code_only: int = 0
     blockers: list[Group]
     missing: list[str]
     shortfalls: list[Shortfall]
