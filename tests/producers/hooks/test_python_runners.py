@@ -80,7 +80,7 @@ def test_tolerating_the_test_is_enough_only_where_the_command_is_the_runner(run)
     assert tests[0].subject.id == "test_it.T::test_a"
     assert not gate(records)
     assert gate(records, policy=policy)
-    Path("stored.toml").write_text(f'baseline = ["{name}"]')
+    Path("stored.toml").write_text(f'baseline.expect-lines = "{name}"')
     assert gate(records, policy=load_policy("stored.toml", ["fail:*test_m"]))
     assert not gate(run(f"{LINE} && echo more"), policy=policy)
 
