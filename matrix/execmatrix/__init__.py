@@ -22,9 +22,17 @@ if TYPE_CHECKING:
     from execmatrix.consumers.gate.evaluate import gate as gate
     from execmatrix.consumers.gate.policy import Minimum as Minimum
     from execmatrix.consumers.gate.policy import Policy as Policy
+    from execmatrix.consumers.gate.policy import Removal as Removal
     from execmatrix.consumers.gate.policy import Toleration as Toleration
     from execmatrix.consumers.gate.policy import load_policy as load_policy
+    from execmatrix.consumers.gate.roster import Excuse as Excuse
+    from execmatrix.consumers.gate.roster import Roster as Roster
+    from execmatrix.consumers.gate.verdict import BaseChanges as BaseChanges
     from execmatrix.consumers.gate.verdict import Group as Group
+    from execmatrix.consumers.gate.verdict import LostJob as LostJob
+    from execmatrix.consumers.gate.verdict import Move as Move
+    from execmatrix.consumers.gate.verdict import Place as Place
+    from execmatrix.consumers.gate.verdict import Places as Places
     from execmatrix.consumers.gate.verdict import Shortfall as Shortfall
     from execmatrix.consumers.gate.verdict import Verdict as Verdict
     from execmatrix.consumers.pr.settle import Settlement as Settlement

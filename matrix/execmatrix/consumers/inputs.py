@@ -1,6 +1,7 @@
 """The records that a consumer is given: their batches, their damage and their revision."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Literal, Protocol, runtime_checkable
 
 from execmatrix.contract.io.reader import SeenIds, taken_id
@@ -8,6 +9,7 @@ from execmatrix.contract.io.writer import batched
 from execmatrix.contract.records import Record
 from execmatrix.contract.rules.consumers import DIRTY_TREE, EDITED_TREE
 from execmatrix.contract.vocabulary import ReasonCode
+from execmatrix.formats.inputs.delivered import FileSource, InputFile
 from execmatrix.support.errors import InputError
 
 BROKEN_RUN: frozenset[ReasonCode] = frozenset({"incomplete", "unreadable-source"})
@@ -55,6 +57,15 @@ class CheckedSource:
     def __init__(self, source: RecordSource) -> None:
         self.problems: list[InputError] = []
         self._source = source
+        self._inputs = source if isinstance(source, FileSource) else None
+
+    @property
+    def files(self) -> Sequence[InputFile]:
+        return self._inputs.files if self._inputs else ()
+
+    def file_number(self, batch: list[Record]) -> int:
+        """The place in `files` of the file that the latest batch came from, or -1."""
+        return self._inputs.file_number(batch[0]) if self._inputs else -1
 
     @property
     def was_read_whole(self) -> bool:
@@ -82,13 +93,15 @@ def as_source(records: Iterable[Record]) -> CheckedSource:
 
 def require_whole_run(records: Iterable[Record], purpose: str) -> Iterator[Record]:
     """The records of a run that others will be held against, so it must be there in full."""
-    source = as_source(records)
+    return chain.from_iterable(whole_batches(as_source(records), purpose))
+
+
+def whole_batches(source: CheckedSource, purpose: str) -> Iterator[list[Record]]:
+    """As `require_whole_run`, in batches."""
     broken = None
-    for batch in source.batches():
-        for record in batch:
-            if record.reason.code in BROKEN_RUN:
-                broken = broken or record
-            yield record
+    for batch in filter(None, source.batches()):
+        broken = broken or next((r for r in batch if r.reason.code in BROKEN_RUN), None)
+        yield batch
     for problem in source.problems:
         raise InputError(problem.name, f"{problem.problem}; {purpose}", problem.line)
     if broken:

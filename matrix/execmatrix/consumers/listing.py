@@ -17,9 +17,11 @@ def one_line(text: str, width: int = LINE_WIDTH) -> str:
     return shorten(printable_inline(text[: width + 1]), width)
 
 
-def bullets(items: Iterable[str], total: int, limit: int, indent: int = 2) -> Iterator[str]:
+def bullets(
+    items: Iterable[str], total: int, limit: int, indent: int = 2, width: int = LINE_WIDTH
+) -> Iterator[str]:
     # The dash keeps a name from starting a line, where a CI service looks for commands.
-    shown = [f"{' ' * indent}- {one_line(item)}" for item in islice(items, limit)]
+    shown = [f"{' ' * indent}- {one_line(item, width)}" for item in islice(items, limit)]
     yield from shown
     if total > len(shown):
         yield f"{' ' * indent}... and {total - len(shown):,} more"

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from execmatrix.consumers.gate.evaluate import Expectations
+from execmatrix.consumers.gate.expectations import Expectations
 from execmatrix.consumers.gate.policy import (
     BASELINE_OUTCOMES,
     Policy,

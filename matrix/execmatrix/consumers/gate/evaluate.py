@@ -1,22 +1,39 @@
 """The gate: satisfied by real passes for the right revision, and by nothing else."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from typing import TypeAlias
 
+from execmatrix.consumers.gate.base import excuse_kind, read_base
+from execmatrix.consumers.gate.expectations import Expectations, subjects_of
+from execmatrix.consumers.gate.holding import Holding
+from execmatrix.consumers.gate.jobs import Delivery, as_one_job, name_jobs
 from execmatrix.consumers.gate.policy import Policy, TolerationIndex
 from execmatrix.consumers.gate.retries import Retries
-from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Cause, Grouping, Shortfall, Verdict
-from execmatrix.consumers.inputs import as_source, mismatch, require_whole_run
-from execmatrix.consumers.pytest_ids import current_spelling, other_spelling, patterns_for
+from execmatrix.consumers.gate.run_log import Note, RunLog, label_of, source_line
+from execmatrix.consumers.gate.verdict import (
+    DETAIL_WIDTH,
+    MAX_PLACES,
+    Cause,
+    Grouping,
+    Place,
+    Places,
+    Verdict,
+)
+from execmatrix.consumers.inputs import as_source, mismatch
 from execmatrix.contract.classification import EXIT_ZERO_MEANS_PASS
 from execmatrix.contract.records import Record
-from execmatrix.contract.rules.consumers import EXPLAINED
 from execmatrix.contract.vocabulary import OUTCOMES, Outcome
 from execmatrix.support.config import current_day
-from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.patterns import index_of
 from execmatrix.support.secrets import mask_urls
+from execmatrix.support.text import shorten
+
+# Gets each batch of records, with the number of the file that it came from.
+BatchListener: TypeAlias = Callable[[list[Record], int], None]
+
+_MESSAGE_WIDTH = 1000
+_NO_BASE = "it cannot serve as the base. Take the last whole run of the base branch"
 
 
 def gate(
@@ -27,141 +44,105 @@ def gate(
     revision: str | None = None,
     policy: Policy | None = None,
     today: date | None = None,
+    against: Iterable[Record] | None = None,
+    job: str | None = None,
+    partial: bool = False,
+    on_batch: BatchListener | None = None,
 ) -> Verdict:
-    """Judge a run. `expect` holds subject patterns, and `expect_from` is an earlier run."""
-    policy = policy or Policy()
+    """Judge a run. `expect` holds subject patterns; `expect_from` and `against` are earlier runs.
+
+    Records that are one `job`'s, or otherwise `partial`, are not held to the other jobs' tests.
+    """
+    policy, today = policy or Policy(), today or current_day()
     earlier = {} if expect_from is None else subjects_of(expect_from)
     expectations = Expectations(policy, expect, earlier)
-    sorter = _RecordSorter(policy, expectations.stored, revision, today or current_day())
+    known = policy.roster.cases if policy.roster else ()
+    base = None if against is None else read_base(against, policy, _NO_BASE, known=known)
+    log = RunLog() if base or policy.roster else None
+    sorter = _RecordSorter(policy, expectations, revision, today, log)
     source = as_source(records)
-    for batch in source.batches():
-        sorter.add(batch, expectations.required(batch))
-        expectations.add(
-            batch if revision is None else [r for r in batch if not mismatch(r, revision)]
-        )
-    flaky = Grouping()
-    for subject, cause, passed_later in sorter.retries.resolve() if sorter.retries else ():
-        (flaky if passed_later else sorter.blockers).add(cause, subject)
+    deliveries = set[Delivery]()
+    for batch in filter(None, source.batches()):
+        file = source.file_number(batch)
+        if on_batch:
+            on_batch(batch, file)
+        evidence = batch if revision is None else [r for r in batch if not mismatch(r, revision)]
+        if log:
+            log.add(evidence, file)
+        labelled = [record for record in batch if "job" in record.configuration]
+        deliveries.update((file, label) for label in set(map(label_of, labelled)))
+        if len(labelled) < len(batch):
+            deliveries.add((file, ""))
+        sorter.add(batch, expectations.required(batch), file)
+        expectations.add(evidence)
+    flaky = sorter.resolve_retries()
+    names = name_jobs(deliveries, [file.path for file in source.files])
+    jobs = (as_one_job(names, job, ()) if job else names).of
+    held = Holding(policy, base, today)
+    if log:
+        jobs |= held.compare(log, source.files, job, partial=partial or job is not None)
+    for place, delivery in sorter.places:
+        place.job = jobs.get(delivery) or None
+    held.rule(sorter.blockers, sorter.tolerated, sorter.optional, flaky.largest_first())
+    missing, places = expectations.missing(), Places()
+    for name in missing:
+        places.add(Place(name, expected=1))
+    held.find_missing(places)
     return Verdict(
         counts={outcome: sorter.counts[outcome] for outcome in OUTCOMES},
         revision=revision,
         required_passes=sorter.required_passes,
         exit_code_only=sorter.exit_code_only,
         blockers=sorter.blockers.largest_first(),
-        missing=expectations.missing(),
+        missing=list(dict.fromkeys([*missing, *sorted(held.missing)])),
         shortfalls=expectations.shortfalls(),
         problems=[mask_urls(str(problem)) for problem in source.problems],
         tolerated=sorter.tolerated.largest_first(),
         flaky=flaky.largest_first(),
         optional=sorter.optional.largest_first(),
-        unneeded=sorter.tolerance.unneeded(),
+        unneeded=[*sorter.tolerance.unneeded(), *held.unneeded_excuses()],
+        jobs=sorted(set(filter(None, jobs.values()))),
+        lost_jobs=held.lost_jobs(),
+        missing_places=places,
+        accepted_removals=held.accepted,
+        unneeded_removals=held.unneeded_removals(),
+        moved=held.moves(),
+        changes=held.changes,
+        notes=held.notes(),
+        is_one_jobs_worth=held.is_one_jobs_worth(),
+        input_jobs={file: name for (file, label), name in jobs.items() if name and not label},
     )
 
 
-def subjects_of(earlier: Iterable[Record]) -> dict[str, bool]:
-    """The subjects of an earlier run, and whether all records of each were required."""
-    subjects: dict[str, bool] = {}
-    for record in require_whole_run(earlier, "it cannot say which subjects to expect"):
-        if record.reason.code != "no-checks":
-            name = current_spelling(record)
-            subjects[name] = record.required and subjects.get(name, True)
-    if not subjects:
-        raise ExecmatrixError("the earlier run holds no check, so it cannot say what to expect")
-    return subjects
+class _RecordSorter:
+    """The gate's counts, and its records grouped as blocking, tolerated or optional.
 
-
-class Expectations:
-    """The subjects and minimum passes that a run must have.
-
-    A subject that the user names outranks `optional`; one that is only remembered does not.
+    With a log, the records that a base may excuse are only noted there.
     """
 
-    def __init__(self, policy: Policy, expect: Sequence[str], earlier: dict[str, bool]) -> None:
-        self._patterns = dict.fromkeys([*policy.expect, *expect])
-        self._absent_patterns = dict(self._patterns)
-        self._named, self._optional = index_of(self._patterns), index_of(policy.optional)
-        self.stored = {*policy.baseline, *policy.present}
-        self._remembered = {*policy.baseline, *(name for name in earlier if earlier[name])}
-        self._absent_stored, self._absent_earlier = set(self.stored), set(earlier)
-        self._minimums = policy.minimum
-        self._passed = {minimum.subject: set[str]() for minimum in policy.minimum}
-        self._counted = index_of(self._passed)
-        # By pattern, the highest minimum that is not reached yet.
-        self._wanted = {m.subject: m.passes for m in sorted(policy.minimum, key=lambda m: m.passes)}
-
-    def required(self, records: list[Record]) -> list[bool]:
-        """For each record, whether the gate needs it."""
-        needed = [record.required or self._is_remembered(record) for record in records]
-        for index, verdict in ((self._optional, False), (self._named, True)):
-            if index:
-                needed = [
-                    verdict if before is verdict or patterns_for(index, record) else before
-                    for record, before in zip(records, needed, strict=True)
-                ]
-        return needed
-
-    def _is_remembered(self, record: Record) -> bool:
-        if record.configuration.get(EXPLAINED) is True:
-            return False
-        names, name = self._remembered, record.subject.id
-        return name in names or (name not in self.stored and other_spelling(record) in names)
-
-    def add(self, records: list[Record]) -> None:
-        """Take note of records for the right revision.
-
-        A list that holds both spellings of a name means two checks, and one record is not both.
-        """
-        if self._absent_stored:
-            stored = self.stored
-            self._absent_stored.difference_update(
-                [r.subject.id if r.subject.id in stored else other_spelling(r) for r in records]
-            )
-        if self._absent_earlier:
-            self._absent_earlier.difference_update(map(current_spelling, records))
-        for record in records if self._absent_patterns else ():
-            name = record.subject.id
-            for pattern in patterns_for(self._named, record):
-                if pattern == name or "*" in pattern or name not in self._patterns:
-                    self._absent_patterns.pop(pattern, None)
-        for record in records if self._wanted else ():
-            if record.outcome == "pass" and record.artifact_status == "real":
-                self._count(record)
-
-    def _count(self, record: Record) -> None:
-        for pattern in patterns_for(self._counted, record):
-            if pattern in self._wanted:
-                self._passed[pattern].add(current_spelling(record))
-                if len(self._passed[pattern]) >= self._wanted[pattern]:
-                    del self._wanted[pattern]
-
-    def missing(self) -> list[str]:
-        absent = self._absent_stored | self._absent_earlier
-        names = sorted(name for name in absent if not self._optional.fitting(name))
-        return list(dict.fromkeys([*self._absent_patterns, *names]))
-
-    def shortfalls(self) -> list[Shortfall]:
-        return [
-            Shortfall(minimum.subject, minimum.passes, passes)
-            for minimum in self._minimums
-            if (passes := len(self._passed[minimum.subject])) < minimum.passes
-        ]
-
-
-class _RecordSorter:
-    """The gate's counts, and its records grouped as blocking, tolerated or optional."""
-
-    def __init__(self, policy: Policy, stored: set[str], revision: str | None, today: date) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        expectations: Expectations,
+        revision: str | None,
+        today: date,
+        log: RunLog | None,
+    ) -> None:
         self.revision = revision
-        self.tolerance = TolerationIndex(policy.tolerate, today, stored)
+        self.tolerance = TolerationIndex(policy.tolerate, today, expectations.stored)
         self.retries = Retries() if policy.flaky else None
         self.counts = Counter[Outcome]()
         self.required_passes = self.exit_code_only = 0
-        self.blockers, self.tolerated, self.optional = Grouping(), Grouping(), Grouping()
+        self.blockers, self.tolerated, self.optional = Grouping(MAX_PLACES), Grouping(), Grouping()
+        # A job's name is known only when all files are.
+        self.places: list[tuple[Place, Delivery]] = []
+        self._expectations, self._log = expectations, log
 
-    def add(self, records: list[Record], needed: list[bool]) -> None:
+    def add(self, records: list[Record], needed: list[bool], file: int) -> None:
         outcomes = [record.outcome for record in records]
         self.counts.update(outcomes)
         revision, retries, tolerable = self.revision, self.retries, self.tolerance.outcomes
+        log = self._log
         cause: Cause
         for record, outcome, required in zip(records, outcomes, needed, strict=True):
             grouping = self.blockers if required else self.optional
@@ -170,16 +151,37 @@ class _RecordSorter:
             elif outcome != "pass":
                 code, message = record.reason.code, record.reason.message
                 cause = "not-a-pass", outcome, code, message and mask_urls(message)[:DETAIL_WIDTH]
-                if required and outcome in tolerable:
+                is_held = log is not None and not self._expectations.is_optional(record)
+                is_settled = not is_held
+                if (required or is_held) and outcome in tolerable:
                     entry, in_force = self.tolerance.entry_for(record)
+                    is_settled |= entry is not None
                     if in_force:
-                        grouping = self.tolerated
+                        grouping = self.tolerated if required else grouping
                     elif entry:
                         cause = "toleration-expired", outcome, code, str(entry.expires)
-                if retries and grouping is self.blockers and retries.defer(record, cause):
+                        grouping = self.blockers
+                if log:
+                    kind = excuse_kind(record, required=required)
+                    is_open = kind is not None and not is_settled
+                    note = Note(log.case(record), kind or "trouble", cause, "case", False, is_open)
+                    log.note(record, file, note)
+                    if is_open:
+                        if retries:
+                            retries.add_other(record, blocks=False)
+                        continue
+                if retries and grouping is self.blockers and retries.may_defer(record):
+                    retries.defer(record, cause, self._place(record, file))
                     continue
             elif record.artifact_status != "real":
                 cause = "not-real", outcome, record.reason.code, record.artifact_status
+                if log and not required and not self._expectations.is_optional(record):
+                    log.note(
+                        record,
+                        file,
+                        Note(log.case(record), "optional", cause, "case", is_open=True),
+                    )
+                    continue
             else:
                 self.required_passes += required
                 if record.assumptions and record.exit_code == 0 and record.origin is None:
@@ -189,4 +191,21 @@ class _RecordSorter:
                 continue
             if retries:
                 retries.add_other(record, blocks=grouping is self.blockers)
-            grouping.add(cause, record.subject.id)
+            if grouping.takes_place(group := grouping.add(cause, record.subject.id)):
+                group.places.append(self._place(record, file))
+
+    def _place(self, record: Record, file: int) -> Place:
+        reason = record.reason
+        message = reason.message and shorten(mask_urls(reason.message), _MESSAGE_WIDTH)
+        place = Place(
+            record.subject.id, None, *source_line(record), record.outcome, reason.code, message
+        )
+        self.places.append((place, (file, label_of(record))))
+        return place
+
+    def resolve_retries(self) -> Grouping:
+        """Add the failed attempts to the blockers, and return the flaky ones."""
+        flaky = Grouping(MAX_PLACES)
+        for place, cause, passed_later in self.retries.resolve() if self.retries else ():
+            (flaky if passed_later else self.blockers).add_place(cause, place)
+        return flaky

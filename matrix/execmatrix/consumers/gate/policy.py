@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from execmatrix.consumers.gate.roster import ExcuseKind, Roster
 from execmatrix.consumers.inputs import UNSEEN_CHECKS
 from execmatrix.consumers.pytest_ids import ABOUT_A_MODULE, other_spelling
 from execmatrix.contract.records import Name, Record
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome, ReasonCode
-from execmatrix.support.config import ConfigTable, NonBlank, load_toml, word
+from execmatrix.support.config import ConfigTable, NonBlank, load_toml, normalize_word, word
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
 from execmatrix.support.patterns import PatternIndex
@@ -54,12 +55,21 @@ class Minimum(ConfigTable, frozen=True):
     subject: Name = "*"
 
 
+class Removal(ConfigTable, frozen=True):
+    """A policy entry that accepts the loss of the tests that fit both patterns."""
+
+    subject: Name = "*"
+    job: Name = "*"
+    reason: NonBlank | None = None
+
+
 class Policy(Struct, frozen=True):
     """What a gate expects and tolerates.
 
-    `expect` and `optional` hold patterns; `baseline` holds the whole names of known checks.
+    `expect` and `optional` hold patterns, and `roster` is what `execmatrix baseline` wrote.
 
-    Those in `present` must be there as well, but their optional records stay optional.
+    `baseline` holds whole names that must be there, in any job. So must those in `present`, whose
+    optional records stay optional.
     """
 
     tolerate: Sequence[Toleration] = ()
@@ -69,13 +79,32 @@ class Policy(Struct, frozen=True):
     flaky: bool = False
     baseline: Sequence[str] = ()
     present: Sequence[str] = ()
+    removed: Sequence[Removal] = ()
+    roster: Roster | None = None
+
+
+def tolerations_in(roster: Roster, keys: Iterable[tuple[str, ExcuseKind]]) -> list[Toleration]:
+    """Some of a roster's excuses, fit to be shown."""
+    entries = []
+    for test, kind in sorted(keys):
+        excuse = next(iter(roster.excuses[test, kind].values()))
+        entry = Toleration("skip", test, None, None, excuse.expires, excuse.reason, True).masked()
+        if kind == "expected-failure":
+            entries.append(replace(entry, outcome="unresolved", code=kind))
+        elif kind != "optional":
+            entries.append(replace(entry, outcome=kind))
+    return entries
 
 
 def load_policy(path: StrPath | None, allow: Sequence[str] = ()) -> Policy:
-    """The policy in a TOML file, plus a toleration for each `OUTCOME[/REASON][:PATTERN]`."""
-    allowed = [_allowed(text) for text in allow]
+    """The policy in a TOML file, plus an entry for each `OUTCOME[/REASON][:PATTERN]`."""
+    entries = [_allowed(text) for text in allow]
     policy = Policy() if path is None else _read(path)
-    return replace(policy, tolerate=[*policy.tolerate, *allowed])
+    return replace(
+        policy,
+        tolerate=[*policy.tolerate, *(each for each in entries if isinstance(each, Toleration))],
+        removed=(*policy.removed, *(each for each in entries if isinstance(each, Removal))),
+    )
 
 
 def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCode | None]:
@@ -107,6 +136,18 @@ class _TolerateTable(ConfigTable, frozen=True):
         return Toleration(outcome, self.subject, self.message, code, self.expires, self.reason)
 
 
+class _RemovedTable(ConfigTable, frozen=True):
+    """One `[[removed]]` of a policy file."""
+
+    reason: NonBlank
+    subject: Name | None = None
+    job: Name | None = None
+
+    def __post_init__(self) -> None:
+        if self.subject is None and self.job is None:
+            raise ValueError("name a subject or a job")
+
+
 class _KnownSkipsTable(ConfigTable, frozen=True):
     """One group of known skips in a policy file's baseline."""
 
@@ -134,6 +175,7 @@ class _PolicyFile(ConfigTable, frozen=True):
     optional: tuple[Name, ...] = ()
     minimum: tuple[Minimum, ...] = ()
     flaky: bool = False
+    removed: tuple[_RemovedTable, ...] = ()
     baseline: _BaselineTable = _BaselineTable()
 
 
@@ -150,17 +192,20 @@ def _read(path: StrPath) -> Policy:
     ]
     names = [*filter(None, map(str.strip, file.baseline.expect_lines.split("\n")))]
     names += file.baseline.expect
-    present = file.baseline.present
-    return Policy(tolerate, file.expect, file.optional, file.minimum, file.flaky, names, present)
+    removed = [Removal(each.subject or "*", each.job or "*", each.reason) for each in file.removed]
+    own = file.expect, file.optional, file.minimum, file.flaky
+    return Policy(tolerate, *own, names, file.baseline.present, removed)
 
 
-def _allowed(text: str) -> Toleration:
+def _allowed(text: str) -> Toleration | Removal:
     words, colon, pattern = text.partition(":")
     outcome, slash, code = words.partition("/")
     try:
-        known, reason_code = _outcome_and_code(outcome, code if slash else None)
         if colon and not pattern.strip():
             raise ValueError("the pattern is empty")
+        if normalize_word(words) == "removed":
+            return Removal(pattern or "*")
+        known, reason_code = _outcome_and_code(outcome, code if slash else None)
         return Toleration(known, pattern or None, code=reason_code)
     except ValueError as error:
         raise ExecmatrixError(f"--allow {text} is no OUTCOME[/REASON][:PATTERN]: {error}") from None

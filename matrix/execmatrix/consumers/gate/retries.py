@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from execmatrix.consumers.gate.policy import BASELINE_OUTCOMES
-from execmatrix.consumers.gate.verdict import Cause, Group, Grouping
+from execmatrix.consumers.gate.verdict import Cause, Group, Grouping, Place
 from execmatrix.consumers.inputs import UNSEEN_CHECKS
 from execmatrix.contract.records import Record, Subject
 
@@ -30,6 +30,7 @@ class _FailedAttempt(NamedTuple):
     group: Group
     is_for_check: bool
     is_first_hand: bool
+    place: Place
 
 
 @dataclass(slots=True)
@@ -74,19 +75,19 @@ class Retries:
             series = _series(record)
             self._last_reached[series] = max(attempt, self._last_reached.get(series, 0))
 
-    def defer(self, record: Record, cause: Cause) -> bool:
-        """Keep a failed attempt until all are in. False if the record is none."""
+    def may_defer(self, record: Record) -> bool:
+        return _attempt(record) > 0 and _may_be_flaky(record)
+
+    def defer(self, record: Record, cause: Cause, place: Place) -> None:
+        """Keep a failed attempt until all are in."""
         attempt = _attempt(record)
-        if attempt < 1 or not _may_be_flaky(record):
-            return False
         self._count(record).has_trouble = True
         group = self._causes.add(cause, record.subject.id)
         self._failures.append(
             _FailedAttempt(
-                _series(record), attempt, group, _is_for_check(record), record.origin is None
+                _series(record), attempt, group, _is_for_check(record), record.origin is None, place
             )
         )
-        return True
 
     def _count(self, record: Record) -> _AttemptTotals:
         name = record.configuration.get("series")
@@ -96,8 +97,8 @@ class Retries:
         totals.records += 1
         return totals
 
-    def resolve(self) -> Iterator[tuple[str, Cause, bool]]:
-        """Each failed attempt's subject and cause, and whether it was only flaky.
+    def resolve(self) -> Iterator[tuple[Place, Cause, bool]]:
+        """Each failed attempt's place and cause, and whether it was only flaky.
 
         Two failures with one number come from two runs, so each needs a later pass of its own.
         But one run may end with several records for the whole, which one whole pass answers.
@@ -111,7 +112,7 @@ class Retries:
         for (name, revision, attempt), totals in self._totals.items():
             if totals.has_pass and not totals.has_trouble:
                 last_passed[name, revision] = max(attempt, last_passed[name, revision])
-        for series, attempt, group, is_for_check, is_first_hand in self._failures:
+        for series, attempt, group, is_for_check, is_first_hand, place in self._failures:
             subject, name = series
             passes = self._passes.get(series, ())
             later = len(passes) - bisect_right(passes, attempt)
@@ -130,7 +131,7 @@ class Retries:
                         and self._totals[name, subject.revision, attempt].records == 1
                     )
                 )
-            yield subject.id, group.cause, is_flaky
+            yield place, group.cause, is_flaky
 
 
 def _may_be_flaky(record: Record) -> bool:

@@ -1,12 +1,14 @@
 """A verdict in words: what blocks, what to do next, and what was let through."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from execmatrix.consumers.gate.policy import BASELINE_OUTCOMES, Toleration
-from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Group, Verdict
-from execmatrix.consumers.inputs import UNSEEN_CHECKS
+from msgspec.structs import replace
+
+from execmatrix.consumers.gate.advice import advice
+from execmatrix.consumers.gate.names import split_name
+from execmatrix.consumers.gate.policy import Removal, Toleration
+from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Group, Move, Place, Places, Verdict
 from execmatrix.consumers.listing import (
     TROUBLE_FIRST,
     bullets,
@@ -21,35 +23,22 @@ from execmatrix.support.text import plural
 _MAX_GROUPS = 10
 _MAX_NAMES = 10
 _MAX_EXAMPLES = 3
-
-# By objection, reason code or outcome; the first that has a row is used.
-_ADVICE = {
-    "other-revision": "Run the checks on this revision, and give its hash in full. A report that"
-    " names no commit gets one from `execmatrix adapt --revision`.",
-    "edited-tree": "Commit or undo the edits that `git status` lists, and run the checks again.",
-    "not-real": "Run the checks for real: a synthetic or test-only pass is no evidence.",
-    "toleration-expired": "Fix what the expired entries covered, or renew them in the policy.",
-    "no-checks": "Check the tool's paths and filters: it found nothing to check.",
-    "incomplete": "Find out why a run or its report ended early, and run it again.",
-    "unreadable-source": "Find out why an input could not be read.",
-    "expected-failure": "Fix the expected failures that are required, or make them optional.",
-    "fail": "Fix what the failed checks found.",
-    "timeout": "Find out why checks ran out of time: they gave no verdict.",
-    "tool-error": "Repair the tool, fixture or environment that broke: the code was not judged.",
-    "invocation-error": "Install or allow what could not start; run again what was stopped.",
-    "unresolved": "Read the tool's own output for unresolved records: its report does not decide.",
-}
+_FACT_WIDTH = 80
+_WIDTH = 400
 
 
-def describe(verdict: Verdict, inputs: Sequence[str] = (), policy: str | None = None) -> str:
+def describe(
+    verdict: Verdict, inputs: Sequence[str] = (), policy: str | None = None, job: str | None = None
+) -> str:
     """A few dozen lines at most. The names of `inputs` and `policy` go into suggested commands."""
     total = sum(verdict.counts.values())
     records = f"{plural(total, 'record')} ({tally(verdict.counts)})" if total else "no records"
+    steps = advice(verdict, inputs, policy, job)
     sections = [
         f"Gate {verdict.word}: {records}{_exit_code_only(verdict)}".splitlines(),
         list(_objections(verdict)),
         list(_non_blocking(verdict)),
-        [] if verdict.satisfied else ["Next:", *_advice(verdict, inputs, policy)],
+        [] if verdict.satisfied else ["Next:", *(f"  {step}" for step in steps)],
     ]
     return "\n\n".join("\n".join(section) for section in sections if section)
 
@@ -63,10 +52,61 @@ def _exit_code_only(verdict: Verdict) -> str:
     )
 
 
+def place_text(place: Place) -> str:
+    """Such as `test_a::test_b (job linux, test_a.py:7)`."""
+    facts = [f"job {one_line(place.job, _FACT_WIDTH)}"] if place.job else []
+    if place.file:
+        file = place.file if len(place.file) <= _FACT_WIDTH else f"...{place.file[-_FACT_WIDTH:]}"
+        facts.append(f"{file}:{place.line}" if place.line else file)
+    if place.expected and place.expected > 1:
+        facts.append(f"{place.cases:,} of {place.expected:,} cases")
+    return one_line(place.subject) + (f" ({', '.join(facts)})" if facts else "")
+
+
+def move_text(move: Move) -> str:
+    job = "job " if move.kind == "job" else ""
+    return f"{job}{one_line(move.old)} -> {one_line(move.new)} ({plural(move.tests, 'test')})"
+
+
+def _listed(title: str, places: Places) -> Iterator[str]:
+    if places:
+        yield f"{title}: {places.count:,}"
+        yield from bullets(map(place_text, places.first), places.count, _MAX_NAMES, width=_WIDTH)
+
+
+def _missing(verdict: Verdict) -> Iterator[str]:
+    lost = {each.job: each.tests for each in verdict.lost_jobs}
+    yield from titled(
+        "Jobs that gave no result", [f"{job} ({plural(n, 'test')})" for job, n in lost.items()]
+    )
+    places = [place for place in verdict.missing_places.first if place.job not in lost]
+    if not (count := verdict.missing_places.count - sum(lost.values())):
+        return
+    # One line for a test, however many jobs lack it.
+    jobs: dict[str, list[Place]] = {}
+    for place in places:
+        jobs.setdefault(place.subject, []).append(place)
+    is_whole = len(places) == count
+    yield f"Expected, but missing: {len(jobs) if is_whole else count:,}"
+    lines = (
+        place_text(replace(alike[0], job=", ".join(place.job or "" for place in alike)))
+        for alike in jobs.values()
+    )
+    yield from bullets(lines, len(jobs) if is_whole else count, _MAX_NAMES, width=_WIDTH)
+    if len(jobs) > _MAX_NAMES and is_whole:
+        for title, counts in (
+            ("job", Counter(place.job for place in places)),
+            ("group", Counter(split_name(test)[0].rstrip(":> ") for test in jobs)),
+        ):
+            if most := [f"{n:,} in {name}" for name, n in counts.most_common(5) if name]:
+                more = ", ..." * (len(counts) > len(most))
+                yield one_line(f"  By {title}: {', '.join(most)}{more}", _WIDTH)
+
+
 def _objections(verdict: Verdict) -> Iterator[str]:
     yield from titled("Inputs that cannot be trusted", verdict.problems)
     yield from _blockers(verdict.blockers, verdict.revision)
-    yield from titled("Expected, but missing", verdict.missing)
+    yield from _missing(verdict)
     yield from titled(
         "Too few passes",
         [f"{s.passes:,} of at least {s.minimum:,} for {s.subject}" for s in verdict.shortfalls],
@@ -87,7 +127,7 @@ def _blockers(groups: list[Group], revision: str | None) -> Iterator[str]:
     for _, _, group in sorted(ranked[:_MAX_GROUPS], key=lambda entry: entry[1]):
         yield f"{group.count:,} {group.outcome} / {group.code}{_detail(group, revision)}"
         limit = _MAX_NAMES if len(groups) <= _MAX_EXAMPLES else _MAX_EXAMPLES
-        yield from bullets(group.subjects, group.count, limit)
+        yield from bullets(map(place_text, group.places), group.count, limit, width=_WIDTH)
     if rest := [group for _, _, group in ranked[_MAX_GROUPS:]]:
         yield f"... and with other messages: {_tally(rest)}"
 
@@ -109,6 +149,24 @@ def _detail(group: Group, revision: str | None) -> str:
 
 
 def _non_blocking(verdict: Verdict) -> Iterator[str]:
+    yield from (one_line(note, _WIDTH) for note in verdict.notes)
+    if changes := verdict.changes:
+        counts = {
+            "newly failing": changes.newly_failing.count,
+            "newly skipped": changes.newly_skipped.count,
+            "removed": len({place.subject for place in changes.removed.first})
+            if changes.removed.count == len(changes.removed.first)
+            else changes.removed.count,
+            "added": changes.added.count,
+            "fixed": changes.fixed.count,
+        }
+        told = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+        yield f"Against the base: {told or 'the same tests'}"
+    if verdict.moved:
+        yield f"Moved: {plural(sum(move.tests for move in verdict.moved), 'test')}"
+        moves = map(move_text, verdict.moved)
+        yield from bullets(moves, len(verdict.moved), _MAX_NAMES, width=_WIDTH)
+    yield from _listed("Removed, and accepted", verdict.accepted_removals)
     if verdict.tolerated:
         yield f"Tolerated: {_tally(verdict.tolerated)}"
     for title, groups in (
@@ -125,44 +183,18 @@ def _non_blocking(verdict: Verdict) -> Iterator[str]:
             yield from bullets(names, sum(group.count for group in groups), _MAX_EXAMPLES)
     # After a partial run an entry may only seem to be unneeded.
     if not verdict.missing and not verdict.problems:
-        yield from titled("Policy entries no longer needed", list(map(_entry, verdict.unneeded)))
+        entries = [*map(_entry, verdict.unneeded), *map(_removal, verdict.unneeded_removals)]
+        yield from titled("Policy entries no longer needed", entries)
+
+
+def _removal(entry: Removal) -> str:
+    return f"removal of {entry.subject}" + (f" in the job {entry.job}" * (entry.job != "*"))
 
 
 def _entry(entry: Toleration) -> str:
     subject = f" of {entry.subject}" if entry.subject else ""
     message = f' with the message "{entry.message}"' if entry.message else ""
-    return f"{entry.outcome}{subject}{message}"
-
-
-def _advice(verdict: Verdict, inputs: Sequence[str], policy: str | None) -> Iterator[str]:
-    files = shlex.join(inputs) if 0 < len(inputs) <= _MAX_EXAMPLES else "FILE..."
-    target = shlex.quote(policy or "policy.toml")
-    baseline = one_line(f"execmatrix baseline {files} -o {target}", 1000)
-    keys = [
-        next((key for key in (group.objection, group.code, group.outcome) if key in _ADVICE), None)
-        for group in verdict.blockers
-    ]
-    steps = [advice for key, advice in _ADVICE.items() if key in keys]
-    if verdict.missing or verdict.shortfalls:
-        steps.append("Run the whole suite, and gate the reports of all its jobs together.")
-    if verdict.missing and policy:
-        steps.append(f"If checks of the baseline were removed on purpose: {baseline}")
-    skips = {
-        group.outcome
-        for group in verdict.blockers
-        if group.outcome in BASELINE_OUTCOMES and group.code not in UNSEEN_CHECKS
-    }
-    if None in keys and steps:
-        steps.append("Make the skipped and unsupported checks run, or tolerate them in a policy.")
-    elif None in keys:
-        allow = " ".join(f"--allow {outcome}" for outcome in sorted(skips))
-        steps += [
-            f"If these are known, record them once: {baseline}",
-            f"Commit that file and pass --policy {one_line(target)}; a new skip will block.",
-            f"To tolerate all of them this time only: {allow}",
-        ]
-    fallback = "Give the gate readable results with at least one required check that passed."
-    yield from (f"  {step}" for step in steps or [fallback])
+    return f"{entry.code if entry.code == 'expected-failure' else entry.outcome}{subject}{message}"
 
 
 def _tally(groups: Sequence[Group]) -> str:

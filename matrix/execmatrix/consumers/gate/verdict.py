@@ -3,9 +3,9 @@
 from typing import Any, Literal, TypeAlias
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from execmatrix.consumers.gate.policy import Toleration
+from execmatrix.consumers.gate.policy import Removal, Toleration
 from execmatrix.contract.vocabulary import Outcome, ReasonCode
 
 Objection = Literal["not-a-pass", "not-real", "other-revision", "edited-tree", "toleration-expired"]
@@ -17,10 +17,43 @@ DETAIL_WIDTH = 160
 VARIOUS = "(various)"
 _MAX_GROUPS = 1000
 _MAX_SUBJECTS = 20
+MAX_PLACES = 5000
+
+
+class Place(Struct, rename="camel", gc=False):
+    """A record or a test, with its job and its place in the source, as far as they are known.
+
+    A missing test has no outcome: it lacks `cases` of the `expected` ones.
+    """
+
+    subject: str
+    job: str | None = None
+    file: str | None = None
+    line: int | None = None
+    outcome: Outcome | None = None
+    code: ReasonCode | None = None
+    message: str | None = None
+    cases: int = 1
+    expected: int | None = None
+
+
+class Places(Struct):
+    """A count of places, and the first few thousand of them."""
+
+    count: int = 0
+    first: list[Place] = []
+
+    def add(self, place: Place) -> None:
+        self.count += 1
+        if self.count <= MAX_PLACES:
+            self.first.append(place)
+
+    def __bool__(self) -> bool:
+        return self.count > 0
 
 
 class Group(Struct, rename="camel"):
-    """Records with one cause, and the subjects of the first few."""
+    """Records with one cause, the subjects of the first few, and the places of more."""
 
     objection: Objection
     outcome: Outcome
@@ -28,6 +61,7 @@ class Group(Struct, rename="camel"):
     detail: str | None
     count: int
     subjects: list[str]
+    places: list[Place] = []
 
     @property
     def cause(self) -> Cause:
@@ -37,8 +71,9 @@ class Group(Struct, rename="camel"):
 class Grouping:
     """A bounded collection of groups, by cause."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_places: int = 0) -> None:
         self._groups: dict[Cause, Group] = {}
+        self._room = max_places
 
     def add(self, cause: Cause, subject: str) -> Group:
         groups = self._groups
@@ -52,8 +87,49 @@ class Grouping:
             group.subjects.append(subject)
         return group
 
+    def takes_place(self, group: Group) -> bool:
+        """Whether the record that was just added to the group should have its place kept."""
+        self._room -= 1
+        return self._room >= 0 or group.count <= _MAX_SUBJECTS
+
+    def add_place(self, cause: Cause, place: Place) -> None:
+        if self.takes_place(group := self.add(cause, place.subject)):
+            group.places.append(place)
+
     def largest_first(self) -> list[Group]:
         return sorted(self._groups.values(), key=lambda g: (g.detail == VARIOUS, -g.count))
+
+
+class Move(Struct, frozen=True):
+    """Tests whose names now begin differently, or a job that has a new name."""
+
+    old: str
+    new: str
+    tests: int
+    kind: Literal["tests", "job"] = "tests"
+
+
+class LostJob(Struct, frozen=True):
+    """A job that gave no result, and how many tests are missing with it."""
+
+    job: str
+    tests: int
+
+
+class BaseChanges(Struct, kw_only=True, rename="camel"):
+    """How a run differs from its base, whether that blocks or was accepted.
+
+    `newly_skipped` has the new expected failures too. `fixed` failed or did not run in the base.
+    """
+
+    newly_failing: Places = field(default_factory=Places)
+    still_failing: Places = field(default_factory=Places)
+    newly_skipped: Places = field(default_factory=Places)
+    removed: Places = field(default_factory=Places)
+    added: Places = field(default_factory=Places)
+    fixed: Places = field(default_factory=Places)
+    flaky: Places = field(default_factory=Places)
+    moved: list[Move] = []
 
 
 class Shortfall(Struct, frozen=True):
@@ -67,7 +143,9 @@ class Shortfall(Struct, frozen=True):
 class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     """The gate's answer, with what led to it.
 
-    Counts are by true outcome, whatever was tolerated.
+    Counts are by true outcome, whatever was tolerated. `missing_places` tells of `missing`, job by
+    job. `changes` is None without a base. `input_jobs` has the job of each input file by its
+    number, for records that state none.
     """
 
     counts: dict[Outcome, int]
@@ -83,6 +161,16 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     flaky: list[Group]
     optional: list[Group]
     unneeded: list[Toleration]
+    jobs: list[str] = []
+    lost_jobs: list[LostJob] = []
+    missing_places: Places = field(default_factory=Places)
+    accepted_removals: Places = field(default_factory=Places)
+    unneeded_removals: list[Removal] = []
+    moved: list[Move] = []
+    changes: BaseChanges | None = None
+    notes: list[str] = []
+    is_one_jobs_worth: bool = False
+    input_jobs: dict[int, str] = {}
 
     @property
     def satisfied(self) -> bool:
@@ -98,4 +186,6 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
         return self.satisfied
 
     def as_json(self) -> dict[str, Any]:
-        return {"verdict": self.word, **msgspec.to_builtins(self)}
+        fields = msgspec.to_builtins(self)
+        del fields["inputJobs"], fields["isOneJobsWorth"]
+        return {"verdict": self.word, **fields}

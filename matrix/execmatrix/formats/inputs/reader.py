@@ -1,8 +1,10 @@
 """Everything that a command is given to read: record files, reports, folders, archives and `-`."""
 
 import io
+import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from pathlib import PurePath
 from typing import BinaryIO, Literal
 
 from execmatrix.contract.io.chunks import skip_banner
@@ -14,6 +16,7 @@ from execmatrix.formats.adapt import problem_record, report_batches
 from execmatrix.formats.base.content import as_utf8
 from execmatrix.formats.base.source import AdaptOptions, CutOff, EmptyInput, Source
 from execmatrix.formats.inputs import walk
+from execmatrix.formats.inputs.delivered import InputFile
 from execmatrix.formats.inputs.recognition import (
     RECORDS,
     DamagedJson,
@@ -32,6 +35,7 @@ from execmatrix.support.files import StrPath, input_name
 from execmatrix.support.text import plural
 
 _NAMES_SHOWN = 5
+_START_BYTES = 4096
 
 
 class Inputs:
@@ -52,6 +56,9 @@ class Inputs:
         linked: bool = False,
     ) -> None:
         self.problems: list[InputError] = []
+        self.files: list[InputFile] = []
+        # The number of the file that is being read, and of each report by its sequence.
+        self._current, self._reports = -1, dict[str, int]()
         self._paths = list(dict.fromkeys(paths))
         self._options, self._filtered = options, filtered
         self._walker = Walker(ignore)
@@ -79,31 +86,52 @@ class Inputs:
 
     def batches(self) -> Iterator[list[Record]]:
         for path in self._paths:
-            yield from filter(None, self._path(path))
+            for batch in self._path(path):
+                # A link, which is the last record of the report before, comes first.
+                yield from filter(None, (batch[:1], batch[1:]) if self._chain else (batch,))
         yield from filter(None, map(self._sole_record, self._companions.unaccounted()))
         yield from filter(None, self._missing_records())
         if self._chain and (rest := self._chain.end()):
             yield rest
 
+    def file_number(self, record: Record) -> int:
+        if self._chain or self._current < 0:
+            return self._reports.get(record.result_id[:NAME_LENGTH], self._current)
+        return self._current
+
+    def _begin(self, path: StrPath, file: Input, format: str, content: object) -> None:
+        steps = PurePath(os.path.abspath(path)).parts  # noqa: PTH100 - a link keeps its name.
+        self._current = len(self.files)
+        self.files.append(InputFile(steps + file.route, format, content))
+
     def _path(self, path: StrPath) -> Iterator[list[Record]]:
         found = False
         for file in self._walker.walk(path):
-            for batch in self._file(file) if isinstance(file, Input) else [self._noted(file)]:
+            for batch in self._file(path, file) if isinstance(file, Input) else [self._noted(file)]:
                 found = True
                 yield batch
+            self._current = -1
         if not found:
             problem = "is a folder or archive without records or reports"
             yield self._noted(EmptyInput(input_name(path), problem))
 
-    def _file(self, file: Input) -> Iterator[list[Record]]:
+    def _file(self, path: StrPath, file: Input) -> Iterator[list[Record]]:
         name, route, stream = file
         format = self._options.format
         try:
             format = format or recognise(stream, name)
             if format == RECORDS:
-                yield from self._records(as_utf8(stream, name), name)
+                text = as_utf8(stream, name)
+                # The first record's id tells files apart, and a whole digest would cost time.
+                start = text.tell()
+                content = hash(text.read(_START_BYTES))
+                text.seek(start)
+                self._begin(path, file, format, content)
+                yield from self._records(text, name)
             else:
                 source = Source(stream, name, load_format(format), self._options)
+                self._begin(path, file, format, source.digest)
+                self._reports.setdefault(source.sequence, self._current)
                 yield from self._report(source, alone=len(self._paths) == 1 and not route)
         except InputError as problem:
             if route and not format and _is_no_report(route[-1], problem):
@@ -190,13 +218,17 @@ class Adapted(Iterator[Record]):
 
     def __init__(self, inputs: Inputs) -> None:
         self.problems = inputs.problems
-        self._records = iter(inputs)
+        self.files, self.file_number = inputs.files, inputs.file_number
+        self._batches = inputs.batches()
+        self._rest: Iterator[Record] = iter(())
 
     def __next__(self) -> Record:
-        return next(self._records)
+        while (record := next(self._rest, None)) is None:
+            self._rest = iter(next(self._batches))
+        return record
 
     def batches(self) -> Iterator[list[Record]]:
-        return batched(self._records)
+        return chain(batched(self._rest), self._batches)
 
 
 def adapt(

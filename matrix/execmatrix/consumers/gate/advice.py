@@ -1,0 +1,124 @@
+"""What to do about a blocked gate."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from execmatrix.consumers.gate.names import common_start, name_of_test, split_name
+from execmatrix.consumers.gate.policy import BASELINE_OUTCOMES
+from execmatrix.consumers.gate.verdict import Group, Verdict
+from execmatrix.consumers.inputs import UNSEEN_CHECKS
+from execmatrix.consumers.listing import one_line
+
+_MAX_FILES = 3
+_WIDTH = 1000
+
+# By objection, reason code or outcome; the first that has a row is used.
+_ADVICE = {
+    "other-revision": "Run the checks on this revision, and give its hash in full. A report that"
+    " names no commit gets one from `execmatrix adapt --revision`.",
+    "edited-tree": "Commit or undo the edits that `git status` lists, and run the checks again.",
+    "not-real": "Run the checks for real: a synthetic or test-only pass is no evidence.",
+    "toleration-expired": "Fix what the expired entries covered, or renew them in the policy.",
+    "no-checks": "Check the tool's paths and filters: it found nothing to check.",
+    "incomplete": "Find out why a run or its report ended early, and run it again.",
+    "unreadable-source": "Find out why an input could not be read.",
+    "expected-failure": "Fix the tests that are expected to fail.",
+    "fail": "Fix what the failed checks found.",
+    "timeout": "Find out why checks ran out of time: they gave no verdict.",
+    "tool-error": "Repair the tool, fixture or environment that broke: the code was not judged.",
+    "invocation-error": "Install or allow what could not start; run again what was stopped.",
+    "unresolved": "Read the tool's own output for unresolved records: its report does not decide.",
+}
+
+
+def advice(
+    verdict: Verdict, inputs: Sequence[str] = (), policy: str | None = None, job: str | None = None
+) -> list[str]:
+    """The next steps, a line each. The names of `inputs`, `policy` and `job` go into commands."""
+    keys = [
+        next((key for key in (group.objection, group.code, group.outcome) if key in _ADVICE), None)
+        for group in verdict.blockers
+    ]
+    steps = [text for key, text in _ADVICE.items() if key in keys]
+    steps += _about_missing(verdict, job)
+    # Only what a baseline or an entry can accept.
+    skips = [
+        group
+        for group, key in zip(verdict.blockers, keys, strict=True)
+        if key == "expected-failure"
+        or (not key and group.outcome in BASELINE_OUTCOMES and group.code not in UNSEEN_CHECKS)
+    ]
+    target = shlex.quote(policy or "policy.toml")
+    renew = _baseline_command(verdict, inputs, target, job)
+    if verdict.changes is not None:
+        steps += _entries(verdict, skips, target, has_policy=policy is not None)
+    elif None in keys and set(keys) - {None, "expected-failure"}:
+        steps.append("Make the skipped and unsupported checks run, or tolerate them in a policy.")
+    elif policy and (skips or verdict.missing):
+        if verdict.lost_jobs:
+            steps.append("If a job was retired on purpose, name it in `baseline`'s --drop-job.")
+        else:
+            steps.append(f"If this is on purpose, renew the baseline and commit it: {renew}")
+    elif None in keys:
+        allow = " ".join(sorted({f"--allow {group.outcome}" for group in skips}))
+        steps += [
+            f"If these are known, record them once: {renew}",
+            f"Commit that file and pass --policy {target}; a new skip will block.",
+            f"To tolerate all of them this time only: {allow}",
+        ]
+    fallback = "Give the gate readable results with at least one required check that passed."
+    return [one_line(step, _WIDTH) for step in steps or [fallback]]
+
+
+def _about_missing(verdict: Verdict, job: str | None) -> Iterator[str]:
+    if verdict.lost_jobs:
+        yield "Find out why a job gave no result: did it run, and upload its report?"
+        if len(verdict.jobs) <= 1 and not job:
+            yield "To hold one job alone against its own part, pass --job NAME."
+    lost = sum(each.tests for each in verdict.lost_jobs)
+    if verdict.missing_places.count > lost or verdict.shortfalls:
+        yield "Find out why tests did not run: a filter, a lost report or a file not collected?"
+        if len({place.job for place in verdict.missing_places.first}) > 1 < len(verdict.jobs):
+            yield "If these jobs are shards within a matrix, give those of one cell one --job name."
+
+
+def _baseline_command(verdict: Verdict, inputs: Sequence[str], target: str, job: str | None) -> str:
+    if verdict.is_one_jobs_worth and not job:
+        return f"execmatrix baseline RESULTS-OF-ALL-JOBS -o {target}"
+    files = shlex.join(inputs) if 0 < len(inputs) <= _MAX_FILES else "FILE..."
+    option = f" --job {shlex.quote(job)}" if job else ""
+    return f"execmatrix baseline {files}{option} -o {target}"
+
+
+def _entries(
+    verdict: Verdict, skips: list[Group], target: str, *, has_policy: bool
+) -> Iterator[str]:
+    """An example of each entry by which a pull request accepts what it does on purpose."""
+    tables: list[list[str]] = []
+    if skips and skips[0].places:
+        group = skips[0]
+        code = [f'code = "{group.code}"'] if group.outcome == "unresolved" else []
+        names = [place.subject for place in group.places]
+        subject = _pattern([name for name in names if name_of_test(name) == name_of_test(names[0])])
+        tables.append(["[[tolerate]]", f'outcome = "{group.outcome}"', *code, subject])
+    lost = {each.job for each in verdict.lost_jobs}
+    if lost:
+        tables.append(["[[removed]]", f"job = {_quoted(min(lost))}"])
+    if gone := [p.subject for p in verdict.missing_places.first if p.job not in lost]:
+        group_name = split_name(gone[0])[0]
+        alike = sorted({name for name in gone if group_name and split_name(name)[0] == group_name})
+        tables.append(["[[removed]]", _pattern(alike if len(alike) > _MAX_FILES else gone[:1])])
+    if tables:
+        where = target if has_policy else f"{target}, and pass --policy {target}"
+        yield f"To accept what is on purpose, commit entries like these in {where}:"
+        for table in tables:
+            yield from (f"  {line}" for line in (*table, 'reason = "..."'))
+
+
+def _pattern(names: list[str]) -> str:
+    return f"subject = {_quoted(common_start(names) + '*' * (len(set(names)) > 1))}"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,126 @@
+"""A base: a run that later ones are held against, whether it is given whole or as a baseline."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from datetime import date
+from itertools import chain
+from typing import NamedTuple
+
+from execmatrix.consumers.gate.expectations import Expectations
+from execmatrix.consumers.gate.policy import Policy, TolerationIndex
+from execmatrix.consumers.gate.roster import Excuse, ExcuseKind, Roster
+from execmatrix.consumers.gate.run_log import Note, Run, RunLog
+from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Cause
+from execmatrix.consumers.inputs import UNSEEN_CHECKS, as_source, whole_batches
+from execmatrix.consumers.listing import collapse_whitespace
+from execmatrix.consumers.pytest_ids import ABOUT_A_MODULE, may_hide_passes
+from execmatrix.contract.records import Record
+from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.secrets import mask_urls
+from execmatrix.support.text import shorten
+
+
+class Base(NamedTuple):
+    """A run with its roster."""
+
+    run: Run
+    roster: Roster
+
+    def troubled(self) -> list[str]:
+        """The subjects that neither passed nor are excused or tolerated."""
+        notes = chain.from_iterable(map(self.run.notes, self.run.jobs))
+        cases = {note.case for note in notes if note.kind == "trouble" and note.is_open}
+        return sorted(self.run.log.subjects[case] for case in cases)
+
+
+def excuse_kind(record: Record, *, required: bool) -> ExcuseKind | None:
+    """Under which heading a base could excuse this record."""
+    outcome, code = record.outcome, record.reason.code
+    if code == "expected-failure" and not required:
+        return "expected-failure"
+    if not required:
+        return "optional"
+    is_skip = outcome == "skip" or outcome == "unsupported"
+    return outcome if is_skip and code not in UNSEEN_CHECKS else None  # type: ignore[return-value]
+
+
+def read_base(
+    records: Iterable[Record],
+    policy: Policy,
+    purpose: str,
+    *,
+    known: Collection[str] = (),
+    job: str | None = None,
+    mask: Callable[[str], str] = mask_urls,
+) -> Base:
+    """What the policy's own entries cover is left to them, so their expiry dates still hold."""
+    typed = TolerationIndex([entry for entry in policy.tolerate if not entry.literal], date.min)
+    expectations = Expectations(Policy(expect=policy.expect, optional=policy.optional), (), {})
+    log, source, has_pass = RunLog(), as_source(records), False
+    for batch in whole_batches(source, purpose):
+        file = source.file_number(batch)
+        log.add(batch, file)
+        for record, required in zip(batch, expectations.required(batch), strict=True):
+            if required and record.outcome == "pass" and record.artifact_status == "real":
+                has_pass = True
+                continue
+            message = collapse_whitespace(mask(record.reason.message or ""))
+            detail = shorten(message, DETAIL_WIDTH)
+            cause: Cause = "not-a-pass", record.outcome, record.reason.code, detail
+            if expectations.is_optional(record):
+                note = Note(log.case(record), "optional", cause, "nothing")
+            else:
+                is_open = not typed.entry_for(record)[1]
+                note = _note(record, log.case(record), cause, required, is_open)
+            log.note(record, file, note)
+    if not has_pass:
+        raise ExecmatrixError(f"no required check has a real pass, so {purpose}")
+    run = Run(log, source.files, known, job)
+    roster = run.roster(only_held=True)
+    _add_excuses(run, roster)
+    return Base(run, roster)
+
+
+def _note(record: Record, case: int, cause: Cause, required: bool, is_open: bool) -> Note:
+    kind = excuse_kind(record, required=required)
+    if kind == "optional":
+        return Note(case, kind, cause, "nothing", is_open=True)
+    if kind is None:
+        # A failure may bring records that go with it: for a subtest, a hook or a linter's finding.
+        is_case = record.outcome == "fail" and record.subject.id.endswith("]")
+        hold = "nothing" if not _is_a_check(record) else "case" if is_case else "name"
+        return Note(case, "trouble", cause, hold, is_open=is_open)  # type: ignore[arg-type]
+    may_vanish = kind != "expected-failure" and not may_hide_passes(record)
+    is_held = is_open or not may_vanish
+    return Note(case, kind, cause, "case" if is_held else "nothing", may_vanish, is_open)
+
+
+def _is_a_check(record: Record) -> bool:
+    """Whether a record in trouble would still be there, as a pass, once its cause is gone."""
+    if record.reason.code in ("no-checks", "contradictory") or record.outcome == "pass":
+        return False
+    if record.tool.id == "pytest":
+        return not (record.reason.message or "").startswith(ABOUT_A_MODULE)
+    is_a_test = record.subject.kind == "test" and record.outcome in ("fail", "timeout")
+    return record.origin is None or is_a_test
+
+
+def _add_excuses(run: Run, roster: Roster) -> None:
+    log, held = run.log, roster.tests()
+    for job, deliveries in run.jobs.items():
+        for parts in run.views(deliveries).values():
+            alike: dict[tuple[str, ExcuseKind], list[Note]] = defaultdict(list)
+            for note in chain.from_iterable(part.notes for part in parts):
+                if note.is_open and note.kind != "trouble" and log.tests[note.case] in held:
+                    alike[log.tests[note.case], note.kind].append(note)
+            for key, notes in alike.items():
+                excuse = Excuse(
+                    len(notes),
+                    min(note.cause[3] or "" for note in notes) or "no reason was given",
+                    tuple(sorted({log.parameters(note.case) for note in notes} - {""})),
+                    all(note.may_vanish for note in notes),
+                )
+                by_job = roster.excuses.setdefault(key, {})
+                last = next(reversed(by_job.values()), None)
+                if job not in by_job or by_job[job].cases < excuse.cases:
+                    by_job[job] = last if last is not None and last == excuse else excuse

@@ -1,0 +1,215 @@
+"""A run held against a roster: the tests that it lacks, and the skips that are new."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from itertools import chain
+from typing import NamedTuple
+
+from execmatrix.consumers.gate.jobs import is_part_of, renamed_jobs
+from execmatrix.consumers.gate.moves import find_moves, summarise_moves
+from execmatrix.consumers.gate.roster import Excuse, ExcuseKind, Roster
+from execmatrix.consumers.gate.run_log import Note, Run
+
+
+class Lack(NamedTuple):
+    """A test, under its earlier name, of which a job has fewer cases than it had."""
+
+    test: str
+    job: str
+    cases: int
+    expected: int
+
+
+class Ruling(NamedTuple):
+    """What a roster says of an open note: it is new, or excused, perhaps only until a past day."""
+
+    is_excused: bool
+    expired: date | None = None
+
+
+_NEW, _EXCUSED = Ruling(False), Ruling(True)
+
+
+class Comparison:
+    """`now` is the run's own roster.
+
+    A `partial` run is not all jobs of a pipeline: only those that it has, and `job`, are held.
+    """
+
+    def __init__(
+        self, before: Roster, run: Run, now: Roster, *, partial: bool, job: str | None
+    ) -> None:
+        self.before, self._run, self._now = before, run, now
+        self._by_job = before.held_by_job()
+        self.notes: list[str] = []
+        self.used: set[tuple[str, ExcuseKind]] = set()
+        self._known, self._present = before.tests(), now.tests()
+        self.new_names = find_moves(self._known, self._present)
+        self._old_names = {new: old for old, new in self.new_names.items()}
+        jobs = [] if partial else renamed_jobs(before.cases, now.cases, run.names)
+        self._new_jobs = {move.old: move.new for move in jobs}
+        self._old_jobs = {move.new: move.old for move in jobs}
+        # The names of shards and of a lone report do not matter.
+        shown = [move for move in jobs if move.old in before.matrix]
+        self.moves = [*shown, *summarise_moves(self.new_names)]
+        self._is_partial = partial and len(before.cases) > 1
+        self._job = job
+        self._spent = Counter[object]()
+
+    def old_name(self, test: str) -> str:
+        return self._old_names.get(test, test)
+
+    def old_job(self, job: str) -> str:
+        return self._old_jobs.get(job, job)
+
+    def new_job(self, job: str) -> str:
+        return self._new_jobs.get(job, job)
+
+    def added(self) -> set[str]:
+        return self._present - self._known - self._old_names.keys()
+
+    def is_held_by_job(self, test: str) -> bool:
+        return test in self._by_job
+
+    def is_lost(self, job: str) -> bool:
+        return bool(job) and len(self.before.cases) > 1 and job not in self._now.cases
+
+    def lacks(self) -> Iterator[Lack]:
+        if not self._is_partial:
+            yield from self._lacks(self.before.cases)
+            return
+        had, has = self.before.cases, self._now.cases
+        named = [j for j in had if j in has or (self._job and is_part_of(j, self._job))]
+        yield from self._lacks({job: had[job] for job in named})
+        for job in sorted(has.keys() - had.keys()):
+            yield from self._lacks_of_unknown(job)
+
+    def _lacks(self, held: dict[str, dict[str, int]]) -> Iterator[Lack]:
+        new_name = self.new_names.get
+        short: dict[str, str] = {}
+        for old_job, tests in held.items():
+            job = self.new_job(old_job)
+            cases = self._now.cases.get(job, {}).get
+            for test, expected in tests.items():
+                found = cases(new_name(test, test), 0)
+                if found >= expected or self.before.may_vanish(test, old_job):
+                    continue
+                if test in self._by_job:
+                    yield Lack(test, job, expected - found, expected)
+                else:
+                    short.setdefault(test, job)
+        if short:
+            yield from self._lacks_in_all_jobs(held, short)
+
+    def _lacks_in_all_jobs(
+        self, held: dict[str, dict[str, int]], short: dict[str, str]
+    ) -> Iterator[Lack]:
+        """Shards add up. The jobs of a matrix repeat each other, and do not."""
+        expected, spread = Counter[str](), Counter[str]()
+        for job, tests in held.items():
+            for test in tests:
+                if test in short and not self.before.may_vanish(test, job):
+                    expected[test] += tests[test]
+                    spread[test] += 1
+        added_up, most = Counter[str](), Counter[str]()
+        for job, tests in self._now.cases.items():
+            for name, cases in tests.items():
+                if (test := self.old_name(name)) in short:
+                    if job in self._now.matrix and spread[test] == 1:
+                        most[test] = max(most[test], cases)
+                    else:
+                        added_up[test] += cases
+        for test, job in short.items():
+            if (lacking := expected[test] - max(added_up[test], most[test])) > 0:
+                yield Lack(test, job, lacking, expected[test])
+
+    def _lacks_of_unknown(self, job: str) -> Iterator[Lack]:
+        """One job's worth: what the jobs that are most like this one have in common.
+
+        Shards count whole if it ran any of their tests.
+        """
+        before = self.before
+        own = {self.old_name(test): cases for test, cases in self._now.cases[job].items()}
+        shared = {other: len(tests.keys() & own.keys()) for other, tests in before.cases.items()}
+        touched = [other for other in before.cases if shared[other]] or list(before.cases)
+        like = [other for other in touched if other not in before.matrix]
+        expected = Counter[str]()
+        for other in like:
+            tests = before.cases[other]
+            expected.update({t: n for t, n in tests.items() if not before.may_vanish(t, other)})
+        if matrix := [other for other in touched if other in before.matrix]:
+            best = min(matrix, key=lambda other: len(before.cases[other]) - 2 * shared[other])
+            tests = before.cases[best]
+            peers = [o for o in matrix if 2 * len(before.cases[o].keys() & tests) >= len(tests)]
+            like += peers
+            common = {t: min(before.cases[other].get(t, 0) for other in peers) for t in tests}
+            expected |= Counter({t: n for t, n in common.items() if not before.may_vanish(t, best)})
+        which = f"The job {job} is new, and" if job else "This run"
+        names = ", ".join(sorted(like)[:5]) + ", ..." * (len(like) > 5)
+        self.notes.append(f"{which} is held to one job's worth of: {names}.")
+        for test, cases in expected.items():
+            if own.get(test, 0) < cases:
+                yield Lack(test, job, cases - own.get(test, 0), cases)
+
+    def rulings(self, job: str, today: date) -> Iterator[tuple[Note, Ruling]]:
+        """For each open note of the job, in an order that is the same for every roster."""
+        run, present = self._run, None
+        for view, parts in run.views(run.jobs[job]).items():
+            alike: dict[tuple[str, ExcuseKind], list[Note]] = defaultdict(list)
+            settled = set()
+            for note in chain.from_iterable(part.notes for part in parts):
+                if note.is_open and note.kind != "trouble":
+                    alike[run.log.tests[note.case], note.kind].append(note)
+                else:
+                    settled.add(note.case)
+            for (name, kind), notes in alike.items():
+                test = self.old_name(name)
+                excuses, is_shared = self._excuses(test, kind, job)
+                if kind == "optional":
+                    is_excused = bool(excuses) or not self._was_required(test, job)
+                    yield from ((note, Ruling(is_excused)) for note in notes)
+                    continue
+                ids = {parameters for excuse in excuses for parameters in excuse.ids}
+                listed = {run.log.numbers.get(name + parameters) for parameters in ids}
+                # A case that runs now does not hand its excuse to another. A renamed one does.
+                if others := listed - {note.case for note in notes} - {None}:
+                    present = present or run.cases(job)
+                    others = others - settled if is_shared else (others & present) - settled
+                    if is_shared:
+                        others -= self._noted_anywhere()
+                key = (test, kind, view) if is_shared else None
+                left = sum(e.cases for e in excuses) - len(others) - self._spent[key]
+                exact = sum(note.case in listed for note in notes)
+                spare, left = left - exact, max(left, min(exact, sum(e.cases for e in excuses)))
+                past = [e.expires for e in excuses if e.expires and e.expires < today]
+                for note in notes:
+                    spare -= note.case not in listed
+                    if left <= 0 or (note.case not in listed and spare < 0):
+                        yield note, _NEW
+                        continue
+                    left -= 1
+                    self._spent[key] += is_shared
+                    self.used.add((test, kind))
+                    yield note, Ruling(False, min(past)) if past else _EXCUSED
+
+    def _noted_anywhere(self) -> set[int]:
+        if not hasattr(self, "_noted"):
+            run = self._run
+            self._noted = {note.case for job in run.jobs for note in run.notes(job)}
+        return self._noted
+
+    def _excuses(self, test: str, kind: ExcuseKind, job: str) -> tuple[list[Excuse], bool]:
+        """The excuses that hold for the job, and whether it shares them with other shards."""
+        by_job, old_job = self.before.excuses.get((test, kind), {}), self.old_job(job)
+        if test not in self._by_job:
+            return list(by_job.values()), job not in self._now.matrix
+        if test in self.before.cases.get(old_job, ()) or (kind == "optional" and old_job in by_job):
+            return [by_job[old_job]] if old_job in by_job else [], False
+        # A new job may skip what any other did.
+        return sorted(by_job.values(), key=lambda excuse: -excuse.cases)[:1], False
+
+    def _was_required(self, test: str, job: str) -> bool:
+        if test in self._by_job:
+            return test in self.before.cases.get(self.old_job(job), ())
+        return test in self._known
