@@ -82,7 +82,7 @@ PLAYWRIGHT = 'const { test } = require("@playwright/test"), it = test, { describ
 NODE = 'const { describe, it, before, after } = require("node:test");'
 
 MIXED = {
-    "jest -w2 --reporters=jest-junit && cat junit.xml || cat junit.xml": (
+    "jest -w2 --reporters=jest-junit; code=$?; cat junit.xml; echo; (exit $code)": (
         JEST
         | {
             "a.test.js": jest_like(ASSERT),
@@ -204,7 +204,7 @@ THRESHOLD = """--coverage --coverageProvider=v8 --coverageThreshold='{"global": 
         ("jest", JEST | {"a.test.js": KNOWN + 'it("x", () => process.exit(1))'}, "incomplete"),
         ("jest", JEST | {"a.test.js": KNOWN + "afterAll(() => absent())"}, BROKEN),
         ("jest -w2", JEST | TWO | {"c.test.js": DIES}, "incomplete process-error"),
-        ("vitest run --globals --bail=1", {"a.test.js": KNOWN + WAITS + SECOND}, "incomplete"),
+        ("vitest run --globals --bail=1", {"a.test.js": KNOWN + WAITS + SECOND}, "incomplete not-reached"),
         ("vitest run --globals", {"a.test.js": KNOWN + REJECTS + WAITS}, "process-error"),
         ("vitest run --globals", {"a.test.js": KNOWN + "afterEach(() => absent())"}, BROKEN),
         ("mocha --bail *.js", TWO, UNREACHED),
@@ -315,3 +315,9 @@ def test_a_folder_of_hooks_with_spaces_in_a_project_of_modules(monkeypatch):
     subprocess.run([*tools, "sh", "-ec", "node -e 0; npm --version; mocha a.cjs"], check=True)
     [events] = Path("my events").iterdir()
     assert '"word":"pass"' in events.read_text()
+
+
+def test_a_program_under_the_permission_model_is_left_alone():
+    tools = project("new", {"a.js": "process.exit(/preload/.test(process.env.NODE_OPTIONS) * 1)"})
+    command = [*EXECMATRIX, "run", "-o", "out.jsonl", "--", "node", "--permission", "a.js"]
+    assert subprocess.run([*tools, *command]).returncode == 0

@@ -29,5 +29,5 @@ LOADERS = (
         str(HOOKS / "python"),
         os.pathsep,
     ),
-    Loader("node", "NODE_OPTIONS", f'--require "{_NODE_PRELOAD}"'),
+    Loader("node", "NODE_OPTIONS", f'--require "{_NODE_PRELOAD}"', script="node/shim.sh"),
 )

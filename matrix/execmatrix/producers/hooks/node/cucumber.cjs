@@ -33,7 +33,11 @@ function messageListener({ failFast, strict }) {
     pickle({ id, uri, name, astNodeIds }) {
       const { titles, line, example } = known.get(astNodeIds[astNodeIds.length - 1]);
       const file = path.resolve(uri);
-      known.set(id, { test: nameOf(file, [...titles, name, example && `example ${example}`]), file, line });
+      known.set(id, {
+        test: nameOf(file, [...titles, name, example && `example ${example}`]),
+        file,
+        line,
+      });
     },
     testCase({ id, pickleId, testSteps }) {
       const hooks = new Set(testSteps.filter((step) => step.hookId).map((step) => step.id));
@@ -41,7 +45,12 @@ function messageListener({ failFast, strict }) {
       write("plan", { tests: [known.get(pickleId).test] });
     },
     testCaseStarted({ id, testCaseId, attempt }) {
-      known.set(id, { ...known.get(testCaseId), attempt, steps: [], isLeftOut: failFast && hasFailed });
+      known.set(id, {
+        ...known.get(testCaseId),
+        attempt,
+        steps: [],
+        isLeftOut: failFast && hasFailed,
+      });
       write("begin", { test: known.get(id).common.test });
     },
     testStepFinished({ testCaseStartedId, testStepId, testStepResult }) {
@@ -51,24 +60,40 @@ function messageListener({ failFast, strict }) {
     testCaseFinished({ testCaseStartedId, willBeRetried }) {
       const { common, attempt, steps, isLeftOut } = known.get(testCaseStartedId);
       const duration = steps.reduce((sum, { duration: d }) => sum + d.seconds + d.nanos / 1e9, 0);
-      const facts = { ...common, duration: Math.max(duration, 0), attempt: attempt || willBeRetried ? attempt + 1 : undefined };
+      const facts = {
+        ...common,
+        duration: Math.max(duration, 0),
+        attempt: attempt || willBeRetried ? attempt + 1 : undefined,
+      };
       const stopper = steps.find(({ status }) => status !== "PASSED" && status !== "SKIPPED");
       const broken = steps.find(({ status, phase }) => status === "FAILED" && phase === "hook");
       for (const { status, phase, message } of new Set([stopper, broken].filter(Boolean))) {
         const isLenient = status === "PENDING" && !strict;
-        write("result", { ...facts, word: status, phase: isLenient ? "lenient" : phase, message: message && messageOf(message) });
+        write("result", {
+          ...facts,
+          word: status,
+          phase: isLenient ? "lenient" : phase,
+          message: message && messageOf(message),
+        });
         hasFailed = hasFailed || !(willBeRetried || isLenient);
       }
       if (stopper) return;
-      const hasRun = steps.some(({ phase }) => phase === "step") && steps.every(({ status }) => status === "PASSED");
-      write("result", { ...facts, word: hasRun ? "PASSED" : "SKIPPED", phase: isLeftOut ? "fail-fast" : "step" });
+      const hasRun =
+        steps.some(({ phase }) => phase === "step") &&
+        steps.every(({ status }) => status === "PASSED");
+      write("result", {
+        ...facts,
+        word: hasRun ? "PASSED" : "SKIPPED",
+        phase: isLeftOut ? "fail-fast" : "step",
+      });
     },
     testRunHookFinished({ result: { status, message } }) {
       if (status === "FAILED") write("error", { word: "exception", message: messageOf(message) });
     },
   };
   return guarded((envelope) => {
-    for (const [kind, message] of Object.entries(envelope)) if (listeners[kind]) listeners[kind](message);
+    for (const [kind, message] of Object.entries(envelope))
+      if (listeners[kind]) listeners[kind](message);
   });
 }
 
@@ -88,5 +113,8 @@ exports.listen = (program) => {
       events.finish();
     },
   };
-  onLoad([/\/cucumber\/lib\/api\/run_cucumber\.js$/, (api) => watch(api, "runCucumber", listeners)]);
+  onLoad([
+    /\/cucumber\/lib\/api\/run_cucumber\.js$/,
+    (api) => watch(api, "runCucumber", listeners),
+  ]);
 };

@@ -94,6 +94,11 @@ function start(runner, version, { workers, atExit = () => {} } = {}) {
   open(file);
   const job = env.EXECMATRIX_JOB;
   write("start", { runner, version, job, time: Date.now() / 1000 });
+  if (env.PATH) {
+    // Tests are to find the real programs.
+    const entries = env.PATH.split(path.delimiter);
+    env.PATH = entries.filter((entry) => entry !== env.EXECMATRIX_SHIMS).join(path.delimiter);
+  }
   if (workers) {
     delete env.EXECMATRIX_EVENTS;
     env.EXECMATRIX_NODE_RUNNER = stringify({ listener: workers, pid, file });
@@ -137,6 +142,16 @@ function hasArgument(pattern) {
 }
 
 module.exports = {
-  finish, guarded, hasArgument, leaveEnvironment, messageOf, nameOf, open, seconds, start,
-  versionAt, withdraw, write,
+  finish,
+  guarded,
+  hasArgument,
+  leaveEnvironment,
+  messageOf,
+  nameOf,
+  open,
+  seconds,
+  start,
+  versionAt,
+  withdraw,
+  write,
 };

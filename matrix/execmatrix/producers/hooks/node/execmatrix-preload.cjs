@@ -16,11 +16,14 @@ function load() {
     if (!require("worker_threads").isMainThread) return;
     if (process.execArgv.includes("--test")) return require("./node-test.cjs").listen();
     const program = require.resolve(process.argv[1]);
-    const name = Object.keys(PROGRAMS).find((key) => PROGRAMS[key].test(program.replace(/\\/g, "/")));
+    const name = Object.keys(PROGRAMS).find((key) =>
+      PROGRAMS[key].test(program.replace(/\\/g, "/")),
+    );
     if (name) require(`./${name}.cjs`).listen(program);
   } else if (EXECMATRIX_NODE_RUNNER) {
     const { listener, pid, file } = JSON.parse(EXECMATRIX_NODE_RUNNER);
-    if (pid === process.ppid || pid === process.pid) require(`./${listener}.cjs`).listenInWorker(file);
+    if (pid === process.ppid || pid === process.pid)
+      require(`./${listener}.cjs`).listenInWorker(file);
   }
 }
 

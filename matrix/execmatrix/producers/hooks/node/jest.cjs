@@ -36,9 +36,13 @@ function circusListener(config, environment, file, failed) {
     const mayRetry =
       environment.global[Symbol.for("RETRY_TIMES")] > 0 || (describeRetryOptions || {}).size > 0;
     const isRetried = test.invocations > 1 || (mayRetry && test.errors.length);
-    const facts = { attempt: isRetried ? test.invocations : undefined, duration: seconds(test.duration) };
+    const facts = {
+      attempt: isRetried ? test.invocations : undefined,
+      duration: seconds(test.duration),
+    };
     const errors = test.errors.map((error) => (Array.isArray(error) ? error : [error]));
-    if (!errors.length) return result(test, { word: test.failing ? "failing" : "passed", ...facts });
+    if (!errors.length)
+      return result(test, { word: test.failing ? "failing" : "passed", ...facts });
     failed.push(name(test));
     for (const phase of ["test", "hook"]) {
       const error = errors.find(([, place]) => brokenHooks.has(place) === (phase === "hook"));
@@ -70,9 +74,8 @@ function watchedCircus(runFile) {
       environment.handleTestEvent = function (event, state) {
         // Theirs may still skip or fail the test.
         const promised = theirs && theirs.call(this, event, state);
-        if (promised && promised.then) promised.then(() => ours(event, state), () => {});
-        else ours(event, state);
-        return promised;
+        const tell = () => void ours(event, state);
+        return promised && promised.then ? promised.then(tell) : tell();
       };
     },
     after(result) {
@@ -94,11 +97,24 @@ function fileEnded(ended) {
     if (heard && heard.includes(test)) continue;
     const message = one.status === "failed" ? messageOf(one.failureMessages[0]) : undefined;
     const line = (one.location && one.location.line) || undefined;
-    write("result", { test, word: one.status, message, file, line, duration: seconds(one.duration) });
+    write("result", {
+      test,
+      word: one.status,
+      message,
+      file,
+      line,
+      duration: seconds(one.duration),
+    });
   }
   if (testExecError) {
     const message = messageOf(testExecError);
-    write("result", { test: nameOf(file, [], project), word: "failed", phase: "file", message, file });
+    write("result", {
+      test: nameOf(file, [], project),
+      word: "failed",
+      phase: "file",
+      message,
+      file,
+    });
   }
 }
 
@@ -107,7 +123,8 @@ exports.listen = (program) => {
   let endedFiles = 0;
   const atExit = () => {
     const left = totals ? totals.numTotalTestSuites - endedFiles : 0;
-    if (left > 0) write("error", { word: "stopped", message: `test files that did not end: ${left}` });
+    if (left > 0)
+      write("error", { word: "stopped", message: `test files that did not end: ${left}` });
     // After --bail, Jest exits without returning.
     if (totals) events.finish();
   };

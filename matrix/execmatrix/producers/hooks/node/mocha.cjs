@@ -36,7 +36,14 @@ function listenToRunner(runner, mocha) {
     const retry = test.type === "test" ? test.currentRetry() : 0;
     const attempt = retry || word === "retry" ? retry + 1 : undefined;
     const { file, duration } = test;
-    write("result", { test: name(test), word, file, attempt, duration: seconds(duration), ...fields });
+    write("result", {
+      test: name(test),
+      word,
+      file,
+      attempt,
+      duration: seconds(duration),
+      ...fields,
+    });
     underWay = undefined;
   };
   let all;
@@ -44,7 +51,8 @@ function listenToRunner(runner, mocha) {
     before: () => (all = selectedTests(mocha)),
     after() {
       const kept = new Set(selectedTests(mocha));
-      for (const test of all) if (!kept.has(test)) result(test.isPending() ? "pending" : "unfocused", test);
+      for (const test of all)
+        if (!kept.has(test)) result(test.isPending() ? "pending" : "unfocused", test);
     },
   });
   // Mocha hands a rejection on to the process, where it is lost if nobody else listens.
@@ -61,7 +69,11 @@ function listenToRunner(runner, mocha) {
   on("retry", (test, error) => result("retry", test, { message: messageOf(error) }));
   on("fail", (runnable, error) => {
     const message = messageOf(error);
-    if (runnable.type) result("fail", underWay && runnable.type === "hook" ? underWay : runnable, { phase: runnable.type, message });
+    if (runnable.type)
+      result("fail", underWay && runnable.type === "hook" ? underWay : runnable, {
+        phase: runnable.type,
+        message,
+      });
     else write("error", { word: "unhandled", message });
   });
   on("end", () => {
@@ -91,7 +103,8 @@ function patchHelpers(helpers, program) {
       if (options.dryRun) write("start", { runner: "mocha", options: { "dry-run": true } });
       let runner;
       const ended = (done) => (failures) => {
-        if (failures > runner.failures) write("error", { word: "exception", message: "a global fixture failed" });
+        if (failures > runner.failures)
+          write("error", { word: "exception", message: "a global fixture failed" });
         events.finish();
         return done(failures);
       };

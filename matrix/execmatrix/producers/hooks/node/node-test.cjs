@@ -11,7 +11,9 @@ const { guarded, messageOf, seconds, write } = events;
 const ESCAPES = { "\b": "\\b", "\f": "\\f", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\v": "\\v" };
 
 function hasOption(pattern) {
-  return [...process.execArgv, ...(process.env.NODE_OPTIONS || "").split(" ")].some((word) => pattern.test(word));
+  return [...process.execArgv, ...(process.env.NODE_OPTIONS || "").split(" ")].some((word) =>
+    pattern.test(word),
+  );
 }
 
 function onTestsStream(listener) {
@@ -47,9 +49,18 @@ function streamListener(told) {
     const isFile = nesting === 0 && path.resolve(name) === file;
     const titles = [...open.slice(0, nesting).map((one) => one.name), name];
     // As in Node's TAP, from which stored baselines have their names.
-    const test = titles.map((title) => title.replace(/[\b\f\t\n\r\v]/g, (c) => ESCAPES[c]).trim()).join("::");
+    const test = titles
+      .map((title) => title.replace(/[\b\f\t\n\r\v]/g, (c) => ESCAPES[c]).trim())
+      .join("::");
     const result = (word, fields) =>
-      write("result", { test, word, file, line: (!isFile && line) || undefined, duration: seconds(duration_ms), ...fields });
+      write("result", {
+        test,
+        word,
+        file,
+        line: (!isFile && line) || undefined,
+        duration: seconds(duration_ms),
+        ...fields,
+      });
     const isGroup = type === "suite" || (open[nesting] && open[nesting].hasChildren);
     const text = (reason) => (typeof reason === "string" ? reason : undefined);
     if (isFile) told.set(file, { test, passed, duration: seconds(duration_ms) });
@@ -63,13 +74,18 @@ function streamListener(told) {
       const phase = isTodo ? "todo" : isFile ? "file" : type === "suite" ? "suite" : "test";
       const exit = error.exitCode ? `exit code ${error.exitCode}` : undefined;
       const message = error.signal || exit || messageOf(error.cause || error);
-      result(error.signal && error.failureType === "testCodeFailure" ? "signal" : error.failureType, { phase, message });
+      result(
+        error.signal && error.failureType === "testCodeFailure" ? "signal" : error.failureType,
+        { phase, message },
+      );
     }
   }
 
   function noted(message) {
-    if (/^Error: .* coverage does not meet threshold/.test(message)) write("error", { word: "coverage" });
-    else if (/^(Error|Warning): .* asynchronous activity after /s.test(message)) write("error", { word: "unhandled", message });
+    if (/^Error: .* coverage does not meet threshold/.test(message))
+      write("error", { word: "coverage" });
+    else if (/^(Error|Warning): .* asynchronous activity after /s.test(message))
+      write("error", { word: "unhandled", message });
     else if (message.startsWith("duration_ms ")) events.finish();
   }
 
@@ -102,7 +118,9 @@ exports.listenInWorker = (eventsFile) => {
   if (!process.env.NODE_TEST_CONTEXT || !require("worker_threads").isMainThread) return;
   events.leaveEnvironment();
   const file = process.argv[1];
-  const mark = guarded((word) => appendFileSync(`${eventsFile}.marks`, `${JSON.stringify([file, word])}\n`));
+  const mark = guarded((word) =>
+    appendFileSync(`${eventsFile}.marks`, `${JSON.stringify([file, word])}\n`),
+  );
   let hasDrained = false;
   mark("started");
   process.once("beforeExit", () => (hasDrained = true));

@@ -36,10 +36,16 @@ function watched(original, { before, after, failed }) {
   return function (...values) {
     if (before) guarded(before).call(this, values);
     const result = original.apply(this, values);
-    const then = (listener) => (value) => listener && guarded(listener).call(this, value, values);
-    if (result && typeof result.then === "function") result.then(then(after), then(failed));
-    else then(after)(result);
-    return result;
+    const tell = (listener, value) => {
+      if (listener) guarded(listener).call(this, value);
+      return value;
+    };
+    if (!result || typeof result.then !== "function") return tell(after, result);
+    // One chain: a second handler on the promise would cut the runner's stack traces short.
+    return result.then(
+      (value) => tell(after, value),
+      (error) => Promise.reject(tell(failed, error)),
+    );
   };
 }
 

@@ -53,7 +53,9 @@ const LISTENERS = {
       test: name(test),
       word: result.status,
       phase,
-      message: result.error ? messageOf(result.error) : reason && reason.description && String(reason.description),
+      message: result.error
+        ? messageOf(result.error)
+        : reason && reason.description && String(reason.description),
       attempt: isRetried ? result.retry + 1 : undefined,
       duration: seconds(result.duration),
       file: test.location.file,
@@ -66,7 +68,8 @@ const LISTENERS = {
     events.finish();
   },
 };
-for (const [event, listener] of Object.entries(LISTENERS)) Reporter.prototype[event] = guarded(listener);
+for (const [event, listener] of Object.entries(LISTENERS))
+  Reporter.prototype[event] = guarded(listener);
 
 Reporter.listen = (program) => {
   const { env } = process;
@@ -80,7 +83,8 @@ Reporter.listen = (program) => {
 /** In a project of ES modules, older releases start themselves again with a loader. */
 Reporter.listenInWorker = (eventsFile) => {
   const { env, argv } = process;
-  if (!require("worker_threads").isMainThread || !/playwright.lib.(cli|program)\.js$/.test(argv[1])) return;
+  if (!require("worker_threads").isMainThread || !/playwright.lib.(cli|program)\.js$/.test(argv[1]))
+    return;
   events.open(eventsFile);
   events.withdraw();
   env.EXECMATRIX_EVENTS = path.dirname(eventsFile);

@@ -8,7 +8,8 @@ const events = require("./events.cjs");
 const { watch } = require("./patches.cjs");
 
 const { messageOf, nameOf, seconds, write } = events;
-const RUNS_NO_TEST = /^(--version|-v|--help|-h|--merge-?reports|--standalone|--clear-?cache|--list-?tags)\b/i;
+const RUNS_NO_TEST =
+  /^(--version|-v|--help|-h|--merge-?reports|--standalone|--clear-?cache|--list-?tags)\b/i;
 const OTHER_COMMANDS = ["list", "init", "bench", "doctor", "complete"];
 const FOCUS = /^\s*(it|test|describe|suite)(\.\w+)*\.only\b/m;
 // Block comments and template strings, in which a line only looks like code.
@@ -72,7 +73,8 @@ function writeFile(root, { testNamePattern: pattern }) {
     const { state, errors = [] } = task.result || {};
     if (task.tasks) {
       const failure = { ...common, word: "fail", phase: "suite" };
-      if (state === "fail" && errors.length) write("result", { ...failure, message: messageOf(errors[0]) });
+      if (state === "fail" && errors.length)
+        write("result", { ...failure, message: messageOf(errors[0]) });
       else if (task === root && state !== "pass" && state !== "fail" && task.mode !== "skip") {
         if (state !== "skip" && !task.tasks.length) write("plan", { tests: [common.test] });
       }
@@ -142,7 +144,8 @@ exports.listen = (program) => {
   }
 
   function failed(error) {
-    if (error.code !== "VITEST_FILES_NOT_FOUND") write("error", { word: "exception", message: messageOf(error) });
+    if (error.code !== "VITEST_FILES_NOT_FOUND")
+      write("error", { word: "exception", message: messageOf(error) });
     events.finish();
   }
 
