@@ -204,7 +204,11 @@ THRESHOLD = """--coverage --coverageProvider=v8 --coverageThreshold='{"global": 
         ("jest", JEST | {"a.test.js": KNOWN + 'it("x", () => process.exit(1))'}, "incomplete"),
         ("jest", JEST | {"a.test.js": KNOWN + "afterAll(() => absent())"}, BROKEN),
         ("jest -w2", JEST | TWO | {"c.test.js": DIES}, "incomplete process-error"),
-        ("vitest run --globals --bail=1", {"a.test.js": KNOWN + WAITS + SECOND}, "incomplete not-reached"),
+        (
+            "vitest run --globals --bail=1",
+            {"a.test.js": KNOWN + WAITS + SECOND},
+            "incomplete not-reached",
+        ),
         ("vitest run --globals", {"a.test.js": KNOWN + REJECTS + WAITS}, "process-error"),
         ("vitest run --globals", {"a.test.js": KNOWN + "afterEach(() => absent())"}, BROKEN),
         ("mocha --bail *.js", TWO, UNREACHED),
