@@ -96,6 +96,7 @@ EXPECTED_FAILURE = one_of("fail", "skip", "timeout", "tool-error", reason="expec
 TO_DO = one_of("pass", "skip", reason="expected-failure")
 TERMINATED = exactly("terminated")
 CANCELLED = exactly("cancelled")
+BELOW_THRESHOLD = exactly("threshold-exceeded")
 NOT_REACHED = exactly("not-reached")
 NOT_RUN = one_of("invocation-error", "skip")
 # A first attempt that the report only counts.

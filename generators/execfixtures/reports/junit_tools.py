@@ -12,6 +12,7 @@ from execfixtures.reports.junit import (
     verdict,
     whole_file,
 )
+from execfixtures.reports.tap import NODE_LATE_ERROR, NODE_LOW_COVERAGE
 
 MOCHA_TIMEOUT = 'Timeout of 2000ms exceeded. For async tests and hooks, ensure "done()" is called.'
 VITEST_TIMEOUT = "Test timed out in 5000ms."
@@ -117,6 +118,10 @@ _RUNNERS = (
                    "exitCode: null, signal: 'SIGKILL'", r.STOPPED),
         _node_file("import-error", t.PROCESS_ERROR.stating("exitCode", None, 1),
                    "exitCode: 1, signal: null"),
+        entries("late-exception", r.BROKEN_RUN, f"<!-- {NODE_LATE_ERROR} -->",
+                t.PROCESS_ERROR.of_run(), place="last"),
+        entries("coverage-too-low", r.BROKEN_RUN, f"<!-- {NODE_LOW_COVERAGE} -->",
+                t.BELOW_THRESHOLD.of_run(), place="last"),
         verdict("to-do", t.TO_DO, "skipped", rule=r.EXPECTED_FAILURE, type="todo"),
         entries("failing-to-do", r.EXPECTED_FAILURE,
                 case(element("skipped", type="todo") + element("failure", type="testCodeFailure")),

@@ -22,6 +22,10 @@ _OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
 _PASSED, _FAILED = t.PASSED.quoting("ok"), t.FAILED.quoting("not ok")
 _CHILD = "$name inner"
 _SELFTEST = "# selftests: mm: $name\n"
+NODE_LATE_ERROR = (
+    'Error: Test "late" at a.test.js:1:84 generated asynchronous activity after the test ended.'
+)
+NODE_LOW_COVERAGE = "Error: 50.00% line coverage does not meet threshold of 90%."
 
 
 def _write(head: str, plan_first: bool, samples: Sequence[SampleEntry], run: Json) -> str:
@@ -156,6 +160,8 @@ DIALECTS = (
         _node_file("import-error", t.PROCESS_ERROR.stating("exitCode", None, 1), "1", "~"),
         _lines("expected-failure", r.EXPECTED_FAILURE, _node(_OK + " # EXPECTED FAILURE"),
                t.EXPECTED_FAILURE.quoting("ok", "EXPECTED FAILURE")),
+        _sign("late-exception", f"# {NODE_LATE_ERROR}", t.PROCESS_ERROR),
+        _sign("coverage-too-low", f"# {NODE_LOW_COVERAGE}", t.BELOW_THRESHOLD),
         _sign("failure-only-counted", "# tests 2\n# fail 1", t.CONTRADICTORY),
         plan_first=False,
     ),

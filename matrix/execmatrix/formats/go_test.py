@@ -59,6 +59,7 @@ WORDS = (
         "`build-fail`, `FailedBuild`, `[build failed]`, `[setup failed]`", SETUP_BROKE, "pass"
     ),
     StatusRow("a package's `fail` that no test explains", BROKE, "pass"),
+    StatusRow("an `exit status` other than 1 after the tests' `FAIL`", BROKE, "pass"),
     StatusRow("no test in any package, as with `[no tests to run]`", NO_CHECKS, "pass"),
 )
 
@@ -96,11 +97,15 @@ class _Package:
         self.running: dict[str, _TestOutput] = {}
         self.shows_trouble = False
         # The go command prints `ok` whenever the test program exits 0, even before its tests.
-        self.says_ok = self.reached_tests = False
+        self.says_ok = self.reached_tests = self.ended_tests = False
 
     def add_own_output(self, line: str) -> None:
         if _NOT_BUILT.match(line):
             self.output.marker = SETUP_BROKE, line.strip()
+        # The tests' own failure is status 1, so another one after their end is TestMain's.
+        elif self.ended_tests and re.match(r"exit status (?!1\s*+$)\d", line):
+            self.output.marker = self.output.marker or (BROKE, f"after its tests: {line.strip()}")
+        self.ended_tests |= line.rstrip() == "FAIL"
         self.says_ok |= line.startswith("ok  \t")
         self.reached_tests |= line.rstrip().endswith(("PASS", "[no tests to run]"))
 

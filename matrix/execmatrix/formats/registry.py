@@ -33,7 +33,7 @@ FORMATS: Mapping[str, BuiltIn] = {
     ), has_writer=True),
     "tap": BuiltIn("tap.reader", Signature(
         line=r"(?i:K?TAP version \d|1\.\.\d++[ \t]*+(?:#|$|\x1b)|bail out!)"
-        rf"|ok(?:{COLOUR})*+(?: \d++(?![.\w])| - )|not ok(?: |$|\x1b)",
+        rf"|ok(?:{COLOUR})*+(?: [01](?![.\w])| \d++ [-#] | - )|not ok(?: |$|\x1b)",
         verdict=r"(?:\[ *+\d++\.\d++\] ++)?(?:K?TAP version \d|1\.\.\d++\s*+(?:#|$)"
         r"|not ok(?: \d| -|$)|ok \d++ - |Bail out!)",
         label="TAP",

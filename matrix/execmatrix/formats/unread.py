@@ -133,6 +133,19 @@ UNREAD = (
             )
         ),
     ),
+    UnreadFormat("Bandit CSV", _SARIF, Signature(line="filename,test_name,test_id,issue_severity")),
+    UnreadFormat("Bandit YAML", _SARIF, Signature(start=r"errors:(?s:.*?)\ngenerated_at: ")),
+    UnreadFormat("Bandit text", _SARIF, Signature(line=r">> Issue: \[B\d++:")),
+    UnreadFormat(
+        "Reviewdog JSON",
+        _SARIF,
+        Signature(keys=("diagnostics source", "diagnostics.location", "message location.range")),
+    ),
+    UnreadFormat("gosec YAML", _SARIF, Signature(start=r"golang errors:(?s:.*?)\nissues:")),
+    UnreadFormat("Gitleaks CSV", _SARIF, Signature(line="RuleID,Commit,File,")),
+    UnreadFormat(
+        "Dependency-Check CSV", _SARIF, Signature(line='"?Project"?,"?ScanDate"?,"?DependencyName')
+    ),
     UnreadFormat("gosec JSON", _SARIF, Signature(keys=("Issues Stats",))),
     UnreadFormat("govulncheck JSON", _SARIF, Signature(keys=("config.scanner_name",))),
     UnreadFormat("Brakeman JSON", _SARIF, Signature(keys=("scan_info warnings",))),
@@ -190,6 +203,12 @@ UNREAD = (
         Signature(line=r'\{?(?:"version": ?"2.1.0", ?)?"\$schema": ?"[^"]*sarif'),
     ),
 )
+
+
+def unread_by_start(head: bytes) -> UnreadFormat | None:
+    fitting = (row for row in UNREAD if row.signature.fits_start(head))
+    return next(fitting, None)
+
 
 # Runners' console summaries. Alone they are only a log, but beside a report they are a second one.
 SUMMARIES: Mapping[str, Signature] = {

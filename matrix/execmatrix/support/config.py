@@ -1,5 +1,7 @@
 """The TOML files that users type: policies, claims, checks, profiles and participants."""
 
+import re
+import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -105,11 +107,22 @@ def load_toml(path: StrPath, shape: type[Shape]) -> Shape:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(name, "is not UTF-8 text; save it as UTF-8", line) from None
     except (ValueError, RecursionError) as error:
-        raise InputError(name, f"is not valid TOML: {error}") from None
+        raise InputError(name, f"is not valid TOML: {error}{_unseen_cause(data, error)}") from None
     try:
         return as_shape(document, shape)
     except ValueError as error:
         raise InputError(name, str(error)) from None
+
+
+def _unseen_cause(data: bytes, error: Exception) -> str:
+    """Names the character at the error's place, if it only looks like a space or a quote."""
+    if not (place := re.search(r"line (\d+), column (\d+)", str(error))):
+        return ""
+    line = data.decode("utf-8-sig").split("\n")[int(place[1]) - 1]
+    found = line[int(place[2]) - 1 : int(place[2])]
+    if found.isascii():
+        return ""
+    return f"; the character there is U+{ord(found):04X} {unicodedata.name(found, '')}".rstrip()
 
 
 def as_shape(table: object, shape: type[Shape]) -> Shape:

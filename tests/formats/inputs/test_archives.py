@@ -106,6 +106,7 @@ REFUSED = {
     "zeroed-header.tar": (TWO[:1024] + bytes(512) + TWO[1536:], "after its end mark"),
     "joined.tar": (tarred({"a.xml": OK}) + TWO, "after its end mark"),
     "joined.zip": (zipped({"b.xml": BAD}) + zipped({"a.xml": OK}), "does not list"),
+    "appended.zip": (zipped({"a.xml": OK}) + BAD, "after its end mark"),
     "changed.zip": (zipped({"a.xml": OK}, zipfile.ZIP_STORED).replace(b'"unit', b'"tinu'), "CRC"),
     "cut.xml.gz": (gzip.compress(OK)[:-4], "cut-off archive"),
     "secret.zip": (encrypted(zipped({"a.xml": OK})), "a.xml: is encrypted"),

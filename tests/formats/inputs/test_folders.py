@@ -1,4 +1,5 @@
 import json
+import re
 import tracemalloc
 
 import pytest
@@ -36,6 +37,8 @@ READ = {
     ".tox/py311/log/junit.xml": BAD,
     "target/nextest/ci/junit.xml": BAD,
     "lib/it.xml": BAD,
+    ".cache/junit.xml": BAD,
+    ".cache/test-results/it.xml": BAD,
     ".output": TAP,
     "coverage.xml": BAD,
     "late-tap.log": LOG + TAP,
@@ -82,6 +85,10 @@ UNREAD = {
     "ESLint": [{"filePath": "a.js", "messages": [{"ruleId": "semi"}]}] * 2000,
     "Semgrep": {"errors": [], "paths": {"scanned": []}, "results": []},
     "Bandit": {"errors": [], "metrics": PADDING | {"_totals": {}}, "results": []},
+    "Bandit CSV": "filename,test_name,test_id,issue_severity,issue_confidence\r\n",
+    "Bandit text": "Test results:\n>> Issue: [B307:blacklist] Use of eval\n",
+    "Reviewdog": {"diagnostics": [], "severity": "WARNING", "source": {"name": "ruff"}},
+    "Mochawesome": {"stats": {"passes": 0, "failures": 1}, "results": []},
     "Trivy": {"SchemaVersion": 2, "ArtifactName": "."},
     "Grype": {"matches": [], "descriptor": {"name": "grype"}},
     "npm audit": {"auditReportVersion": 2, "vulnerabilities": {}},
@@ -110,6 +117,14 @@ DOWNLOADS = {
     "scan.json": {"errors": [{"status": 404, "message": "Could not find it"}]},
     "lint.json": {"type": "about:blank", "title": "Forbidden", "status": 403},
     "text.json": "404: Not Found",
+    "scan.yaml": "errors: []\ngenerated_at: '2027-01-02T14:36:13Z'\nmetrics: {}\n",
+    "results.json": '{"a": 1,}',
+    "garbled.json": '{"a": "http://x" 1 2, "b": [1,]\0}',
+    "cut.json": '{"url": "http://x',
+    "unit.ndjson": "",
+    "logs/test-results.jsonl": "",
+    "it.json": {"error": "Something went wrong"},
+    "unit.tar.zst": b"\x28\xb5\x2f\xfd\0",
     "junit.xml": {"anything": "else"},
     "TEST-shop.CartTest.xml": "<anything/>",
 }
@@ -137,6 +152,17 @@ HONEST = {
     "coverage/index.html": "<!DOCTYPE html><html>",
     "jacocoTestReport.xml": '<!DOCTYPE report PUBLIC "-//JACOCO//DTD" "report.dtd"><report/>',
     "test-results/.last-run.json": {"status": "passed", "failedTests": []},
+    ".cache/pre-commit/repo/it.xml": BAD,
+    ".eslintrc": '{\n"rules": {"a": 0,\n},\n}',
+    "biome.json": '// settings\n{"a": 1}',
+    "chart/t.json": "{{ .Values.x }}",
+    "chart/u.json": '{"port": {{ .Values.port }}}',
+    "ci.yml": "run: |\n  not ok 1 - quoted\n",
+    "en.json": {"error": "Something went wrong", "message": "Hello"},
+    "locales/it.json": {"error": "Errore"},
+    "app.jsonl": "",
+    "app.tar.zst": b"\x28\xb5\x2f\xfd\0",
+    "deploy.log": "ok 200 GET /\nok 200 GET /cart\n",
     "health.log": LOG + "ok\n",
     "service.log": '{"message": "started"}\n{"Time": "10:00", "error": "no route"}\n',
     "terraform.log": 'policy:\n{"Effect": "Allow", "Action": "s3:GetObject"}\n',
@@ -150,6 +176,17 @@ HONEST = {
     "commit.json": {"message": "Fix it", "author": "a"},
     "sbom.json": {"bomFormat": "CycloneDX", "components": [PADDING]},
 }
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.jsonl", ""), ("a.json", "no"), ("a.log", "ok 1 GET\n"), ("a.zip", "")]
+)
+def test_what_blocks_and_may_be_no_report_is_named_with_a_way_out(tmp_path, cli, name, content):
+    fill(tmp_path / "d", {name: content})
+    blocked = cli("gate", "d")
+    assert blocked.returncode != 0
+    assert re.search(rf"d/{name}\b.*--ignore", blocked.stderr)
+    assert cli("gate", "d", "--ignore", name).returncode == 0
 
 
 def test_an_honest_folder_stays_green(tmp_path):

@@ -7,6 +7,7 @@ from execfixtures.case import Json
 from execfixtures.reports import expected as t
 from execfixtures.reports import rules as r
 from execfixtures.reports.dialect import (
+    AROUND,
     NOTHING,
     TIMED,
     Dialect,
@@ -31,6 +32,7 @@ def _assertion(test: Json) -> Json:
 def _write(is_jest: bool, samples: Sequence[SampleEntry], run: Json) -> str:
     tests, around = entries_of(samples, {"name": "$name", "duration": "$ms"})
     counts, failed = word_counts(tests, around), any(test["word"] == "failed" for test in tests)
+    failed |= "died" in around
     files = [{"assertionResults": list(map(_assertion, tests)), "message": "",
               "name": "/build/stock.test.js",
               "status": "failed" if failed else "passed"}]  # fmt: skip
@@ -104,6 +106,9 @@ DIALECTS = (
         variant("retry", r.ATTEMPTS, {"word": "passed", "failureMessages": ["AssertionError: no"]},
                 t.FAILED.untimed().in_attempt(1), _SECOND),
         _broken_file("load-error", t.SETUP_ERROR, "Failed to load url ./db"),
+        variant("worker-died", r.BROKEN_RUN, {"word": "pending", AROUND: {"died": True}},
+                t.INCOMPLETE.quoting("pending"), t.PROCESS_ERROR.of_run().quoting("failed"),
+                place="last"),
         whole_run("group-only-counted", t.CONTRADICTORY, failed_groups=1),
     )),
 )

@@ -27,6 +27,7 @@ from execmatrix.support.text import plural
 NAME_LENGTH = 24
 _NAME = f"[0-9a-f]{{{NAME_LENGTH}}}"
 _ID = re.compile(rf"({_NAME}):[0-9]+(?:/([0-9]{{1,18}})(?:\+({_NAME}))?)?")
+_CAUSES = "it was cut short or filtered, or a record's resultId or producer was changed"
 
 
 class MissingRecords(InputError):
@@ -130,7 +131,4 @@ class Completeness:
             elif count < size:
                 written = plural(size, "record")
                 found.setdefault(file, f"lacks {size - count:,} of {written} that execmatrix wrote")
-        return [
-            MissingRecords(file, f"{lack}, so it was cut short or filtered")
-            for file, lack in found.items()
-        ]
+        return [MissingRecords(file, f"{lack}, so {_CAUSES}") for file, lack in found.items()]

@@ -42,9 +42,12 @@ if TYPE_CHECKING:
     from execmatrix.formats.base.source import StatusRow as StatusRow
     from execmatrix.formats.base.source import Writer as Writer
     from execmatrix.formats.base.source import locate as locate
+    from execmatrix.formats.base.status_map import Markers as Markers
     from execmatrix.formats.base.status_map import Status as Status
     from execmatrix.formats.base.status_map import StatusMap as StatusMap
     from execmatrix.formats.base.stray_text import StrayLines as StrayLines
+    from execmatrix.formats.base.totals import TOTALS as TOTALS
+    from execmatrix.formats.base.totals import check_totals as check_totals
     from execmatrix.formats.base.xml_stream import plain_tag as plain_tag
     from execmatrix.formats.base.xml_stream import xml_elements as xml_elements
 
@@ -62,8 +65,9 @@ _NAMES = {
     "formats.base.pending": "PendingEntries PendingEntry attempt records_of with_attempts",
     "formats.base.signature": "Signature",
     "formats.base.source": "Format Source StatusRow Writer locate",
-    "formats.base.status_map": "Status StatusMap",
+    "formats.base.status_map": "Markers Status StatusMap",
     "formats.base.stray_text": "StrayLines",
+    "formats.base.totals": "TOTALS check_totals",
     "formats.base.xml_stream": "plain_tag xml_elements",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -3,7 +3,7 @@
 import re
 from math import inf
 
-from execmatrix.contract.classification import exactly, one_of
+from execmatrix.contract.classification import Classification, exactly, one_of
 
 FAILED = exactly("check-failed")
 SKIPPED = exactly("declined")
@@ -23,6 +23,7 @@ TO_DO = one_of("pass", "skip", reason="expected-failure")
 RETRIED = one_of("fail", "timeout", "tool-error")
 # The test did not run, and the report does not say whether anyone chose that.
 NOT_RUN = one_of("invocation-error", "skip")
+BELOW_THRESHOLD = exactly("threshold-exceeded")
 NOT_REACHED = exactly("not-reached")
 # The tool ran the check and declined to judge it, as with a benchmark.
 INCONCLUSIVE = one_of("fail", "pass", reason="inconclusive", stage="launched", ran=True)
@@ -62,6 +63,12 @@ ROBOT_STOPPED = (
 )
 MOCHA_TIMEOUT = r"Timeout of \d++ms exceeded\.(?: For async tests| Ensure the done| \(|(?m:$))"
 MOCHA_HOOK = r'(?:.*? )??"(?:before|after) (?:all|each)" hook(?:$|: | for "| in ")'
+# What node:test says in a comment, and in no test's line, when it makes the run fail.
+_NODE_LATE_ERROR = (
+    r'(?:Error|Warning): (?:Test (?:hook )?".*"(?: at .*)?|A resource) generated asynchronous '
+    "activity after (?:the|a) test ended"
+)
+_NODE_LOW_COVERAGE = r"Error: [\d.]++% \w++ coverage does not meet threshold of "
 BATS_SETUP = r"\((?:from function .*+\n )*?from function `(?:setup|teardown)(?:_file|_suite)?' in "
 BATS_INTERRUPT = r"Received SIGINT, aborting \.\.\."
 BATS_SHORTFALL = r"bats warning: Executed \d++ instead of expected \d++ tests"
@@ -78,6 +85,15 @@ GO_MARKERS = (
 )
 
 COLOUR = r"\x1b\[[0-9;?]*+[A-Za-z]"
+
+
+def node_run_problem(comment: str) -> Classification | None:
+    """What a comment of node:test says went wrong outside all tests."""
+    if not comment.startswith(("Error: ", "Warning: ")):
+        return None
+    if re.match(_NODE_LATE_ERROR, comment[: MAX_GROUP_NAME * 4]):
+        return BROKE
+    return BELOW_THRESHOLD if re.match(_NODE_LOW_COVERAGE, comment) else None
 
 
 def without_colour(text: str) -> str:

@@ -55,6 +55,9 @@ class Signature(NamedTuple):
     # Whose text it is, in a message, if not the format's name.
     label: str = ""
 
+    def fits_start(self, head: bytes) -> bool:
+        return bool(self.start and re.match(self.start.encode(), head))
+
     def fits_root(self, from_root: bytes) -> bool:
         return bool(self.root and re.match(self.root.encode(), from_root))
 

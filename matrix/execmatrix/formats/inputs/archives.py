@@ -47,6 +47,8 @@ _NO_ARTIFACTS = (
     ("a Playwright trace", r"resources/|[^/]+\.(?:trace|network|stacks)$", r"[^/]+\.trace"),
 )
 
+_ZIP_END_BYTES = 22
+
 
 class ArchiveTooLarge(InputError):
     """An archive that would cost too much. Nothing more of it is read, at any depth."""
@@ -169,6 +171,11 @@ def _zip_members(stream: BinaryIO, name: str, budget: Budget) -> Iterator[Member
         # Of archives that were joined, only the last is listed.
         if min((entry.header_offset for entry in entries), default=archive.start_dir):
             raise zipfile.BadZipFile("it starts with data that it does not list")
+        # zipfile looks for the end mark this far back, and ignores what follows its comment.
+        stream.seek(max(stream.seek(0, io.SEEK_END) - _ZIP_END_BYTES - 2**16, 0))
+        tail = stream.read()
+        if tail[tail.rfind(b"PK\5\6") + _ZIP_END_BYTES + len(archive.comment) :].strip(b"\0"):
+            raise zipfile.BadZipFile("it goes on after its end mark")
 
 
 def _zip_blocks(

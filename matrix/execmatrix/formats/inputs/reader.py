@@ -21,6 +21,7 @@ from execmatrix.formats.inputs.recognition import (
     RECORDS,
     DamagedJson,
     FailedDownload,
+    HandWrittenJson,
     UnknownFormat,
     UnrelatedFile,
     format_in_text,
@@ -32,10 +33,11 @@ from execmatrix.formats.plugins import PluginError
 from execmatrix.formats.registry import load_format
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, input_name
-from execmatrix.support.text import plural
+from execmatrix.support.text import plural, printable
 
 _NAMES_SHOWN = 5
 _START_BYTES = 4096
+_ADVICE = "if it is no report, pass over it with --ignore"
 
 
 class Inputs:
@@ -65,6 +67,9 @@ class Inputs:
         self._seen, self._last_records = SeenIds(), SeenIds()
         self._completeness = Completeness()
         self._companions = Companions()
+        # Files that were found and may be no reports: those with a problem, and those read as one.
+        self._doubtful: set[str] = set()
+        self._unresolved_logs: dict[str, str] = {}
         self._chain = Chain() if linked else None
 
     @property
@@ -74,12 +79,21 @@ class Inputs:
 
     def remarks(self) -> list[str]:
         """What the user should be told: each problem, and what was passed over in folders."""
-        remarks = list(dict.fromkeys(map(str, self.problems)))
+        remarks = list(dict.fromkeys(map(self._with_advice, self.problems)))
+        remarks += (
+            f"{printable(name)}: was read as {title}, and is unresolved; {_ADVICE}"
+            for name, title in self._unresolved_logs.items()
+            if name not in self._doubtful
+        )
         passed_over = self._walker.passed_over
         if count := len(passed_over):
             names = ", ".join(passed_over[:_NAMES_SHOWN] + ["..."] * (count > _NAMES_SHOWN))
             remarks.append(f"passed over {plural(count, 'unrelated or ignored file')}: {names}")
         return remarks
+
+    def _with_advice(self, problem: InputError) -> str:
+        needs_advice = problem.name in self._doubtful and "--ignore" not in problem.problem
+        return f"{problem}; {_ADVICE}" if needs_advice else str(problem)
 
     def __iter__(self) -> Iterator[Record]:
         return chain.from_iterable(self.batches())
@@ -107,6 +121,8 @@ class Inputs:
     def _path(self, path: StrPath) -> Iterator[list[Record]]:
         found = False
         for file in self._walker.walk(path):
+            if isinstance(file, InputError) and file.name != input_name(path):
+                self._doubtful.add(file.name)
             for batch in self._file(path, file) if isinstance(file, Input) else [self._noted(file)]:
                 found = True
                 yield batch
@@ -132,11 +148,17 @@ class Inputs:
                 source = Source(stream, name, load_format(format), self._options)
                 self._begin(path, file, format, source.digest)
                 self._reports.setdefault(source.sequence, self._current)
-                yield from self._report(source, alone=len(self._paths) == 1 and not route)
+                is_log = route and not walk.may_be_a_report(route[-1])
+                for batch in self._report(source, alone=len(self._paths) == 1 and not route):
+                    if is_log and any(record.outcome == "unresolved" for record in batch):
+                        self._unresolved_logs[name] = source.format.title
+                    yield batch
         except InputError as problem:
-            if route and not format and _is_no_report(route[-1], problem):
+            if route and not format and _is_no_report(route, problem):
                 self._walker.passed_over.append(name)
             else:
+                if route and not (format and walk.may_be_a_report(route[-1])):
+                    self._doubtful.add(name)
                 yield self._noted(problem, stream, format)
 
     def _records(self, stream: BinaryIO, name: str) -> Iterator[list[Record]]:
@@ -200,10 +222,15 @@ class Inputs:
         return self._linked(record.result_id[:NAME_LENGTH], kept)
 
 
-def _is_no_report(name: str, problem: InputError) -> bool:
+def _is_no_report(route: tuple[str, ...], problem: InputError) -> bool:
     """Whether a file that was found, and is in no format that we read, hides no result."""
+    name = route[-1]
     if isinstance(problem, PluginError) or walk.must_be_a_report(name):
         return False
+    if isinstance(problem, HandWrittenJson):
+        return not walk.speaks_of_results(name)
+    if isinstance(problem, FailedDownload | EmptyInput) and walk.is_named_as_data(route):
+        return True
     if isinstance(problem, FailedDownload):
         return not (walk.may_be_a_report(name) or walk.speaks_of_results(name))
     if isinstance(problem, UnknownFormat | EmptyInput):

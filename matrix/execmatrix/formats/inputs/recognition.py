@@ -21,7 +21,7 @@ from execmatrix.formats.base.source import CutOff
 from execmatrix.formats.plugins import plugin_faults
 from execmatrix.formats.registry import RECORDS as RECORDS
 from execmatrix.formats.registry import SIGNATURES, added_signatures
-from execmatrix.formats.unread import UNREAD
+from execmatrix.formats.unread import UNREAD, unread_by_start
 from execmatrix.support.errors import InputError
 
 _RECORD_VERSION = rb'"schemaVersion"\s*+:\s*+"(?:execution-result|invocation-error|migration-un)'
@@ -41,6 +41,8 @@ _JUDGEMENTS = {
 _NO_OUTCOME = (
     "it holds judgements, from which no outcome follows; give the reports that it refers to"
 )
+# Outside strings: a comment, a trailing comma, or a template's placeholder.
+_HAND_WRITTEN = rb"//|/\*|,\s*+[}\]]|\{[{%#]|<%|\$\{"
 _ERROR_PAGE = rb"(?i:html|head|body|h1|errors?|errorresponse|fault)[\s>/]"
 _ERROR_KEYS = frozenset({"message", "error", "errors", "errormessage", "detail", "msg", "fault"})
 _KEYS_BESIDE_AN_ERROR = frozenset(
@@ -64,6 +66,10 @@ class DamagedJson(InputError):
     """JSON that breaks off before it shows what it is."""
 
 
+class HandWrittenJson(InputError):
+    """A template, or JSON with comments or trailing commas, as settings have and no report does."""
+
+
 class FailedDownload(InputError):
     """A web page or a server's error, as it is saved in place of the file that was asked for."""
 
@@ -79,8 +85,10 @@ class Recogniser:
         if re.match(rb"[\[\s]*+\{\s*+" + _RECORD_VERSION, head):
             return RECORDS
         for known, signature in self._signatures.items():
-            if signature.start and re.match(signature.start.encode(), head):
+            if signature.fits_start(head):
                 return known
+        if other := unread_by_start(head):
+            raise other.problem(name)
         if re.match(rb"<(?:[?!\w]|$)", head) and not re.match(_NO_ROOT, head):
             try:
                 return self._xml_format(head, name)
@@ -95,6 +103,8 @@ class Recogniser:
             return format
         if not _is_binary(head) and (format := self.format_in_text(stream, name)):
             return format
+        if re.match(_HAND_WRITTEN, head):
+            raise HandWrittenJson(name, "is a template or has comments, so it is no report")
         hint = "for the output of z3, cvc5 or SPIN, use `adapt --format`"
         raise UnknownFormat(name, f"is neither records nor a report in a known format; {hint}")
 
@@ -168,7 +178,8 @@ class Recogniser:
         ):
             return format
         if damage and not document.is_followed_by_lines:
-            raise DamagedJson(name, damage.problem, damage.line)
+            kind = HandWrittenJson if _is_hand_written(head, damage) else DamagedJson
+            raise kind(name, damage.problem, damage.line)
         if not damage and _is_error_body(root):
             raise FailedDownload(name, "holds a server's error message; did a download fail?")
         raise UnrelatedFile(name, "is JSON, but neither records nor a report in a known format")
@@ -261,6 +272,14 @@ def _windows(stream: BinaryIO) -> Iterator[bytes]:
         text = before + block.removeprefix(codecs.BOM_UTF8).translate(_LINE_ENDS, b"\0\xfe\xff")
         yield text
         before = text[-_SEEN_AGAIN_BYTES:]
+
+
+def _is_hand_written(head: bytes, damage: InputError) -> bool:
+    if isinstance(damage, CutOff) or b"\0" in head:
+        return False
+    up_to_damage = b"\n".join(head.splitlines()[: damage.line])
+    without_strings = re.sub(rb'"(?:[^"\\\n]++|\\.)*+"?', b"0", up_to_damage)
+    return bool(re.search(_HAND_WRITTEN, without_strings))
 
 
 def _is_error_body(root: Any) -> bool:

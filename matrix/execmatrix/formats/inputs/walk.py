@@ -2,14 +2,16 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias
 
-from execmatrix.formats.base.content import archive_kind
+from execmatrix.formats.base.content import HEAD_BYTES, archive_kind, as_utf8
 from execmatrix.formats.base.rewindable import Rewindable
 from execmatrix.formats.inputs.recognition import UnrelatedFile
 from execmatrix.formats.registry import SIGNATURES, added_signatures
+from execmatrix.formats.unread import unread_by_start
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath, input_name, open_input
 
@@ -42,11 +44,22 @@ _COMPRESSED = r"(?i)\.(?:gz|bz2|xz|zstd?|lz4|lzma|lz|br|z)$"
 _ARCHIVE_ENDINGS = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst", ".7z", ".rar")
 _LINK_IS_BROKEN = "is a link to a file that is not there"
 _LOG_OR_DUMP = r"(?i).*\.(?:log(?:\.\d+)?|lcov|info|sql|csv|dmp|img|pkg\.tar)|core(?:\..*\d)?"
+# An archive of what was built, by its name, version or platform.
+_PRODUCT = (
+    r"(?i)(?:app|dist|release|bundle|image|rootfs|src|sources?|vendor|deps|cache"
+    r"|.*[-_.](?:v?\d+\.\d+\.\d+|amd64|arm64|aarch64|x86_64)(?:[-_.].*)?)\.(?:tar|tzst|7z|rar)"
+)
+_PROGRAM_DATA = (
+    r"(?i)(?:.*/)?(?:(?:logs?|_?locales?|i18n|l10n|lang|translations|(?:__)?mocks(?:__)?)/.*"
+    r"|(?:.*[-_.])?(?:app|server|access|debug|history|logs?)\.(?:jsonl|ndjson)"
+    r"|(?:errors?|messages|strings|[45]\d\d|[a-z]{2}[-_](?-i:[A-Z]{2})"
+    r"|ar|cs|da|de|el|en|es|fi|fr|he|hi|hu|ja|ko|nb|nl|pl|pt|ro|ru|sv|th|tr|uk|vi|zh)\.json)"
+)
 
 # Prose and source code may quote a report, and packages may hold samples.
 _NEVER_A_REPORT = frozenset(
     """
-    md rst adoc html htm xhtml css map svg svgz pdf yml yaml toml ipynb patch diff snap
+    md rst adoc html htm xhtml css map svg svgz pdf toml ipynb patch diff snap
     py pyi pyc js mjs cjs jsx ts tsx sh bash bats ps1 t pl pm rb php go rs java kt cs c h cc cpp hpp
     gcov png jpg jpeg gif webp ico mp4 webm woff woff2 ttf class o a so dll exe wasm
     jar war ear aar hpi jmod whl egg conda nupkg snupkg gem crate deb rpm apk aab ipa vsix xpi crx
@@ -77,7 +90,8 @@ def is_archive(name: str) -> bool:
 def is_log_or_dump(name: str) -> bool:
     """Whether this is plainly no report, for want of a look inside."""
     name = decompressed(name)
-    return bool(re.fullmatch(_LOG_OR_DUMP, name)) or is_seldom_a_report(name)
+    is_product = re.fullmatch(_PRODUCT, name) and not speaks_of_results(name)
+    return bool(is_product or re.fullmatch(_LOG_OR_DUMP, name)) or is_seldom_a_report(name)
 
 
 def is_never_a_report(name: str) -> bool:
@@ -87,6 +101,17 @@ def is_never_a_report(name: str) -> bool:
     if is_draft or name.startswith("._"):
         return True
     return bool(dot) and ending in _NEVER_A_REPORT and not _has_suffix_of_a_format(name)
+
+
+def _is_yaml(name: str) -> bool:
+    is_yaml = decompressed(name).lower().endswith((".yml", ".yaml"))
+    return is_yaml and not _has_suffix_of_a_format(name)
+
+
+def is_named_as_data(route: tuple[str, ...]) -> bool:
+    """Whether the path is that of a program's log, translations or sample answers."""
+    path = "/".join(route[-3:])
+    return bool(re.fullmatch(_PROGRAM_DATA, path)) and not speaks_of_results(route[-1])
 
 
 def is_seldom_a_report(name: str) -> bool:
@@ -115,6 +140,13 @@ def speaks_of_results(name: str) -> bool:
 def holds_no_results(folder: str) -> bool:
     """Whether a folder belongs to version control, an editor, installed packages or a cache."""
     return folder in _FOLDERS_WITHOUT_RESULTS or (folder[0] == "." and folder.endswith("cache"))
+
+
+def _is_unwanted_folder(folder: PurePosixPath) -> bool:
+    """Projects keep their own output in `.cache` too, beside a subfolder for each tool."""
+    if folder.parent.name == ".cache":
+        return not speaks_of_results(folder.name)
+    return folder.name != ".cache" and holds_no_results(folder.name)
 
 
 class Input(NamedTuple):
@@ -176,8 +208,8 @@ class Walker:
 
     def _is_unwanted(self, name: str, is_folder: bool) -> bool:
         path = PurePosixPath(name)
-        by_name = holds_no_results if is_folder else is_never_a_report
-        return by_name(path.name) or any(map(path.match, self._ignore))
+        by_name = _is_unwanted_folder(path) if is_folder else is_never_a_report(path.name)
+        return by_name or any(map(path.match, self._ignore))
 
     def _broken_link(self, name: str) -> Found:
         last = PurePosixPath(name).name
@@ -196,7 +228,10 @@ class Walker:
     def _opened(self, file: Input, budget: "Budget | None", depth: int) -> Found:
         last = (file.route or PurePosixPath(file.name).parts)[-1]
         if not (kind := archive_kind(file.stream)):
-            yield _misnamed(file, last) if file.route and is_archive(last) else file
+            if file.route and _is_yaml(last):
+                yield from self._yaml(file)
+            else:
+                yield _misnamed(file, last) if file.route and is_archive(last) else file
             return
         from execmatrix.formats.inputs import archives  # Slow to import.
 
@@ -216,6 +251,14 @@ class Walker:
                 self.passed_over.append(file.name)
             else:
                 yield problem
+
+    def _yaml(self, file: Input) -> Found:
+        """YAML may quote any report, so only its start can show that a scanner wrote it."""
+        head = as_utf8(file.stream, file.name).read(HEAD_BYTES).removeprefix(BOM_UTF8)
+        if scan := unread_by_start(head.lstrip()):
+            yield scan.problem(file.name)
+        else:
+            self.passed_over.append(file.name)
 
     def _member(self, archive: Input, member: "Member", budget: "Budget", depth: int) -> Found:
         name, route, _ = archive

@@ -17,6 +17,7 @@ from execmatrix.formats.base.markers import (
     MAX_GROUP_NAME,
     SETUP_BROKE,
     milliseconds,
+    node_run_problem,
 )
 from execmatrix.formats.base.pending import PendingEntries, PendingEntry, attempt, records_of
 from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, NAMELESS, Format, Source
@@ -158,6 +159,8 @@ class _JunitReader:
             elif tag == COMMENT:
                 if total := re.fullmatch(r" (pass|fail|cancelled) (\d{1,19}) ", element.text or ""):
                     suite.counters[f"node-{total[1]}"] = int(total[2])
+                elif problem := node_run_problem(comment := (element.text or "").strip()):
+                    self._pending.add([PendingEntry(self._run_name(), problem, message=comment)])
             elif tag not in SILENT:
                 meaning, word, message, _ = verdict_of(element, tag, Element(""), suite.tool)
                 suite.entries += 1

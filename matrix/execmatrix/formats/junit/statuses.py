@@ -15,6 +15,7 @@ from execmatrix.contract.classification import (
     one_of,
 )
 from execmatrix.formats.base.markers import (
+    BELOW_THRESHOLD,
     BROKE,
     CANCELLED,
     DISABLED,
@@ -272,6 +273,8 @@ def _words() -> Iterator[StatusRow]:
     yield StatusRow(
         "pytest, node: a bare entry while the counters leave no pass", CONTRADICTORY, "pass"
     )
+    yield StatusRow("node: a comment `generated asynchronous activity`", BROKE, "pass")
+    yield StatusRow("node: a comment `coverage does not meet threshold`", BELOW_THRESHOLD, "pass")
     yield StatusRow('node: `<skipped type="todo">` with `<failure>`', EXPECTED_FAILURE, "fail")
     yield StatusRow(
         "vitest: `<failure>` of a group whose tests are all skipped", SETUP_BROKE, "fail"

@@ -33,6 +33,7 @@ _FILE_FAILURES = Markers(
     ("`Hook timed out in Nms.`", m.VITEST_TIMEOUT, m.TIMED_OUT),
 )
 _FILE = "a failed file, with a message of its own or no failed test"
+_DIED = "Vitest left its tests pending"
 _WITH_MESSAGES = "with failure messages, but not retried"
 _NOT_RUN_WORDS = ("pending", "skipped", "todo", "disabled")
 
@@ -44,7 +45,7 @@ STATUS_MAP = StatusMap(
     Status("pending", "skip", m.SKIPPED, {"in Vitest": INCOMPLETE}),
     *(Status(word, "skip", m.SKIPPED) for word in _NOT_RUN_WORDS[1:]),
     Status("an attempt that `invocations` counts", "pass", m.RETRIED),
-    Status(_FILE, "pass", m.SETUP_BROKE, _FILE_FAILURES.beside),
+    Status(_FILE, "pass", m.SETUP_BROKE, _FILE_FAILURES.beside | {_DIED: m.BROKE}),
     Status("wasInterrupted", "pass", m.CANCELLED),
     NO_SUCCESS,
     TOTALS,
@@ -84,7 +85,7 @@ class _JestReader:
         self._path = self._prefix = ""
         # The groups of the current file that hold a failed test, the file itself included.
         self._failed_groups: set[tuple[str, ...]] = set()
-        self._is_vitest = False
+        self._is_vitest = self._has_unfinished = False
 
     def read(self) -> Iterator[Record]:
         report, source, words = self._report, self._source, self._words
@@ -96,7 +97,7 @@ class _JestReader:
             if isinstance(file, InvalidEntry):
                 yield report.invalid_entry(file, pointer)
                 continue
-            self._path, self._failed_groups = file.name, set()
+            self._path, self._failed_groups, self._has_unfinished = file.name, set(), False
             self._prefix = f"{m.base_name(file.name)}::" if file.name else ""
             tests = f"{pointer}/assertionResults"
             yield from report.entries(file.assertion_results, tests, _JestTest, self._test)
@@ -155,6 +156,7 @@ class _JestReader:
             "failing" if test.failing else None,
             "in Vitest" if self._is_vitest else None,
         )
+        self._has_unfinished |= meaning is INCOMPLETE
         facts = attempt(len(records) + 1) if records else {}
         last = source.record(name, meaning, word, locator, number(test.duration), message, **facts)
         return [*records, last]
@@ -167,7 +169,8 @@ class _JestReader:
             not self._failed_groups or heading or (message and self._is_vitest)
         ):
             message = (rest or message).strip() or "the file failed, but none of its tests did"
-            meaning = STATUS_MAP.meaning(_FILE, _FILE_FAILURES.find(message))
+            died = _DIED if self._has_unfinished else None
+            meaning = STATUS_MAP.meaning(_FILE, _FILE_FAILURES.find(message), died)
             name = m.base_name(file.name)
             record = self._source.record(name, meaning, file.status, pointer, message=message)
             locate(record, file.name, None)

@@ -7,7 +7,15 @@ from typing import Literal
 from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE, NO_CHECKS, PASSED
 from execmatrix.contract.records import Record
 from execmatrix.formats.base.lines import line_blocks
-from execmatrix.formats.base.markers import BROKE, EXPECTED_FAILURE, FAILED, SKIPPED, TO_DO
+from execmatrix.formats.base.markers import (
+    BELOW_THRESHOLD,
+    BROKE,
+    EXPECTED_FAILURE,
+    FAILED,
+    SKIPPED,
+    TO_DO,
+    node_run_problem,
+)
 from execmatrix.formats.base.pending import records_of
 from execmatrix.formats.base.source import MAX_RAW_MESSAGE_LENGTH, Format, Source, StatusRow
 from execmatrix.formats.base.stray_text import StrayLines
@@ -42,6 +50,8 @@ WORDS = (
         "`# fail N`, `# cancelled N` or `# skipped N` that no line shows", CONTRADICTORY, "pass"
     ),
     StatusRow("Test::More: `# Looks like your test exited with`", BROKE, "pass"),
+    StatusRow("node:test: `generated asynchronous activity after the test ended`", BROKE, "pass"),
+    StatusRow("node:test: `coverage does not meet threshold`", BELOW_THRESHOLD, "pass"),
     *(StatusRow(marker.shown, marker.meaning, "fail") for marker in MARKERS),
 )
 
@@ -199,6 +209,8 @@ class _TapReader:
             self._totals[total[1]] = bool(total[2].strip("0"))
         elif not indent and text.startswith("Looks like your test exited with "):
             self._tree.stop(BROKE, text)
+        elif not indent and (problem := node_run_problem(text)):
+            self._tree.add_to_run(problem, text[:MAX_RAW_MESSAGE_LENGTH])
         else:
             self._note(text)
 

@@ -184,7 +184,11 @@ class Tree:
         self._settle()
         if not self.stopped:
             self.stopped = True
-            self._levels[0].entries.append(PendingEntry(_RUN, meaning, word, message=message))
+            self.add_to_run(meaning, message, word)
+
+    def add_to_run(self, meaning: Classification, message: str, word: str | None = None) -> None:
+        self._settle()
+        self._levels[0].entries.append(PendingEntry(_RUN, meaning, word, message=message))
 
     def end(self, numbers_count: bool = True) -> None:
         """Ends one stream. Another may follow in the same file."""
