@@ -12,8 +12,11 @@ from execfixtures.reports.junit import (
     verdict,
     whole_file,
 )
-from execfixtures.reports.tap import NODE_LATE_ERROR, NODE_LOW_COVERAGE
 
+NODE_LATE_ERROR = (
+    'Error: Test "late" at a.test.js:1:84 generated asynchronous activity after the test ended.'
+)
+NODE_LOW_COVERAGE = "Error: 50.00% line coverage does not meet threshold of 90%."
 MOCHA_TIMEOUT = 'Timeout of 2000ms exceeded. For async tests and hooks, ensure "done()" is called.'
 VITEST_TIMEOUT = "Test timed out in 5000ms."
 _JEST_SUITE = {"classname": "Test suite failed to run"}

@@ -16,16 +16,17 @@ from execfixtures.reports.dialect import (
     filled,
     variant,
 )
-from execfixtures.reports.junit_tools import MOCHA_TIMEOUT, VITEST_TIMEOUT
+from execfixtures.reports.junit_tools import (
+    MOCHA_TIMEOUT,
+    NODE_LATE_ERROR,
+    NODE_LOW_COVERAGE,
+    VITEST_TIMEOUT,
+)
 
 _OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
 _PASSED, _FAILED = t.PASSED.quoting("ok"), t.FAILED.quoting("not ok")
 _CHILD = "$name inner"
 _SELFTEST = "# selftests: mm: $name\n"
-NODE_LATE_ERROR = (
-    'Error: Test "late" at a.test.js:1:84 generated asynchronous activity after the test ended.'
-)
-NODE_LOW_COVERAGE = "Error: 50.00% line coverage does not meet threshold of 90%."
 
 
 def _write(head: str, plan_first: bool, samples: Sequence[SampleEntry], run: Json) -> str:
