@@ -72,7 +72,7 @@ class _TestNgReader:
             return
         name = f"{owner}::{get('name', '')}" if owner else get("name", "")
         duration = count(get("duration-ms"))
-        entry = PendingEntry(name, PASSED, word, "", duration)
+        entry = PendingEntry(name, PASSED, word, "", None if duration is None else float(duration))
         if (params := child(method, "params")) is not None:
             entry.locator = str(hash("".join(params.itertext())))
         if word != "PASS":
