@@ -187,7 +187,7 @@ def read_tool_reports(
                     spools[path] = _records_of(file, path, own_name, builder, exit_code, is_alone)
                 has_report = True
             except InputError as problem:
-                if not (was_found and _is_no_report(path.name, problem)):
+                if not (was_found and _is_no_report((path.name,), problem)):
                     problems.append(problem)
         if not has_report and len(problems) == known:
             problems.append(InputError(name, "was not written"))

@@ -59,7 +59,7 @@ _PROGRAM_DATA = (
 # Prose and source code may quote a report, and packages may hold samples.
 _NEVER_A_REPORT = frozenset(
     """
-    md rst adoc html htm xhtml css map svg svgz pdf toml ipynb patch diff snap
+    md rst adoc html htm xhtml css map svg svgz pdf yml yaml toml ipynb patch diff snap
     py pyi pyc js mjs cjs jsx ts tsx sh bash bats ps1 t pl pm rb php go rs java kt cs c h cc cpp hpp
     gcov png jpg jpeg gif webp ico mp4 webm woff woff2 ttf class o a so dll exe wasm
     jar war ear aar hpi jmod whl egg conda nupkg snupkg gem crate deb rpm apk aab ipa vsix xpi crx
@@ -105,7 +105,7 @@ def is_never_a_report(name: str) -> bool:
 
 def _is_yaml(name: str) -> bool:
     is_yaml = decompressed(name).lower().endswith((".yml", ".yaml"))
-    return is_yaml and not _has_suffix_of_a_format(name)
+    return is_yaml and not name.startswith("._") and not _has_suffix_of_a_format(name)
 
 
 def is_named_as_data(route: tuple[str, ...]) -> bool:
@@ -208,7 +208,10 @@ class Walker:
 
     def _is_unwanted(self, name: str, is_folder: bool) -> bool:
         path = PurePosixPath(name)
-        by_name = _is_unwanted_folder(path) if is_folder else is_never_a_report(path.name)
+        if is_folder:
+            by_name = _is_unwanted_folder(path)
+        else:
+            by_name = is_never_a_report(path.name) and not _is_yaml(path.name)
         return by_name or any(map(path.match, self._ignore))
 
     def _broken_link(self, name: str) -> Found:
