@@ -215,6 +215,7 @@ THRESHOLD = """--coverage --coverageProvider=v8 --coverageThreshold='{"global": 
         ("mocha --bail --parallel -j2 *.js", TWO, "incomplete"),
         ("mocha *.js", {"a.test.js": KNOWN + REJECTS.replace("20", "300")}, "process-error"),
         ("playwright test -x", {"a.test.js": PLAYWRIGHT + KNOWN + SECOND}, UNREACHED),
+        ("playwright test", {"a.test.js": PLAYWRIGHT + KNOWN + DIES}, "process-error"),
         ("cucumber-js --fail-fast", CUCUMBER, UNREACHED),
         ("node --test", {"a.test.js": NODE + KNOWN + DIES}, "process-error"),
         ("node --test", {"a.test.js": NODE + KNOWN + REJECTS}, "process-error"),

@@ -17,13 +17,13 @@ function projectOf({ displayName }) {
   return displayName && (displayName.name || displayName);
 }
 
-function* lineage(test) {
-  for (let block = test; block.parent; block = block.parent) yield block;
+function lineage(block) {
+  return block.parent ? [...lineage(block.parent), block] : [];
 }
 
 function circusListener(config, environment, file, failed) {
   const brokenHooks = new Set();
-  const titles = (test) => [...lineage(test)].map((block) => block.name).reverse();
+  const titles = (test) => lineage(test).map((block) => block.name);
   const name = (test) => nameOf(file, titles(test), projectOf(config));
   const result = (test, fields) => {
     const after = config.testLocationInResults && test.asyncError.stack.split(`${file}:`)[1];
@@ -33,9 +33,9 @@ function circusListener(config, environment, file, failed) {
     !testNamePattern || titles(test).join(" ").search(testNamePattern) >= 0;
 
   function done(test, { describeRetryOptions }) {
-    const mayRetry =
+    const mayRetry = () =>
       environment.global[Symbol.for("RETRY_TIMES")] > 0 || (describeRetryOptions || {}).size > 0;
-    const isRetried = test.invocations > 1 || (mayRetry && test.errors.length);
+    const isRetried = test.invocations > 1 || (test.errors.length && mayRetry());
     const facts = {
       attempt: isRetried ? test.invocations : undefined,
       duration: seconds(test.duration),
@@ -56,7 +56,7 @@ function circusListener(config, environment, file, failed) {
     else if (event === "test_done") done(test, state);
     else if (event === "test_todo") result(test, { word: "todo" });
     else if (event === "test_skip" && isSelected(test, state)) {
-      const isMeant = [...lineage(test)].some(({ mode }) => mode === "skip" || mode === "todo");
+      const isMeant = lineage(test).some(({ mode }) => mode === "skip" || mode === "todo");
       result(test, { word: state.hasFocusedTests && !isMeant ? "unfocused" : "pending" });
     }
   });

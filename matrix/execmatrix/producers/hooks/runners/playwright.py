@@ -19,7 +19,7 @@ TABLE = RunnerTable(
         WordRow("failed", "expected", markers.EXPECTED_FAILURE),
         WordRow("timedOut", "", markers.TIMED_OUT),
         WordRow("failed", "", markers.TIMED_OUT, r'"\w+" hook timeout of \d'),
-        WordRow("failed", "", markers.BROKE, r"(?i)(?:\w*+ ?error: )?worker process exited"),
+        WordRow("failed", "", markers.BROKE, r"(?:\w+: )?worker process exited"),
         *failure_rows("failed"),
         WordRow("interrupted", "", markers.CANCELLED, text="Playwright was interrupted"),
         WordRow("timedout", "", markers.TIMED_OUT, text="the global timeout ran out"),
