@@ -10,7 +10,6 @@ import sys
 import tempfile
 import time
 import tomllib
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
@@ -125,31 +124,23 @@ def main() -> int:
         return 0 if lies else 2
     rows = [entry.name for entry in matrix_entries(None)]
 
-    def verdict(lie: Lie) -> str:
-        began = time.monotonic()
-        order = likely_rows(lie, rows) + ([] if options.likely else ["*"])
-        failure = first_failure(lie, order, options.seed)
-        # A case that is red without the lie proves nothing.
-        row = (failure or "").partition(":")[0]
-        if row and row not in sound:
-            if first_failure(
-                None, [row, *(["gate-options"] if row == "schemas" else [])], options.seed
-            ):
-                sys.exit(f"the matrix is red without any lie: {failure}")
-            sound.add(row)
-        word = "red" if failure else "SURVIVED"
-        took = time.monotonic() - began
-        print(
-            f"{word} {lie.id} (line {lie.line}, {took:.0f} s)\n    {(failure or '')[:150]}",
-            flush=True,
-        )
-        return word
+    def red_row(lie: Lie) -> str | None:
+        began, likely = time.monotonic(), likely_rows(lie, rows)
+        # Rows run side by side, so the likeliest is quickest alone.
+        stages = filter(None, [likely[:1], likely[1:], [] if options.likely else ["*"]])
+        failure = next(filter(None, (first_failure(lie, s, options.seed) for s in stages)), "")
+        place = f"{lie.id} (line {lie.line}, {time.monotonic() - began:.0f} s)"
+        print(f"red {place}\n    {failure[:150]}" if failure else f"SURVIVED {place}", flush=True)
+        return failure.partition(":")[0]
 
-    sound: set[str] = set()
     with ThreadPoolExecutor(options.jobs) as pool:
-        counts = Counter(pool.map(verdict, lies))
-    print(f"{counts['red']:,} of {len(lies):,} went red ({counts['red'] / len(lies):.1%})")
-    return 1 if counts["SURVIVED"] else 0
+        red = list(filter(None, pool.map(red_row, lies)))
+    print(f"{len(red):,} of {len(lies):,} went red ({len(red) / len(lies):.1%})", flush=True)
+    # A row that is red without any lie has proved nothing.
+    witnesses = ["*"] if "schemas" in red else sorted(set(red))
+    if red and (failure := first_failure(None, witnesses, options.seed)):
+        sys.exit(f"the matrix is red without any lie: {failure}")
+    return 0 if len(red) == len(lies) else 1
 
 
 if __name__ == "__main__":

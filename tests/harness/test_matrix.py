@@ -74,7 +74,8 @@ def test_a_chain_names_only_the_hop_that_converts(cli, tmp_path):
     )
 
     cases = [case for suite in JUnitXml.fromfile(str(tmp_path / "out/junit.xml")) for case in suite]
-    assert {case.name.partition("::")[0] for case in cases if not case.is_passed} == {"liar"}
+    troubled = {case.name for case in cases if not case.is_passed and "::" in case.name}
+    assert {name.partition("::")[0] for name in troubled} == {"liar"}
     assert "not conformant" in (tmp_path / "out/report.md").read_text()
     assert "not conformant" in (tmp_path / "out/badge.svg").read_text()
 

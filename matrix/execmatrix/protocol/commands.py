@@ -5,9 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, contextmanager
-from functools import cache
-from importlib.machinery import SourceFileLoader
-from importlib.util import find_spec
+from importlib import import_module
 from itertools import count
 from typing import IO, Any, NamedTuple
 
@@ -107,18 +105,11 @@ def _stream_files(stdin: bytes) -> Iterator[Sequence[IO[bytes]]]:
         yield files
 
 
-@cache
-def _entry_point() -> Any:
-    """What `python -m execmatrix` executes."""
-    spec: Any = find_spec("execmatrix.__main__")
-    # Under pytest, the spec's own loader rewrites assertions and gives no code.
-    return SourceFileLoader(spec.name, spec.origin).get_code(spec.name)
-
-
 def _main(arguments: Sequence[str]) -> int:
     earlier, sys.argv = sys.argv, ["execmatrix", *arguments]
     try:
-        exec(_entry_point(), {"__name__": "__main__"})
+        # By its name, as the installed script does: this layer knows nothing else of that one.
+        import_module("execmatrix.cli").main()
     except SystemExit as end:
         return int(end.code or 0)
     finally:

@@ -30,12 +30,13 @@ LINES = [
 
 
 def test_every_format_profile_export_and_hook_has_a_row():
-    runners = {path.stem for path in PACKAGE.glob("producers/hooks/runners/*.py")}
+    modules = PACKAGE.glob("producers/hooks/runners/*.py")
+    runners = {path.stem for path in modules if "\nTABLE = " in path.read_text()}
     due = {
         *FORMATS,
         *(f"profile-{path.stem}" for path in PACKAGE.glob("producers/profiles/*.toml")),
         *(f"export-{name}" for name in EXPORTS),
-        *(f"hook-{name.replace('_', '-')}" for name in runners - {"__init__", "table"}),
+        *(f"hook-{name.replace('_', '-')}" for name in runners),
     }
     assert due - ROWS == set()
 
