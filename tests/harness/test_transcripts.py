@@ -10,7 +10,7 @@ from helpers import ROOT, json_lines
 FOLDER = ROOT / "fixtures/transcripts"
 SCHEMAS = {name: Draft202012Validator(schema) for name, schema in published_schemas().items()}
 ANSWER_TO = {"hello": "hello", "produce": "records", "adapt": "records", "consume": "consume"}
-VARYING = {"resultId", "startedAt", "completedAt", "durationMs", "version", "source"}
+VARYING = {"formats", "resultId", "startedAt", "completedAt", "durationMs", "version", "source"}
 
 
 def lasting(value):

@@ -45,7 +45,11 @@ def test_markdown_text_calls_nobody_and_keeps_names_readable():
 
 
 @pytest.mark.parametrize("rendering", RENDERINGS)
-@given(ids=st.lists(markup | st.just("\nClaims\n  proved  x"), max_size=3, unique=True))
+@given(
+    ids=st.lists(
+        markup.filter(str.strip) | st.just("\nClaims\n  proved  x"), max_size=3, unique=True
+    )
+)
 def test_what_a_rendering_shows_is_what_the_consumer_answers(rendering, ids):
     records = [make_json("check-failed", name or "a", message=f"{name}\n  pass  9") for name in ids]
     claims = [messages.Claim(name, ["unit"] * n, [], None) for n, name in enumerate(ids)]

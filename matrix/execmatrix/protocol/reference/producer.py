@@ -29,6 +29,9 @@ def answer(request: Produce) -> Json:
         done = call("run", f"--checks={checks}", f"--output={results}", *options, as_process=False)
         done.require_exit(0, 1)
         records = parse_lines(results.read_text())
+    for record in records if revision is None else ():
+        # `run` cannot be told to state no revision, and asks git if the folder is in a checkout.
+        record["subject"]["revision"] = None
     if all(record["reason"]["code"] != "cancelled" for record in records):
         signal.signal(signal.SIGTERM, earlier)
     required = [(r.get("status"), r["artifactStatus"]) for r in records if r["required"]]
