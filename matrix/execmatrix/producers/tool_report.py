@@ -22,7 +22,7 @@ from execmatrix.formats.adapt import read_report
 from execmatrix.formats.base.markers import UNTROUBLED
 from execmatrix.formats.base.source import AdaptOptions
 from execmatrix.formats.inputs import walk
-from execmatrix.formats.inputs.reader import _is_no_report
+from execmatrix.formats.inputs.reader import is_no_report
 from execmatrix.formats.inputs.recognition import RECORDS, recognise
 from execmatrix.producers.checks.check import ReportSpec
 from execmatrix.producers.process.supervise import STDOUT
@@ -187,7 +187,7 @@ def read_tool_reports(
                     spools[path] = _records_of(file, path, own_name, builder, exit_code, is_alone)
                 has_report = True
             except InputError as problem:
-                if not (was_found and _is_no_report((path.name,), problem)):
+                if not (was_found and is_no_report((path.name,), problem)):
                     problems.append(problem)
         if not has_report and len(problems) == known:
             problems.append(InputError(name, "was not written"))

@@ -43,6 +43,15 @@ def test_a_module_whose_results_gradle_reused_is_a_skip(run, script):
     assert told(records) == ["x check-passed", "gradle run declined", "sh check-passed"]
 
 
+@pytest.mark.parametrize(
+    ("line", "place"),
+    [("[ERROR] Failed to execute goal compile", SUREFIRE), ("> Task :b:compile FAILED", RESULTS)],
+)
+def test_a_swallowed_failure_of_a_later_module_blocks(run, line, place):
+    records = run(f"{writing(f'a/{place}', 'x')}; echo '{line}'")
+    assert records[1].reason.code == "contradictory"
+
+
 @pytest.mark.integration
 @pytest.mark.parametrize(
     ("goals", "reasons"),

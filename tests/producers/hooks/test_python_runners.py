@@ -160,6 +160,7 @@ FILES = {
     "noxfile.py": NOX,
     "manage.py": MANAGE,
     "settings.py": "SECRET_KEY = 'for tests only'",
+    "torn.robot": "*** Settings ***\nSuite Teardown  Fail\n*** Test Cases ***\ntest_a\n  Log  a\n",
     "it.robot": "*** Test Cases ***\ntest_a\n  No Operation\ntest_m\n  Fail  no\n",
 }
 JOBS = [A, FAILS, Z, "one check-failed", "gone declined", FAILED]
@@ -174,6 +175,7 @@ _TIMES = r"\d+\.\d+|pid=\d+|(in )?(a|\d+) seconds?"
         ("python -W error -m unittest -v", [A, FAILS, Z, FAILED]),
         ("python manage.py test", [A, FAILS, Z, FAILED]),
         ("robot --xunit x.xml it.robot", [A, "test_m check-failed", FAILED]),
+        ("robot torn.robot", [A, "Suite Teardown setup-error", BROKEN]),
         ("tox", JOBS),
         ("nox", JOBS),
     ],

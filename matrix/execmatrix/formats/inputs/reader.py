@@ -154,7 +154,7 @@ class Inputs:
                         self._unresolved_logs[name] = source.format.title
                     yield batch
         except InputError as problem:
-            if route and not format and _is_no_report(route, problem):
+            if route and not format and is_no_report(route, problem):
                 self._walker.passed_over.append(name)
             else:
                 if route and not (format and walk.may_be_a_report(route[-1])):
@@ -222,7 +222,7 @@ class Inputs:
         return self._linked(record.result_id[:NAME_LENGTH], kept)
 
 
-def _is_no_report(route: tuple[str, ...], problem: InputError) -> bool:
+def is_no_report(route: tuple[str, ...], problem: InputError) -> bool:
     """Whether a file that was found, and is in no format that we read, hides no result."""
     name = route[-1]
     if isinstance(problem, PluginError) or walk.must_be_a_report(name):

@@ -55,7 +55,10 @@ def build_tool_events(
     yield from (ReportEvent(str(path.absolute()), "junit") for path in fresh)
     for name in reused or {path.parent.name for path in set(written) - set(fresh)}:
         yield ErrorEvent("reused", message=name)
-    yield EndEvent()
+    # A script may swallow the exit code of a build that broke after some tests had passed.
+    yield EndEvent(
+        1 if any(line.startswith("Failed") or " FAILED" in line for line in said) else None
+    )
 
 
 def _asks_for_tests(tool: _BuildTool, mark: Path) -> bool:

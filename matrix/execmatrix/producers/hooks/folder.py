@@ -23,7 +23,10 @@ _BUILD_TOOLS = {"maven": "MAVEN_OPTS", "gradle": "GRADLE_OPTS"}
 _SAVE_COUNTERS = "-XX:PerfDataSaveFile={}-%p.jvm"
 _PLAIN_PATH = r"[\w/.+-]+"
 # Where a script has replaced the variable, their output still shows them.
-_SIGNS = {"maven": rb"Scanning for projects\.\.\.", "gradle": rb"> Task :\S+ ?[A-Z-]*+(?=\r?\n)"}
+_SIGNS = {
+    "maven": (rb"Scanning for projects", rb"Failed to execute goal"),
+    "gradle": (rb"> Task :\S+ ?[A-Z-]*+(?=\r?\n)",),
+}
 _MAX_LINE, _MAX_SIGNS = 500, 100_000
 
 
@@ -71,10 +74,9 @@ class EventFolder:
     def listen(self, output: bytes) -> None:
         text = self._last_line + output
         self._last_line = text[text.rfind(b"\n") + 1 :][-_MAX_LINE:]
-        if self._path and (b"> Task :" in text or b"Scanning for projects" in text):
-            for tool, said in self._said.items():
-                signs = re.findall(_SIGNS[tool], text)[: _MAX_SIGNS - len(said)]
-                said += (sign.decode(errors="replace") for sign in signs)
+        for tool, said in self._said.items() if self._path else ():
+            signs = [sign for pattern in _SIGNS[tool] for sign in re.findall(pattern, text)]
+            said += (sign.decode(errors="replace") for sign in signs[: _MAX_SIGNS - len(said)])
 
     def files(self) -> list[Path]:
         """One for each runner that was started, and each job of tox or nox."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from contextlib import suppress
 from functools import wraps
@@ -24,14 +25,16 @@ def install(module: Any, event_file: Callable[[], Any]) -> None:
         others = options.get("listener") or []
         others = list(others) if isinstance(others, (list, tuple)) else [others]
         options["listener"] = [*others, _Listener(events, options)]
+        code = None
         try:
-            return main(self, *arguments, **options)
+            code = main(self, *arguments, **options)
+            return code
         except BaseException as error:
             message = f"{type(error).__name__}: {error}"[:_MAX_MESSAGE]
             events.write({"event": "error", "word": "raised", "message": message})
             raise
         finally:
-            events.write({"event": "end"})
+            events.write({"event": "end", "exit": code})
             events.close()
 
     module.RobotFramework.main = main_and_listen
@@ -76,8 +79,10 @@ class _Listener:
 
     @_guarded
     def end_suite(self, suite: Any, result: Any) -> None:
-        if result.teardown and result.teardown.status in ("FAIL", "SKIP"):
-            word, message = result.teardown.status, result.message[:_MAX_MESSAGE]
+        # Before Robot Framework 7, a listener gets no keywords with the result.
+        if re.search("(?i)suite teardown failed:|skipped in suite teardown:", result.message):
+            word = "FAIL" if "teardown failed:" in result.message else "SKIP"
+            message = result.message[:_MAX_MESSAGE]
             name = f"{_full_name(suite)}::Suite Teardown"
             said = {"word": word, "phase": "teardown", "message": message}
             self._write({"event": "result", "test": name, **said})
