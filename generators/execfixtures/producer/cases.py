@@ -178,7 +178,7 @@ def _expected_answer(plan: CheckPlan, token: str, report: str | None) -> Json:
     }
 
 
-def _row(row: oracle.OutcomeRow) -> Json:
+def _row(row: oracle.ExpectedEnding) -> Json:
     return row._asdict() | {"ran": row.ran}
 
 

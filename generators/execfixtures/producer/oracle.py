@@ -22,7 +22,7 @@ STATUS_OF_ELEMENT = {"": "pass", "failure": "fail", "error": "tool-error", "skip
 _EXCUSES = ("skip", "unsupported", "tool-error")
 
 
-class OutcomeRow(NamedTuple):
+class ExpectedEnding(NamedTuple):
     """The outcome of a run, and the rule that gives it."""
 
     rule: str
@@ -35,26 +35,28 @@ class OutcomeRow(NamedTuple):
         return self.stage in ("launched", "checked") and self.outcome not in ("skip", "unsupported")
 
 
-def row_of_status(rule: str, status: str, reason: str | None = None) -> OutcomeRow:
+def row_of_status(rule: str, status: str, reason: str | None = None) -> ExpectedEnding:
     stage = "checked" if status in ("pass", "fail") else "launched"
-    return OutcomeRow(rule, status, reason or DECLARABLE_REASONS[status][0], stage)
+    return ExpectedEnding(rule, status, reason or DECLARABLE_REASONS[status][0], stage)
 
 
-def obstacle(plan: CheckPlan) -> OutcomeRow | None:
+def obstacle(plan: CheckPlan) -> ExpectedEnding | None:
     """What keeps the tool from starting."""
     if not plan.enabled:
-        return OutcomeRow("disabled-is-skip", "skip", "disabled", "planned")
+        return ExpectedEnding("disabled-is-skip", "skip", "disabled", "planned")
     if set(plan.needs) - set(plan.capabilities):
-        return OutcomeRow("lack-is-unsupported", "unsupported", "capability-unavailable", "planned")
+        return ExpectedEnding(
+            "lack-is-unsupported", "unsupported", "capability-unavailable", "planned"
+        )
     if plan.needs_network and plan.network == "prohibited":
-        return OutcomeRow(
+        return ExpectedEnding(
             "network-is-respected", "invocation-error", "network-prohibited", "planned"
         )
     if plan.absent_inputs:
-        return OutcomeRow("inputs-must-exist", "invocation-error", "input-missing", "planned")
+        return ExpectedEnding("inputs-must-exist", "invocation-error", "input-missing", "planned")
     if plan.launch_fault:
         reason = "spawn-denied" if plan.launch_fault == "is-a-folder" else plan.launch_fault
-        return OutcomeRow("failed-launch-is-named", "invocation-error", reason, "attempted")
+        return ExpectedEnding("failed-launch-is-named", "invocation-error", reason, "attempted")
     return None
 
 
@@ -69,7 +71,7 @@ def is_left_open(plan: CheckPlan) -> bool:
     return report_is_read(plan) and declines
 
 
-def row_of_run(plan: CheckPlan) -> OutcomeRow | None:
+def row_of_run(plan: CheckPlan) -> ExpectedEnding | None:
     """The record for the run as a whole; None where a report's records say all."""
     if row := obstacle(plan) or _interruption(plan):
         return row
@@ -82,31 +84,31 @@ def row_of_run(plan: CheckPlan) -> OutcomeRow | None:
         rule = "other-trouble-is-recorded" if failed else "trouble-is-recorded"
         if status:
             return row_of_status(rule, status, reason)
-        return OutcomeRow(rule, "unresolved", "contradictory")
+        return ExpectedEnding(rule, "unresolved", "contradictory")
     if plan.report and status not in _EXCUSES:
-        return OutcomeRow("bad-report-is-tool-error", "tool-error", "malformed-output")
+        return ExpectedEnding("bad-report-is-tool-error", "tool-error", "malformed-output")
     if status:
         return row_of_status("declared-exit-decides", status, reason)
     if plan.exit_code == 0:
         return row_of_status("exit-zero-is-assumed", "pass")
-    return OutcomeRow("other-exit-is-unresolved", "unresolved", "ambiguous-value")
+    return ExpectedEnding("other-exit-is-unresolved", "unresolved", "ambiguous-value")
 
 
 def _stands_for_failures(code: int, status: str | None, failed: int) -> bool:
     return status == "fail" if status else code < 124 or code == min(failed, 255)
 
 
-def _interruption(plan: CheckPlan) -> OutcomeRow | None:
+def _interruption(plan: CheckPlan) -> ExpectedEnding | None:
     ending = plan.ending
     if ending.deadline:
-        return OutcomeRow("deadline-is-timeout", "timeout", "deadline-exceeded")
+        return ExpectedEnding("deadline-is-timeout", "timeout", "deadline-exceeded")
     if ending.cancel_after:
-        return OutcomeRow("stop-is-cancelled", "invocation-error", "cancelled")
+        return ExpectedEnding("stop-is-cancelled", "invocation-error", "cancelled")
     if ending.step[0] != "die":
         return None
     if ending.step[1] in CRASH_SIGNALS:
-        return OutcomeRow("crash-is-tool-error", "tool-error", "crashed")
-    return OutcomeRow("other-signal-is-terminated", "invocation-error", "terminated")
+        return ExpectedEnding("crash-is-tool-error", "tool-error", "crashed")
+    return ExpectedEnding("other-signal-is-terminated", "invocation-error", "terminated")
 
 
 def _declared(plan: CheckPlan) -> tuple[str | None, str | None]:

@@ -137,7 +137,8 @@ def _result(
 def _write_summary(samples: Sequence[SampleEntry], run: Json) -> str:
     results, _ = entries_of(samples, {"durationMs": None, "logPath": None, "reason": None})
     statuses = {result["status"] for result in results}
-    status = next(word for word in ("failed", "tool-error", "timeout", "ok") if word in statuses)
+    troubles = (word for word in ("failed", "tool-error", "timeout") if word in statuses)
+    status = next(troubles, min(statuses) if len(statuses) == 1 else "unknown")
     head = {"schemaVersion": "formal-summary/v1", "tool": "aggregate", "status": status}
     return as_json(head | {"ok": status == "ok", "metadata": metadata(run), "results": results})
 
@@ -206,6 +207,8 @@ DIALECTS = (
         _model("tla-ok-after-timeout", r.CONTRADICTION, "timeout", 0, t.CONTRADICTORY, ok=True),
         _model("tla-no-java", r.MARKER, "tool-error", None, t.exactly("executable-missing"),
                error="spawn java ENOENT"),
+        _model("tla-java-denied", r.MARKER, "tool-error", None, t.exactly("spawn-denied"),
+               error="spawn java EACCES"),
         _model("tla-not-started", r.AMBIGUOUS, "tool-error", None, _BROKEN, error="spawn EMFILE"),
         _model("alloy-ok", r.AMBIGUOUS, "ok", 0, t.one_of("pass", "fail")),
         _listed("no-config", r.MARKER, "tlc.skipped", "$name (spec/a.tla): no .cfg found",
@@ -224,6 +227,11 @@ DIALECTS = (
             always_timed=True, variants=(
         *(_result(*ending) for ending in _ENDINGS),
         _result("tla-ok-but-timed-out", r.CONTRADICTION, "ok", 0, None, t.CONTRADICTORY, "timeout"),
+        variant("skipped-without-reason", r.AMBIGUOUS,
+                {"name": "tla", "status": "skipped", "artifactStatus": "not-executed",
+                 "executionEvidence": _evidence("tla", "skipped", None)},
+                _by_tool(t.one_of("skip", "unsupported", "invocation-error"), "tla", None)
+                .quoting("skipped")),
     )),
     Dialect("formal-tool-summary", "evidence", "model-check",
             lambda samples, _: as_json(samples[0].said), always_timed=True, variants=(

@@ -365,6 +365,8 @@ _REVIEWS = (
         variant("errors", r.AMBIGUOUS, {"results": {"pass": 4, "error": 1}}, FAILED),
         _decision("true", t.PASSED),
         _decision("false", t.exactly("threshold-exceeded")),
+        variant("samples-not-taken", r.BROKEN_RUN, {AROUND: {"collectionErrors": ["no clock"]}},
+                t.INCOMPLETE.of_run(), place="last"),
     )),
 )
 

@@ -42,7 +42,7 @@ _MARKERS = ("ENOENT", "EACCES", "no .cfg found", "no Alloy jar available")
 _RUNNER_OF_BACKEND = {"tlc": "tla", "alloy": "alloy"}
 
 
-class _RunnerOutput(JsonObject, frozen=True):
+class _FormalRunnerOutput(JsonObject, frozen=True):
     execution_evidence: ExecutionEvidence
     artifact_status: str | None = None
 
@@ -88,7 +88,7 @@ def read(source: Source) -> Iterator[Record]:
     if version == "model-check-report/v1":
         yield from _model_checks(report)
         return
-    output = report.part(report.root, _RunnerOutput)
+    output = report.part(report.root, _FormalRunnerOutput)
     stated = output.execution_evidence
     source.tool = stated.named_tool
     name = ":".join(filter(None, (stated.runner, text(at(stated.input, 0)))))

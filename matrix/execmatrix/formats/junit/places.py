@@ -13,7 +13,7 @@ from execmatrix.formats.junit.suite import OpenSuite
 LOCATOR = "testcase "
 
 
-class Places:
+class CaseLocations:
     """Files and lines by position, kept apart so that the entries stay small."""
 
     def __init__(self) -> None:

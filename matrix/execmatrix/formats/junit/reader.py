@@ -30,7 +30,7 @@ from execmatrix.formats.base.xml_stream import (
     plain_tag,
 )
 from execmatrix.formats.junit.companions import IDLE_ENGINE, failsafe_records
-from execmatrix.formats.junit.places import LOCATOR, Places
+from execmatrix.formats.junit.places import LOCATOR, CaseLocations
 from execmatrix.formats.junit.pytest_names import subject_id
 from execmatrix.formats.junit.statuses import (
     SILENT,
@@ -62,7 +62,7 @@ class _JunitReader:
         self._source = source
         self._suites: list[OpenSuite] = []
         self._pending = PendingEntries()
-        self._places = Places()
+        self._places = CaseLocations()
         self._position = 0
         # A file may hold several documents. What those without entries mean depends on the others.
         self._outcomes = Counter[str]()
@@ -108,7 +108,7 @@ class _JunitReader:
         if not self._pending:
             return iter(())
         pending, self._pending = self._pending, PendingEntries()
-        places, self._places = self._places, Places()
+        places, self._places = self._places, CaseLocations()
         records = records_of(in_context(pending, self._suites[-1]), self._source)
         return places.located(records, self._source)
 

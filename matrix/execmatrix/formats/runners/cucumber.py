@@ -61,7 +61,7 @@ class _TestStep(JsonObject, frozen=True):
     hook_id: str | None = None
 
 
-class _Message(JsonObject, frozen=True):
+class _CucumberMessage(JsonObject, frozen=True):
     """The fields that we read, of all kinds of message."""
 
     id: str = ""
@@ -84,7 +84,7 @@ class _Message(JsonObject, frozen=True):
     feature: Any = None
 
 
-_DECODER = msgspec.json.Decoder(dict[str, _Message])
+_DECODER = msgspec.json.Decoder(dict[str, _CucumberMessage])
 
 
 class _Scenario(msgspec.Struct, gc=False):
@@ -122,7 +122,7 @@ class _CucumberReader:
 
     def read(self) -> Iterator[Record]:
         source, stray = self._source, StrayLines(self._source, own=("cucumber",))
-        readers: dict[str, Callable[[_Message], Iterable[Record] | None]] = {
+        readers: dict[str, Callable[[_CucumberMessage], Iterable[Record] | None]] = {
             "meta": self._meta,
             "gherkinDocument": self._document,
             "pickle": self._pickle,
@@ -152,7 +152,7 @@ class _CucumberReader:
             if not self._running:
                 raise source.cut_off("ends before the message testRunFinished")
 
-    def _decode(self, line: str, ended: bool) -> dict[str, _Message]:
+    def _decode(self, line: str, ended: bool) -> dict[str, _CucumberMessage]:
         try:
             return _DECODER.decode(line)
         except (msgspec.DecodeError, RecursionError) as error:
@@ -167,16 +167,16 @@ class _CucumberReader:
             problem = "holds a second run; give each report a file of its own"
             raise self._source.damaged(problem, self._line)
 
-    def _meta(self, meta: _Message) -> None:
+    def _meta(self, meta: _CucumberMessage) -> None:
         self._refuse_second_run()
         tool = meta.implementation
         self._source.name_tool(text(at(tool, "name")), text(at(tool, "version")))
 
-    def _run_started(self, _: _Message) -> None:
+    def _run_started(self, _: _CucumberMessage) -> None:
         self._refuse_second_run()
         self._has_started = True
 
-    def _document(self, document: _Message) -> None:
+    def _document(self, document: _CucumberMessage) -> None:
         """Older pickles have no location of their own. They follow their document."""
         children = _children(document.feature)
         children += [inner for each in children for inner in _children(at(each, "rule"))]
@@ -185,29 +185,29 @@ class _CucumberReader:
             for each in children
         }
 
-    def _pickle(self, pickle: _Message) -> None:
+    def _pickle(self, pickle: _CucumberMessage) -> None:
         line = at(pickle.location, "line") or self._lines.get(at(pickle.ast_node_ids, 0))
         self._pickles[hash(pickle.id)] = _Scenario(pickle.name, sys.intern(pickle.uri), line)
 
-    def _case(self, case: _Message) -> None:
+    def _case(self, case: _CucumberMessage) -> None:
         scenario = self._pickles.pop(hash(case.pickle_id), None) or _Scenario("", "", None)
         scenario.steps = sys.intern("".join(["sh"[bool(s.hook_id)] for s in case.test_steps]))
         self._cases[hash(case.id)] = scenario
 
-    def _case_started(self, start: _Message) -> None:
+    def _case_started(self, start: _CucumberMessage) -> None:
         case = hash(start.test_case_id)
         if (scenario := self._cases.pop(case, None)) is None or start.id in self._running:
             raise self._source.damaged("starts a test case that it has not announced", self._line)
         self._running[start.id] = _Execution(case, scenario, start.attempt + 1)
 
-    def _execution(self, message: _Message) -> _Execution:
+    def _execution(self, message: _CucumberMessage) -> _Execution:
         if (execution := self._running.get(message.test_case_started_id)) is None:
             raise self._source.damaged(
                 "has a result for a test case that is not running", self._line
             )
         return execution
 
-    def _step_finished(self, step: _Message) -> None:
+    def _step_finished(self, step: _CucumberMessage) -> None:
         execution, result = self._execution(step), step.test_step_result
         if result:
             worst, place = execution.worst, execution.finished_steps
@@ -216,7 +216,7 @@ class _CucumberReader:
                 execution.worst = result
                 execution.is_in_hook = execution.scenario.steps[place : place + 1] == "h"
 
-    def _case_finished(self, end: _Message) -> list[Record]:
+    def _case_finished(self, end: _CucumberMessage) -> list[Record]:
         execution = self._execution(end)
         del self._running[end.test_case_started_id]
         scenario, worst = execution.scenario, execution.worst
@@ -248,20 +248,20 @@ class _CucumberReader:
         locate(record, scenario.uri, scenario.line)
         return record
 
-    def _parse_error(self, error: _Message) -> list[Record]:
+    def _parse_error(self, error: _CucumberMessage) -> list[Record]:
         # Unless a run has started, none follows.
         self._shows_trouble, self._has_ended = True, not self._has_started
         message = text(error.message) or "a feature file cannot be parsed"
         return [self._source.run_record(m.SETUP_BROKE, message)]
 
-    def _hook_finished(self, hook: _Message) -> list[Record]:
+    def _hook_finished(self, hook: _CucumberMessage) -> list[Record]:
         if hook.result is None or hook.result.status in ("PASSED", "SKIPPED"):
             return []
         self._shows_trouble = True
         word, message = hook.result.status, hook.result.problem or "a hook of the run failed"
         return [self._source.run_record(_meaning(word, message, True), message, word)]
 
-    def _run_finished(self, end: _Message) -> Iterator[Record]:
+    def _run_finished(self, end: _CucumberMessage) -> Iterator[Record]:
         self._has_ended = True
         shows_trouble = self._shows_trouble or bool(self._cases or self._running)
         for scenario in self._cases.values():
