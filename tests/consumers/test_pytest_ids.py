@@ -73,7 +73,10 @@ def test_a_pass_beside_an_optional_record_cannot_vanish(tmp_path):
     policy = load_policy(tmp_path / "p.toml")
     assert gate(run, policy=policy)
     assert gate([OK], policy=policy).missing == ["t"]
-    assert write_baseline([OK], tmp_path / "p.toml").dropped == ["expectation of t"]
+    assert write_baseline([OK], tmp_path / "p.toml").dropped == [
+        "expectation of t",
+        "expected-failure of t",
+    ]
 
 
 def test_a_test_with_a_skipped_subtest_cannot_vanish(tmp_path):

@@ -96,16 +96,16 @@ def test_a_baseline_lets_today_pass_and_notices_changes(path):
     assert not gate([*today, make_record("check-failed", "skipped")], policy=policy).satisfied
     assert gate(today[1:], policy=policy).missing == ["ok"]
     assert not gate([make_record("expected-failure", "ok"), *today[1:]], policy=policy).satisfied
-    mended = gate([*today[:2], make_record(subject="skipped"), today[3]], policy=policy)
+    mended = gate([*today[:2], make_record(subject="skipped"), *today[3:]], policy=policy)
     assert mended.satisfied
     assert "no longer needed: 1\n  - skip of skipped" in describe(mended)
 
 
 def test_a_star_in_a_name_is_no_wildcard(path):
     path.touch()
-    write_baseline([OK, make_record(subject="a[*]"), make_record("declined", "*")], path)
-    verdict = gate([OK, make_record(subject="a[1]"), SKIPPED], policy=load_policy(path))
-    assert (verdict.missing, len(verdict.blockers)) == (["a[*]"], 1)
+    write_baseline([OK, make_record(subject="a*"), make_record("declined", "*")], path)
+    verdict = gate([OK, make_record(subject="a1"), SKIPPED], policy=load_policy(path))
+    assert (verdict.missing, len(verdict.blockers)) == (["a*"], 1)
 
 
 @given(name=st.text(min_size=1), message=st.text() | st.sampled_from(["# '\"\\", "'''"]))
@@ -161,7 +161,7 @@ def test_renewing_keeps_edits_and_reports_what_changed(path):
         ["skip of new"],
         ["expectation of gone", "skip of fixed"],
     )
-    assert "reason = 'ours', expires = 2031-01-01" in path.read_text()
+    assert "skip = 'ours', expires = 2031-01-01" in path.read_text()
     assert path.read_bytes().startswith(b"# Above.\r\n")
     assert load_policy(path).flaky
 
@@ -169,10 +169,11 @@ def test_renewing_keeps_edits_and_reports_what_changed(path):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("tolerate = [", "tolerate = [ # why"),
-        ("baseline.expect", "flaky = true\nbaseline.expect"),
+        ("  ok", "  # why\n  ok"),
+        ("baseline.tests", "# why\nbaseline.tests"),
+        ("baseline.tests", "flaky = true\nbaseline.tests"),
         ("# End", "# Gone"),
-        ("baseline.expect", "baseline.expected"),
+        ("baseline.tests", "baseline.tested"),
     ],
 )
 def test_a_baseline_with_the_users_own_text_inside_is_left_alone(path, old, new):
@@ -188,7 +189,7 @@ def test_a_baseline_keeps_names_that_fit_no_line(path):
     records = [make_record(subject=name) for name in names]
     for _ in range(2):
         assert write_baseline(records, path).dropped == []
-        assert sorted(load_policy(path).baseline) == sorted(names)
+        assert sorted(load_policy(path).roster.tests()) == sorted(names)
 
 
 def test_a_subject_with_an_optional_record_is_not_made_required(path):

@@ -13,7 +13,12 @@ from execmatrix.consumers.gate.run_log import Note, Run, RunLog
 from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Cause
 from execmatrix.consumers.inputs import UNSEEN_CHECKS, as_source, whole_batches
 from execmatrix.consumers.listing import collapse_whitespace
-from execmatrix.consumers.pytest_ids import ABOUT_A_MODULE, may_hide_passes
+from execmatrix.consumers.pytest_ids import (
+    ABOUT_A_MODULE,
+    current_spelling,
+    may_hide_passes,
+    other_spelling,
+)
 from execmatrix.contract.records import Record
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.secrets import mask_urls
@@ -21,10 +26,11 @@ from execmatrix.support.text import shorten
 
 
 class Base(NamedTuple):
-    """A run with its roster."""
+    """A run with its roster. `respelled` leads from a pytest test's other name to its id."""
 
     run: Run
     roster: Roster
+    respelled: dict[str, str]
 
     def troubled(self) -> list[str]:
         """The subjects that neither passed nor are excused or tolerated."""
@@ -57,9 +63,12 @@ def read_base(
     typed = TolerationIndex([entry for entry in policy.tolerate if not entry.literal], date.min)
     expectations = Expectations(Policy(expect=policy.expect, optional=policy.optional), (), {})
     log, source, has_pass = RunLog(), as_source(records), False
+    respelled: dict[str, str] = {}
     for batch in whole_batches(source, purpose):
         file = source.file_number(batch)
         log.add(batch, file)
+        if policy.baseline:
+            respelled |= {other_spelling(r) or "": current_spelling(r) for r in batch}
         for record, required in zip(batch, expectations.required(batch), strict=True):
             if required and record.outcome == "pass" and record.artifact_status == "real":
                 has_pass = True
@@ -78,7 +87,7 @@ def read_base(
     run = Run(log, source.files, known, job)
     roster = run.roster(only_held=True)
     _add_excuses(run, roster)
-    return Base(run, roster)
+    return Base(run, roster, respelled)
 
 
 def _note(record: Record, case: int, cause: Cause, required: bool, is_open: bool) -> Note:

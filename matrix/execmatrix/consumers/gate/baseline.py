@@ -1,53 +1,35 @@
-"""The baseline: today's skips and the checks that must not vanish, as a block of a policy file."""
+"""The baseline: a run's roster, renewed so that edits and the entries of absent jobs stay."""
 
-import re
-import tomllib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from datetime import date
-from pathlib import Path
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from execmatrix.consumers.gate.expectations import Expectations
-from execmatrix.consumers.gate.policy import (
-    BASELINE_OUTCOMES,
-    Policy,
-    Toleration,
-    TolerationIndex,
-    load_policy,
-)
-from execmatrix.consumers.inputs import require_whole_run
-from execmatrix.consumers.listing import collapse_whitespace
-from execmatrix.consumers.pytest_ids import may_hide_passes, other_spelling
-from execmatrix.contract.io.writer import batched
+from execmatrix.consumers.gate.base import Base, read_base
+from execmatrix.consumers.gate.baseline_file import read_policy_file
+from execmatrix.consumers.gate.jobs import renamed_jobs
+from execmatrix.consumers.gate.moves import find_moves, summarise_moves
+from execmatrix.consumers.gate.names import name_of_test
+from execmatrix.consumers.gate.policy import Policy, Toleration, tolerations_in
+from execmatrix.consumers.gate.roster import Excuse, Roster
+from execmatrix.consumers.gate.verdict import Move
 from execmatrix.contract.records import Record
-from execmatrix.support.errors import ExecmatrixError, InputError
-from execmatrix.support.files import StrPath, write_atomically
-from execmatrix.support.secrets import mask_urls
-from execmatrix.support.text import LOG_COMMAND, has_log_command, shorten
+from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.files import StrPath
+from execmatrix.support.secrets import Masker
 
-_REASON_WIDTH = 160
-
-
-_BEGIN = "# Begin of what `execmatrix baseline` rewrites. Names are whole: * is no wildcard here."
-_END = "# End of the baseline. Your own entries go outside it."
-_SECTION = re.compile(rf"^{re.escape(_BEGIN)}\n(.*?)^{re.escape(_END)}$\n?", re.M | re.S)
-_STRING = re.compile(r"""(?s:'''.*?''')|'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\"""")
-# A baseline may be printed to a CI service's log.
-_NEEDS_ESCAPE = re.compile(
-    rf'["\\\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]|{LOG_COMMAND.pattern}'
-)
+# More skipped cases of one test are only counted.
+_MAX_IDS = 20
 
 
 class Baseline(Struct, frozen=True):
-    """The checks and skips of a run, to hold later runs against.
+    """The tests and skips of a run, to hold later runs against.
 
-    Subjects are whole names. `troubled` have records that no baseline tolerates.
+    `expect` has a parametrised test once. `troubled` have records that no baseline tolerates.
 
-    `added` and `dropped` say how it differs from the policy's former baseline, if it had one.
-    `present` must not vanish either, but have optional records, which `expect` would require.
+    `added`, `new_tests`, `dropped` and `moved` say how it differs from the former baseline.
+    `present` must not vanish either, but have optional records. `kept_jobs` were not in the run.
     """
 
     tolerate: list[Toleration]
@@ -56,137 +38,216 @@ class Baseline(Struct, frozen=True):
     added: list[str]
     dropped: list[str]
     present: list[str]
+    roster: Roster
+    new_tests: list[str]
+    moved: list[Move]
+    kept_jobs: list[str]
+    was_up_to_date: bool
 
 
-def write_baseline(records: Iterable[Record], path: StrPath) -> Baseline:
-    """Create the policy, or put a new baseline into it. Edited reasons and dates are kept."""
-    exists = Path(path).is_file() and Path(path).stat().st_size > 0
-    policy = load_policy(path if exists else None)
-    saved = Path(path).read_bytes().decode("utf-8-sig") if exists else ""
-    before, after = _around_baseline(saved.replace("\r\n", "\n"), str(path))
-    found = baseline(records, policy)
-    text = before + baseline_text(found) + after
-    write_atomically(path, text.replace("\n", "\r\n") if "\r\n" in saved else text)
+def write_baseline(
+    records: Iterable[Record],
+    path: StrPath,
+    *,
+    job: str | None = None,
+    drop_jobs: Collection[str] = (),
+    check: bool = False,
+) -> Baseline:
+    """Create the policy, or put a new baseline into it. With `check`, nothing is written.
+
+    Edited reasons and dates are kept, and so are the jobs that the records lack, but `drop_jobs`.
+    """
+    file = read_policy_file(path)
+    found = baseline(records, *file.sides, job=job, drop_jobs=drop_jobs)
+    if not check:
+        file.write(found.roster)
     return found
 
 
-def baseline(records: Iterable[Record], policy: Policy | None = None) -> Baseline:
-    """What the policy's own entries cover is left to them, so their expiry dates still hold."""
-    policy = policy or Policy()
-    former: dict[tuple[str, str], Toleration] = {
-        (entry.subject or "", entry.outcome): entry for entry in policy.tolerate if entry.literal
-    }
-    typed = TolerationIndex([entry for entry in policy.tolerate if not entry.literal], date.min)
-    expectations = Expectations(Policy(expect=policy.expect, optional=policy.optional), (), {})
-    tolerate: dict[tuple[str, str], Toleration] = {}
-    expect, troubled, optional = set[str](), set[str](), set[str]()
-    ran = set[str]()
-    respelled: dict[str, str] = {}
-    passed = False
-    for batch in batched(require_whole_run(records, "no baseline was written")):
-        for record, required in zip(batch, expectations.required(batch), strict=True):
-            subject, outcome = record.subject.id, record.outcome
-            if other := other_spelling(record):
-                respelled[other] = subject
-            if not required:
-                optional.add(subject)
-            elif outcome == "pass" and record.artifact_status == "real":
-                passed = True
-                ran.add(subject)
-            elif outcome not in BASELINE_OUTCOMES or record.reason.code == "no-checks":
-                if not typed.entry_for(record)[1]:
-                    troubled.add(subject)
-                # These two stand for a run, and go away with their cause.
-                if record.reason.code not in ("no-checks", "contradictory"):
-                    expect.add(subject)
-            else:
-                if may_hide_passes(record):
-                    ran.add(subject)
-                if not typed.entry_for(record)[1] and (subject, outcome) not in tolerate:
-                    kept = former.get((subject, outcome)) or former.get((other or "", outcome))
-                    tolerate[subject, outcome] = _toleration(record, kept)
-    if not passed:
-        raise ExecmatrixError("no required check has a real pass, so no baseline was written")
-    # Expecting a subject would make its optional records required.
-    expect, present = (expect | ran) - optional, ran & optional
-    known = {key if key in tolerate else (respelled.get(key[0], key[0]), key[1]) for key in former}
-    added = [f"{outcome} of {subject}" for subject, outcome in tolerate.keys() - known]
-    dropped = [f"{outcome} of {subject}" for subject, outcome in known - tolerate.keys()]
-    for before, now in (policy.baseline, expect), (policy.present, expect | present):
-        gone = (name for name in set(before) - now if respelled.get(name) not in now)
-        dropped += (f"expectation of {name}" for name in gone)
+def baseline(
+    records: Iterable[Record],
+    *sides: Policy,
+    job: str | None = None,
+    drop_jobs: Collection[str] = (),
+) -> Baseline:
+    """`sides` are the former policy, or the two sides of its merge conflict."""
+    policy, mask = sides[0] if sides else Policy(), Masker().mask
+    known = {name for side in sides if side.roster for name in side.roster.cases}
+    base = read_base(records, policy, "no baseline was written", known=known, job=job, mask=mask)
+    roster, former = base.roster, _former(sides, base)
+    if unknown := sorted(set(drop_jobs) - (known - roster.cases.keys())):
+        why = "is among these results" if unknown[0] in roster.cases else "is not in the baseline"
+        raise ExecmatrixError(f"the job {unknown[0]} {why}, so it cannot be dropped")
+    new_names = find_moves(former.tests(), roster.tests())
+    jobs = [] if job else renamed_jobs(former.cases, roster.cases, base.run.names)
+    jobs = [move for move in jobs if move.old not in drop_jobs]
+    before = _renamed(former, new_names, {move.old: move.new for move in jobs})
+    _keep_edits(base, before)
+    kept = _keep_absent_jobs(base, before, drop_jobs)
+    for by_job in roster.excuses.values():
+        by_job.update({name: e._replace(reason=mask(e.reason)) for name, e in by_job.items()})
+    gained = _differences(roster, before) if former.cases else []
+    lost = _differences(before, roster)
+    optional = {test for test, kind in roster.excuses if kind in ("optional", "expected-failure")}
+    tests = {t for j, cases in roster.cases.items() for t in cases if not roster.may_vanish(t, j)}
+    moved = [*(move for move in jobs if move.old in former.matrix), *summarise_moves(new_names)]
+    is_same = not (gained or lost or moved) and roster.matrix == before.matrix
     return Baseline(
-        [tolerate[key] for key in sorted(tolerate)],
-        sorted(expect),
-        sorted(troubled),
-        sorted(added) if former or policy.baseline else [],
-        sorted(dropped),
-        sorted(present),
+        tolerations_in(roster, roster.excuses),
+        sorted(tests - optional),
+        base.troubled(),
+        [line for line in gained if not line.startswith("expectation")],
+        lost,
+        sorted(tests & optional),
+        roster,
+        [line.partition(" of ")[2] for line in gained if line.startswith("expectation")],
+        moved,
+        kept,
+        is_same and len(sides) == 1 and policy.roster is not None and _ids(roster) == _ids(before),
     )
 
 
-def _toleration(record: Record, former: Toleration | None) -> Toleration:
-    if former:
-        return replace(former, subject=record.subject.id).masked()
-    message = collapse_whitespace(mask_urls(record.reason.message or ""))
-    reason = shorten(message, _REASON_WIDTH) or "no reason was given"
-    return Toleration(record.outcome, record.subject.id, reason=reason, literal=True)
+def _former(sides: Sequence[Policy], base: Base) -> Roster:
+    """All that the former baseline held. One that only lists names is a nameless job."""
+    former, respelled = Roster(), base.respelled
+    for side in sides:
+        roster = side.roster or Roster()
+        skips = [entry for entry in side.tolerate if entry.literal]
+        names = {*side.baseline, *side.present, *(entry.subject or "" for entry in skips)}
+        listed = Counter(name_of_test(respelled.get(name, name)) for name in names)
+        for job, cases in [*roster.cases.items(), *[("", listed)] * bool(listed)]:
+            former.cases[job] = {**cases, **former.cases[job]} if job in former.cases else cases
+        former.matrix |= roster.matrix
+        for key, by_job in roster.excuses.items():
+            former.excuses[key] = by_job | former.excuses.get(key, {})
+        for entry in skips:
+            test = name_of_test(respelled.get(entry.subject or "", entry.subject or ""))
+            by_job = former.excuses.setdefault(
+                (test, "skip" if entry.outcome == "skip" else "unsupported"), {}
+            )
+            other = by_job.get("", Excuse(0, entry.reason or ""))
+            expires = min(filter(None, (entry.expires, other.expires)), default=None)
+            by_job[""] = Excuse(
+                other.cases + 1, other.reason, (), test not in side.baseline, expires
+            )
+    return former
 
 
-def baseline_text(found: Baseline) -> str:
-    # Dotted keys open no table, so whatever follows the section keeps its meaning.
-    lines = [
-        _BEGIN,
-        "baseline.tolerate = [",
-        *_tolerations(found.tolerate),
-        "]",
-        "baseline.expect-lines = '''",
-        *(f"  {name}" for name in found.expect if _fits_a_line(name)),
-        "'''",
-    ]
-    others = [name for name in found.expect if not _fits_a_line(name)]
-    for key, names in ("expect", others), ("present", found.present):
-        if names:
-            lines += [f"baseline.{key} = [", *(f"  {_quoted(name)}," for name in names), "]"]
-    return "\n".join([*lines, _END, ""])
+def _renamed(roster: Roster, tests: dict[str, str], jobs: dict[str, str]) -> Roster:
+    if not tests and not jobs:
+        return roster
+    return Roster(
+        {
+            jobs.get(job, job): {tests.get(test, test): count for test, count in cases.items()}
+            for job, cases in roster.cases.items()
+        },
+        {jobs.get(job, job) for job in roster.matrix},
+        {
+            (tests.get(test, test), kind): {jobs.get(job, job): e for job, e in by_job.items()}
+            for (test, kind), by_job in roster.excuses.items()
+        },
+    )
 
 
-def _fits_a_line(name: str) -> bool:
-    is_plain = name.isprintable() and name == name.strip() and "'''" not in name
-    return is_plain and not name.startswith("::") and not has_log_command(name)
+def _keep_edits(base: Base, before: Roster) -> None:
+    """Also the ids of cases that only have new ones, such as a timestamp."""
+    roster, subjects = base.roster, base.run.log.numbers
+    for (test, kind), by_job in roster.excuses.items():
+        former = before.excuses.get((test, kind), {})
+        for job, excuse in by_job.items():
+            if excuse.cases > _MAX_IDS or excuse.cases >= roster.cases[job].get(test, 0):
+                excuse = excuse._replace(ids=())
+            if old := former.get(job) or next(iter(former.values()), None):
+                excuse = excuse._replace(reason=old.reason, expires=old.expires)
+                is_alike = len(old.ids) == len(excuse.ids)
+                if is_alike and not any(test + i in subjects for i in {*old.ids} - {*excuse.ids}):
+                    excuse = excuse._replace(ids=old.ids)
+            by_job[job] = excuse
 
 
-def _tolerations(entries: Iterable[Toleration]) -> Iterator[str]:
-    alike = defaultdict(list)
-    for entry in entries:
-        alike[entry.outcome, entry.reason, entry.expires].append(entry.subject or "")
-    for (outcome, reason, expires), subjects in alike.items():
-        until = f", expires = {expires}" if expires else ""
-        yield f"  {{ outcome = '{outcome}', reason = {_quoted(reason or '')}{until}, subjects = ["
-        yield from (f"    {_quoted(subject)}," for subject in subjects)
-        yield "  ] },"
+def _keep_absent_jobs(base: Base, before: Roster, drop_jobs: Collection[str]) -> list[str]:
+    """An absent shard gives up only the cases that the run's shards have taken over."""
+    roster, labelled = base.roster, base.run.names.labelled
+    absent = sorted(before.cases.keys() - roster.cases.keys() - {"", *drop_jobs})
+    if not absent or (len(before.cases) == 1 and not labelled):
+        return []
+    if roster.cases.keys() == {""}:
+        raise ExecmatrixError(
+            f"the baseline has the jobs {', '.join(absent[:5])}, and these results name none;"
+            " give the results of all jobs, or say with --job which one they are"
+        )
+    gained = Counter[str]()
+    if not labelled or not before.cases.keys().isdisjoint(roster.cases):
+        for job in roster.cases.keys() - before.matrix - roster.matrix:
+            gained.update(roster.cases[job])
+            gained.subtract(before.cases.get(job, {}))
+    present, kept = list(roster.cases), []
+    for job in absent:
+        cases = dict(before.cases[job])
+        for test in [] if job in before.matrix else [t for t in cases if gained[t] > 0]:
+            taken = min(cases[test], gained[test])
+            gained[test] -= taken
+            cases[test] -= taken
+        if cases := {test: count for test, count in cases.items() if count}:
+            roster.cases[job] = cases
+            kept.append(job)
+    for key, by_job in before.excuses.items():
+        for job in by_job.keys() & kept:
+            if key[0] in roster.cases[job] or key[1] == "optional":
+                roster.excuses.setdefault(key, {})[job] = by_job[job]
+    if kept:
+        roster.matrix = roster.matrix | (before.matrix & roster.cases.keys())
+        # A matrix may be recorded one job at a time.
+        for job in [name for name in present if name not in before.cases]:
+            for other in kept:
+                shared = len(roster.cases[job].keys() & roster.cases[other].keys())
+                pair = (job, other) if shared else ()
+                roster.matrix |= {each for each in pair if 2 * shared >= len(roster.cases[each])}
+    return kept
 
 
-def _quoted(text: str) -> str:
-    # A literal string is easier on the eye, and tomllib reads it several times as fast.
-    if "'" not in text and text.isprintable() and not has_log_command(text):
-        return f"'{text}'"
-    return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
+def _lacking(roster: Roster, other: Roster) -> Iterator[tuple[str, str, str]]:
+    """The kind, test and job of each entry of which the other roster has fewer cases.
+
+    A test that may move between jobs is counted over all of them, and has no job.
+    """
+    by_job = roster.held_by_job()
+    totals: tuple[Counter[str], ...] = Counter(), Counter()
+    for side, total in zip((roster, other), totals, strict=True):
+        for job, cases in side.cases.items():
+            total.update(
+                {t: n for t, n in cases.items() if t not in by_job and not side.may_vanish(t, job)}
+            )
+    yield from (("expectation", test, "") for test in totals[0] - totals[1])
+    for job, cases in roster.cases.items():
+        theirs = other.cases.get(job, {})
+        for test in (t for t, n in cases.items() if theirs.get(t, 0) < n and t in by_job):
+            if not roster.may_vanish(test, job):
+                yield "expectation", test, job
+    for (test, kind), excuses in roster.excuses.items():
+        counts = {job: excuse.cases for job, excuse in other.excuses.get((test, kind), {}).items()}
+        if test in by_job:
+            yield from ((kind, test, j) for j, e in excuses.items() if counts.get(j, 0) < e.cases)
+        elif sum(counts.values()) < sum(excuse.cases for excuse in excuses.values()):
+            yield kind, test, ""
 
 
-def _around_baseline(text: str, name: str) -> tuple[str, str]:
-    before, inside, after = "", "", "\n" + text if text else ""
-    if section := _SECTION.search(text):
-        before, inside, after = text[: section.start()], section[1], text[section.end() :]
-    try:
-        in_place = tomllib.loads(inside).keys() <= {"baseline"}
-        alone = tomllib.loads(f"{before}baseline.new = 1\n{after}").get("baseline") == {"new": 1}
-    except tomllib.TOMLDecodeError:
-        in_place = alone = False
-    if not alone:
-        problem = "its baseline does not stand between the two comments that mark it"
-        raise InputError(name, f"{problem}; restore them, or delete the baseline and try again")
-    if not in_place or "#" in _STRING.sub("", inside):
-        problem = "the baseline holds comments or entries of your own, which would be lost"
-        raise InputError(name, f"{problem}; move them below its end", before.count("\n") + 1)
-    return before, after
+def _differences(roster: Roster, other: Roster) -> list[str]:
+    """What the other roster lacks, such as `skip of test_a in linux, windows`."""
+    jobs: dict[tuple[str, str], list[str]] = {}
+    for kind, test, job in _lacking(roster, other):
+        jobs.setdefault((kind, test), []).append(job)
+    remaining, lines = other.tests(), []
+    for (kind, test), names in sorted(jobs.items()):
+        is_count = kind == "expectation" and names == [""] and test in remaining
+        where = "" if names == [""] or {*names} == roster.matrix else f" in {', '.join(names)}"
+        lines.append(f"{kind} of {'cases of ' * is_count}{test}{where}")
+    return lines
+
+
+def _ids(roster: Roster) -> set[tuple[str, str, str]]:
+    return {
+        (test, kind, parameters)
+        for (test, kind), by_job in roster.excuses.items()
+        for parameters in chain.from_iterable(excuse.ids for excuse in by_job.values())
+    }

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -43,6 +44,7 @@ class Comparison:
         self.before, self._run, self._now = before, run, now
         self._by_job = before.held_by_job()
         self.notes: list[str] = []
+        self.is_one_jobs_worth = False
         self.used: set[tuple[str, ExcuseKind]] = set()
         self._known, self._present = before.tests(), now.tests()
         self.new_names = find_moves(self._known, self._present)
@@ -53,7 +55,7 @@ class Comparison:
         # The names of shards and of a lone report do not matter.
         shown = [move for move in jobs if move.old in before.matrix]
         self.moves = [*shown, *summarise_moves(self.new_names)]
-        self._is_partial = partial and len(before.cases) > 1
+        self._is_partial = partial and before.cases.keys() != {""}
         self._job = job
         self._spent = Counter[object]()
 
@@ -132,7 +134,11 @@ class Comparison:
         before = self.before
         own = {self.old_name(test): cases for test, cases in self._now.cases[job].items()}
         shared = {other: len(tests.keys() & own.keys()) for other, tests in before.cases.items()}
-        touched = [other for other in before.cases if shared[other]] or list(before.cases)
+        touched = [other for other in before.cases if shared[other]]
+        if not touched and self._now.cases.keys() != {""}:
+            self.notes += [f"The job {job} is new, and no earlier test is its own."] * bool(job)
+            return
+        touched = touched or list(before.cases)
         like = [other for other in touched if other not in before.matrix]
         expected = Counter[str]()
         for other in like:
@@ -147,6 +153,7 @@ class Comparison:
             expected |= Counter({t: n for t, n in common.items() if not before.may_vanish(t, best)})
         which = f"The job {job} is new, and" if job else "This run"
         names = ", ".join(sorted(like)[:5]) + ", ..." * (len(like) > 5)
+        self.is_one_jobs_worth = True
         self.notes.append(f"{which} is held to one job's worth of: {names}.")
         for test, cases in expected.items():
             if own.get(test, 0) < cases:
@@ -177,7 +184,7 @@ class Comparison:
                     present = present or run.cases(job)
                     others = others - settled if is_shared else (others & present) - settled
                     if is_shared:
-                        others -= self._noted_anywhere()
+                        others -= self._noted_anywhere
                 key = (test, kind, view) if is_shared else None
                 left = sum(e.cases for e in excuses) - len(others) - self._spent[key]
                 exact = sum(note.case in listed for note in notes)
@@ -193,11 +200,9 @@ class Comparison:
                     self.used.add((test, kind))
                     yield note, Ruling(False, min(past)) if past else _EXCUSED
 
+    @cached_property
     def _noted_anywhere(self) -> set[int]:
-        if not hasattr(self, "_noted"):
-            run = self._run
-            self._noted = {note.case for job in run.jobs for note in run.notes(job)}
-        return self._noted
+        return {note.case for job in self._run.jobs for note in self._run.notes(job)}
 
     def _excuses(self, test: str, kind: ExcuseKind, job: str) -> tuple[list[Excuse], bool]:
         """The excuses that hold for the job, and whether it shares them with other shards."""

@@ -132,7 +132,7 @@ class Holding:
         return {test: line for test, line in pairs if line[0]}
 
     def is_one_jobs_worth(self) -> bool:
-        return any(comparison.notes for comparison in self._comparisons)
+        return any(comparison.is_one_jobs_worth for comparison in self._comparisons)
 
     def lost_jobs(self) -> list[LostJob]:
         return [LostJob(job, tests) for job, tests in sorted(self._lost.items())]

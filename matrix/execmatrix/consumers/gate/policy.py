@@ -9,11 +9,19 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from execmatrix.consumers.gate.roster import ExcuseKind, Roster
+from execmatrix.consumers.gate.roster_text import parse_roster
 from execmatrix.consumers.inputs import UNSEEN_CHECKS
 from execmatrix.consumers.pytest_ids import ABOUT_A_MODULE, other_spelling
 from execmatrix.contract.records import Name, Record
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome, ReasonCode
-from execmatrix.support.config import ConfigTable, NonBlank, load_toml, normalize_word, word
+from execmatrix.support.config import (
+    ConfigTable,
+    NonBlank,
+    as_shape,
+    load_toml,
+    normalize_word,
+    word,
+)
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
 from execmatrix.support.patterns import PatternIndex
@@ -160,6 +168,9 @@ class _KnownSkipsTable(ConfigTable, frozen=True):
 class _BaselineTable(ConfigTable, frozen=True):
     """The baseline section of a policy file."""
 
+    matrix: tuple[str, ...] = ()
+    tests: str | None = None
+    # The keys below know no jobs and no cases. Release 0.1.0 wrote such baselines.
     tolerate: tuple[_KnownSkipsTable, ...] = ()
     expect: tuple[Name, ...] = ()
     # More of the same, one on each line: tomllib reads a text five times as fast as a list.
@@ -184,6 +195,24 @@ def _read(path: StrPath) -> Policy:
     if Path(path).is_file() and Path(path).stat().st_size == 0:
         # A failed `baseline > policy.toml` leaves one, and it would expect no check at all.
         raise InputError(str(path), "is empty; write the policy again, or leave out --policy")
+    return _policy_of(file, str(path))
+
+
+def parse_policy(text: str, name: str) -> Policy:
+    import tomllib  # Slow to import.
+
+    try:
+        return _policy_of(as_shape(tomllib.loads(text), _PolicyFile), name)
+    except (ValueError, RecursionError) as error:
+        raise InputError(name, f"is no policy: {error}") from None
+
+
+def _policy_of(file: _PolicyFile, name: str) -> Policy:
+    try:
+        tests = file.baseline.tests
+        roster = None if tests is None else parse_roster(tests, file.baseline.matrix)
+    except ValueError as error:
+        raise InputError(name, str(error)) from None
     tolerate = [entry.toleration() for entry in file.tolerate]
     tolerate += [
         Toleration(known.outcome, subject, None, None, known.expires, known.reason, True)
@@ -194,7 +223,7 @@ def _read(path: StrPath) -> Policy:
     names += file.baseline.expect
     removed = [Removal(each.subject or "*", each.job or "*", each.reason) for each in file.removed]
     own = file.expect, file.optional, file.minimum, file.flaky
-    return Policy(tolerate, *own, names, file.baseline.present, removed)
+    return Policy(tolerate, *own, names, file.baseline.present, removed, roster)
 
 
 def _allowed(text: str) -> Toleration | Removal:

@@ -50,5 +50,7 @@ class Roster(Struct):
 
     def may_vanish(self, test: str, job: str) -> bool:
         """Whether the job only skipped the test, so that no evidence goes with it."""
+        if (test, "skip") not in self.excuses and (test, "unsupported") not in self.excuses:
+            return False
         excuses = (self.excuses.get((test, kind), {}).get(job) for kind in EXCUSE_KINDS)
         return sum(e.cases for e in excuses if e and e.may_vanish) >= self.cases[job][test]
