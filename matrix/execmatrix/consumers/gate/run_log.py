@@ -174,14 +174,13 @@ class Run:
             most: dict[str, int] = {}
             for parts in self.views(deliveries).values():
                 counts = Counter(map(test_of, chain.from_iterable(part.cases for part in parts)))
-                for note in chain.from_iterable(part.notes for part in parts) if only_held else ():
-                    if note.hold != "case":
-                        test = test_of(note.case)
-                        counts[test] -= 1
-                        if not counts[test]:
-                            del counts[test]
-                        if note.hold == "name":
-                            named.append((job, test))
+                for note in chain.from_iterable(map(_uncounted, parts)) if only_held else ():
+                    test = test_of(note.case)
+                    counts[test] -= 1
+                    if not counts[test]:
+                        del counts[test]
+                    if note.hold == "name":
+                        named.append((job, test))
                 most = Counter(most) | counts if most else counts
             # The jobs of a matrix are mostly the same, and then share one table.
             last = next(reversed(roster.cases.values()), None)
@@ -193,6 +192,17 @@ class Run:
             if job in self.matrix or test not in elsewhere:
                 roster.cases[job].setdefault(test, 1)
         return roster
+
+
+def _uncounted(part: Part) -> list[Note]:
+    """The notes that are for no case. pytest has one for a skipped subtest, beside the pass."""
+    passed = Counter(part.cases) - Counter(note.case for note in part.notes) if part.notes else ()
+    return [
+        note
+        for note in part.notes
+        if note.hold != "case"
+        or (note.kind == "skip" and not note.may_vanish and note.case in passed)
+    ]
 
 
 def _overlapping(jobs: list[list[Part]]) -> list[int]:

@@ -1,0 +1,250 @@
+"""Jobs, moves and cases, held against a base and against its baseline alike."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from execmatrix import ExecmatrixError, adapt, gate, load_policy, write_baseline
+from execmatrix.consumers.gate.names import name_of_test
+from execmatrix.consumers.gate.text import describe
+from helpers import json_lines, make_record, save_records
+
+CODES = {"-": "declined", "!": "check-failed", "?": "expected-failure"}
+ABC = "m::a m::b m::c"
+MATRIX = {"linux/r": ABC, "windows/r": "m::a m::b -m::c"}
+
+
+def records(names, **facts):
+    """A name after - is skipped, after ! fails, and after ? is expected to fail."""
+    return [
+        make_record(CODES.get(name[0], "check-passed"), name.lstrip("-!?"), **facts)
+        for name in names.split()
+    ]
+
+
+def save(folder, files):
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, names in ({"r": files} if isinstance(files, str) else files).items():
+        save_records(folder / (name if "." in name else f"{name}.jsonl"), *records(names))
+    return folder
+
+
+@pytest.fixture(params=["against", "baseline"])
+def hold(request, tmp_path):
+    def hold(base, head, entries="", **options):
+        base, head = save(tmp_path / "base", base), save(tmp_path / "artifacts", head)
+        (path := tmp_path / "p.toml").write_text(f"# Ours.\n{entries}")
+        if request.param == "against":
+            return gate(adapt(head), against=adapt(base), policy=load_policy(path), **options)
+        write_baseline(adapt(base), path)
+        assert write_baseline(adapt(base), path, check=True).was_up_to_date
+        return gate(adapt(head), policy=load_policy(path), **options)
+
+    return hold
+
+
+def blocks(verdict):
+    places = [*verdict.missing_places.first, *(p for g in verdict.blockers for p in g.places)]
+    found = sorted(f"{p.outcome or 'missing'} {p.subject} {p.job or ''}".strip() for p in places)
+    assert verdict.satisfied == (not found)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "expected"),
+    [
+        (MATRIX, MATRIX, []),
+        (MATRIX, MATRIX | {"linux/r": "m::a m::c"}, ["missing m::b linux"]),
+        (MATRIX, MATRIX | {"linux/r": "m::a m::b -m::c"}, ["skip m::c linux"]),
+        (MATRIX, MATRIX | {"linux/r": "m::a ?m::b m::c"}, ["unresolved m::b linux"]),
+        (MATRIX, MATRIX | {"mac/r": "m::a -m::c"}, []),
+        (MATRIX, MATRIX | {"mac/r": "-m::a m::b"}, ["skip m::a mac"]),
+        (MATRIX, {"linux/r": ABC}, ["missing m::a windows", "missing m::b windows"]),
+        (MATRIX, {"linux/r": ABC, "mac/r": ABC}, ["missing m::a windows", "missing m::b windows"]),
+        (MATRIX, {"linux/x": "m::a", "linux/y": "m::b m::c", "windows/z": ABC}, []),
+        (MATRIX, {f"wrapped/{name}": names for name, names in MATRIX.items()}, []),
+        ({"a-7/r": ABC, "b-7/r": ABC}, {"a-8/r": ABC, "b-8/r": "m::a m::b"}, ["missing m::c b-8"]),
+        ({"one": ABC, "two": ABC}, {"one": ABC, "other": ABC}, []),
+        ({"one": ABC, "two": ABC}, {"one": ABC, "two": "m::a m::b"}, ["missing m::c two"]),
+        (
+            {"x/py1": ABC, "x/py2": ABC, "y/r": ABC},
+            {"x/py1": ABC, "x/py2": "m::a m::b", "y/r": ABC},
+            ["missing m::c x/py2"],
+        ),
+        ({"s1": "m::a -m::b t[1]", "s2": "m::c t[2]"}, {"s1": "m::c", "s2": "m::a -m::b t[1] t[2]"}, []),
+        ({"s1": "m::a t[1]", "s2": "m::c t[2]"}, {"s1": "m::a t[1]", "s2": "m::c"}, ["missing t s2"]),
+        ({"s1": "m::a", "s2": "m::b"}, {"s1": "m::a"}, ["missing m::b s2"]),
+        ({"TEST-A.xml": "A::a", "TEST-B.xml": "B::b"}, {"TEST-A.xml": "A::a", "TEST-C.xml": "C::b"}, []),
+        ("t[0x1] -t[0x2]", "t[0x3] -t[0x4]", []),
+        ("t[1] t[2]", "t[1]", ["missing t"]),
+        ("t[1] t[2] -t[3]", "t[1] -t[2] -t[3]", ["skip t[2]"]),
+        ("t[1] t[2] -t[3]", "t[1] -t[2] t[3]", ["skip t[2]"]),
+        ("t[1] t[2] -t[3]", "t[1] -t[3]", ["missing t"]),
+        ("same same same", "same same", ["missing same"]),
+        ("ok ?known", "ok ?known ?new", ["unresolved new"]),
+        ("ok !red", "ok !red", ["fail red"]),
+        ("ok !red", "ok", ["missing red"]),
+        (ABC, "n::a n::b", ["missing m::c"]),
+        (ABC, "n::a n::b -n::c", ["skip n::c"]),
+        ("m::a m::b -m::c", "n::a n::b -n::c", []),
+        (ABC, "m::a m::b other::c", ["missing m::c"]),
+        ("m::a n::a", "k::a", ["missing n::a"]),
+        (MATRIX, {"linux/r": "n::a n::b n::c", "windows/r": "n::a -n::c"}, ["missing n::b windows"]),
+    ],
+)  # fmt: skip
+def test_what_blocks(hold, base, head, expected):
+    assert blocks(hold(base, head)) == expected
+
+
+def test_a_moved_package_is_one_line(hold):
+    names = " ".join(f"tests.m{n}.C::test_init tests.m{n}::test_{n}" for n in range(30))
+    verdict = hold(names, names.replace("tests.", "tests.unit."))
+    assert verdict.satisfied
+    assert "Moved: 60 tests\n  - tests -> tests.unit (60 tests)" in describe(verdict)
+
+
+def test_a_lost_job_is_named_and_may_be_accepted(hold):
+    text = describe(hold(MATRIX, {"linux/r": ABC}), ["artifacts"], "p.toml")
+    assert "Jobs that gave no result: 1\n  - windows (2 tests)" in text
+    assert "execmatrix baseline" not in text
+    entry = '[[removed]]\njob = "windows"\nreason = "retired"\n'
+    assert hold(MATRIX, {"linux/r": ABC}, entry).accepted_removals.count == 2
+    assert blocks(hold(MATRIX, {"linux/r": "m::a m::c"}, entry)) == ["missing m::b linux"]
+
+
+def test_one_job_is_held_to_one_jobs_worth(hold):
+    assert hold(MATRIX, MATRIX["windows/r"], job="windows")
+    assert blocks(hold(MATRIX, MATRIX["windows/r"], job="linux")) == ["skip m::c linux"]
+    assert hold(MATRIX | {"lint/r": "ruff"}, MATRIX["windows/r"], partial=True)
+    assert blocks(hold(MATRIX, "m::a m::c", partial=True)) == ["missing m::b"]
+    assert not hold(MATRIX, "unrelated", partial=True)
+    assert not hold(MATRIX, ABC)
+
+
+@pytest.mark.parametrize(
+    ("subject", "test"),
+    [
+        ("m.C::test_a[x::y-1]", "m.C::test_a"),
+        ("example.com/p::TestA/b/c", "example.com/p::TestA"),
+        ("C::adds(int, int)[2]", "C::adds"),
+        ("C::[1] 2, 3", "C::"),
+        ('N.C::Adds(1,"a")', "N.C::Adds"),
+        ("C::testAdds with data set #0", "C::testAdds"),
+        ("Suite::[It] posts [slow]", "Suite::[It] posts [slow]"),
+        ("a/b.js::GET /users (admin)", "a/b.js::GET /users (admin)"),
+    ],
+)
+def test_cases_have_their_tests_name(subject, test):
+    assert name_of_test(subject) == test
+
+
+def test_two_jobs_may_write_the_same_bytes(tmp_path):
+    for path in "base/a/t.tap", "base/b/t.tap", "head/a/t.tap":
+        (tmp_path / path).parent.mkdir(parents=True)
+        (tmp_path / path).write_text("1..2\nok 1 x\nok 2 y\n")
+    assert gate(adapt(tmp_path / "base"), against=adapt(tmp_path / "base"))
+    verdict = gate(adapt(tmp_path / "head"), against=adapt(tmp_path / "base"))
+    assert [(lost.job, lost.tests) for lost in verdict.lost_jobs] == [("b", 2)]
+
+
+def test_the_command_tells_the_changes_with_their_places(cli, tmp_path):
+    place = {"configuration": {"file": "m.py", "line": 3, "job": "py"}}
+    save_records(tmp_path / "base.jsonl", *records("a b c !d -e !f", **place))
+    save_records(tmp_path / "head.jsonl", *records("!a -b d e !f g", **place))
+    answer = json.loads(cli("gate", "head.jsonl", "--against", "base.jsonl", "--json").stdout)
+    changes = {k: [p["subject"] for p in v["first"]] for k, v in answer["changes"].items() if v}
+    assert changes == {
+        "newlyFailing": ["a"], "stillFailing": ["f"], "newlySkipped": ["b"], "removed": ["c"],
+        "added": ["g"], "fixed": ["d", "e"], "flaky": [],
+    }  # fmt: skip
+    text = cli("gate", "head.jsonl", "--against", "base.jsonl").stdout
+    assert all(f"  - {name} (job py, m.py:3)" in text for name in "abc")
+    save_records(tmp_path / "cut.jsonl", *records("a"), make_record("incomplete"))
+    for base in "absent", "cut.jsonl":
+        refused = cli("gate", "head.jsonl", "--against", base)
+        assert (refused.returncode, "cannot serve as the base" in refused.stderr) == (2, True)
+
+
+def test_a_baseline_of_some_jobs_keeps_the_others(tmp_path):
+    path, folder = tmp_path / "p.toml", tmp_path / "in"
+    write_baseline(adapt(save(folder, MATRIX)), path)
+    whole = path.read_text()
+    assert write_baseline(adapt(folder / "linux"), path).kept_jobs == ["windows"]
+    assert write_baseline(records(ABC), path, job="linux").dropped == []
+    with pytest.raises(ExecmatrixError, match="--job"):
+        write_baseline(records(ABC), path)
+    assert path.read_text() == whole
+    write_baseline(adapt(folder / "linux"), path, drop_jobs=["windows"])
+    assert "windows" not in path.read_text()
+    path.unlink()
+    for job in "linux", "windows":
+        write_baseline(records(MATRIX[f"{job}/r"]), path, job=job)
+    assert path.read_text() == whole
+
+
+def test_check_minds_new_tests_but_not_shards(cli, tmp_path):
+    save(tmp_path / "in", {"s1": "a b", "s2": "c"})
+    assert cli("baseline", "in", "-o", "p.toml").returncode == 0
+    stored = (tmp_path / "p.toml").read_text()
+    for second, code in ("b c", 0), ("b c d", 1):
+        save(tmp_path / "in", {"s1": "a", "s2": second})
+        assert cli("baseline", "in", "-o", "p.toml", "--check").returncode == code
+    assert (tmp_path / "p.toml").read_text() == stored
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "both", "conflicts"),
+    [
+        ("-m::a m::b m::c", "m::a -m::b m::c", "-m::a -m::b m::c", 0),
+        (f"{ABC} -m::d", f"{ABC} -m::e", f"{ABC} -m::d -m::e", 1),
+    ],
+)
+def test_two_branches_merge_or_are_repaired(tmp_path, ours, theirs, both, conflicts):
+    paths = [tmp_path / name for name in ("ours", "base", "theirs", "both")]
+    for path, names in zip(paths, (ours, ABC, theirs, both), strict=True):
+        write_baseline(records(names), path)
+    assert (
+        subprocess.run(["git", "merge-file", "--diff3", *paths[:3]], check=False).returncode
+        == conflicts
+    )
+    if conflicts:
+        with pytest.raises(ExecmatrixError, match="merge conflict"):
+            load_policy(paths[0])
+        assert write_baseline(records(both), paths[0]).added == []
+    assert paths[0].read_text() == paths[3].read_text()
+
+
+def test_a_baseline_of_release_0_1_0_keeps_its_meaning(tmp_path):
+    path = Path(shutil.copy(Path(__file__).with_name("baseline-0.1.0.toml"), tmp_path))
+    policy = load_policy(path)
+    assert gate(records("t[1] t[2] -gpu ?new"), policy=policy)
+    assert gate(records("t[1] t[3] -gpu"), policy=policy).missing == ["t[2]"]
+    assert not gate(records("t[1] -t[2] -gpu"), policy=policy)
+    renewed = write_baseline(records("t[1] t[2] -gpu"), path)
+    assert (renewed.added, renewed.dropped) == ([], [])
+    assert "{ skip = 'no card' }" in path.read_text()
+
+
+def test_a_reason_holds_no_secret_of_the_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "s3cr3t-v4lue-123")
+    skip = make_record("declined", "s", message="refused s3cr3t-v4lue-123")
+    write_baseline([*records("ok"), skip], tmp_path / "p.toml")
+    assert "'refused ***'" in (tmp_path / "p.toml").read_text()
+
+
+def test_run_and_adapt_label_their_own_records(cli, tmp_path):
+    (tmp_path / "t.tap").write_text("1..1\nok 1 x\n")
+    passed_on = save_records(tmp_path / "r.jsonl", *records("a"))
+    own, other = json_lines(cli("adapt", "--job", "linux", "t.tap", "r.jsonl").stdout)[::-1]
+    assert own["configuration"] == {"job": "linux"}
+    assert other == json_lines(passed_on.read_text())[0]
+    ran = cli("run", "--job", "linux", "--", sys.executable, "-c", "pass")
+    assert json_lines(ran.stdout)[0]["configuration"] == {"job": "linux"}
+    command = json.dumps([sys.executable, "-c", "pass"])
+    (tmp_path / "c.toml").write_text(f'[[check]]\ncommand = {command}\njob = "lint"\n')
+    ran = cli("run", "--job", "linux", "--checks", "c.toml")
+    assert json_lines(ran.stdout)[0]["configuration"] == {"job": "linux/lint"}
