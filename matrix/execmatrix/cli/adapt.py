@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from execmatrix.cli.format_choice import FormatChoice
-from execmatrix.cli.options import input_options
+from execmatrix.cli.options import input_options, not_blank
 from execmatrix.cli.output import complain, finish
 from execmatrix.contract.io.writer import stream_records
 from execmatrix.formats.registry import FORMATS
@@ -32,6 +32,9 @@ from execmatrix.formats.registry import FORMATS
     help="The longest mean time with which a benchmark passes.",
 )
 @click.option("--revision", metavar="REV", help="The commit that was checked.")
+@click.option(
+    "--job", metavar="NAME", callback=not_blank, help="The CI job that wrote the reports."
+)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @input_options
 def command(

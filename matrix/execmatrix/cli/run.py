@@ -74,6 +74,7 @@ def _clear(output: str, _other_words: Sequence[str]) -> None:
     "--input", "inputs", metavar="PATH", multiple=True, help="Record this input's digest."
 )
 @_text_option("--checks", metavar="FILE", help="Run the checks of this TOML file, not a command.")
+@_text_option("--job", metavar="NAME", help="The CI job that this run is, such as linux.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Run so many at a time, not one.")
 @gate_options
 def command(
@@ -81,6 +82,7 @@ def command(
     output: str | None,
     revision: str | None,
     checks: str | None,
+    job: str | None,
     jobs: int | None,
     policy: str | None,
     allow: tuple[str, ...],
@@ -110,6 +112,7 @@ def command(
         runner.refuse_as_output(policy, checks)
         if {"-o", "--output"} & {
             revision,
+            job,
             *options.values(),
             *options["inputs"],
             *options["report"],
@@ -121,14 +124,14 @@ def command(
             raise click.UsageError("with --checks, each check's options belong in that file")
         rules = load_policy(policy, allow)
         config = load_checks(checks) if checks else one_check(words, options)
-        results = runner.run(config, revision, jobs, stdin=not checks)
+        results = runner.run(config, revision, jobs, stdin=not checks, job=job)
         runner.relay.end_line()
         if not output:
             runner.relay.drain(1, runner.stop)
             if not runner.stop.is_set:
                 interrupt_on_signals()
             stream_records(results, sys.stdout.buffer)
-        verdict = gate(results.unnumbered(), policy=rules)
-        text = describe(verdict, [output] if output else [], policy)
+        verdict = gate(results.unnumbered(), policy=rules, job=job, partial=True)
+        text = describe(verdict, [output] if output else [], policy, job)
         runner.relay.send(STDERR, f"{text}\n".encode(errors="backslashreplace"))
     finish(verdict.satisfied)

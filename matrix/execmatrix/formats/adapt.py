@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import BinaryIO
 
+from msgspec import structs
+
 from execmatrix.contract.classification import CONTRADICTORY, INCOMPLETE, NO_CHECKS, UNREADABLE
 from execmatrix.contract.io.sequence import closed, is_in
 from execmatrix.contract.records import Record
@@ -46,6 +48,8 @@ def report_batches(source: Source) -> Iterator[list[Record]]:
     count, last = 0, None
     try:
         for batch in _with_run_records(source):
+            if source.options.job:
+                batch = [_in_job(record, source) for record in batch]
             own = (
                 [r for r in batch if is_in(source.sequence, r)] if source.carries_records else batch
             )
@@ -59,6 +63,14 @@ def report_batches(source: Source) -> Iterator[list[Record]]:
         yield [closed(last, count)] if last else []
         raise
     yield [closed(last, count)] if last else []
+
+
+def _in_job(record: Record, source: Source) -> Record:
+    """A record that the report only carries stays as it is."""
+    if not is_in(source.sequence, record):
+        return record
+    labelled = record.configuration | {"job": source.options.job}
+    return structs.replace(record, configuration=labelled)
 
 
 def _with_run_records(source: Source) -> Iterator[list[Record]]:

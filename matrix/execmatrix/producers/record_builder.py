@@ -93,6 +93,9 @@ class RecordBuilder:
                 kind or record.subject.kind,
                 check.subject.revision or record.subject.revision,
             )
+            configuration = record.configuration | self.configuration
+            if check.job and type(inner := record.configuration.get("job")) is str:
+                configuration["job"] = f"{check.job}/{inner}"
             yield replace(
                 record,
                 result_id=f"{prefix}-{position}",
@@ -100,7 +103,7 @@ class RecordBuilder:
                 required=record.required and check.required,
                 tool=tool,
                 input_digests=record.input_digests | self.input_digests,
-                configuration=record.configuration | self.configuration,
+                configuration=configuration,
                 resource_limits=record.resource_limits
                 if record.resource_limits.timeout_ms
                 else limits,

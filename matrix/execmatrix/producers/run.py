@@ -32,6 +32,7 @@ class CheckOptions(TypedDict, total=False):
     """The options of `run`. Times are in seconds, unless their name says otherwise."""
 
     subject: str | None
+    job: str | None
     kind: Kind | None
     folder: StrPath | None
     timeout: float | None
@@ -104,13 +105,19 @@ class Runner:
                 raise ExecmatrixError(f"{path} is needed by the run, so it cannot be its output")
 
     def run(
-        self, config: ChecksFile, revision: str | None, jobs: int | None = None, stdin: bool = False
+        self,
+        config: ChecksFile,
+        revision: str | None,
+        jobs: int | None = None,
+        stdin: bool = False,
+        job: str | None = None,
     ) -> ResultsFile:
         if revision is not None and none_if_placeholder(revision) is None:
             raise ExecmatrixError(f"the revision {revision!r} is a placeholder")
         if jobs is not None and jobs < 1:
             raise ExecmatrixError(f"jobs is {jobs}, but must be 1 or more")
         checks = [self._apart_from_output(plan(check)) for check in config.check]
+        checks = [_in_job(check, job, config.job) for check in checks]
         _refuse_shared_reports(checks)
         for check in checks:
             reports = (
@@ -150,6 +157,11 @@ class Runner:
                 echo=partial(echo_listener, self.relay, self._stdout_to, label, shown)
             )
         return job._replace(stdin=PipedInput(check.attempts).opened) if stdin else job
+
+
+def _in_job(check: Check, *outer: str | None) -> Check:
+    names = (sanitize_text(name.strip()) for name in (*outer, check.job) if name)
+    return check._replace(job="/".join(names) or None)
 
 
 def _refuse_shared_reports(checks: list[Check]) -> None:

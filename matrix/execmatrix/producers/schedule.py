@@ -111,6 +111,8 @@ class Schedule:
             configuration: dict[str, object] = {"attempt": number} if check.attempts > 1 else {}
             if configuration and (check.report or check.hooks != "off"):
                 configuration["series"] = series  # Each attempt's report has another digest.
+            if check.job:
+                configuration["job"] = check.job
             if check.enabled and (why := self._blocker(check)):
                 unreached = RecordBuilder(check, configuration).check_record(
                     exactly("not-reached"), why

@@ -1,5 +1,7 @@
 """Jobs, moves and cases, held against a base and against its baseline alike."""
 
+# ruff: noqa: E501
+
 import json
 import shutil
 import subprocess

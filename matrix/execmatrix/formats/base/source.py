@@ -49,6 +49,7 @@ class AdaptOptions:
     salt: str = ""
     # A producer also knows the secrets of the tool's environment.
     mask: Callable[[str], str] = mask_urls
+    job: str | None = None
 
 
 class StatusRow(NamedTuple):
@@ -109,7 +110,7 @@ class Source:
         stream.seek(0)
         derivation = repr((self.digest, format.name, VERSION, options.exit_code,
                            options.expect_answer, options.revision, options.threshold_ms,
-                           options.salt))  # fmt: skip
+                           options.salt, *filter(None, [options.job])))  # fmt: skip
         self.sequence = hashlib.sha256(derivation.encode()).hexdigest()[:NAME_LENGTH]
         self._id_prefix = result_id(self.sequence, 0)[:-1]
         self._mask = options.mask

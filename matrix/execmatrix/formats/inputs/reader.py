@@ -265,9 +265,10 @@ def adapt(
     expect_answer: Literal["sat", "unsat"] | None = None,
     threshold_ms: float | None = None,
     revision: str | None = None,
+    job: str | None = None,
     ignore: Iterable[str] = (),
     filtered: bool = False,
 ) -> Adapted:
     """The records of these reports. One that cannot be read ends in an unresolved record."""
-    options = AdaptOptions(format, exit_code, expect_answer, revision, threshold_ms)
+    options = AdaptOptions(format, exit_code, expect_answer, revision, threshold_ms, job=job)
     return Adapted(Inputs(paths, options, ignore=ignore, filtered=filtered, linked=True))

@@ -91,6 +91,7 @@ class Check(NamedTuple):
     needs_network: bool = False
     required: bool = True
     artifact_status: ArtifactStatus = "real"
+    job: str | None = None
     limitations: tuple[str, ...] = ()
     hooks: Hooks = "off"
     # Whether the command is a test runner and no more, so that a failed test explains its exit.

@@ -30,6 +30,7 @@ class CheckConfig(ConfigTable, frozen=True):
 
     command: Command
     id: NonBlank | None = None
+    job: NonBlank | None = None
     kind: Kind | None = None
     folder: NonBlank = os.curdir
     timeout: Positive | None = None
@@ -94,6 +95,7 @@ class ChecksFile(ConfigTable, frozen=True):
     """A checks file. docs/run.md explains each key."""
 
     check: tuple[CheckConfig, ...] = ()
+    job: NonBlank | None = None
     capabilities: tuple[NonBlank, ...] = ()
     network: Literal["allowed", "prohibited"] = "allowed"
 

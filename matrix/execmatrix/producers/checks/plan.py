@@ -68,6 +68,7 @@ def plan(config: CheckConfig) -> Check:
         needs_network=config.needs_network,
         required=config.required,
         artifact_status=config.artifact_status,
+        job=config.job,
         hooks=hooks,
         is_runner=profile.runner and tool_at is not None,
         listener_tells_version=hooks == "named"
