@@ -107,6 +107,7 @@ class Inputs:
         yield from filter(None, self._missing_records())
         if self._chain and (rest := self._chain.end()):
             yield rest
+        self._seen = SeenIds()  # A gate reads a base first, and must not hold the ids of both.
 
     def file_number(self, record: Record) -> int:
         if self._chain or self._current < 0:
