@@ -22,7 +22,7 @@ from scripts.lies import PACKAGE, Lie, all_lies
 
 SURVIVORS = Path(__file__).with_name("harmless-lies.toml")
 _FAILED_ROW = re.compile(r"[\w-]+: [\w-]+ in ")
-_ADAPTERS = ["adapt-options", "junit", "tap", "ctrf", "sarif"]
+_ADAPTERS = ["rare-words", "adapt-options", "junit", "tap", "ctrf", "sarif"]
 _RUNS = ["run-options", "checks-file", "profile-loop", "hook-pytest", "run"]
 _GATES = ["gate-options", "baseline", "gate-text", "gate"]
 # For each part of the package, the rows that are most likely to notice. The first that fits counts.
