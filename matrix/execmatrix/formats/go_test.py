@@ -58,6 +58,7 @@ WORDS = (
     StatusRow(
         "`build-fail`, `FailedBuild`, `[build failed]`, `[setup failed]`", SETUP_BROKE, "pass"
     ),
+    StatusRow("a test's `pass` after an `ok` line, with no `--- PASS`", INCOMPLETE, "pass"),
     StatusRow("a package's `fail` that no test explains", BROKE, "pass"),
     StatusRow("an `exit status` other than 1 after the tests' `FAIL`", BROKE, "pass"),
     StatusRow("no test in any package, as with `[no tests to run]`", NO_CHECKS, "pass"),
@@ -119,6 +120,8 @@ class _GoTestReader:
         self._failed_builds: dict[str, bool] = {}
         self._stray = StrayLines(source)
         self._line = 0
+        # Packages whose `ok` line came inside a test. go then calls that test a pass.
+        self._exited: set[str] = set()
         self._has_events = False
         self._damage: InputError | None = None
 
@@ -146,6 +149,8 @@ class _GoTestReader:
             self._has_events = True
             if event.action != "output" or not event.output.startswith(("=== ", "--- ")):
                 yield from self._event(event, f"line {self._line}")
+            elif self._exited:
+                self._exited.discard(event.package)
 
     def _not_an_event(self, line: str, ended: bool, error: Exception) -> None:
         if not_built := _NOT_BUILT.match(line):  # Before Go 1.24 this is plain text.
@@ -188,6 +193,8 @@ class _GoTestReader:
             package.running.get(test, package.output).add(event.output)
             if not test:
                 package.add_own_output(event.output)
+            elif event.output.startswith("ok  \t"):
+                self._exited.add(event.package)
         elif action in _PROGRESS:
             pass
         elif test or action not in _VERDICTS:
@@ -202,6 +209,8 @@ class _GoTestReader:
         if meaning is FAILED:
             meaning, message = output.marker or (meaning, message)
             package.shows_trouble = True
+        elif meaning is PASSED and event.package in self._exited:
+            meaning, message = INCOMPLETE, "the test program exited with 0 in this test"
         duration = milliseconds(None if event.elapsed is None else repr(event.elapsed))
         name, message = _subject(event.package, event.test), None if meaning is PASSED else message
         return PendingEntry(name, meaning, event.action, locator, duration, message)

@@ -5,11 +5,15 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from execmatrix.producers.hooks.loaders import LOADERS
 from execmatrix.producers.hooks.shims import Shims
+
+if TYPE_CHECKING:
+    from execmatrix.producers.hooks.console import ConsoleListener
 
 _EVENTS = "EXECMATRIX_EVENTS"
 _SPARE_REPORT = "EXECMATRIX_SPARE_REPORT"
@@ -27,6 +31,7 @@ _SIGNS = {
     "maven": (rb"Scanning for projects", rb"Failed to execute goal"),
     "gradle": (rb"> Task :\S+ ?[A-Z-]*+(?=\r?\n)",),
 }
+_CONSOLE_SIGNS = b"[==========] ", b"Running tests...", b"Test project "
 _MAX_LINE, _MAX_SIGNS = 500, 100_000
 
 
@@ -38,6 +43,7 @@ class EventFolder:
         self._shims = Shims()
         self._said: dict[str, list[str]] = {tool: [] for tool in _BUILD_TOOLS}
         self._last_line = b""
+        self._console: ConsoleListener | None = None
         if is_wanted:
             import tempfile  # Slow to import.
 
@@ -73,6 +79,13 @@ class EventFolder:
 
     def listen(self, output: bytes) -> None:
         text = self._last_line + output
+        if self._console:
+            self._console.listen(output)
+        elif self._path and any(sign in text for sign in _CONSOLE_SIGNS):
+            from execmatrix.producers.hooks.console import ConsoleListener  # Slow to import.
+
+            self._console = ConsoleListener(self._path)
+            self._console.listen(text)
         self._last_line = text[text.rfind(b"\n") + 1 :][-_MAX_LINE:]
         for tool, said in self._said.items() if self._path else ():
             signs = [sign for pattern in _SIGNS[tool] for sign in re.findall(pattern, text)]

@@ -113,7 +113,8 @@ class EventJudge:
         if entry.outcome == "pass" and self.start.options.get("dry-run"):
             return replace(self.record(*_DRY_RUN), subject=entry.subject)
         self.failures.add([entry])
-        return replace(entry, configuration=entry.configuration | self._job)
+        tool = entry.tool if entry.tool.id else self.tool
+        return replace(entry, tool=tool, configuration=entry.configuration | self._job)
 
     def _meaning_of(
         self, event: ResultEvent | ErrorEvent

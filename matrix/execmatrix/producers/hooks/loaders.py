@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,4 +31,9 @@ LOADERS = (
         os.pathsep,
     ),
     Loader("node", "NODE_OPTIONS", f'--require "{_NODE_PRELOAD}"', script="node/shim.sh"),
+    Loader(
+        "rspec", "SPEC_OPTS", shlex.join(["--require", str(HOOKS / "ruby/execmatrix_rspec.rb")])
+    ),
+    Loader("php phpunit", script="php/shim.sh"),
+    Loader("go cargo cargo-nextest bats ctest dotnet", script="native/shim.sh"),
 )

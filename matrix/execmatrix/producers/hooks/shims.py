@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shlex
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -80,6 +81,7 @@ def _posix_shim(name: str, real: str, loaders: list[Loader], search: str) -> dic
         "#!/bin/sh",
         f"execmatrix_name={shlex.quote(name)} execmatrix_real={shlex.quote(real)}",
         f"execmatrix_hooks={shlex.quote(str(HOOKS))}",
+        f"execmatrix_python={shlex.quote(sys.executable)}",
         search,
         'if [ -d "${EXECMATRIX_EVENTS-}" ] && [ -d "$execmatrix_hooks" ]; then',
     ]
