@@ -96,7 +96,7 @@ class ConsoleListener:
         else:
             if _BEGINS.match(line) and not (self._googletest and self._googletest.programs):
                 events = None if self._is_in_a_runner() else EventFile(self._folder)
-                self._googletest = events and _GoogleTestListener(events)
+                self._googletest = _GoogleTestListener(events) if events else None
             if self._googletest:
                 self._googletest.listen(line)
         self._previous = line

@@ -12,7 +12,7 @@ _SWITCH = re.compile(
     r"[acinvx]|race|[am]san|work|cover|json|short|failfast|fullpath|benchmem|artifacts|trimpath"
     r"|linkshared|modcacherw|buildvcs|h|help"
 )
-_RESULT = re.compile(r" *(--- (FAIL|PASS|SKIP): .*\n)")
+_RESULT = re.compile(r"( *)(--- (FAIL|PASS|SKIP): .*\n)")
 _LOG = re.compile(r"    \S+\.\w+:\d+: |        ")
 
 
@@ -50,14 +50,15 @@ class _PackageText:
             self._speaker = test
             self.lines += [line] if self._is_verbose else []
         elif test and (result := _RESULT.fullmatch(line)):
-            block = [result[1], *self._below.pop(test, [])]
+            indent, heading, word = result.groups()
+            block = [heading, *self._below.pop(test, [])]
             parents = (name for name in self._below if test.startswith(f"{name}/"))
             parent = max(parents, key=len, default=None)
-            if self._is_verbose or result[2] == "FAIL":
+            if self._is_verbose or word == "FAIL":
                 if parent:
                     self._below[parent] += (f"    {line}" for line in block)
-                else:
-                    self.lines += block
+                else:  # With -v, and before Go 1.20, subtests follow their parent.
+                    self.lines += (indent + line for line in block)
         elif test not in self._below or not _LOG.match(line):
             self.lines.append(line)
         elif self._is_verbose:
