@@ -173,7 +173,9 @@ def with_and_without(age, script):
         for before in ([], [*EXECMATRIX, "run", "--subject", "unit", "-o", "out.jsonl", "--"])
     )
     hooked = hooked[: hooked.index("\n", hooked.rindex("\nexit ") + 1) + 1]
-    varying = r"[0-9a-f-]{36}|\(\d+\)|(?:< )? *[\d.:]*\d\.\d+| \d+ m?s\b"
+    # Old Go tells of a package without tests whenever it likes.
+    assert hooked.count("[no test files]") == plain.count("[no test files]")
+    varying = r"\?.*no test files\]\n|[0-9a-f-]{36}|\(\d+\)|(?:< )? *[\d.:]*\d\.\d+| \d+ m?s\b"
     assert re.sub(varying, "", hooked) == re.sub(varying, "", plain)
 
 
