@@ -3,6 +3,7 @@
 `nox -s runners` has the plain scenarios.
 """
 
+import json
 import re
 import signal
 import subprocess
@@ -252,3 +253,12 @@ def test_a_signal_reaches_the_runner_and_its_ending_the_script(run, stand_in):
 def test_a_process_left_behind_does_not_hold_up_the_runner(run, stand_in):
     stand_in("cargo", "sleep 600 & echo $! >pid")
     assert [one.reason.code for one in run("cargo test; kill $(cat pid)")] == ["no-checks"]
+
+
+@pytest.mark.parametrize(("last", "reason"), [("ok  \tm\n", PARTLY), ("--- PASS: T\n", PASS)])
+def test_go_calls_a_test_in_which_the_program_exits_a_pass(run, stand_in, last, reason):
+    outputs = [{"Action": "output", "Output": text} for text in ("ok  \tm\n", last)]
+    events = [{"Action": "run"}, *outputs, {"Action": "pass"}]
+    write({"events": "".join(json.dumps(e | {"Package": "m", "Test": "T"}) + "\n" for e in events)})
+    stand_in("go", "cat events")
+    assert ("m::T", reason) in told(run("go test"))
