@@ -2,12 +2,14 @@
 
 import ast
 import inspect
+import sys
 import textwrap
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import execmatrix
+from execmatrix.support.lazy import exports_of
 
 _WIDTH = 96
 _SECTIONS = {
@@ -35,7 +37,7 @@ def api_reference() -> str:
 
 
 def _section(name: str) -> str:
-    module = execmatrix._modules()[name]
+    module = exports_of(execmatrix.__file__)[name]
     return next(title for start, title in _SECTIONS.items() if module.startswith(start))
 
 
@@ -45,10 +47,15 @@ def _entry(name: str) -> str:
         return _function(_definition(value))
     if isinstance(value, type):
         return "\n".join(_class(value))
-    if get_origin(value) is Literal:
-        return _wrapped(f"{name} = Literal[", list(map(repr, get_args(value))), "]", "")
-    options = (getattr(option, "__name__", str(option)) for option in get_args(value))
-    return f"{name} = {' | '.join(options)}"
+    module = ast.parse(inspect.getsource(sys.modules[exports_of(execmatrix.__file__)[name]]))
+    spelled = next(
+        ast.unparse(node.value)
+        for node in module.body
+        if isinstance(node, ast.Assign | ast.AnnAssign)
+        and node.value
+        and ast.unparse(node).partition(" ")[0].rstrip(":") == name
+    )
+    return _wrapped(f"{name} = ", spelled.split(", "), "", "")
 
 
 def _definition(value: Any) -> Any:

@@ -1,8 +1,16 @@
+import builtins
+import collections.abc
 import inspect
+import os
+import pathlib
+import re
 import typing
 from collections.abc import Iterator
 
+import msgspec
+
 import execmatrix
+from helpers import ROOT
 
 
 def members_of(kind):
@@ -49,3 +57,11 @@ def test_a_star_import_gives_the_exported_names_and_an_unknown_name_is_an_error(
     exec("from execmatrix import *", names)
     assert names["gate"] is execmatrix.gate
     assert not hasattr(execmatrix, "no_such_name")
+
+
+def test_every_name_in_the_reference_can_be_imported():
+    reference = (ROOT / "docs/api.md").read_text(encoding="utf-8").partition("## Reference")[2]
+    code = re.sub(r"(?m)^\s*#.*$|'[^']*'", "", reference)
+    homes = (execmatrix, builtins, typing, collections.abc, os, pathlib, msgspec)
+    names = set(re.findall(r"\b[A-Z][a-z]\w+", code))
+    assert [name for name in names if not any(hasattr(home, name) for home in homes)] == []

@@ -3,22 +3,22 @@
 Each name is imported on first use: every pytest run loads this package for its plugin.
 """
 
-import re
-from functools import cache
-from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+from execmatrix.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from execmatrix.consumers.claims.evidence import CitedResult as CitedResult
     from execmatrix.consumers.claims.manifest import export_manifest as export_manifest
     from execmatrix.consumers.claims.projection import Claim as Claim
     from execmatrix.consumers.claims.projection import ClaimState as ClaimState
+    from execmatrix.consumers.claims.projection import State as State
     from execmatrix.consumers.claims.projection import Waiver as Waiver
     from execmatrix.consumers.claims.projection import load_claims as load_claims
     from execmatrix.consumers.claims.projection import project_claims as project_claims
     from execmatrix.consumers.gate.baseline import Baseline as Baseline
     from execmatrix.consumers.gate.baseline import write_baseline as write_baseline
+    from execmatrix.consumers.gate.evaluate import BatchListener as BatchListener
     from execmatrix.consumers.gate.evaluate import gate as gate
     from execmatrix.consumers.gate.policy import Minimum as Minimum
     from execmatrix.consumers.gate.policy import Policy as Policy
@@ -26,16 +26,20 @@ if TYPE_CHECKING:
     from execmatrix.consumers.gate.policy import Toleration as Toleration
     from execmatrix.consumers.gate.policy import load_policy as load_policy
     from execmatrix.consumers.gate.roster import Excuse as Excuse
+    from execmatrix.consumers.gate.roster import ExcuseKind as ExcuseKind
     from execmatrix.consumers.gate.roster import Roster as Roster
     from execmatrix.consumers.gate.verdict import BaseChanges as BaseChanges
+    from execmatrix.consumers.gate.verdict import Cause as Cause
     from execmatrix.consumers.gate.verdict import Group as Group
     from execmatrix.consumers.gate.verdict import LostJob as LostJob
     from execmatrix.consumers.gate.verdict import Move as Move
+    from execmatrix.consumers.gate.verdict import Objection as Objection
     from execmatrix.consumers.gate.verdict import Place as Place
     from execmatrix.consumers.gate.verdict import Places as Places
     from execmatrix.consumers.gate.verdict import Shortfall as Shortfall
     from execmatrix.consumers.gate.verdict import Verdict as Verdict
     from execmatrix.consumers.pr.settle import Settlement as Settlement
+    from execmatrix.consumers.pr.settle import SettleOutcome as SettleOutcome
     from execmatrix.consumers.pr.settle import load_settlement as load_settlement
     from execmatrix.consumers.pr.settle import pr_settle as pr_settle
     from execmatrix.consumers.pr.status import Readiness as Readiness
@@ -49,6 +53,7 @@ if TYPE_CHECKING:
     from execmatrix.consumers.preview import Preview as Preview
     from execmatrix.consumers.preview import PreviewEntry as PreviewEntry
     from execmatrix.consumers.preview import preview as preview
+    from execmatrix.consumers.summary.model import Rendering as Rendering
     from execmatrix.consumers.summary.model import Section as Section
     from execmatrix.consumers.summary.model import Summary as Summary
     from execmatrix.consumers.summary.model import SummaryRow as SummaryRow
@@ -56,13 +61,16 @@ if TYPE_CHECKING:
     from execmatrix.consumers.task.ledger import Ledger as Ledger
     from execmatrix.consumers.task.model import Declaration as Declaration
     from execmatrix.consumers.task.model import Refusal as Refusal
+    from execmatrix.consumers.task.model import RefusalCause as RefusalCause
     from execmatrix.consumers.task.model import Reply as Reply
     from execmatrix.consumers.task.model import Task as Task
     from execmatrix.consumers.task.model import TaskClaim as TaskClaim
     from execmatrix.consumers.task.model import TaskSnapshot as TaskSnapshot
     from execmatrix.consumers.task.model import ValidatorChange as ValidatorChange
     from execmatrix.consumers.task.model import ValidatorRun as ValidatorRun
+    from execmatrix.consumers.task.model import Verb as Verb
     from execmatrix.consumers.task.requests import Validator as Validator
+    from execmatrix.consumers.task.rules import Clock as Clock
     from execmatrix.contract.compare import Difference as Difference
     from execmatrix.contract.compare import compare as compare
     from execmatrix.contract.io.writer import write_records as write_records
@@ -97,6 +105,8 @@ if TYPE_CHECKING:
     from execmatrix.harness.audit.results import Audit as Audit
     from execmatrix.harness.audit.results import AuditFinding as AuditFinding
     from execmatrix.harness.audit.results import Cell as Cell
+    from execmatrix.harness.audit.results import Fate as Fate
+    from execmatrix.harness.audit.results import FaultKind as FaultKind
     from execmatrix.harness.audit.run import audit as audit
     from execmatrix.harness.cases.fixtures import Drift as Drift
     from execmatrix.harness.cases.fixtures import GeneratedFiles as GeneratedFiles
@@ -119,31 +129,19 @@ if TYPE_CHECKING:
     from execmatrix.harness.results import Report as Report
     from execmatrix.harness.results import SuiteVersion as SuiteVersion
     from execmatrix.harness.results import Transcript as Transcript
+    from execmatrix.producers.checks.check import Answer as Answer
     from execmatrix.producers.run import CheckOptions as CheckOptions
     from execmatrix.producers.run import run as run
     from execmatrix.producers.run import run_checks as run_checks
+    from execmatrix.protocol.messages import Capability as Capability
     from execmatrix.protocol.messages import HelloAnswer as HelloAnswer
     from execmatrix.protocol.messages import Implementation as Implementation
+    from execmatrix.protocol.messages import Json as Json
+    from execmatrix.protocol.messages import Level as Level
+    from execmatrix.protocol.messages import Role as Role
     from execmatrix.support.errors import ExecmatrixError as ExecmatrixError
     from execmatrix.support.errors import InputError as InputError
     from execmatrix.support.files import StrPath as StrPath
 
-
-@cache
-def _modules() -> dict[str, str]:
-    """The module of each exported name, read from the one list above."""
-    source = Path(__file__).read_text("utf-8")
-    return {name: module for module, name in re.findall(r"from (\S+) import \W*(\w+) as ", source)}
-
-
 if not TYPE_CHECKING:  # So that a type checker still reports a name that does not exist.
-
-    def __getattr__(name: str) -> object:
-        if name == "__all__":
-            return list(_modules())
-        if name.startswith("_") or name not in _modules():
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_modules()[name]), name)
-
-    def __dir__() -> list[str]:
-        return list(_modules())
+    __getattr__, __dir__ = lazy_exports(__name__, __file__)

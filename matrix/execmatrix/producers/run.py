@@ -84,7 +84,7 @@ def run_checks(
         return list(runner.run(load_checks(path), revision, jobs))
 
 
-class Runner:
+class RunContext:
     """One run, made by `opened_run`. The tools' standard output goes to `stdout_to`, if any."""
 
     def __init__(self, output: StrPath | None, stdout_to: int | None, stop: StopEvent) -> None:
@@ -177,12 +177,12 @@ def _refuse_shared_reports(checks: list[Check]) -> None:
 
 
 @contextmanager
-def opened_run(output: StrPath | None, stdout_to: int | None) -> Iterator[Runner]:
+def opened_run(output: StrPath | None, stdout_to: int | None) -> Iterator[RunContext]:
     """Signals are caught from here until the tools' output has been passed on."""
     runner = None
     try:
         with stop_on_signals() as stop:
-            runner = Runner(output, stdout_to, stop)
+            runner = RunContext(output, stdout_to, stop)
             try:
                 yield runner
             finally:

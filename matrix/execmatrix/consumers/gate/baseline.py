@@ -6,7 +6,7 @@ from itertools import chain
 
 from msgspec import Struct
 
-from execmatrix.consumers.gate.base import Base, read_base
+from execmatrix.consumers.gate.base_run import Base, read_base
 from execmatrix.consumers.gate.baseline_file import read_policy_file
 from execmatrix.consumers.gate.jobs import renamed_jobs
 from execmatrix.consumers.gate.moves import find_moves, summarise_moves

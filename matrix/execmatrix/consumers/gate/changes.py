@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from execmatrix.consumers.gate.base import Base
+from execmatrix.consumers.gate.base_run import Base
 from execmatrix.consumers.gate.comparison import Comparison
 from execmatrix.consumers.gate.roster import Roster
 from execmatrix.consumers.gate.run_log import Note, Run

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import TypeAlias
 
-from execmatrix.consumers.gate.base import excuse_kind, read_base
+from execmatrix.consumers.gate.base_checks import BaseChecks
+from execmatrix.consumers.gate.base_run import excuse_kind, read_base
 from execmatrix.consumers.gate.expectations import Expectations, subjects_of
-from execmatrix.consumers.gate.holding import Holding
 from execmatrix.consumers.gate.jobs import Delivery, as_one_job, name_jobs
 from execmatrix.consumers.gate.policy import Policy, TolerationIndex
 from execmatrix.consumers.gate.retries import Retries
@@ -78,7 +78,7 @@ def gate(
     flaky = sorter.resolve_retries()
     names = name_jobs(deliveries, [file.path for file in source.files])
     jobs = (as_one_job(names, job, ()) if job else names).of
-    held = Holding(policy, base, today)
+    held = BaseChecks(policy, base, today)
     if log:
         jobs |= held.compare(log, source.files, job, partial=partial or job is not None)
     for place, delivery in sorter.places:

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from execmatrix.contract.vocabulary import Outcome, ReasonCode
 
 Verb: TypeAlias = Literal["add", "claim", "renew", "release", "revise", "complete"]
-Cause: TypeAlias = Literal[
+RefusalCause: TypeAlias = Literal[
     "operation-reused", "task-exists", "task-done", "already-claimed", "stale-revision",
     "unknown-claim", "other-task-claim", "foreign-claim", "replaced-claim", "released-claim",
     "expired-claim", "no-lease", "same-validator", "no-validator", "validator-revised",
@@ -21,7 +21,7 @@ Instant: TypeAlias = Annotated[datetime, Meta(tz=True)]
 class Refusal(Exception):
     """An operation that the ledger's rules forbid. The command line prints it and exits 1."""
 
-    def __init__(self, cause: Cause, message: str) -> None:
+    def __init__(self, cause: RefusalCause, message: str) -> None:
         super().__init__(cause, message)
         self.cause = cause
         self.message = message
@@ -91,7 +91,7 @@ class ValidatorRun(LedgerObject):
     validator: str
     outcome: Outcome
     reason: ReasonCode
-    refused: Cause | None
+    refused: RefusalCause | None
     completed: bool
 
 

@@ -1,7 +1,8 @@
 """All that the author of a format imports. Each name is loaded on first use."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from execmatrix.support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from execmatrix.contract.classification import CONTRADICTORY as CONTRADICTORY
@@ -51,31 +52,5 @@ if TYPE_CHECKING:
     from execmatrix.formats.base.xml_stream import plain_tag as plain_tag
     from execmatrix.formats.base.xml_stream import xml_elements as xml_elements
 
-_NAMES = {
-    "contract.classification": (
-        "CONTRADICTORY INCOMPLETE NO_CHECKS PASSED UNKNOWN_WORD Classification exactly one_of"
-    ),
-    "contract.records": "Record Tool",
-    "formats.base.carry": "appearance caption",
-    "formats.base.json_report": "JsonObject JsonReport at number text",
-    "formats.base.lines": "line_blocks report_lines",
-    "formats.base.markers": (
-        "BROKE CRASHED EXPECTED_FAILURE FAILED SETUP_BROKE SKIPPED TIMED_OUT milliseconds"
-    ),
-    "formats.base.pending": "PendingEntries PendingEntry attempt records_of with_attempts",
-    "formats.base.signature": "Signature",
-    "formats.base.source": "Format Source StatusRow Writer locate",
-    "formats.base.status_map": "Markers Status StatusMap",
-    "formats.base.stray_text": "StrayLines",
-    "formats.base.totals": "TOTALS check_totals",
-    "formats.base.xml_stream": "plain_tag xml_elements",
-}
-_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
-
-if not TYPE_CHECKING:
-    __all__ = list(_MODULES)
-
-    def __getattr__(name: str) -> object:
-        if name not in _MODULES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"execmatrix.{_MODULES[name]}"), name)
+if not TYPE_CHECKING:  # So that a type checker still reports a name that does not exist.
+    __getattr__, __dir__ = lazy_exports(__name__, __file__)

@@ -19,7 +19,7 @@ HOOK = "hook"
 _COMMAND_PLACEHOLDER = re.compile(r"\{(out|args|here)\}")
 
 
-class Group(Message, frozen=True):
+class TestFile(Message, frozen=True):
     """The tests of one file."""
 
     name: str
@@ -32,7 +32,7 @@ class RunTests(Message, frozen=True, tag="run-tests"):
     folder: str
     project: str
     scenario: str
-    groups: list[Group]
+    groups: list[TestFile]
     chosen_group: str
     chosen_test: str | None
     absent: str

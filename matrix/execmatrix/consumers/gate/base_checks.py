@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from execmatrix.consumers.gate.base import Base
+from execmatrix.consumers.gate.base_run import Base
 from execmatrix.consumers.gate.changes import add_changes, place_of
 from execmatrix.consumers.gate.comparison import Comparison, Lack
 from execmatrix.consumers.gate.jobs import Delivery
@@ -26,8 +26,10 @@ from execmatrix.support.patterns import PatternIndex, index_of, matches
 from execmatrix.support.text import plural
 
 
-class Holding:
-    """A skip that either of the two excuses is tolerated. A test that either had must be there.
+class BaseChecks:
+    """The checks of a run against its baseline and its base run.
+
+    A skip that either of the two excuses is tolerated. A test that either had must be there.
 
     Without a comparison it finds nothing.
     """
