@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from .relay import Relay, show
+from .relay import COLOUR, Relay, show
 
 _RESULTS_FILE = re.compile(r"[^/]*: (/.*\.trx)\s*")
+_TRX_LOGGER = re.compile(r'(?i)(?:(?:^| )(?:-l|--logger)[ :=]|VSTestLogger=)"?trx\b')
 _BUILD_ERROR = re.compile(r".*: (error [A-Z]+\d+: .*)")
 
 
@@ -25,29 +26,33 @@ def hook(relay: Relay) -> None:
     if not {"-t", "--list-tests", "-h", "--help", "-?"}.isdisjoint(words[:end]):
         relay.withdraw()
         return
-    since, folder = relay.started_at(), relay.file(".results")
+    since = relay.started_at()
     # Of two TRX loggers only the last writes.
-    has_own = re.search(
-        r'(?i)(?:(?:^| )(?:-l|--logger)[ :=]|VSTestLogger=)"?trx\b', " ".join(words)
-    )
-    added = [] if has_own else ["--logger", f"trx;LogFilePrefix={folder}/results"]
-    reports: set[Path] = set()
+    has_own = _TRX_LOGGER.search(" ".join(words))
+    # Projects would overwrite a file with one name, and a prefix cannot lead to another folder.
+    prefix = f"execmatrix-{relay.file('').name}"
+    added = [] if has_own else ["--logger", f"trx;LogFilePrefix={prefix}"]
+    reports: list[Path] = []
+
+    def take(path: Path) -> None:
+        if relay.copy_report(path, "trx", since):
+            reports.append(path)
+        if path.name.startswith(prefix):
+            path.unlink(missing_ok=True)
 
     def listen(line: str, _: int) -> None:
-        if str(folder) in line and _RESULTS_FILE.fullmatch(line):
-            return
-        show(line)
-        if has_own and (found := _RESULTS_FILE.fullmatch(line)):
-            # The next project may write to the same file.
-            reports.update(
-                [Path(found[1])] if relay.copy_report(Path(found[1]), "trx", since) else []
-            )
-        elif found := _BUILD_ERROR.match(line[:2000]):
-            relay.emit("error", word="build", message=found[1])
+        text = COLOUR.sub("", line[:4000])
+        found = _RESULTS_FILE.fullmatch(text)
+        if not (found and prefix in text):
+            show(line)
+        if found and (prefix in text or (has_own and "WARNING" not in text)):
+            take(Path(found[1]))
+        elif error := _BUILD_ERROR.match(text):
+            relay.emit("error", word="build", message=error[1])
 
     code = relay.run([*words[:end], *added, *words[end:]], listen, shows_stdout=True)
-    for path in sorted(folder.glob("*.trx")):
-        reports.add(path)
-        relay.report(path, "trx")
+    if not reports:  # A quiet build may not name them.
+        for path in sorted(Path().rglob("*.trx" if has_own else f"{prefix}*.trx")):
+            take(path)
     if code and not reports:
         relay.emit("error", word="exit", message=str(code))
