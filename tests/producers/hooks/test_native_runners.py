@@ -262,3 +262,19 @@ def test_go_calls_a_test_in_which_the_program_exits_a_pass(run, stand_in, last, 
     write({"events": "".join(json.dumps(e | {"Package": "m", "Test": "T"}) + "\n" for e in events)})
     stand_in("go", "cat events")
     assert ("m::T", reason) in told(run("go test"))
+
+
+def test_googletest_inside_another_runner_is_not_recorded(run):
+    test = "def test_x(self): os.system('cat gtest.txt'); time.sleep(1)"
+    source = f"import os, time, unittest\nclass A(unittest.TestCase):\n  {test}"
+    write({"gtest.txt": GTEST, "test_a.py": source})
+    assert told(run(f"{sys.executable} -m unittest")) == [("test_a.A::test_x", PASS)]
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [("cargo test --no-run", PASS), ("cargo build", PASS), ("cargo test -- --list", "no-checks")],
+)
+def test_a_build_is_no_test_run(run, stand_in, command, reason):
+    stand_in("cargo", "true")
+    assert [one.reason.code for one in run(command.split())] == [reason]

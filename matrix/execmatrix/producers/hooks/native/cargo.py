@@ -52,11 +52,13 @@ def hook(relay: Relay) -> None:
     while place < len(words) and words[place].startswith(("-", "+")):
         place += 2 if words[place] in ("--color", "--config", "-C", "-Z") else 1
     command = "".join(words[place : place + 1])
+    if "--no-run" in words:  # It is only a build.
+        return
     if command == "nextest":
         nextest.hook(relay, place + 1)
     elif command in ("test", "t"):
         relay.start("cargo-test")
-        if {"--no-run", "--list", "--help", "-h"}.isdisjoint(words):
+        if {"--list", "--help", "-h"}.isdisjoint(words):
             _run(relay)
         else:
             relay.withdraw()

@@ -7,6 +7,7 @@ from .relay import COLOUR, Relay, show
 
 _RESULTS_FILE = re.compile(r"[^/]*: (/.*\.trx)\s*")
 _TRX_LOGGER = re.compile(r'(?i)(?:(?:^| )(?:-l|--logger)[ :=]|VSTestLogger=)"?trx\b')
+_HANG = re.compile(r"Data collector 'Blame' message: (The specified inactivity time .*? elapsed)")
 _BUILD_ERROR = re.compile(r".*: (error [A-Z]+\d+: .*)")
 
 
@@ -49,6 +50,8 @@ def hook(relay: Relay) -> None:
             take(Path(found[1]))
         elif error := _BUILD_ERROR.match(text):
             relay.emit("error", word="build", message=error[1])
+        elif hang := _HANG.match(text):
+            relay.emit("error", word="hang", message=hang[1])
 
     code = relay.run([*words[:end], *added, *words[end:]], listen, shows_stdout=True)
     if not reports:  # A quiet build may not name them.

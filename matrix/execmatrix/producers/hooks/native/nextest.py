@@ -28,7 +28,7 @@ def hook(relay: Relay, place: int) -> None:
     if not place:
         return
     relay.start("cargo-nextest")
-    if words[place] == "list" or not {"--no-run", "--help", "-h"}.isdisjoint(words):
+    if words[place] == "list" or not {"--help", "-h"}.isdisjoint(words):
         relay.withdraw()
         return
     since, ours, settings = relay.started_at(), relay.file(".xml"), relay.file(".toml")
