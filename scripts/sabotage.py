@@ -1,6 +1,8 @@
 """Plant one lie at a time in a copy of the package, and see whether the matrix goes red."""
 
 import argparse
+import compileall
+import hashlib
 import os
 import re
 import secrets
@@ -10,12 +12,12 @@ import sys
 import tempfile
 import time
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from execfixtures.seeded_random import SeededRandom
 from execmatrix.formats.registry import FORMATS
 from execmatrix.harness.matrix import matrix_entries
 from scripts.lies import PACKAGE, Lie, all_lies
@@ -63,14 +65,22 @@ def likely_rows(lie: Lie, rows: Sequence[str]) -> list[str]:
     return [pattern for pattern in patterns if any(fnmatchcase(row, pattern) for row in rows)]
 
 
-def first_failure(lie: Lie | None, rows: Sequence[str], seed: int) -> str | None:
-    """What the matrix says first, with the lie in place. None if it stays green."""
+@contextmanager
+def true_copy() -> Iterator[Path]:
+    """The package, compiled once. Each lie's copy is made of links to its files."""
     with tempfile.TemporaryDirectory(prefix="sabotage-") as folder:
-        copy = Path(folder, PACKAGE.name)
-        # Compiled files keep their dates, so only the changed one is compiled anew.
-        shutil.copytree(PACKAGE, copy)
+        copy = Path(shutil.copytree(PACKAGE, Path(folder, PACKAGE.name)))
         shutil.copy(PACKAGE.with_name("participants.toml"), copy)
+        compileall.compile_dir(copy, quiet=2)
+        yield copy
+
+
+def first_failure(truth: Path, lie: Lie | None, rows: Sequence[str], seed: int) -> str | None:
+    """What the matrix says first, with the lie in place. None if it stays green."""
+    with tempfile.TemporaryDirectory(dir=truth.parent) as folder:
+        copy = Path(shutil.copytree(truth, Path(folder, PACKAGE.name), copy_function=os.link))
         if lie:
+            (copy / lie.file).unlink()
             (copy / lie.file).write_bytes(lie.planted())
         options = ["--fail-fast", f"--seed={seed}", *(f"--only={row}" for row in rows)]
         done = subprocess.run(
@@ -98,13 +108,18 @@ def is_listed(lie: Lie, patterns: Sequence[str] | dict[str, str]) -> bool:
     return any(fnmatchcase(lie.id, pattern.replace("[", "[[]")) for pattern in patterns)
 
 
+def sample(lies: Sequence[Lie], size: int, seed: int) -> list[Lie]:
+    """Those with the lowest hashes, so that other lies may come and go without changing it."""
+    return sorted(lies, key=lambda lie: hashlib.sha256(f"{seed} {lie.id}".encode()).digest())[:size]
+
+
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("patterns", nargs="*", default=["*"], help="only the lies whose ids fit")
     add("--sample", type=int, metavar="N", help="only so many lies, chosen by the seed")
     add("--seed", type=int, default=secrets.randbelow(10**9), metavar="N")
-    add("--jobs", type=int, default=1, metavar="N", help="lies at a time")
+    add("--jobs", type=int, default=2, metavar="N", help="lies at a time")
     add("--likely", action="store_true", help="run only the rows that are likely to notice")
     add("--list", action="store_true", help="print the lies, and run nothing")
     return parser.parse_args()
@@ -118,17 +133,23 @@ def main() -> int:
         f"{len(chosen):,} lies, {len(chosen) - len(lies):,} listed as harmless; seed {options.seed}"
     )
     if options.sample:
-        lies = SeededRandom(options.seed, "sabotage").shuffled(lies)[: options.sample]
+        lies = sample(lies, options.sample, options.seed)
     if options.list or not lies:
         print(*(f"{lie.id} (line {lie.line})" for lie in lies), sep="\n")
         return 0 if lies else 2
+    with true_copy() as truth:
+        return 0 if _all_go_red(truth, lies, options) else 1
+
+
+def _all_go_red(truth: Path, lies: Sequence[Lie], options: argparse.Namespace) -> bool:
     rows = [entry.name for entry in matrix_entries(None)]
 
     def red_row(lie: Lie) -> str | None:
         began, likely = time.monotonic(), likely_rows(lie, rows)
         # Rows run side by side, so the likeliest is quickest alone.
         stages = filter(None, [likely[:1], likely[1:], [] if options.likely else ["*"]])
-        failure = next(filter(None, (first_failure(lie, s, options.seed) for s in stages)), "")
+        failures = (first_failure(truth, lie, stage, options.seed) for stage in stages)
+        failure = next(filter(None, failures), "")
         place = f"{lie.id} (line {lie.line}, {time.monotonic() - began:.0f} s)"
         print(f"red {place}\n    {failure[:150]}" if failure else f"SURVIVED {place}", flush=True)
         return failure.partition(":")[0]
@@ -138,9 +159,9 @@ def main() -> int:
     print(f"{len(red):,} of {len(lies):,} went red ({len(red) / len(lies):.1%})", flush=True)
     # A row that is red without any lie has proved nothing.
     witnesses = ["*"] if "schemas" in red else sorted(set(red))
-    if red and (failure := first_failure(None, witnesses, options.seed)):
+    if red and (failure := first_failure(truth, None, witnesses, options.seed)):
         sys.exit(f"the matrix is red without any lie: {failure}")
-    return 0 if len(red) == len(lies) else 1
+    return len(red) == len(lies)
 
 
 if __name__ == "__main__":
