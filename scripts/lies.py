@@ -54,7 +54,7 @@ def all_lies() -> list[Lie]:
     trees = {path: ast.parse(path.read_bytes()) for path in modules}
     shared = ast.parse((PACKAGE / "contract/classification.py").read_bytes())
     named = _named_classifications([shared, *trees.values()])
-    lies = [lie for path, tree in trees.items() for lie in LieFinder(path, named).lies(tree)]
+    lies = [lie for path, tree in trees.items() for lie in LieFinder(path, named, tree).lies(tree)]
     for path in sorted(PACKAGE.glob("producers/profiles/*.toml")):
         lies += _profile_lies(path)
     seen = Counter[str]()
@@ -82,8 +82,12 @@ def _named_classifications(trees: list[ast.Module]) -> dict[str, bool]:
 class LieFinder:
     """The lies of one module. It passes over what only tests, names or documents a word."""
 
-    def __init__(self, path: Path, named: dict[str, bool]) -> None:
-        self._file, self._named = str(path.relative_to(PACKAGE)), named
+    def __init__(self, path: Path, named: dict[str, bool], tree: ast.Module) -> None:
+        self._file = str(path.relative_to(PACKAGE))
+        # Another module's constant may have the name of one of this module's.
+        own = {_name_of(node.targets[0]) for node in tree.body if isinstance(node, ast.Assign)}
+        self._named = {name: named[name] for name in named.keys() - own}
+        self._named |= _named_classifications([tree])
         self._source = path.read_bytes()
         self._starts = [0, *(found.end() for found in re.finditer(b"\n", self._source))]
 

@@ -24,6 +24,13 @@ from scripts.lies import PACKAGE, Lie, all_lies
 
 SURVIVORS = Path(__file__).with_name("harmless-lies.toml")
 _FAILED_ROW = re.compile(r"[\w-]+: [\w-]+ in ")
+# A suite's digest only labels the report, and takes longer to work out than most rows run.
+_MAIN = """
+import execfixtures.suite
+execfixtures.suite.suite_digest = lambda role: execfixtures.suite.sha256(role.encode())
+from execmatrix.cli import main
+main()
+"""
 _ADAPTERS = ["rare-words", "adapt-options", "junit", "tap", "ctrf", "sarif"]
 _RUNS = ["run-options", "checks-file", "profile-loop", "hook-pytest", "run"]
 _GATES = ["gate-options", "baseline", "gate-text", "gate"]
@@ -31,7 +38,8 @@ _GATES = ["gate-options", "baseline", "gate-text", "gate"]
 _LIKELY_ROWS = {
     "producers/pytest/*": ["pytest-plugin"],
     "producers/hooks/*": ["hook-*", "profile-pytest", "pytest-plugin"],
-    "producers/*": _RUNS,
+    "producers/checks/*": ["run-options", "checks-file", "profile-*"],
+    "producers/*": [*_RUNS, "hook-*", "profile-*"],
     "cli/run.py": _RUNS,
     "formats/*writer.py": ["export-*"],
     "formats/base/carry.py": ["export-*", "adapt-options"],
@@ -41,7 +49,8 @@ _LIKELY_ROWS = {
     "consumers/summary/*": ["summary-*"],
     "consumers/task/*": ["task-*"],
     "consumers/pr/*": ["pr"],
-    "consumers/*": _GATES,
+    "consumers/*": [*_GATES, "claims"],
+    "cli/task.py": ["task-*"],
     "cli/*": ["*-options", "validate-text", "harness", "preview"],
 }
 
@@ -61,7 +70,14 @@ def likely_rows(lie: Lie, rows: Sequence[str]) -> list[str]:
         if lie.file.startswith("formats/") and line.module.startswith(f"{path.parent.name}.")
     ]
     usual = next(rows for part, rows in _LIKELY_ROWS.items() if fnmatchcase(lie.file, part))
-    patterns = dict.fromkeys([*named, *beside, *usual])
+    # Last, so that a table's lie goes red by a record wherever it can.
+    described = ["inventory"] * lie.file.startswith("formats/")
+    if lie.file.startswith("formats/") and lie.scope.endswith("StatusRow"):
+        return described
+    # A file that holds a format is read by no other, so only the hand-written reports are left.
+    if of_module and not is_export:
+        usual = _ADAPTERS[:2]
+    patterns = dict.fromkeys([*named, *beside * (not of_module), *usual, *described])
     return [pattern for pattern in patterns if any(fnmatchcase(row, pattern) for row in rows)]
 
 
@@ -84,7 +100,7 @@ def first_failure(truth: Path, lie: Lie | None, rows: Sequence[str], seed: int) 
             (copy / lie.file).write_bytes(lie.planted())
         options = ["--fail-fast", f"--seed={seed}", *(f"--only={row}" for row in rows)]
         done = subprocess.run(
-            [sys.executable, "-m", "execmatrix", "conformance", *options],
+            [sys.executable, "-c", _MAIN, "conformance", *options],
             cwd=folder,
             env=os.environ | {"PYTHONPATH": os.pathsep.join([folder, *sys.path])},
             capture_output=True,
@@ -147,7 +163,8 @@ def _all_go_red(truth: Path, lies: Sequence[Lie], options: argparse.Namespace) -
     def red_row(lie: Lie) -> str | None:
         began, likely = time.monotonic(), likely_rows(lie, rows)
         # Rows run side by side, so the likeliest is quickest alone.
-        stages = filter(None, [likely[:1], likely[1:], [] if options.likely else ["*"]])
+        first = 2 if "rare-words" in likely[1:2] else 1
+        stages = filter(None, [likely[:first], likely[first:], [] if options.likely else ["*"]])
         failures = (first_failure(truth, lie, stage, options.seed) for stage in stages)
         failure = next(filter(None, failures), "")
         place = f"{lie.id} (line {lie.line}, {time.monotonic() - began:.0f} s)"

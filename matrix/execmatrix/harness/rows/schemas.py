@@ -1,13 +1,14 @@
 """The row in which jsonschema holds each record that crossed the matrix against its schema."""
 
 import json
-from collections.abc import Iterable, Iterator
-from functools import cache
+import re
+from collections.abc import Container, Iterable, Iterator
 from importlib.resources import files
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeAlias
 
 import msgspec
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator
 
 from execmatrix.harness.results import Finding
 from execmatrix.protocol.messages import Json
@@ -15,66 +16,97 @@ from execmatrix.support.text import shorten
 
 _KINDS = ("execution-result/v1", "invocation-error/v1", "migration-unresolved/v1")
 _FINDINGS_KEPT = 5
+# Each error's place and message.
+_Errors: TypeAlias = list[tuple[str, str]]
 
 
 class SchemaPart:
-    """One of a schema's conditions, and the keys of a record that it mentions.
+    """A schema that remembers its errors for each value."""
 
-    Records that are identical in those keys are checked once.
-    """
+    def __init__(self, schema: Json) -> None:
+        self._validator = Draft202012Validator(schema)
+        self._errors: dict[bytes, _Errors] = {}
 
-    def __init__(self, schema: Json, condition: Json) -> None:
-        text = json.dumps(condition)
-        self._keys = [key for key in schema["properties"] if f'"{key}"' in text]
-        self._validator = Draft202012Validator(condition | {"$defs": schema["$defs"]})
-        self._errors: dict[bytes, list[ValidationError]] = {}
-
-    def errors(self, record: Json) -> list[ValidationError]:
-        seen = msgspec.json.encode([record.get(key, "absent") for key in self._keys])
-        if seen not in self._errors:
-            self._errors[seen] = list(self._validator.iter_errors(record))
+    def errors(self, value: object) -> _Errors:
+        if (seen := msgspec.json.encode(value)) not in self._errors:
+            self._errors[seen] = self._find(value)
         return self._errors[seen]
 
+    def _find(self, value: object) -> _Errors:
+        return [(e.json_path[1:], e.message) for e in self._validator.iter_errors(value)]
 
-class RecordSchema:
-    """A published schema, taken apart into its keys' schemas, its conditions and the rest."""
 
-    def __init__(self, kind: str) -> None:
-        name = kind.replace("/", "-")
-        schema = json.loads(files("execmatrix").joinpath(f"schemas/{name}.schema.json").read_text())
-        fields = [{"properties": {key: field}} for key, field in schema["properties"].items()]
-        self._parts = [SchemaPart(schema, part) for part in (*fields, *schema["allOf"])]
-        rest = schema | {"properties": dict.fromkeys(schema["properties"], True), "allOf": [True]}
-        self._rest = cache(
-            lambda keys: list(Draft202012Validator(rest).iter_errors(dict.fromkeys(keys)))
+class ObjectSchema(SchemaPart):
+    """An object's schema, taken apart into its members' schemas, its conditions and the rest.
+
+    Records differ in few members, so most parts have met their value before.
+    """
+
+    def __init__(self, schema: Json) -> None:
+        super().__init__(schema)
+        members = schema["properties"]
+        self._members = {
+            key: (ObjectSchema if "properties" in member else SchemaPart)(member)
+            for key, member in members.items()
+        }
+        self._conditions = [
+            (set(re.findall(r"\w+", json.dumps(condition))), SchemaPart(condition))
+            for condition in schema.get("allOf", ())
+        ]
+        self._rest = SchemaPart(
+            schema | {"properties": dict.fromkeys(members, True), "allOf": [True]}
         )
 
-    def errors(self, record: Json) -> Iterator[ValidationError]:
-        yield from self._rest(tuple(record))
-        for part in self._parts:
-            yield from part.errors(record)
+    def _find(self, value: object) -> _Errors:
+        if not isinstance(value, dict):
+            return super()._find(value)
+        found = [*self._rest.errors(dict.fromkeys(value))]
+        for mentioned, condition in self._conditions:
+            found += condition.errors(_only(mentioned, value))
+        for key, member in self._members.items():
+            if key in value and (errors := member.errors(value[key])):
+                found += [(f".{key}{path}", message) for path, message in errors]
+        return found
+
+
+def _only(keys: Container[str], members: Json) -> Json:
+    """The members of these names, at any depth."""
+    return {
+        key: _only(keys, member) if isinstance(member, dict) else member
+        for key, member in members.items()
+        if key in keys
+    }
+
+
+def _published(kind: str) -> Json:
+    """With each definition in the place of its reference, since following one is slow."""
+    name = kind.replace("/", "-")
+    text = files("execmatrix").joinpath(f"schemas/{name}.schema.json").read_text()
+    definitions = json.loads(text)["$defs"]
+
+    def inlined(node: Json) -> Json:
+        if "$ref" not in node:
+            return node
+        definition = json.dumps(definitions[node.pop("$ref").removeprefix("#/$defs/")])
+        return {**json.loads(definition, object_hook=inlined), **node}
+
+    return {**json.loads(text, object_hook=inlined)}
 
 
 class SchemaCheck:
     """The three schemas, with a memory of the records that they have seen."""
 
     def __init__(self) -> None:
-        self._schemas = {kind: RecordSchema(kind) for kind in _KINDS}
-        self._findings: dict[bytes, list[Finding]] = {}
+        self._schemas = {kind: ObjectSchema(_published(kind)) for kind in _KINDS}
 
     def findings(self, records: Iterable[Any]) -> list[Finding]:
-        found = []
-        for record in records:
-            if (key := msgspec.json.encode(record)) not in self._findings:
-                self._findings[key] = list(self._check(record))
-            found += self._findings[key]
-        return found[:_FINDINGS_KEPT]
+        return list(islice(chain.from_iterable(map(self._check, records)), _FINDINGS_KEPT))
 
     def _check(self, record: Json) -> Iterator[Finding]:
         kind, about = str(record.get("schemaVersion")), f"record {record.get('resultId')}"
         if kind not in self._schemas:
             yield Finding("known-schema", about, " or ".join(_KINDS), kind)
             return
-        for error in self._schemas[kind].errors(record):
-            place = f"{error.json_path} of {about}"
-            yield Finding("field-type", place, f"a valid {kind}", shorten(error.message, 300))
+        for path, message in self._schemas[kind].errors(record):
+            place = f"${path} of {about}"
+            yield Finding("field-type", place, f"a valid {kind}", shorten(message, 300))

@@ -223,10 +223,16 @@ def _description(found: Json, paths: list[str]) -> str:
 
 
 def _at(value: Any, path: str) -> Any:
-    """The value at a path such as tool.id. In a list, a number picks one item and a key all."""
+    """The value at a path such as tool.id.
+
+    In a list, a number picks one item, `key=text` those that have that value, and a key all.
+    """
     key, _, rest = path.partition(".")
     if not path:
         return value
+    if isinstance(value, list) and "=" in key:
+        name, _, wanted = key.partition("=")
+        return _at([item for item in value if _at(item, name) == wanted], rest)
     if isinstance(value, list) and not key.isdigit():
         return [_at(item, path) for item in value]
     try:

@@ -3,6 +3,7 @@
 A command that hangs or crashes takes only this process with it.
 """
 
+import os
 import shlex
 import tempfile
 from collections.abc import Callable, Iterable
@@ -21,6 +22,7 @@ from execmatrix.support.text import shorten
 
 # One case in so many starts its commands as processes. The seed says which.
 _CASES_PER_PROCESS = 100
+_SHARED_MEMORY = "/dev/shm"
 _TEXT_KEPT = 4000
 _FINDINGS_KEPT = 50
 
@@ -66,10 +68,20 @@ def _answer(request: Hello | RunCase | RunHop) -> object:
     return _examined(_cases()[request.id].examine, seeded(request.id.partition("/")[2]), as_process)
 
 
+@cache
+def _folder_in_memory() -> str | None:
+    """Where the commands' syncing costs nothing, if scripts may run there and TMPDIR is unset."""
+    is_open = "TMPDIR" not in os.environ and os.access(_SHARED_MEMORY, os.W_OK)
+    may_run = is_open and not os.statvfs(_SHARED_MEMORY).f_flag & getattr(os, "ST_NOEXEC", 0)
+    return _SHARED_MEMORY if may_run else None
+
+
 def _examined(
     examine: Callable[[Workspace], Iterable[Finding]], rng: SeededRandom, as_process: bool
 ) -> CaseAnswer:
-    with tempfile.TemporaryDirectory(prefix="execmatrix-", ignore_cleanup_errors=True) as root:
+    with tempfile.TemporaryDirectory(
+        prefix="execmatrix-", dir=_folder_in_memory(), ignore_cleanup_errors=True
+    ) as root:
         space = Workspace(Path(root).resolve(), rng, as_process)
         try:
             findings = [
