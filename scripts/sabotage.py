@@ -33,7 +33,7 @@ main()
 """
 _ADAPTERS = ["rare-words", "adapt-options", "junit", "tap", "ctrf", "sarif"]
 _RUNS = ["run-options", "checks-file", "profile-loop", "hook-pytest", "run"]
-_GATES = ["gate-options", "baseline", "gate-text", "gate"]
+_GATES = ["gate-options", "baseline", "gate", "gate-text"]
 # For each part of the package, the rows that are most likely to notice. The first that fits counts.
 _LIKELY_ROWS = {
     "producers/pytest/*": ["pytest-plugin"],
@@ -51,7 +51,7 @@ _LIKELY_ROWS = {
     "consumers/pr/*": ["pr"],
     "consumers/*": [*_GATES, "claims"],
     "cli/task.py": ["task-*"],
-    "cli/*": ["*-options", "validate-text", "harness", "preview"],
+    "cli/*": ["harness", "*-options", "validate-text", "preview", "export-tap", "summary-json"],
 }
 
 
@@ -70,15 +70,15 @@ def likely_rows(lie: Lie, rows: Sequence[str]) -> list[str]:
         if lie.file.startswith("formats/") and line.module.startswith(f"{path.parent.name}.")
     ]
     usual = next(rows for part, rows in _LIKELY_ROWS.items() if fnmatchcase(lie.file, part))
-    # Last, so that a table's lie goes red by a record wherever it can.
-    described = ["inventory"] * lie.file.startswith("formats/")
-    if lie.file.startswith("formats/") and lie.scope.endswith("StatusRow"):
-        return described
-    # A file that holds a format is read by no other, so only the hand-written reports are left.
+    is_format = lie.file.startswith("formats/")
+    if is_format and lie.scope.endswith("StatusRow"):
+        return ["inventory"]
+    # A file that holds a format is read by no other, which leaves the hand-written reports.
     if of_module and not is_export:
-        usual = _ADAPTERS[:2]
-    patterns = dict.fromkeys([*named, *beside * (not of_module), *usual, *described])
-    return [pattern for pattern in patterns if any(fnmatchcase(row, pattern) for row in rows)]
+        beside, usual = [], _ADAPTERS[:2]
+    own = [name for name in dict.fromkeys([*named, *beside]) if name in rows]
+    # The inventory is last, so that a table's lie goes red by a record wherever it can.
+    return list(dict.fromkeys([*own[:1], usual[0], *own, *usual, *["inventory"] * is_format]))
 
 
 @contextmanager
@@ -162,8 +162,8 @@ def _all_go_red(truth: Path, lies: Sequence[Lie], options: argparse.Namespace) -
 
     def red_row(lie: Lie) -> str | None:
         began, likely = time.monotonic(), likely_rows(lie, rows)
-        # Rows run side by side, so the likeliest is quickest alone.
-        first = 2 if "rare-words" in likely[1:2] else 1
+        # Rows run side by side, so the likeliest are quickest alone.
+        first = 1 if lie.file.startswith(("producers/profiles/", "producers/hooks/")) else 2
         stages = filter(None, [likely[:first], likely[first:], [] if options.likely else ["*"]])
         failures = (first_failure(truth, lie, stage, options.seed) for stage in stages)
         failure = next(filter(None, failures), "")
