@@ -85,7 +85,8 @@ class LieFinder:
     def __init__(self, path: Path, named: dict[str, bool], tree: ast.Module) -> None:
         self._file = str(path.relative_to(PACKAGE))
         # Another module's constant may have the name of one of this module's.
-        own = {_name_of(node.targets[0]) for node in tree.body if isinstance(node, ast.Assign)}
+        targets = (node.targets[0] for node in tree.body if isinstance(node, ast.Assign))
+        own = {_name_of(part) for target in targets for part in ast.walk(target)}
         self._named = {name: named[name] for name in named.keys() - own}
         self._named |= _named_classifications([tree])
         self._source = path.read_bytes()

@@ -56,29 +56,31 @@ _LIKELY_ROWS = {
 
 
 def likely_rows(lie: Lie, rows: Sequence[str]) -> list[str]:
-    """The rows that bear the name of the lie's file or folder, then those of its part."""
+    """The rows that bear the name of the lie's file or folder, and those of its part."""
     path = Path(lie.file)
-    names = [path.stem.replace("_", "-"), path.parent.name]
-    module = ".".join(path.with_suffix("").parts[1:])
-    of_module = [name for name, line in FORMATS.items() if line.module.partition(":")[0] == module]
-    is_export = path.stem == "writer" or "writ" in lie.scope or "result_of" in lie.scope
-    prefixes = {"profiles": "profile-", "runners": "hook-"}.get(path.parent.name, "")
-    named = [("export-" if is_export else prefixes) + name for name in (*of_module, *names)]
-    beside = [
-        name
-        for name, line in FORMATS.items()
-        if lie.file.startswith("formats/") and line.module.startswith(f"{path.parent.name}.")
-    ]
     usual = next(rows for part, rows in _LIKELY_ROWS.items() if fnmatchcase(lie.file, part))
-    is_format = lie.file.startswith("formats/")
-    if is_format and lie.scope.endswith("StatusRow"):
-        return ["inventory"]
-    # A file that holds a format is read by no other, which leaves the hand-written reports.
-    if of_module and not is_export:
-        beside, usual = [], _ADAPTERS[:2]
-    own = [name for name in dict.fromkeys([*named, *beside]) if name in rows]
-    # The inventory is last, so that a table's lie goes red by a record wherever it can.
-    return list(dict.fromkeys([*own[:1], usual[0], *own, *usual, *["inventory"] * is_format]))
+    if path.parts[0] == "formats":
+        if lie.scope.endswith("StatusRow"):
+            return ["inventory"]
+        names = _formats_in(path.with_suffix("").parts[1:])
+        if path.stem == "writer" or re.search("^write|result_of", lie.scope):
+            names = [f"export-{name}" for name in names]
+        elif names:
+            usual = _ADAPTERS[:2]
+        # Last, so that a table's lie goes red by a record wherever it can.
+        usual = [*usual, "inventory"]
+    else:
+        prefix = {"profiles": "profile-", "runners": "hook-"}.get(path.parent.name, "")
+        names = [prefix + path.stem.replace("_", "-"), path.parent.name]
+    own = [name for name in names if name in rows]
+    return list(dict.fromkeys([*own[:1], usual[0], *own, *usual]))
+
+
+def _formats_in(parts: Sequence[str]) -> list[str]:
+    """The formats of this module, or else those of its folder."""
+    modules = {name: line.module.partition(":")[0] for name, line in FORMATS.items()}
+    own = [name for name, module in modules.items() if module == ".".join(parts)]
+    return own or [name for name, module in modules.items() if module.startswith(f"{parts[0]}.")]
 
 
 @contextmanager
