@@ -7,6 +7,10 @@ inputs:
     default: gate
   files:
     description: "gate: records, reports, folders or globs, one per line."
+  against:
+    description: "gate: the base branch's results, one file or folder per line."
+  job:
+    description: "gate: the job that these results are of."
   policy:
     description: "gate: the policy file."
   expect:
@@ -81,6 +85,8 @@ runs:
       shell: bash
       env:
         FILES: ${{ inputs.files }}
+        AGAINST: ${{ inputs.against }}
+        JOB: ${{ inputs.job }}
         POLICY: ${{ inputs.policy }}
         EXPECT: ${{ inputs.expect }}
         EXPECT_FROM: ${{ inputs.expect-from }}
@@ -102,6 +108,8 @@ runs:
           fi
         done <<< "$FILES"
         add() { while read -r line; do options+=(${line:+"$1=$line"}); done <<< "$2"; }
+        add --against "$AGAINST"
+        add --job "$JOB"
         add --policy "$POLICY"
         add --expect "$EXPECT"
         add --expect-from "$EXPECT_FROM"
@@ -132,14 +140,17 @@ runs:
         # A test's name must not pass for a command to the runner.
         resume=$(od -An -N16 -tx1 /dev/urandom | tr -d " ")
         echo "::stop-commands::$resume"
-        cat "$verdict"
+        sed '/^::error /d' "$verdict"
         echo "::$resume::"
+        # Only the gate's own annotations begin a line so.
+        sed -n '/^::error /p' "$verdict"
         {
           printf '## execmatrix gate\n\n'
-          sed -n '1,200s/^/    /p' "$verdict"
+          sed -n '/^::error /d; 1,200s/^/    /p' "$verdict"
           echo
           # Whatever keeps the summary from being whole is in the verdict already.
-          "$execmatrix" summary --format=markdown "${claims[@]}" -- "${files[@]}" 2> /dev/null || true
+          "$execmatrix" summary --format=markdown "${options[@]}" ${CLAIMS:+"--claims=$CLAIMS"} \
+            -- "${files[@]}" 2> /dev/null || true
         } >> "$GITHUB_STEP_SUMMARY"
         echo "exit-code=$status" >> "$GITHUB_OUTPUT"
         [[ ${REPORT_ONLY,,} == true && $status == 1 ]] || exit "$status"

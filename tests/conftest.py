@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -12,6 +14,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+# Commands write annotations under this variable. A test that wants them sets it.
+os.environ.pop("GITHUB_ACTIONS", None)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ test:
     - execmatrix run --policy policy.toml -o results.jsonl -- pytest
   after_script:
     - execmatrix export --to junit results.jsonl > junit.xml
-    - execmatrix summary --format html results.jsonl > summary.html
+    - execmatrix summary --policy policy.toml --format html results.jsonl > summary.html
   artifacts:
     when: always
     paths: [results.jsonl, summary.html]

@@ -54,10 +54,10 @@ if TYPE_CHECKING:
     from execmatrix.consumers.preview import PreviewEntry as PreviewEntry
     from execmatrix.consumers.preview import preview as preview
     from execmatrix.consumers.summary.model import Rendering as Rendering
-    from execmatrix.consumers.summary.model import Section as Section
     from execmatrix.consumers.summary.model import Summary as Summary
-    from execmatrix.consumers.summary.model import SummaryRow as SummaryRow
     from execmatrix.consumers.summary.model import summarise as summarise
+    from execmatrix.consumers.summary.rows import Section as Section
+    from execmatrix.consumers.summary.rows import SummaryRow as SummaryRow
     from execmatrix.consumers.task.ledger import Ledger as Ledger
     from execmatrix.consumers.task.model import Declaration as Declaration
     from execmatrix.consumers.task.model import Refusal as Refusal

@@ -24,6 +24,8 @@ def command(files: tuple[str, ...], report_only: bool, as_json: bool, **options:
       execmatrix gate reports/ --policy policy.toml --expect lint
       execmatrix gate artifacts/ --against base/
     """
+    from execmatrix.consumers.annotations import annotations
+
     verdict, inputs, text = judge(files, options)
     for remark in inputs.remarks():
         complain(remark)
@@ -31,4 +33,5 @@ def command(files: tuple[str, ...], report_only: bool, as_json: bool, **options:
         print_json(verdict.as_json())
     else:
         click.echo(text)
+    click.echo(annotations(verdict, "warning" if report_only else "error"), nl=False, err=True)
     finish(verdict.satisfied or report_only, answered=not inputs.unreadable)

@@ -7,7 +7,6 @@ import click
 from execmatrix.cli.options import Command, gate_options, input_options, not_blank, revision_option
 
 if TYPE_CHECKING:
-    from execmatrix.consumers.gate.evaluate import BatchListener
     from execmatrix.consumers.gate.verdict import Verdict
     from execmatrix.formats.inputs.reader import Inputs
 
@@ -58,29 +57,33 @@ class Judged(NamedTuple):
     text: str
 
 
-def judge(
-    files: tuple[str, ...], options: dict[str, Any], on_batch: "BatchListener | None" = None
-) -> Judged:
-    """Read the files once and gate them."""
-    from execmatrix.consumers.gate.evaluate import gate
-    from execmatrix.consumers.gate.policy import load_policy
-    from execmatrix.consumers.gate.text import describe
+def read_inputs(paths: tuple[str, ...], options: dict[str, Any]) -> "Inputs":
     from execmatrix.formats.inputs.reader import Inputs
 
-    def read(paths: tuple[str, ...]) -> Inputs:
-        return Inputs(paths, ignore=options["ignore"], filtered=options["filtered"])
+    return Inputs(paths, ignore=options["ignore"], filtered=options["filtered"])
+
+
+def gate_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """The options as keyword arguments of `gate` and `summarise`."""
+    from execmatrix.consumers.gate.policy import load_policy
 
     if not all(map(str.strip, options["against"])):
         raise click.BadParameter("it is empty", param_hint="--against")
-    inputs = read(files)
-    verdict = gate(
-        inputs,
-        policy=load_policy(options["policy"], options["allow"]),
-        expect=options["expect"],
-        expect_from=read(options["expect_from"]) if options["expect_from"] else None,
-        against=read(options["against"]) if options["against"] else None,
-        job=options["job"],
-        revision=options["revision"],
-        on_batch=on_batch,
-    )
+    return {
+        "policy": load_policy(options["policy"], options["allow"]),
+        **{name: options[name] for name in ("expect", "job", "revision")},
+        **{
+            name: read_inputs(options[name], options) if options[name] else None
+            for name in ("expect_from", "against")
+        },
+    }
+
+
+def judge(files: tuple[str, ...], options: dict[str, Any]) -> Judged:
+    """Read the files once and gate them."""
+    from execmatrix.consumers.gate.evaluate import gate
+    from execmatrix.consumers.gate.text import describe
+
+    inputs = read_inputs(files, options)
+    verdict = gate(inputs, **gate_arguments(options))
     return Judged(verdict, inputs, describe(verdict, files, options["policy"], options["job"]))

@@ -98,6 +98,7 @@ def command(
       execmatrix run --timeout 600 --fail-exit 1 -- make lint
       execmatrix run --checks checks.toml
     """
+    from execmatrix.consumers.annotations import annotations
     from execmatrix.consumers.gate.evaluate import gate
     from execmatrix.consumers.gate.policy import load_policy
     from execmatrix.consumers.gate.text import describe
@@ -133,5 +134,6 @@ def command(
             stream_records(results, sys.stdout.buffer)
         verdict = gate(results.unnumbered(), policy=rules, job=job, partial=True)
         text = describe(verdict, [output] if output else [], policy, job)
-        runner.relay.send(STDERR, f"{text}\n".encode(errors="backslashreplace"))
+        text += f"\n{annotations(verdict)}"
+        runner.relay.send(STDERR, text.encode(errors="backslashreplace"))
     finish(verdict.satisfied)

@@ -1,14 +1,16 @@
 """`execmatrix summary`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from execmatrix.cli.options import input_options, not_blank, revision_option
+from execmatrix.cli.judging import gate_arguments, read_inputs, verdict_options
+from execmatrix.cli.options import not_blank
 from execmatrix.cli.output import complain, finish
 
 if TYPE_CHECKING:
-    from execmatrix.consumers.summary.model import Rendering
+    from execmatrix.consumers.summary.model import Rendering, Summary
+    from execmatrix.formats.inputs.reader import Inputs
 
 
 @click.command("summary")
@@ -23,32 +25,34 @@ if TYPE_CHECKING:
 @click.option(
     "--claims", metavar="FILE", callback=not_blank, help="Add the states of these claims."
 )
-@revision_option
-@input_options
-def command(
-    files: tuple[str, ...],
-    rendering: "Rendering",
-    claims: str | None,
-    revision: str | None,
-    ignore: tuple[str, ...],
-    filtered: bool,
-) -> None:
-    """Count the outcomes and list the trouble. Exits 0 whatever the outcomes.
+@verdict_options
+def command(files: tuple[str, ...], rendering: "Rendering", **options: Any) -> None:
+    """Show the gate's verdict, what changed and what blocks. Exits 0 whatever the verdict.
 
     \b
     Example:
+      execmatrix summary artifacts/ --against base/ --policy policy.toml
       execmatrix summary reports/ --claims claims.toml --format html > summary.html
     """
-    from execmatrix.consumers.claims.projection import load_claims
-    from execmatrix.consumers.summary.model import summarise
-    from execmatrix.formats.inputs.reader import Inputs
-
-    if revision and not claims:
-        raise click.UsageError("--revision bears on claims alone; add --claims")
-    stated = load_claims(claims) if claims else None
-    inputs = Inputs(files, ignore=ignore, filtered=filtered)
-    text = summarise(inputs, claims=stated, revision=revision).render(rendering)
+    inputs = read_inputs(files, options)
+    text = summary_of(inputs, files, options).render(rendering)
     for remark in inputs.remarks():
         complain(remark)
     click.echo(text if rendering == "terminal" else text.encode(), nl=False)
     finish(True, answered=not inputs.problems)
+
+
+def summary_of(inputs: "Inputs", files: tuple[str, ...], options: dict[str, Any]) -> "Summary":
+    """The summary under the gate's options and `claims`, with advice that names the files."""
+    from msgspec.structs import replace
+
+    from execmatrix.consumers.claims.projection import load_claims
+    from execmatrix.consumers.gate.advice import advice
+    from execmatrix.consumers.summary.model import summarise
+
+    claims = load_claims(options["claims"]) if options["claims"] else None
+    summary = summarise(inputs, claims=claims, **gate_arguments(options))
+    if summary.verdict.satisfied:
+        return summary
+    steps = advice(summary.verdict, files, options["policy"], options["job"])
+    return replace(summary, next_steps=steps)

@@ -72,6 +72,9 @@ class CheckedSource:
         """Whether the reader itself met no problem."""
         return not self._source.problems
 
+    def __iter__(self) -> Iterator[Record]:
+        return chain.from_iterable(self.batches())
+
     def batches(self) -> Iterator[list[Record]]:
         placeholders = []
         for batch in self._source.batches():
@@ -88,6 +91,8 @@ class CheckedSource:
 
 
 def as_source(records: Iterable[Record]) -> CheckedSource:
+    if isinstance(records, CheckedSource):
+        return records
     return CheckedSource(records if isinstance(records, RecordSource) else _IterableSource(records))
 
 

@@ -146,7 +146,7 @@ def test_a_summary_counts_and_marks_every_claim_that_is_not_met(rendering):
     claims = [Claim(f"claim-{n}", ["absent"]) for n in range(3)]
     claims += [Claim("claim-3", ["unit"], must_reach="proved"), Claim("claim-4", ["unit"])]
     text = summarise([make_record()], claims=claims).render(rendering)
-    rows = text.split("<tr" if rendering == "html" else "\n")
+    rows = text.split("<li" if rendering == "html" else "\n")
     assert "; 4 not met" in text
     assert ["not met" in row for row in rows if "claim-" in row] == [True] * 4 + [False]
 

@@ -89,7 +89,7 @@ def test_long_lists_are_shortened_and_counts_are_not():
     assert "rare" in text
     document = json.loads(summary.render("json"))
     assert len(document["trouble"]) + document["troubleOmitted"] == 6001
-    assert "1,001 further records" in summary.render("html")
+    assert summary.render("html").count('data-effect="blocking"') == 6001
 
 
 def test_the_command_exits_0_for_any_outcome_but_not_for_damage(cli, tmp_path):
@@ -119,7 +119,7 @@ def test_the_page_filters_in_a_browser_and_runs_no_names(tmp_path):
         page.on("request", lambda request: events.append(request.url))
         page.on("pageerror", events.append)
         page.goto(path.as_uri())
-        visible = page.locator("#records tbody tr:visible code").all_inner_texts
+        visible = page.locator("li[data-outcome]:visible code").all_inner_texts
         assert visible() == [HOSTILE, "beta", "made-up", "alpha"]
         assert page.inner_text("#claims code") == HOSTILE
         page.click("button[data-outcome=pass]")
@@ -128,6 +128,17 @@ def test_the_page_filters_in_a_browser_and_runs_no_names(tmp_path):
         assert visible() == ["made-up"]
         page.click("button[data-outcome=pass]")
         page.fill("#search", "gpu")
-        assert (visible(), page.inner_text("#shown")) == (["beta"], "1 of 4 shown")
+        assert (visible(), page.inner_text("#shown")) == (["beta"], "1 of 5 shown")
         assert page.evaluate("window.hit") is None
         assert events == [path.as_uri()]
+        page.goto("about:blank")
+        page.go_back()
+        assert (visible(), page.input_value("#search")) == (["beta"], "gpu")
+        page.fill("#search", "")
+        for key in ("Tab", "Space", "Tab", "Enter"):
+            page.keyboard.press(key)
+        assert (visible(), page.is_checked("#trouble")) == ([HOSTILE], False)
+        page.keyboard.press("Enter")
+        page.set_viewport_size({"width": 360, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.screenshot(path=tmp_path / "phone.png", full_page=True)

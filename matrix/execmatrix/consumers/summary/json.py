@@ -1,12 +1,25 @@
 """A summary as JSON."""
 
-from execmatrix.consumers.summary.model import MAX_ROWS, Summary, share_rows
+from msgspec.structs import replace
+
+from execmatrix.consumers.summary.model import Summary
+from execmatrix.consumers.summary.rows import MAX_ROWS, Effect
 from execmatrix.support.markup import json_text
+from execmatrix.support.text import shorten
+
+_TROUBLE: tuple[Effect, ...] = ("blocking", "flaky", "optional")
+_MESSAGE_WIDTH = 300
 
 
 def render(summary: Summary) -> str:
-    rows = share_rows(summary.trouble, MAX_ROWS)
+    rows = [
+        replace(row, message=row.message and shorten(row.message, _MESSAGE_WIDTH))
+        for row in summary.listed(MAX_ROWS, *_TROUBLE)
+    ]
+    gate = summary.verdict.as_json()
     document = {
+        "verdict": gate.pop("verdict"),
+        "changes": gate.pop("changes"),
         "counts": summary.counts,
         "breakdown": [
             {
@@ -19,7 +32,8 @@ def render(summary: Summary) -> str:
         ],
         "problems": summary.problems,
         "trouble": rows,
-        "troubleOmitted": sum(section.count for section in summary.trouble) - len(rows),
+        "troubleOmitted": summary.count(*_TROUBLE) - len(rows),
         "claims": summary.claims,
+        "gate": gate,
     }
     return json_text(document) + "\n"

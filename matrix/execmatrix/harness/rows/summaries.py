@@ -1,4 +1,4 @@
-"""The rows of `summary`: every count, listed record and claim of each rendering."""
+"""The rows of `summary`: the verdict, counts, listed records and claims of each rendering."""
 
 import html
 import re
@@ -37,6 +37,7 @@ class SummaryLayout(NamedTuple):
     `entry` captures outcome, marks, code and subject by name; `claim` is as for `claim_lines`.
     """
 
+    verdict: str
     headline: str
     tally: str
     entry: str
@@ -48,6 +49,7 @@ class SummaryLayout(NamedTuple):
 
 _LAYOUTS: Mapping[str, SummaryLayout] = {
     "terminal": SummaryLayout(
+        r"\AGate (\w+)",
         r"^[\d,]+ records?: .*",
         rf"^  ({_OUTCOME}) +([\d,]+)(?:  \((.*)\))?$",
         rf"^  (?P<outcome>{_OUTCOME}) / (?P<code>[a-z-]+)(?P<marks>[^:]*): (?P<subject>.*)",
@@ -55,7 +57,8 @@ _LAYOUTS: Mapping[str, SummaryLayout] = {
         40,
     ),
     "markdown": SummaryLayout(
-        r"^\*\*[\d,]+ records?: .*",
+        r"\A## \S Gate (\w+)",
+        r"^[\d,]+ records?: .*",
         rf"^\| ({_OUTCOME}) \| ([\d,]+) \| (.*?) ?\|$",
         rf"^\| (?P<outcome>{_OUTCOME})(?P<marks>[^|]*) \| (?P<code>[a-z-]+) \| (?P<subject>.*?) \|",
         r"^\| ({state}) \| (.*?) \| (.*?) ?\| .*\|$",
@@ -63,11 +66,13 @@ _LAYOUTS: Mapping[str, SummaryLayout] = {
         lambda text: text.replace("\\", ""),
     ),
     "html": SummaryLayout(
-        r"<h1>.*",
+        r"<h1>Gate (\w+)",
+        r'<p id="headline">.*',
         rf'<button data-outcome="({_OUTCOME})".*<span>\1</span><b>([\d,]+)</b><small>([^<]*)',
-        rf'^<tr data-outcome="(?P<outcome>{_OUTCOME})"[^>]*><td>(?P=outcome)(?P<marks>.*?)</td>'
-        r" <td>(?P<code>[a-z-]+)</td> <td><code>(?P<subject>[^<]*)",
-        r'^<tr data-state="({state})"[^>]*><td>\1</td><td><code>([^<]*).*\n(.*)',
+        rf'^<li class="item" data-outcome="(?P<outcome>{_OUTCOME})"[^>]*><div><b>(?P=outcome)</b>'
+        r"(?P<marks>.*?) <small>(?P<code>[a-z-]+)</small></div> <div><code>(?P<subject>[^<]*)",
+        r'^<li class="item" data-state="({state})"(?=.*<small>\1</small>.*<code>([^<]*))'
+        r"[^>]*><div><b>([^<]*)",
         5000,
         html.unescape,
         lists_passes=True,
@@ -95,14 +100,26 @@ def _listed(found: Json) -> ListedRecord:
 
 def _rendered(rendering: str, space: Workspace, scenario: Scenario) -> str:
     files = files_of(scenario, space)
-    claims = [*files.claims, *files.revision] if files.claims else []
-    done = space.execmatrix("summary", f"--format={rendering}", *claims, *files.inputs)
-    return done.require_exit(0).stdout
+    options = f"--format={rendering}", *files.claims, *files.gate
+    return space.execmatrix("summary", *options, *files.inputs).require_exit(0).stdout
+
+
+def _verdict(scenario: Scenario, shown: str) -> Iterator[Finding]:
+    expected = scenario.expected
+    yield from differing(expected["verdictRule"], "the verdict", expected["verdict"], shown)
+
+
+def _trouble(scenario: Scenario) -> list[Json]:
+    """The records that must be listed: no real pass, and none that the policy may tolerate."""
+    tolerable = {each["outcome"] for each in (scenario.request["policy"] or {}).get("tolerate", ())}
+    records = distinct_records(scenario)
+    return [r for r in records if not is_real_pass(r) and outcome_of(r) not in tolerable]
 
 
 def _text(rendering: str, space: Workspace, scenario: Scenario) -> Iterator[Finding]:
     layout, text = _LAYOUTS[rendering], _rendered(rendering, space, scenario)
     records = distinct_records(scenario)
+    yield from _verdict(scenario, "".join(re.findall(layout.verdict, text)))
     headline = "".join(re.findall(layout.headline, text, re.M)[:1])
     yield from differing("eight-counts", "the headline", counts_due(scenario), tally_in(headline))
     not_real = Counter(each["artifactStatus"] for each in records)
@@ -128,27 +145,30 @@ def _text(rendering: str, space: Workspace, scenario: Scenario) -> Iterator[Find
         )
         for found in re.finditer(layout.entry, before, re.M)
     ]
-    to_list = [each for each in records if layout.lists_passes or not is_real_pass(each)]
-    yield from _listing(to_list, shown, layout.limit)
+    to_list = records if layout.lists_passes else _trouble(scenario)
+    yield from _listing(records, to_list, shown, layout.limit)
     if scenario.request["claims"]:
         yield from claim_lines(after or text, scenario, layout.claim)
 
 
-def _listing(records: list[Json], shown: list[ListedRecord], limit: int) -> Iterator[Finding]:
+def _listing(
+    records: list[Json], to_list: list[Json], shown: list[ListedRecord], limit: int
+) -> Iterator[Finding]:
     plain = {name for each in records if _PLAIN.fullmatch(name := each["subject"]["id"])}
-    due, got = (
+    given, due, got = (
         Counter(each if each.subject in plain else each._replace(subject="") for each in listed)
-        for listed in (map(_listed, records), shown)
+        for listed in (map(_listed, records), map(_listed, to_list), shown)
     )
-    for invented in got - due:
+    for invented in got - given:
         yield Finding("no-conversion", "a listed record", "one that was given", str(invented))
-    if len(shown) < min(limit, len(records)):
+    if len(shown) < limit and due - got:
         yield Finding("no-dropped-record", "the list", str(list(due - got)), "none of them")
 
 
 def _json(space: Workspace, scenario: Scenario) -> Iterator[Finding]:
     document = msgspec.json.decode(_rendered("json", space, scenario))
     records = distinct_records(scenario)
+    yield from _verdict(scenario, document["verdict"])
     yield from differing("eight-counts", "counts", scenario.expected["counts"], document["counts"])
     breakdown = Counter[object]()
     for part in document["breakdown"]:
@@ -166,9 +186,9 @@ def _json(space: Workspace, scenario: Scenario) -> Iterator[Finding]:
         )
         for row in document["trouble"]
     ]
-    trouble = [each for each in records if not is_real_pass(each)]
-    yield from _listing(trouble, shown, 5000)
-    omitted = len(trouble) - len(shown)
+    trouble = _trouble(scenario)
+    yield from _listing(records, trouble, shown, 5000)
+    omitted = max(0, len(trouble) - len(shown))
     yield from differing("no-dropped-record", "troubleOmitted", omitted, document["troubleOmitted"])
     lines = (
         f"{claim['state']} {ascii(claim['id'])[1:-1]} ({'met' if claim['met'] else 'not met'})"

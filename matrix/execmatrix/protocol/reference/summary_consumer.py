@@ -47,7 +47,7 @@ _LAYOUTS: Mapping[Rendering, _Layout] = {
     "html": _Layout(
         r"<span>([a-z-]+)</span><b>([0-9,]+)</b>",
         "<h2>Claims</h2>",
-        r"^<tr data-state[^>]*><td>([a-z-]+)</td><td><code>([^<]*)</code>",
+        r'^<li class="item" data-state.*?<small>([a-z-]+)</small></div> <div><code>([^<]*)</code>',
         without_controls,
         html.unescape,
     ),
