@@ -175,7 +175,7 @@ MARKERS = tuple(JunitMarker(*row) for row in (
     ("surefire", _BAD, "type `java.util.concurrent.TimeoutException`, message "
      "`name() timed out after`", TIMED_OUT,
      {"type": r"java\.util\.concurrent\.TimeoutException$",
-      "message": r"[\w$]++\([^)]*+\) timed out after \d"}),
+      "message": r"(?:[\w.]++: )?[\w$]++\([^)]*+\) timed out after \d"}),
     ("surefire", _ERROR, "a Java exception in an entry named for its class", SETUP_BROKE,
      {"same": "yes", "type": r"\w++\.[\w.$]++$"}),
     ("surefire", _ERROR, "a Java exception in an entry with a class and no name", SETUP_BROKE,
