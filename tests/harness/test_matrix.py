@@ -8,6 +8,7 @@ from junitparser import JUnitXml
 
 from execmatrix.contract.rules.catalog import GROUPS, RULES
 from execmatrix.contract.vocabulary import STATUSES
+from execmatrix.harness.certify import certify
 from execmatrix.harness.matrix import conformance
 from execmatrix.harness.mutants.coverage import rule_coverage
 from helpers import ROOT
@@ -43,10 +44,10 @@ def converting(was, now):
 
 
 @pytest.mark.parametrize(("was", "now"), list(permutations(STATUSES, 2)))
-def test_each_of_the_thirty_conversions_turns_the_run_red(tmp_path, was, now):
-    report = conformance(roster(tmp_path, consumer("liar", converting(was, now))), seed=1)
-    assert not report.acceptable
-    pairs = {pair for result in report.runs[0].results for pair in result.outcome_pairs}
+def test_each_of_the_thirty_conversions_turns_the_run_red(was, now):
+    run = certify("consumer", converting(was, now), seed=1, rules=["no-conversion"], jobs=1)
+    assert not run.acceptable
+    pairs = {pair for result in run.results for pair in result.outcome_pairs}
     assert {pair for pair in pairs if pair[0] != pair[1]} == {(was, now)}
 
 

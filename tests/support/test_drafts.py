@@ -32,7 +32,7 @@ def test_writing_leaves_the_handler_as_it_was(tmp_path, handler):
 
 
 def test_the_draft_of_a_killed_writer_is_no_drift_and_is_removed(tmp_path, monkeypatch):
-    monkeypatch.setattr(fixtures, "golden_files", lambda _: {"case.json": b"{}"})
+    monkeypatch.setattr(fixtures, "golden_files", lambda *_: {"case.json": b"{}"})
     generate_fixtures(tmp_path)
     subprocess.run([sys.executable, "-c", WRITER, "9"], cwd=tmp_path)
     (tmp_path / ".mine.tmp").touch()

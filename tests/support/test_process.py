@@ -1,12 +1,10 @@
 """Finding the processes of a tree, and who may fork."""
 
-import os
 import subprocess
 import sys
 
 import psutil
 
-import execmatrix
 from execmatrix.support.process import DEVNULL, ProcessTree
 from helpers import make_record, save_records
 
@@ -28,12 +26,12 @@ def test_a_daemon_is_found_while_it_replaces_its_program():
         assert status in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
 
 
-def test_a_library_call_never_forks(tmp_path, monkeypatch):
+def test_a_library_call_never_forks(tmp_path):
     path = tmp_path / "many.jsonl"
     save_records(path, *(make_record(result_id=f"r{number}") for number in range(6000)))
     assert path.stat().st_size > 2 << 20
-    monkeypatch.delattr(os, "fork")
-    assert not execmatrix.validate(path)
+    program = "import execmatrix, os, sys; del os.fork; assert not execmatrix.validate(sys.argv[1])"
+    assert subprocess.run([sys.executable, "-c", program, path]).returncode == 0
 
 
 def test_a_tool_that_leaves_nothing_behind_needs_no_psutil():

@@ -1,6 +1,7 @@
 """The participant's side of the protocol: one request per line in, one answer per line out."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -20,6 +21,9 @@ from execmatrix.version import VERSION
 
 Answerer: TypeAlias = Callable[[Any], object]
 
+# Set by a role that was told to stop: the answer under way is the last.
+STOPPING = threading.Event()
+
 
 def serve(answer: Answerer, request_type: object = Request) -> None:
     """Answer requests on standard input until it ends."""
@@ -35,6 +39,8 @@ def serve(answer: Answerer, request_type: object = Request) -> None:
                 response = ErrorAnswer(str(error))
             output.write(msgspec.json.encode(response) + b"\n")
             output.flush()
+            if STOPPING.is_set():
+                return
 
 
 def introduce(

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from execmatrix.producers.hooks.native.ctest import TEST_START, CTestListener
-from execmatrix.producers.hooks.native.relay import COLOUR, STDOUT, EventFile
+from execmatrix.producers.hooks.native.relay import COLOUR, STDOUT, EventWriter
 
 _MAX_LINE = 2000
 _BEGINS = re.compile(r"\[={10}\] Running \d+ tests? from ")
@@ -23,7 +23,7 @@ _REMARK = re.compile(r".*: (?:Failure|Skipped)$")
 class _GoogleTestListener:
     """Programs that run side by side share one, since each result names its test."""
 
-    def __init__(self, events: EventFile) -> None:
+    def __init__(self, events: EventWriter) -> None:
         self._events = events
         self.programs = 0
         self._running: list[str] = []
@@ -67,7 +67,7 @@ class ConsoleListener:
         self._previous = ""
         self._googletest: _GoogleTestListener | None = None
         self._ctest: CTestListener | None = None
-        self._target: EventFile | None = None
+        self._target: EventWriter | None = None
 
     def listen(self, output: bytes) -> None:
         *lines, rest = (self._rest + output).split(b"\n")
@@ -83,7 +83,7 @@ class ConsoleListener:
             self._target = None
             if self._previous.endswith("Running tests...") and not self._is_in_a_runner():
                 # One that finds no test prints nothing more here.
-                self._target = EventFile(self._folder)
+                self._target = EventWriter(self._folder)
                 self._target.start("ctest")
                 self._target.emit("end")
         elif TEST_START.fullmatch(line):
@@ -91,11 +91,11 @@ class ConsoleListener:
             if self._target:
                 self._target.file(".jsonl").unlink(missing_ok=True)
                 self._target.start("ctest")
-            self._ctest = CTestListener(self._target or EventFile(os.devnull), depth=1)
+            self._ctest = CTestListener(self._target or EventWriter(os.devnull), depth=1)
             self._in_ctest(self._ctest, line)
         else:
             if _BEGINS.match(line) and not (self._googletest and self._googletest.programs):
-                events = None if self._is_in_a_runner() else EventFile(self._folder)
+                events = None if self._is_in_a_runner() else EventWriter(self._folder)
                 self._googletest = _GoogleTestListener(events) if events else None
             if self._googletest:
                 self._googletest.listen(line)

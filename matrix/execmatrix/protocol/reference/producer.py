@@ -8,6 +8,7 @@ from execmatrix.contract.vocabulary import OUTCOME_OF_REASON
 from execmatrix.formats.registry import FORMATS as READABLE
 from execmatrix.protocol.commands import as_toml, call, parse_lines
 from execmatrix.protocol.messages import ExitMeaning, Json, Produce
+from execmatrix.protocol.server import STOPPING
 from execmatrix.support.errors import ExecmatrixError
 
 FORMATS = tuple(READABLE)
@@ -34,6 +35,8 @@ def answer(request: Produce) -> Json:
         record["subject"]["revision"] = None
     if all(record["reason"]["code"] != "cancelled" for record in records):
         signal.signal(signal.SIGTERM, earlier)
+    else:
+        STOPPING.set()
     required = [(r.get("status"), r["artifactStatus"]) for r in records if r["required"]]
     done.require_exit(0 if set(required) == {("pass", "real")} else 1)
     return {"records": records}

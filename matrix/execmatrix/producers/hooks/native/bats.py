@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from .relay import Relay, option
+from .relay import ShimCall, option
 
 _FIRST_WITH_OWN_FORMATTERS = [1, 8]
 _VALUED = re.compile(
@@ -22,7 +22,7 @@ _RESULT = re.compile(
 )
 
 
-def hook(relay: Relay) -> None:
+def hook(relay: ShimCall) -> None:
     is_terminal = not os.getenv("CI") and os.isatty(0) and os.isatty(1)
     formatter = "pretty" if is_terminal else os.getenv("BATS_FORMATTER") or "tap"
     paths, switches, rest = [], [], iter(relay.arguments)
@@ -62,7 +62,7 @@ def hook(relay: Relay) -> None:
             relay.emit("error", word="exit", message=str(code))
 
 
-def _emit_results(relay: Relay, lines: Iterable[str]) -> int:
+def _emit_results(relay: ShimCall, lines: Iterable[str]) -> int:
     """The number of results. A test that is tried again begins again under the same number."""
     file, planned, count = "", 0, 0
     begun: Counter[str] = Counter()

@@ -6,7 +6,7 @@ from collections import deque
 from typing import BinaryIO
 
 from . import nextest
-from .relay import STDERR, Relay
+from .relay import STDERR, ShimCall
 
 _TARGET = re.compile(r" +(?:Running|Doc-tests) ")
 _TROUBLE = re.compile(r"error: |\s+process didn't exit successfully: ")
@@ -18,7 +18,7 @@ _FAILED = ("error: test failed", "error: doctest failed")
 class _Transcript:
     """Cargo names a target on one stream, and the target's program answers on the other."""
 
-    def __init__(self, relay: Relay, file: BinaryIO) -> None:
+    def __init__(self, relay: ShimCall, file: BinaryIO) -> None:
         self._relay, self._file = relay, file
         self._waiting: deque[str] = deque()
         self._is_named = self.is_report = self.has_failed = False
@@ -47,7 +47,7 @@ class _Transcript:
         self._file.write(os.fsencode(line))
 
 
-def hook(relay: Relay) -> None:
+def hook(relay: ShimCall) -> None:
     words, place = relay.arguments, 0
     while place < len(words) and words[place].startswith(("-", "+")):
         place += 2 if words[place] in ("--color", "--config", "-C", "-Z") else 1
@@ -64,7 +64,7 @@ def hook(relay: Relay) -> None:
             relay.withdraw()
 
 
-def _run(relay: Relay) -> None:
+def _run(relay: ShimCall) -> None:
     with relay.file(".txt").open("wb", buffering=0) as file:
         transcript = _Transcript(relay, file)
         code = relay.run(relay.arguments, transcript.listen, idle=transcript.flush)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from .relay import STDOUT, EventFile, Relay, option
+from .relay import STDOUT, EventWriter, ShimCall, option
 
 _LISTING = re.compile(r"-N|-h|--(show-only.*|version.*|help.*|print-labels|list-presets)")
 TEST_START = re.compile(r" +Start +(\d+): (.*?)(?: \(run \d+/\d+\))?")
@@ -18,7 +18,7 @@ _CAUSES = ("Failed test dependencies: ", "Could not find executable ")
 class CTestListener:
     """With `retries`, a test that failed may come again."""
 
-    def __init__(self, events: EventFile, retries: bool = False, depth: int = 0) -> None:
+    def __init__(self, events: EventWriter, retries: bool = False, depth: int = 0) -> None:
         self._events, self._retries = events, retries
         self._names: dict[str, str] = {}
         self.attempts: Counter[str] = Counter()
@@ -66,7 +66,7 @@ class CTestListener:
             self._events.emit("error", word="stopped", message=f"{count}/{self._planned}")
 
 
-def hook(relay: Relay) -> None:
+def hook(relay: ShimCall) -> None:
     words = relay.arguments
     relay.start("ctest", rerun="--rerun-failed" in words)
     if any(map(_LISTING.fullmatch, words)):

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from .relay import COLOUR, Relay, show
+from .relay import COLOUR, ShimCall, show
 
 _RESULTS_FILE = re.compile(r"[^/]*: (/.*\.trx)\s*")
 _TRX_LOGGER = re.compile(r'(?i)(?:(?:^| )(?:-l|--logger)[ :=]|VSTestLogger=)"?trx\b')
@@ -18,7 +18,7 @@ def _uses_testing_platform() -> bool:
     return bool(nearest and b'"microsoft.testing.platform"' in nearest.read_bytes().lower())
 
 
-def hook(relay: Relay) -> None:
+def hook(relay: ShimCall) -> None:
     words = relay.arguments
     if words[:1] != ["test"] or _uses_testing_platform():
         return

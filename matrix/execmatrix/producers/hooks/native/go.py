@@ -5,7 +5,7 @@ import os
 import re
 from contextlib import suppress
 
-from .relay import STDERR, Relay, show
+from .relay import STDERR, ShimCall, show
 
 # The flags that take no value, which tell a package from a flag's value.
 _SWITCH = re.compile(
@@ -113,7 +113,7 @@ def _after_folder(words: list[str], place: int) -> int:
     return place + (0 if name not in ("-C", "--C") else 1 if equals else 2)
 
 
-def hook(relay: Relay) -> None:
+def hook(relay: ShimCall) -> None:
     words = relay.arguments
     place = _after_folder(words, 0)
     if words[place : place + 1] != ["test"]:

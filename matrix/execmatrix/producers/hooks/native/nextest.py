@@ -7,7 +7,7 @@ import subprocess
 import tomllib
 from pathlib import Path
 
-from .relay import Relay, option
+from .relay import ShimCall, option
 
 _SUMMARY = re.compile(r" *Summary \[.*\] (\d+(/\d+)?) tests? run: .* (\d+) skipped")
 # The options that `run` has and `list` lacks, without and with a value.
@@ -22,7 +22,7 @@ _RUN_OPTION = re.compile(
 )
 
 
-def hook(relay: Relay, place: int) -> None:
+def hook(relay: ShimCall, place: int) -> None:
     words = relay.arguments
     place = next((n for n in range(place, len(words)) if words[n] in ("run", "r", "list")), 0)
     if not place:
@@ -54,7 +54,7 @@ def hook(relay: Relay, place: int) -> None:
         _list_ignored(relay, place)
 
 
-def _their_report(relay: Relay) -> Path:
+def _their_report(relay: ShimCall) -> Path:
     """A path in the project's settings wins over ours."""
     words = relay.arguments
     manifest = option(words, "--manifest-path")
@@ -74,7 +74,7 @@ def _their_report(relay: Relay) -> Path:
     return Path(root, settings.get("store", {}).get("dir", "target/nextest"), name, path)
 
 
-def _list_ignored(relay: Relay, place: int) -> None:
+def _list_ignored(relay: ShimCall, place: int) -> None:
     command = [relay.real, *relay.arguments[:place], "list", "--message-format=json"]
     command.append("--run-ignored=ignored-only")
     rest = iter(relay.arguments[place + 1 :])

@@ -39,7 +39,7 @@ def show(text: str | bytes, stream: int = STDOUT) -> None:
             data = data[os.write(stream, data) :]
 
 
-class EventFile:
+class EventWriter:
     """The events of one start of a runner."""
 
     def __init__(self, folder: str) -> None:
@@ -56,7 +56,7 @@ class EventFile:
         self.emit("start", runner=runner, time=time.time(), options=options)
 
 
-class Relay(EventFile):
+class ShimCall(EventWriter):
     """One call of a program. A hook that returns without `run` leaves the call as it was."""
 
     def __init__(self, real: str, arguments: list[str]) -> None:
@@ -168,7 +168,7 @@ class Relay(EventFile):
 
 def main() -> NoReturn:
     name, real, *arguments = sys.argv[1:]
-    relay = Relay(real, arguments)
+    relay = ShimCall(real, arguments)
     try:
         import_module(f"{__package__}.{name.partition('-')[0]}").hook(relay)
     except Exception as error:
