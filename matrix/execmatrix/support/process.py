@@ -28,6 +28,7 @@ Stream: TypeAlias = int | IO[bytes]
 DEVNULL, PIPE = subprocess.DEVNULL, subprocess.PIPE
 # Lists the trees that a process belongs to. Descendants inherit it wherever they go.
 _TREE_VARIABLE = "EXECMATRIX_TREES"
+_PIPE_BYTES = MIB // 16
 _KILL_SECONDS = 1.0
 _DETACH_SECONDS = 0.5
 _POLL_SECONDS = 0.02
@@ -178,30 +179,34 @@ class PipeReader:
         assert pipe
         self._pipe, self._consume = pipe, consume
         self._lock = threading.Lock()
-        self._is_abandoned = False
+        self._is_done = False
         self._thread = threading.Thread(target=self._read, daemon=True)
         self._thread.start()
+
+    def catch_up(self) -> None:
+        """Hand on what waits in the pipe now, however late a busy machine makes the thread."""
+        with self._lock:
+            if not self._is_done and _PosixGroup.is_readable(self._pipe, wait=False):
+                self._consume(data := self._pipe.read(_PIPE_BYTES))
+                self._is_done = not data
 
     def finish(self, until: float) -> None:
         """Wait for the end. If a daemon still holds the pipe then, what follows is discarded."""
         self._thread.join(max(0, until - time.monotonic()))
         with self._lock:
             if not self._pipe.closed and _PosixGroup.has_writer(self._pipe):
-                self._is_abandoned = True
+                self._is_done = True
                 _PosixGroup.discard_rest(self._pipe)
                 return
         # What has been closed is read to its end, however late a busy machine makes us.
         self._thread.join()
 
     def _read(self) -> None:
-        while True:
-            data = self._pipe.read(MIB // 16)
-            with self._lock:
-                if not self._is_abandoned:
-                    self._consume(data)
-                if self._is_abandoned or not data:
-                    self._pipe.close()
-                    return
+        while not self._is_done:
+            _PosixGroup.is_readable(self._pipe, wait=True)
+            self.catch_up()
+        with self._lock:
+            self._pipe.close()
 
 
 class _PosixGroup:
@@ -248,6 +253,12 @@ class _PosixGroup:
         if self._watchdog:
             self._watchdog.communicate(b"\n" if self._id else b"")
         self._watchdog, self._id = None, 0  # The system may give the id to another.
+
+    @staticmethod
+    def is_readable(pipe: IO[bytes], *, wait: bool) -> bool:
+        poller = select.poll()
+        poller.register(pipe, select.POLLIN)
+        return bool(poller.poll(None if wait else 0))
 
     @staticmethod
     def has_writer(pipe: IO[bytes]) -> bool:

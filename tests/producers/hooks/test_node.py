@@ -82,7 +82,8 @@ PLAYWRIGHT = 'const { test } = require("@playwright/test"), it = test, { describ
 NODE = 'const { describe, it, before, after } = require("node:test");'
 
 MIXED = {
-    "jest -w2 --reporters=jest-junit; code=$?; cat junit.xml; echo; (exit $code)": (
+    # With cached timings, the second run would do without workers and show other stacks.
+    "jest -w2 --no-cache --reporters=jest-junit; code=$?; cat junit.xml; echo; (exit $code)": (
         JEST
         | {
             "a.test.js": jest_like(ASSERT),

@@ -76,6 +76,12 @@ class Pipes:
             self._arrived.clear()
             self.output_has_ended = self._is_at_end
 
+    def catch_up(self) -> None:
+        """Take in what the participant has written so far, on both streams."""
+        for reader in self._readers:
+            reader.catch_up()
+        self.pump(0)
+
     def close(self, grace: float) -> int | None:
         """End the input, then all that is left after the grace. Returns the status before that."""
         self._unsent.put(b"")
@@ -149,6 +155,8 @@ class Session:
     @property
     def stderr(self) -> str:
         """The end of what the participant has written to standard error."""
+        if self._pipes:
+            self._pipes.catch_up()
         return (self._pipes.stderr if self._pipes else self._last_stderr).decode(errors="replace")
 
     @property
@@ -191,7 +199,7 @@ class Session:
         if not self._pipes:
             self.start()
         assert self._pipes
-        self._pipes.pump(0)
+        self._pipes.catch_up()
         if unasked := _start_of(self._pipes.received.strip()):
             self._give_up("malformed-output", f"{unasked!r} came unasked: {_ONE_LINE}")
         self._request, self._sent_at = request, time.monotonic()
