@@ -9,6 +9,21 @@ inputs:
     description: "gate: records, reports, folders or globs, one per line."
   against:
     description: "gate: the base branch's results, one file or folder per line."
+  base-artifacts:
+    description: "gate: fetch the base branch's last artifacts with these names or globs, one per line."
+  base-branch:
+    description: "gate: the branch to fetch them from. By default the pull request's base, or the default branch."
+  require-base:
+    description: "gate: false gates without a base, and warns, if no run has those artifacts."
+    default: "true"
+  comment:
+    description: "gate: true keeps the summary in one comment on the pull request."
+    default: "false"
+  comment-key:
+    description: "gate: a name that gives this step a comment of its own, if its job has several gates."
+  token:
+    description: "gate: the token for base-artifacts and comment."
+    default: ${{ github.token }}
   job:
     description: "gate: the job that these results are of."
   policy:
@@ -61,18 +76,22 @@ runs:
         candidates=("$PYTHON") problem="$PYTHON is not"
         if [[ ${PYTHON:-python3} == python3 ]]; then
           problem="no Python on PATH or in the runner's tool cache is"
-          mapfile -t candidates < <(
+          # macOS has bash 3.2, without mapfile.
+          while read -r python; do candidates+=("$python"); done < <(
             for name in python3 python $(compgen -c python3. | grep -Ex 'python3\.[0-9]+' | sort -uV); do
               type -aP "$name" || true
             done
-            compgen -G "${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}/Python/*/*/bin/python3" | sort -V
+            printf '%s\n' "${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}"/Python/*/*/{bin/python3,python.exe} | sort -V
           )
         fi
         for python in "${candidates[@]}"; do
           # -I keeps the checkout's own modules from standing in for venv or pip.
           "$python" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2> /dev/null || continue
           if "$python" -I -m venv "$RUNNER_TEMP/execmatrix"; then
-            exec "$RUNNER_TEMP/execmatrix/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+            python=$RUNNER_TEMP/execmatrix/bin/python
+            [[ -e $python ]] || python=$RUNNER_TEMP/execmatrix/Scripts/python.exe
+            echo "python=$python" >> "$GITHUB_OUTPUT"
+            exec "$python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
           fi
           rm -rf -- "$RUNNER_TEMP/execmatrix"
         done
@@ -84,95 +103,34 @@ runs:
       if: inputs.command == 'gate'
       shell: bash
       env:
-        FILES: ${{ inputs.files }}
-        AGAINST: ${{ inputs.against }}
-        JOB: ${{ inputs.job }}
-        POLICY: ${{ inputs.policy }}
-        EXPECT: ${{ inputs.expect }}
-        EXPECT_FROM: ${{ inputs.expect-from }}
-        ALLOW: ${{ inputs.allow }}
-        REVISION: ${{ inputs.revision }}
-        CLAIMS: ${{ inputs.claims }}
-        REPORT_ONLY: ${{ inputs.report-only }}
+        PYTHON_FOR_ACTION: ${{ steps.install.outputs.python }}
+        INPUT_FILES: ${{ inputs.files }}
+        INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_BASE_ARTIFACTS: ${{ inputs.base-artifacts }}
+        INPUT_BASE_BRANCH: ${{ inputs.base-branch }}
+        INPUT_REQUIRE_BASE: ${{ inputs.require-base }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_JOB: ${{ inputs.job }}
+        INPUT_POLICY: ${{ inputs.policy }}
+        INPUT_EXPECT: ${{ inputs.expect }}
+        INPUT_EXPECT_FROM: ${{ inputs.expect-from }}
+        INPUT_ALLOW: ${{ inputs.allow }}
+        INPUT_REVISION: ${{ inputs.revision }}
+        INPUT_CLAIMS: ${{ inputs.claims }}
+        INPUT_REPORT_ONLY: ${{ inputs.report-only }}
       run: |
-        execmatrix=$RUNNER_TEMP/execmatrix/bin/execmatrix
-        verdict=$RUNNER_TEMP/execmatrix-verdict.txt
-        shopt -s globstar
-        files=() options=()
-        while read -r line; do
-          # A glob that matches nothing stays as it is, and is reported as a missing file.
-          if [[ -z $line || -e $line ]] || ! compgen -G "$line" > /dev/null; then
-            files+=(${line:+"$line"})
-          else
-            mapfile -t -O "${#files[@]}" files < <(compgen -G "$line")
-          fi
-        done <<< "$FILES"
-        add() { while read -r line; do options+=(${line:+"$1=$line"}); done <<< "$2"; }
-        add --against "$AGAINST"
-        add --job "$JOB"
-        add --policy "$POLICY"
-        add --expect "$EXPECT"
-        add --expect-from "$EXPECT_FROM"
-        add --allow "$ALLOW"
-        if [[ $REVISION == HEAD ]]; then REVISION=$(git rev-parse --verify HEAD) || exit 2; fi
-        add --revision "$REVISION"
-        claims=(${CLAIMS:+"--claims=$CLAIMS" ${REVISION:+"--revision=$REVISION"}})
-
-        status=0
-        keep_worst() { status=$(($1 > status ? $1 : status)); }
-        : > "$verdict"
-        if [[ $REVISION ]]; then
-          # Records, and reports that name a commit, keep their own.
-          records=$RUNNER_TEMP/execmatrix-records.jsonl
-          if ! "$execmatrix" adapt --revision="$REVISION" -- "${files[@]}" > "$records" 2>> "$verdict"; then
-            # The gate tells an empty input (1) from an unreadable one (2).
-            keep_worst 1
-            "$execmatrix" gate -- "${files[@]}" > /dev/null 2>&1 || keep_worst $?
-          fi
-          files=("$records")
-        fi
-        "$execmatrix" gate "${options[@]}" -- "${files[@]}" >> "$verdict" 2>&1 || keep_worst $?
-        if [[ $CLAIMS ]]; then
-          echo >> "$verdict"
-          "$execmatrix" claims "${claims[@]}" -- "${files[@]}" >> "$verdict" 2>&1 || keep_worst $?
-        fi
-
-        # A test's name must not pass for a command to the runner.
-        resume=$(od -An -N16 -tx1 /dev/urandom | tr -d " ")
-        echo "::stop-commands::$resume"
-        sed '/^::error /d' "$verdict"
-        echo "::$resume::"
-        # Only the gate's own annotations begin a line so.
-        sed -n '/^::error /p' "$verdict"
-        {
-          printf '## execmatrix gate\n\n'
-          sed -n '/^::error /d; 1,200s/^/    /p' "$verdict"
-          echo
-          # Whatever keeps the summary from being whole is in the verdict already.
-          "$execmatrix" summary --format=markdown "${options[@]}" ${CLAIMS:+"--claims=$CLAIMS"} \
-            -- "${files[@]}" 2> /dev/null || true
-        } >> "$GITHUB_STEP_SUMMARY"
-        echo "exit-code=$status" >> "$GITHUB_OUTPUT"
-        [[ ${REPORT_ONLY,,} == true && $status == 1 ]] || exit "$status"
+        "$PYTHON_FOR_ACTION" -I -X utf8 -m execmatrix.cli.action gate
 
     - id: certify
       if: inputs.command == 'certify'
       shell: bash
       env:
-        ROLE: ${{ inputs.role }}
-        PARTICIPANT: ${{ inputs.participant }}
-        KNOWN_FAILURES: ${{ inputs.known-failures }}
-        OUT: ${{ inputs.out }}
+        PYTHON_FOR_ACTION: ${{ steps.install.outputs.python }}
+        INPUT_ROLE: ${{ inputs.role }}
+        INPUT_PARTICIPANT: ${{ inputs.participant }}
+        INPUT_KNOWN_FAILURES: ${{ inputs.known-failures }}
+        INPUT_OUT: ${{ inputs.out }}
       run: |
-        words=$(xargs printf '%s\n' <<< "$PARTICIPANT")
-        mapfile -t participant <<< "$words"
-        rm -f -- "$OUT/report.md"
-        resume=$(od -An -N16 -tx1 /dev/urandom | tr -d " ")
-        echo "::stop-commands::$resume"
-        status=0
-        "$RUNNER_TEMP/execmatrix/bin/execmatrix" certify --role="$ROLE" --out="$OUT" \
-          ${KNOWN_FAILURES:+"--known-failures=$KNOWN_FAILURES"} -- "${participant[@]}" 2>&1 || status=$?
-        echo "::$resume::"
-        if [[ -f $OUT/report.md ]]; then cat -- "$OUT/report.md" >> "$GITHUB_STEP_SUMMARY"; fi
-        echo "exit-code=$status" >> "$GITHUB_OUTPUT"
-        exit "$status"
+        "$PYTHON_FOR_ACTION" -I -X utf8 -m execmatrix.cli.action certify

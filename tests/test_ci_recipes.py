@@ -1,54 +1,16 @@
 import os
-import re
 import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
+from action_steps import run_action
 from helpers import EXECMATRIX, PATH, ROOT, make_record, need_tool, save_records
 
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 EXAMPLES = ROOT / "examples/ci"
-
-
-def run_action(folder, inputs, install=False):
-    """Runs the shell steps as a runner would. Returns the last one's result and the summary."""
-    values = {name: about.get("default", "") for name, about in ACTION["inputs"].items()}
-    assert inputs.keys() <= values.keys()
-    values |= inputs
-    temp = folder / "runner temp"
-    temp.mkdir(exist_ok=True)
-    if not install and not (temp / "execmatrix").exists():
-        (temp / "execmatrix").symlink_to(Path(sys.executable).parent.parent)
-    runner = {
-        "RUNNER_TEMP": temp,
-        "GITHUB_ACTION_PATH": ROOT,
-        "GITHUB_STEP_SUMMARY": temp / "summary",
-        "GITHUB_OUTPUT": temp / "output",
-    }
-    (temp / "summary").write_text("")
-    for step in ACTION["runs"]["steps"][0 if install else 1 :]:
-        assert "${{" not in step["run"]
-        if step.get("if") not in (None, f"inputs.command == '{values['command']}'"):
-            continue
-        env = {
-            name: values[re.fullmatch(r"\$\{\{ inputs\.(\S+) \}\}", text)[1]]
-            for name, text in step["env"].items()
-        }
-        result = subprocess.run(
-            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]],
-            env=os.environ | runner | env,
-            cwd=folder,
-            capture_output=True,
-            text=True,
-        )
-        if result.returncode:
-            break
-    return result, (temp / "summary").read_text()
 
 
 @pytest.mark.parametrize(
@@ -62,6 +24,8 @@ def run_action(folder, inputs, install=False):
         ({"report-only": "true"}, 0, 1),
         ({"files": "my reports/a.jsonl\nlost/*.xml", "report-only": "true"}, 2, 2),
         ({"files": ""}, 2, 2),
+        ({"report-only": "perhaps"}, 2, 2),
+        ({"policy": "absent.toml"}, 2, 2),
     ],
 )
 def test_the_action_gates(tmp_path, inputs, code, true_code):
@@ -74,7 +38,7 @@ def test_the_action_gates(tmp_path, inputs, code, true_code):
     assert result.stdout.startswith("::stop-commands::")
     assert not (tmp_path / "hacked").exists()
     if code < 2:
-        assert "\n    Gate " in summary
+        assert " Gate " in summary.splitlines()[0]
         assert "| skip | 1 |" in summary
         assert all(line.startswith("    ") for line in summary.splitlines() if "<b>" in line)
 
@@ -87,6 +51,12 @@ def test_the_action_certifies(tmp_path, participant, code):
     result, summary = run_action(tmp_path, inputs)
     assert result.returncode == code
     assert summary == (tmp_path / "execmatrix-report/report.md").read_text()
+
+
+def test_the_action_names_an_open_quote(tmp_path):
+    result, _ = run_action(tmp_path, {"command": "certify", "participant": "node 'a"})
+    assert result.returncode == 2
+    assert "the input 'participant'" in result.stderr
 
 
 PASSING = '<testsuite tests="1"><testcase classname="a" name="b"/></testsuite>'
@@ -123,18 +93,43 @@ def test_the_actions_revision_may_be_head(tmp_path):
     script = "git init -q; git -c user.name=a -c user.email=a@b commit -qm a --allow-empty"
     head = subprocess.getoutput(f"cd {shlex.quote(str(tmp_path))}; {script}; git rev-parse HEAD")
     assert run_action(tmp_path, inputs)[0].returncode == 0
-    assert head in (tmp_path / "runner temp/execmatrix-records.jsonl").read_text()
+    save_records(tmp_path / "r.jsonl", make_record())
+    assert head in run_action(tmp_path, inputs | {"files": "r.jsonl"})[0].stdout
+
+
+@pytest.mark.parametrize("revision", ["", "abc"])
+@pytest.mark.parametrize(
+    ("inputs", "code", "said"),
+    [
+        ({"files": "head"}, 1, "a::c (job windows)"),
+        ({"files": "head/*/junit.xml"}, 1, "a::c (job windows)"),
+        ({"files": "head/windows", "job": "windows"}, 1, "a::c"),
+        ({"files": "head/linux", "job": "linux"}, 0, "Gate satisfied"),
+        ({"files": "head/linux"}, 1, "windows"),
+        ({"files": "head", "against": "lost"}, 2, "lost"),
+    ],
+)
+def test_the_action_holds_each_job_against_the_base(tmp_path, inputs, code, said, revision):
+    both = PASSING.replace('"1">', '"2"><testcase classname="a" name="c"/>')
+    for folder in "base/linux", "base/windows", "head/linux", "head/windows":
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "junit.xml").write_text(PASSING if folder == "head/windows" else both)
+    inputs = {"against": "base/linux\nbase/windows", "revision": revision} | inputs
+    result, _ = run_action(tmp_path, inputs)
+    assert result.returncode == code, result.stdout
+    assert said in result.stdout
 
 
 def stand_in_python(path, version):
     """Answers the version test as that version would, and makes a venv whose pip names it."""
+    inside = "Scripts/python.exe" if path.suffix == ".exe" else "bin/python"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"""#!{sys.executable}
 import pathlib, sys
 sys.version_info = {version}
 if "-c" in sys.argv:
     exec(sys.argv[-1])
-python = pathlib.Path(sys.argv[-1], "bin/python")
+python = pathlib.Path(sys.argv[-1], "{inside}")
 python.parent.mkdir(parents=True)
 python.write_text("#!/bin/sh\\necho 'installed with {path}'; exit 9")
 python.chmod(0o755)
@@ -148,6 +143,7 @@ python.chmod(0o755)
         ("bin/python3.12", {}, True),
         ("later/python3", {}, True),
         ("tool cache/Python/3.12.8/x64/bin/python3", {}, True),
+        ("tool cache/Python/3.12.8/x64/python.exe", {}, True),
         ("elsewhere/python3", {}, False),
         ("bin/python3.12", {"python": "python3.10"}, False),
     ],
@@ -181,9 +177,10 @@ def test_the_action_installs_itself(tmp_path):
 
 
 @pytest.mark.integration
-def test_the_example_workflow_passes_actionlint(tmp_path):
+@pytest.mark.parametrize("name", ["github-workflow.yml", "github-pull-request.yml"])
+def test_the_example_workflows_pass_actionlint(tmp_path, name):
     # As a local action, its inputs are checked against action.yml.
-    workflow = (EXAMPLES / "github-workflow.yml").read_text().replace("OWNER/execmatrix@main", "./")
+    workflow = (EXAMPLES / name).read_text().replace("OWNER/execmatrix@main", "./")
     (tmp_path / ".github/workflows").mkdir(parents=True)
     (tmp_path / ".git").mkdir()
     (tmp_path / ".github/workflows/tests.yml").write_text(workflow)

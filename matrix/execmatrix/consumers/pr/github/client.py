@@ -46,10 +46,11 @@ Node = TypeVar("Node")
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A GraphQL address that may be trusted with the token."""
+    """An API's address that may be trusted with the token, and the variable that named it."""
 
     url: str
     token: str = field(repr=False)
+    variable: str = "GITHUB_GRAPHQL_URL"
 
     def __post_init__(self) -> None:
         # No message quotes the address or the token: either may hold a secret.
@@ -59,10 +60,10 @@ class Endpoint:
         except ValueError:
             well_formed = False
         if not well_formed or not re.fullmatch(r"https?://[!-\[\]-~]+", self.url, re.IGNORECASE):
-            problem = f"GITHUB_GRAPHQL_URL must look like {DEFAULT_URL}, with no user or password"
+            problem = f"{self.variable} must look like {DEFAULT_URL}, with no user or password"
             raise ExecmatrixError(problem)
         if not self.is_encrypted and not self.is_loopback:
-            problem = "GITHUB_GRAPHQL_URL must use https; plain http is allowed on loopback only"
+            problem = f"{self.variable} must use https; plain http is allowed on loopback only"
             raise ExecmatrixError(problem)
         if not re.fullmatch("[!-~]+", self.token):
             raise ExecmatrixError("the GitHub token holds a character that no token has")
@@ -166,19 +167,22 @@ class Client:
         self.endpoint = endpoint
         self._deadline = time.monotonic() + timeout
         self._limit: _RateLimitError | None = None
-        self._http = _connection_pool(endpoint)
+        self._http = connection_pool(endpoint.url)
 
     def close(self) -> None:
         self._http.clear()
 
     def query(self, document: str, variables: Mapping[str, object]) -> dict[str, Any]:
+        return self._retry(lambda attempt: self._send(document, variables, attempt))
+
+    def _retry(self, send: Callable[[int], Shape]) -> Shape:
         if limit := self._limit:
             self._limit = None
             self._wait_out(limit)
         attempt = 0
         while True:
             try:
-                return self._send(document, variables, attempt)
+                return send(attempt)
             except _TransientError as failure:
                 attempt += 1
                 if attempt == _ATTEMPTS:
@@ -206,14 +210,8 @@ class Client:
             raise GitHubError(f"{failure}; {advice}") from None
 
     def _send(self, document: str, variables: Mapping[str, object], attempt: int) -> dict[str, Any]:
-        backoff = 2.0**attempt
-        try:
-            response, body = self._post({"query": document, "variables": variables})
-        except urllib3.exceptions.HTTPError as error:
-            cause = self.endpoint.redact(str(error)) or type(error).__name__
-            raise _TransientError(
-                f"no answer from {self.endpoint.host}: {cause}", backoff
-            ) from None
+        request = {"query": document, "variables": variables}
+        response, body = self._request(self.endpoint.url, request, attempt)
         status = response.status
         try:
             reply = msgspec.json.decode(self.endpoint.redact(body.decode()), type=_GraphQLResponse)
@@ -225,13 +223,7 @@ class Client:
             return reply.data
         messages = "; ".join(dict.fromkeys(error.message for error in errors)) or reply.message
         problem = f"GitHub answered HTTP {status}: {shorten(messages or 'no data', 400)}"
-        if status in (200, 403, 429) and _is_rate_limit(response, errors, messages):
-            pause = _stated_pause(response.headers)
-            if pause is None:
-                pause = 60 * backoff
-            raise _RateLimitError(f"rate limit reached ({problem})", pause)
-        if status >= 500:
-            raise _TransientError(f"GitHub answered HTTP {status}", backoff)
+        self._raise_if_transient(response, problem, attempt, errors)
         if 300 <= status < 400:
             problem = f"GitHub answered HTTP {status}, a redirect, which is never followed"
         elif status == 401:
@@ -240,11 +232,40 @@ class Client:
             problem += f"; {_PERMISSIONS}"
         raise GitHubError(problem, errors)
 
-    def _post(self, request: object) -> tuple[urllib3.BaseHTTPResponse, bytearray]:
+    @staticmethod
+    def _raise_if_transient(
+        response: urllib3.BaseHTTPResponse,
+        problem: str,
+        attempt: int,
+        errors: Sequence[_GraphQLError] = (),
+    ) -> None:
+        status, backoff = response.status, 2.0**attempt
+        messages = "; ".join([problem, *(error.message for error in errors)])
+        if status in (200, 403, 429) and _is_rate_limit(response, errors, messages):
+            pause = _stated_pause(response.headers)
+            if pause is None:
+                pause = 60 * backoff
+            raise _RateLimitError(f"rate limit reached ({problem})", pause)
+        if status >= 500:
+            raise _TransientError(f"GitHub answered HTTP {status}", backoff)
+
+    def _request(
+        self, url: str, request: object, attempt: int
+    ) -> tuple[urllib3.BaseHTTPResponse, bytearray]:
+        """A POST of the request, or a GET if it is None."""
+        try:
+            return self._exchange(url, request)
+        except urllib3.exceptions.HTTPError as error:
+            cause = self.endpoint.redact(str(error)) or type(error).__name__
+            raise _TransientError(
+                f"no answer from {self.endpoint.host}: {cause}", 2.0**attempt
+            ) from None
+
+    def _exchange(self, url: str, request: object) -> tuple[urllib3.BaseHTTPResponse, bytearray]:
         body, cutoff = bytearray(), time.monotonic() + 2 * _REQUEST_SECONDS
         response = self._http.request(
-            "POST",
-            self.endpoint.url,
+            "GET" if request is None else "POST",
+            url,
             json=request,
             headers={
                 "Accept-Encoding": "gzip",
@@ -265,8 +286,8 @@ class Client:
         return response, body
 
 
-def _connection_pool(endpoint: Endpoint) -> urllib3.PoolManager:
-    if not endpoint.is_encrypted:
+def connection_pool(url: str) -> urllib3.PoolManager:
+    if urlsplit(url).scheme != "https":
         return urllib3.PoolManager()  # A proxy would see the token.
     # With neither, the system's certificates count.
     trusted: dict[str, Any] = {
@@ -275,7 +296,7 @@ def _connection_pool(endpoint: Endpoint) -> urllib3.PoolManager:
     }
     proxies = getproxies()
     address = proxies.get("https") or proxies.get("all")
-    if not address or proxy_bypass(urlsplit(endpoint.url).netloc):
+    if not address or proxy_bypass(urlsplit(url).netloc):
         return urllib3.PoolManager(**trusted)
     try:
         proxy = urllib3.util.parse_url(address if "://" in address else f"http://{address}")

@@ -1,0 +1,1 @@
+"""The steps of action.yml, which gives them its inputs as environment variables."""

@@ -1,0 +1,33 @@
+"""The action's step `certify`."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from execmatrix.cli.action.runner import commands_stopped, input_text, publish
+from execmatrix.cli.output import COULD_NOT_ANSWER, complain
+
+
+def certify_step() -> int:
+    report = Path(input_text("out") or "execmatrix-report", "report.md")
+    command = [sys.executable, "-I", "-X", "utf8", "-m", "execmatrix", "certify"]
+    command += [f"--role={input_text('role') or ''}", f"--out={report.parent}"]
+    if known := input_text("known-failures"):
+        command.append(f"--known-failures={known}")
+    words = shlex.shlex(input_text("participant") or "", posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""  # A backslash is part of a path there.
+    try:
+        command += ["--", *words]
+    except ValueError as error:
+        complain(f"the input 'participant' cannot be split into words: {error}")
+        publish(COULD_NOT_ANSWER, "")
+        return COULD_NOT_ANSWER
+    if report.is_file():
+        report.unlink()
+    with commands_stopped():
+        status = subprocess.run(command, stderr=subprocess.STDOUT, check=False).returncode
+    publish(status, report.read_text(encoding="utf-8") if report.is_file() else "")
+    return status
