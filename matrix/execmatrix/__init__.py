@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from execmatrix.consumers.summary.model import Rendering as Rendering
     from execmatrix.consumers.summary.model import Summary as Summary
     from execmatrix.consumers.summary.model import summarise as summarise
+    from execmatrix.consumers.summary.rows import Effect as Effect
     from execmatrix.consumers.summary.rows import Section as Section
     from execmatrix.consumers.summary.rows import SummaryRow as SummaryRow
     from execmatrix.consumers.task.ledger import Ledger as Ledger
