@@ -22,8 +22,9 @@ from execmatrix.support.forked import can_fork, computed_aside
 from execmatrix.support.limits import MAX_NESTING, MIB
 
 _WORTH_A_SECOND_CORE = 2 * MIB
-# Which chunks the second core takes. The first also has to use the records.
-_SHARE = (False, True, True, False, True)
+# Which chunks the second core takes: more of them if the first also has to use the records.
+_EVEN_SHARE = (False, True)
+_LARGER_SHARE = (False, True, True, False, True)
 
 
 class ValidChunk(NamedTuple):
@@ -34,15 +35,19 @@ class ValidChunk(NamedTuple):
     decoded: list[Record] | None
 
 
-def checked_chunks(stream: BinaryIO, name: str) -> Iterator[tuple[Chunk, ValidChunk | None]]:
+def checked_chunks(
+    stream: BinaryIO, name: str, *, only_violations: bool = False
+) -> Iterator[tuple[Chunk, ValidChunk | None]]:
     """Each chunk, with None if it needs a closer look."""
     is_file = isinstance(getattr(stream, "raw", None), io.FileIO)
     size = os.fstat(stream.fileno()).st_size if is_file else 0
     if size < _WORTH_A_SECOND_CORE or not can_fork():
         yield from ((chunk, _check_chunk(chunk)) for chunk in chunks(stream, name))
         return
-    with computed_aside(partial(_check_share, stream.fileno(), stream.tell(), name)) as answers:
-        for chunk, is_shared in zip(chunks(stream, name), cycle(_SHARE)):
+    share = _EVEN_SHARE if only_violations else _LARGER_SHARE
+    check_share = partial(_check_share, stream.fileno(), stream.tell(), name, share)
+    with computed_aside(check_share) as answers:
+        for chunk, is_shared in zip(chunks(stream, name), cycle(share)):
             answer = next(answers) if is_shared else None
             # The two may have read different chunks of a file that is still growing.
             if answer and answer[:2] == [chunk.offset, len(chunk.data)]:
@@ -66,9 +71,11 @@ class _OwnPosition(io.RawIOBase):
         return self._position
 
 
-def _check_share(descriptor: int, start: int, name: str) -> Iterator[object]:
+def _check_share(
+    descriptor: int, start: int, name: str, share: tuple[bool, ...]
+) -> Iterator[object]:
     stream = cast(BinaryIO, _OwnPosition(descriptor, start))
-    for chunk in compress(chunks(stream, name), cycle(_SHARE)):
+    for chunk in compress(chunks(stream, name), cycle(share)):
         valid = _check_chunk(chunk)
         yield valid and (chunk.offset, len(chunk.data), valid.ids, valid.fingerprints)
 

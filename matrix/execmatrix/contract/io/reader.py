@@ -78,7 +78,7 @@ def read_batches(
 ) -> Iterator[Batch]:
     """Read a seekable stream from where it stands. Raises InputError only past a limit."""
     counter = LineCounter(stream)
-    for chunk, valid in checked_chunks(stream, name):
+    for chunk, valid in checked_chunks(stream, name, only_violations=only_violations):
         if valid is None:
             yield from _one_by_one(chunk, name, counter.line_at(chunk.offset), seen)
             continue
