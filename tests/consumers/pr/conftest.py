@@ -11,6 +11,14 @@ from helpers import ROOT
 SCHEMA = ROOT / "tests/node/node_modules/@octokit/graphql-schema/schema.graphql"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The schema comes from npm."""
+    for item in items:
+        if "schema_and_queries" in item.fixturenames:
+            item.add_marker(pytest.mark.integration)
+
+
 @pytest.fixture(scope="session")
 def schema_and_queries():
     if not SCHEMA.exists():
