@@ -164,7 +164,7 @@ FILES = {
     "it.robot": "*** Test Cases ***\ntest_a\n  No Operation\ntest_m\n  Fail  no\n",
 }
 JOBS = [A, FAILS, Z, "one check-failed", "gone declined", FAILED]
-_TIMES = r"\d+\.\d+|pid=\d+|(in )?(a|\d+) seconds?"
+_TIMES = r"(in )?(a|[\d.]+) seconds?|\d+\.\d+|pid=\d+"
 
 
 @pytest.mark.integration
