@@ -13,7 +13,8 @@ STATE_OF_KIND = dict.fromkeys(("test", "conformance", "security", "benchmark"), 
     "model-check": "model-checked",
     "proof": "proved",
 }
-EDITED_TREE = "tracked files differed from this revision when the check began"
+EDITED_BEFORE = "tracked files differed from this revision when the check began"
+EDITED_DURING = "tracked files differed from this revision when the check ended"
 _WEAKEST_FIRST = ("tested", "model-checked", "proved")
 _SATISFYING_RULES = ("gate-opens", "optional-never-blocks", "policy-applies")
 
@@ -167,7 +168,7 @@ def _is_for(record: Json, revision: str | None) -> bool:
 
 
 def _is_edited(record: Json, revision: str | None) -> bool:
-    return revision is not None and EDITED_TREE in record["limitations"]
+    return revision is not None and bool({EDITED_BEFORE, EDITED_DURING} & {*record["limitations"]})
 
 
 def _fits(pattern: str, text: str) -> bool:

@@ -3,7 +3,7 @@
 from itertools import product
 
 from execfixtures.case import Scenario
-from execfixtures.consumer.model import EDITED_TREE, scenario_for
+from execfixtures.consumer.model import EDITED_BEFORE, EDITED_DURING, scenario_for
 from execfixtures.consumer.parts import (
     CASES,
     add,
@@ -70,16 +70,22 @@ def _limited(rng: SeededRandom, limitations: list[str], demanded: bool) -> Scena
 
 
 _LIMITED = {
-    "edited-tree/alone": (_EDITED, [EDITED_TREE], True, "A pass from an edited tree blocks."),
+    "edited-tree/alone": (_EDITED, [EDITED_BEFORE], True, "A pass from an edited tree blocks."),
+    "edited-tree/during-the-check": (
+        _EDITED,
+        [EDITED_DURING],
+        True,
+        "A pass blocks if the tree was edited while its check ran.",
+    ),
     "edited-tree/second": (
         _EDITED,
-        ["one platform only", EDITED_TREE],
+        ["one platform only", EDITED_BEFORE],
         True,
         "A pass blocks if any of its limitations says that the tree was edited.",
     ),
     "edited-tree/not-demanded": (
         "gate-opens",
-        [EDITED_TREE],
+        [EDITED_BEFORE],
         False,
         "A pass from an edited tree counts if no revision is demanded.",
     ),
@@ -106,7 +112,10 @@ for label, (rule, limitations, demanded, text) in _LIMITED.items():
 def edited_evidence(rng: SeededRandom) -> Scenario:
     """A pass from an edited tree is no evidence for the demanded revision, even if optional."""
     revision = rng.token(40)
-    dirty = edited(record(rng, kind="test", required=False), {"limitations": [EDITED_TREE]})
-    records = for_revision([record(rng, kind="test"), dirty], revision)
-    claims = [claim_on(rng, group) for group in (records[:1], records[1:], records)]
+    dirty = [
+        edited(record(rng, kind="test", required=False), {"limitations": [limitation]})
+        for limitation in (EDITED_BEFORE, EDITED_DURING)
+    ]
+    records = for_revision([record(rng, kind="test"), *dirty], revision)
+    claims = [claim_on(rng, group) for group in (*([one] for one in records), records)]
     return scenario_for(records, claims=claims, revision=revision)

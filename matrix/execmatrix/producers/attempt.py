@@ -341,9 +341,20 @@ class Attempt:
                 f"declare it with --fail-exit {code} or --error-exit {code}"
             )
         if classification.outcome == "pass":
-            return self._marker(in_trouble=False) or (classification, None)
+            return self._marker(in_trouble=False) or self._no_files() or (classification, None)
         marker = self._marker(in_trouble=True) if classification.outcome == "fail" else None
         return marker or (classification, f"exit code {code}")
+
+    def _no_files(self) -> tuple[Classification, str] | None:
+        """For a tool that ends silently whether it has checked many files or none."""
+        check = self._check
+        if not (probe := check.files_probe):
+            return None
+        command = [*check.command, *probe.arguments]
+        lines = probe_output(command, check.folder, check.version_timeout, self._stop)
+        if lines and not any(probe.shows in line for line in lines):
+            return NO_CHECKS, f"no file was checked: {' '.join(probe.arguments)} lists none"
+        return None
 
     def _reported(self, files: "list[ReportFile]", code: int) -> RecordSpool:
         from execmatrix.producers.tool_report import malformed, read_tool_reports  # Slow to import.

@@ -13,7 +13,7 @@ from execmatrix.producers.process.supervise import STDERR, STDOUT, LaunchError, 
 from execmatrix.support.digests import digest_of, digest_of_stream
 from execmatrix.support.files import StrPath
 
-_PROBE_BYTES = 1 << 16
+_PROBE_BYTES = 1 << 22
 _NUMBER = r"(?<![\d.])\d{1,20}(?:\.\d{1,20}){1,9}(?:[-+.~]?[A-Za-z0-9]{1,40}+){0,9}"
 _GIT_SECONDS = 30
 _GIT_STATUS = (

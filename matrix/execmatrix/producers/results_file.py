@@ -105,11 +105,11 @@ def _numbered_lines(spools: list[RecordSpool], sequence: str) -> Iterator[bytes]
         yield b"".join(pieces)
 
 
-def mark_unstarted(output: StrPath | None) -> None:
+def mark_unstarted(output: StrPath | None, subject: str = "execmatrix run") -> None:
     """For a run that cannot even start, so that an earlier run's file does not stand in for it."""
     if output and not (Path(output).exists() and not Path(output).is_file()):
         with suppress(ExecmatrixError):  # Why it could not start is the error to tell.
-            ResultsFile([Subject("execmatrix run", "other", None)], output).begin()
+            ResultsFile([Subject(subject, "other", None)], output).begin()
 
 
 def refuse_foreign_file(path: StrPath) -> None:

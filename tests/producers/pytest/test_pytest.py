@@ -157,6 +157,12 @@ def test_a_broken_conftest_leaves_no_earlier_pass(saved):
     assert reasons(saved()) == [("pytest run", "setup-error")]
 
 
+def test_another_plugin_that_cannot_be_loaded_leaves_no_earlier_pass(saved):
+    save_records("out.jsonl", make_record())
+    subprocess.run([*PYTEST, "-p", "absent", "--execmatrix", "out.jsonl"], capture_output=True)
+    assert reasons(saved()) == [("pytest run", "incomplete")]
+
+
 def test_sigkill_loses_nothing_recorded(start, pid_in, saved):
     body = "def test_x(): pathlib.Path('pid').write_text(str(os.getpid())); time.sleep(600)"
     Path("test_it.py").write_text(HEAD + body)

@@ -2,7 +2,7 @@
 
 from execmatrix.contract.rules.rule import Rule
 
-# Consumers know this limitation by its words.
+# Consumers know these limitations by their words.
 DIRTY_TREE = "tracked files differed from this revision when the check began"
 EDITED_TREE = "tracked files differed from this revision when the check ended"
 # This key of `configuration` marks an optional failure that only repeats those of required tests.
@@ -56,7 +56,7 @@ REVISION_MATCHES = Rule(
 EDITED_TREE_IS_NO_REVISION = Rule(
     "edited-tree-is-no-revision",
     "A record from a tree with edited tracked files is no evidence for a demanded revision.",
-    f"Look for this limitation: {DIRTY_TREE}.",
+    f"Look for two limitations: {DIRTY_TREE}, and {EDITED_TREE}.",
 )
 POLICY_APPLIES = Rule(
     "policy-applies",

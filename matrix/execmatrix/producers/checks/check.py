@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, cast
 from execmatrix.contract.classification import INCOMPLETE, Classification, exactly
 from execmatrix.contract.records import Subject
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, STATUSES, ArtifactStatus, ReasonCode
-from execmatrix.support.config import normalize_word
+from execmatrix.support.config import ConfigTable, NonBlank, normalize_word
 
 _USUAL_REASON: Mapping[str, ReasonCode] = {
     "pass": "check-passed",
@@ -66,6 +66,13 @@ class ReportSpec(NamedTuple):
         return () if self.path is None else (self.path, *self.more_paths)
 
 
+class FilesProbe(ConfigTable, frozen=True):
+    """Arguments with which a tool lists what it would check, and text that a list of files has."""
+
+    arguments: tuple[str, ...]
+    shows: NonBlank
+
+
 class Check(NamedTuple):
     """A check that is ready to run. Paths are relative to the folder, and times are in seconds."""
 
@@ -85,6 +92,7 @@ class Check(NamedTuple):
     output_markers: Mapping[str, Classification] = {}
     # The option by which the tool stops at a failure without saying what it left out.
     stops_early: str | None = None
+    files_probe: FilesProbe | None = None
     attempts: int = 1
     enabled: bool = True
     needs: Sequence[str] = ()

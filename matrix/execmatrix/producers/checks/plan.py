@@ -62,6 +62,7 @@ def plan(config: CheckConfig) -> Check:
         markers={text: declared(word) for text, word in profile.markers.items()},
         output_markers={text: declared(word) for text, word in profile.output_markers.items()},
         stops_early=next((word for word in after if word in profile.stops_early), None),
+        files_probe=None if tool_at is None else profile.files_probe,
         attempts=config.attempts or profile.attempts,
         enabled=config.enabled,
         needs=config.needs,

@@ -9,7 +9,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from execmatrix.contract.vocabulary import Kind
-from execmatrix.producers.checks.check import Channel, Naming, declared
+from execmatrix.producers.checks.check import Channel, FilesProbe, Naming, declared
 from execmatrix.support.config import ConfigTable, NonBlank, load_toml
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.patterns import matches
@@ -138,6 +138,7 @@ class Profile(ConfigTable, frozen=True):
     markers: Mapping[NonBlank, str] = {}
     output_markers: Mapping[NonBlank, str] = {}
     stops_early: tuple[str, ...] = ()
+    files_probe: FilesProbe | None = None
     attempts: Attempts = 1
     wraps: bool = False
     hooks: bool | None = None

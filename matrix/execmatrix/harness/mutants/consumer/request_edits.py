@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from execmatrix.contract.rules.consumers import EDITED_TREE
 from execmatrix.harness.mutants.mutant import Honest, Lie, converted
 from execmatrix.protocol.messages import Json
 
@@ -43,6 +44,13 @@ def null_revision_matches(request: Json) -> Json:
 
 def without_limitations(request: Json) -> Json:
     return {"records": [record | {"limitations": []} for record in request["records"]]}
+
+
+def only_edits_before_the_check(request: Json) -> Json:
+    return seeing(
+        lambda record: EDITED_TREE in record["limitations"],
+        lambda record: record | {"limitations": []},
+    )(request)
 
 
 def last_record_wins(request: Json) -> Json:

@@ -12,6 +12,7 @@ from execmatrix.harness.mutants.consumer.request_edits import (
     is_test_only,
     last_record_wins,
     null_revision_matches,
+    only_edits_before_the_check,
     seeing,
     with_edited_request,
     without_limitations,
@@ -141,6 +142,12 @@ _gate(
     "edited-tree-is-no-revision",
     "Takes a pass from an edited tree for the revision's.",
     without_limitations,
+)
+_gate(
+    "trusts-tree-edited-meanwhile",
+    "edited-tree-is-no-revision",
+    "Looks only for edits from before the check, and not for those while it ran.",
+    only_edits_before_the_check,
 )
 
 
