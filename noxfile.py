@@ -102,7 +102,7 @@ def integration(session: nox.Session) -> None:
 @nox.session
 def runners(session: nox.Session) -> None:
     """Hold `run` against ground truth on every real test runner. `--old` takes old releases."""
-    install(session)
+    install(session, "matrix")
     arguments = [word for word in session.posargs if word != "--old"]
     environment = TOOLS / ("old" if "--old" in session.posargs else "new") / "env"
     script = 'if [ -f "$0" ]; then . "$0"; fi; exec "$@"'

@@ -20,9 +20,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_plugin_registered(plugin: Any, manager: pytest.PytestPluginManager) -> None:
-    if plugin is manager.get_plugin("pytestconfig"):
-        plugin.add_cleanup(lambda: _mark_unstarted(plugin))
+def pytest_plugin_registered(plugin: object, manager: pytest.PytestPluginManager) -> None:
+    config: Any = manager.get_plugin("pytestconfig")
+    if plugin is config:
+        config.add_cleanup(lambda: _mark_unstarted(config))
 
 
 def _mark_unstarted(config: pytest.Config) -> None:
