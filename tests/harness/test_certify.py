@@ -25,6 +25,8 @@ HELLO = json.dumps(
     }
 )
 GREETS = f"read line; echo '{HELLO}'; read line;"
+# For tests that need no certificate.
+SOME = ["--shard", "1/10"]
 ALWAYS_BLOCKS = [*PROXY, "answer['verdict'] = 'blocked'"]
 
 
@@ -38,7 +40,7 @@ def is_running(pid):
 
 
 def test_a_failure_shows_case_rule_expected_got_and_a_replay_that_works(cli, tmp_path):
-    done = cli(*CERTIFY, "--", *ALWAYS_BLOCKS)
+    done = cli(*CERTIFY, *SOME, "--", *ALWAYS_BLOCKS)
     assert done.returncode == 1
     lines = done.stdout.splitlines()
     assert lines[0].startswith("== ")
@@ -161,11 +163,11 @@ def test_known_failures_are_excused_until_they_pass_or_expire(cli, tmp_path):
     assert (excused.returncode, "NOT CONFORMANT" in excused.stdout) == (0, True)
     assert cli("verify", "out/certificate.json").returncode == 1
 
-    fixed = cli(*options, *SERVE)
+    fixed = cli(*options[:-1], *SOME, "--", *SERVE)
     assert (fixed.returncode, "now passes" in fixed.stdout) == (1, True)
 
     known.write_text(known.read_text() + "expires = 2001-01-01\n")
-    expired = cli(*options, *ALWAYS_BLOCKS)
+    expired = cli(*options[:-1], *SOME, "--", *ALWAYS_BLOCKS)
     assert (expired.returncode, "expired on 2001-01-01" in expired.stdout) == (1, True)
 
 
@@ -193,13 +195,10 @@ def test_shards_merge_into_a_certificate_only_when_whole(cli, tmp_path):
 
 
 def test_two_reports_are_compared(cli):
-    cli(*CERTIFY, "--shard", "1/2", "--out", "good", "--", *SERVE)
-    failing = [
-        r["id"]
-        for r in results(cli(*CERTIFY, "--json", "--out", "bad", "--", *ALWAYS_BLOCKS))
-        if r["findings"]
-    ]
-    first, second = (list(cases_of("consumer"))[start::2] for start in (0, 1))
+    cli(*CERTIFY, "--shard", "1/20", "--out", "good", "--", *SERVE)
+    bad = cli(*CERTIFY, *SOME, "--json", "--out", "bad", "--", *ALWAYS_BLOCKS)
+    failing = [r["id"] for r in results(bad) if r["findings"]]
+    first, second = (list(cases_of("consumer"))[start::20] for start in (0, 10))
     worse, better = (
         cli("report", "diff", "--json", *pair) for pair in (("good", "bad"), ("bad", "good"))
     )
@@ -215,9 +214,8 @@ def test_two_reports_are_compared(cli):
 
 def test_exploring_shrinks_a_failure_to_a_case_that_replays(cli):
     liar = [*PROXY, "answer['counts']['pass'] += answer['counts']['tool-error'] > 0"]
-    passing = next(
-        r["id"] for r in results(cli(*CERTIFY, "--json", "--", *liar)) if r["outcome"] == "pass"
-    )
+    some = results(cli(*CERTIFY, *SOME, "--json", "--", *liar))
+    passing = next(r["id"] for r in some if r["outcome"] == "pass")
     done = cli(*CERTIFY, "--json", "--seed", 1, "--case", passing, "--explore", 100, "--", *liar)
     smallest = results(done)[-1]
     assert (done.returncode, smallest["outcome"]) == (1, "fail")

@@ -20,10 +20,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_plugin_registered(plugin: object, manager: pytest.PytestPluginManager) -> None:
-    config: Any = manager.get_plugin("pytestconfig")
-    if plugin is config:
-        config.add_cleanup(lambda: _mark_unstarted(config))
+def pytest_plugin_registered(plugin: Any, manager: pytest.PytestPluginManager) -> None:
+    if manager.get_name(plugin) == "pytestconfig":
+        plugin.add_cleanup(lambda: _mark_unstarted(plugin))
 
 
 def _mark_unstarted(config: pytest.Config) -> None:
