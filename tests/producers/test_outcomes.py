@@ -199,10 +199,3 @@ def test_options_that_make_no_sense_are_refused(run, options, complaint):
     with pytest.raises(ExecmatrixError, match=complaint):
         run("touch launched", **options)
     assert not Path("launched").exists()
-
-
-def test_a_platform_without_process_groups_is_named(run, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.delattr(os, "killpg")
-        with pytest.raises(ExecmatrixError, match="cannot be supervised on this platform"):
-            run(["true"])

@@ -90,11 +90,15 @@ def main() -> None:
     sys.stdin = sys.stdin or os.fdopen(os.open(os.devnull, os.O_RDONLY))
     sys.stdout = sys.stdout or os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     sys.stderr = sys.stderr or os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Unless it goes to a console, Windows would get a code page and CRLF.
+    spelling = {"encoding": "utf-8", "newline": "\n"} if sys.platform == "win32" else {}
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace", **spelling)  # type: ignore[union-attr]
     # The process is ours here, as it is not in a library call.
     allow_forking()
     if sys.argv[1:] and sys.argv[1] in _SUPERVISING_COMMANDS:
         from execmatrix.support.process import adopt_orphans  # Slow to import.
 
         adopt_orphans()
-    execmatrix(prog_name="execmatrix")
+    # On Windows click would expand *, ~ and variables in every word, also in a tool's arguments.
+    execmatrix(prog_name="execmatrix", windows_expand_args=False)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from execmatrix.cli.format_choice import FormatChoice
-from execmatrix.cli.options import input_options, not_blank
+from execmatrix.cli.options import input_options, not_blank, paths_argument
 from execmatrix.cli.output import complain, finish
 from execmatrix.contract.io.writer import stream_records
 from execmatrix.formats.registry import FORMATS
@@ -35,7 +35,7 @@ from execmatrix.formats.registry import FORMATS
 @click.option(
     "--job", metavar="NAME", callback=not_blank, help="The CI job that wrote the reports."
 )
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@paths_argument("files", metavar="FILE...")
 @input_options
 def command(
     files: tuple[str, ...], ignore: tuple[str, ...], filtered: bool, **options: Any

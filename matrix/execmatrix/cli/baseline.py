@@ -2,7 +2,7 @@
 
 import click
 
-from execmatrix.cli.options import input_options, not_blank
+from execmatrix.cli.options import input_options, not_blank, paths_argument
 from execmatrix.cli.output import complain, finish
 from execmatrix.support.text import plural
 
@@ -10,7 +10,7 @@ _NAMES_SHOWN = 20
 
 
 @click.command("baseline")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@paths_argument("files", metavar="FILE...")
 @click.option(
     "-o",
     "--output",

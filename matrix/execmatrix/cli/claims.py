@@ -2,12 +2,12 @@
 
 import click
 
-from execmatrix.cli.options import input_options, not_blank, revision_option
+from execmatrix.cli.options import input_options, not_blank, paths_argument, revision_option
 from execmatrix.cli.output import complain, finish, print_json
 
 
 @click.command("claims")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@paths_argument("files", metavar="FILE...")
 @click.option("--claims", metavar="FILE", required=True, help="The claims, in TOML.")
 @revision_option
 @click.option("--json", "as_json", is_flag=True, help="Print the states and all their results.")

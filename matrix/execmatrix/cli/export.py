@@ -5,7 +5,7 @@ import sys
 import click
 
 from execmatrix.cli.format_choice import FormatChoice
-from execmatrix.cli.options import input_options
+from execmatrix.cli.options import input_options, paths_argument
 from execmatrix.cli.output import complain, finish
 from execmatrix.formats.registry import EXPORTS, export
 
@@ -17,7 +17,7 @@ from execmatrix.formats.registry import EXPORTS, export
     type=FormatChoice(EXPORTS),
     help="The format to write.",
 )
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@paths_argument("files", metavar="FILE...")
 @input_options
 def command(to: str, files: tuple[str, ...], ignore: tuple[str, ...], filtered: bool) -> None:
     """Write records in another format, on standard output.

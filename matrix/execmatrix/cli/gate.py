@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 from execmatrix.cli.judging import judge, verdict_options
+from execmatrix.cli.options import paths_argument
 from execmatrix.cli.output import complain, finish, print_json
 
 
 @click.command("gate")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@paths_argument("files", metavar="FILE...")
 @verdict_options
 @click.option("--report-only", is_flag=True, help="Show the true verdict, but exit 0 if blocked.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")

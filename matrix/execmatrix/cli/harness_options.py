@@ -8,6 +8,7 @@ import click
 
 from execmatrix.cli.clearing import ClearingCommand
 from execmatrix.cli.output import finish
+from execmatrix.support.files import STOP_SIGNALS
 from execmatrix.support.text import printable
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class ReportingCommand(ClearingCommand):
 
 def stop_like_ctrl_c() -> None:
     """Participants have sessions of their own, so only we can end them when we are told to stop."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
 

@@ -1,7 +1,9 @@
 """The options that several commands share."""
 
+import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -15,6 +17,22 @@ def not_blank(_context: click.Context, _option: click.Parameter, value: str | No
     if value is not None and not value.strip():
         raise click.BadParameter("it is empty")
     return value
+
+
+def _expanded(_context: click.Context, _: click.Parameter, words: Sequence[str]) -> tuple[str, ...]:
+    """Windows leaves wildcards to the program. One without a match is a missing file."""
+    if sys.platform != "win32":
+        return tuple(words)
+    import glob  # Slow to import.
+
+    def matches(word: str) -> list[str]:
+        found = glob.glob(word.replace("[", "[[]"), recursive=True) if "*" in word else []  # noqa: PTH207
+        return sorted(path.replace(os.sep, "/") for path in found)
+
+    return tuple(path for word in words for path in matches(word) or [word])
+
+
+paths_argument = partial(click.argument, nargs=-1, required=True, callback=_expanded)
 
 
 def gate_options(command: Command) -> Command:

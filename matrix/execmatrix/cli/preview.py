@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from execmatrix.cli.options import input_options
+from execmatrix.cli.options import input_options, paths_argument
 from execmatrix.cli.output import complain, finish, print_json
 
 
@@ -15,7 +15,7 @@ from execmatrix.cli.output import complain, finish, print_json
     help="The solver's answer that means the check holds.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Every entry of every file.")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@paths_argument("files", metavar="FILE...")
 @input_options
 def command(
     files: tuple[str, ...], as_json: bool, ignore: tuple[str, ...], filtered: bool, **options: Any

@@ -3,6 +3,7 @@
 import click
 
 from execmatrix.cli import harness_options as shared
+from execmatrix.cli.options import paths_argument
 from execmatrix.cli.output import finish, print_json
 from execmatrix.support.text import printable
 
@@ -18,7 +19,7 @@ def command() -> None:
 
 
 @command.command(cls=shared.ReportingCommand)
-@click.argument("shards", nargs=-1, required=True, type=click.Path())
+@paths_argument("shards", type=click.Path())
 @shared.out_option
 @shared.json_option
 def merge(shards: tuple[str, ...], out: str | None, as_json: bool) -> None:

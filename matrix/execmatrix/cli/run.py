@@ -11,13 +11,15 @@ from execmatrix.cli.clearing import ClearingCommand
 from execmatrix.cli.options import Command, gate_options, not_blank, seconds_option
 from execmatrix.cli.output import finish
 from execmatrix.contract.vocabulary import KINDS
+from execmatrix.support.limits import MAX_EXIT_CODE
 
 _POSITIVE = click.FloatRange(0, min_open=True)
 
 
 def _exit_option(name: str, meaning: str) -> Callable[[Command], Command]:
     help = f"This exit code means {meaning}."
-    return click.option(name, metavar="N", type=click.IntRange(0, 255), multiple=True, help=help)
+    codes = click.IntRange(0, MAX_EXIT_CODE)
+    return click.option(name, metavar="N", type=codes, multiple=True, help=help)
 
 
 def _text_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from execmatrix.cli.judging import gate_arguments, read_inputs, verdict_options
-from execmatrix.cli.options import not_blank
+from execmatrix.cli.options import not_blank, paths_argument
 from execmatrix.cli.output import complain, finish
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command("summary")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@paths_argument("files", metavar="FILE...")
 @click.option(
     "--format",
     "rendering",

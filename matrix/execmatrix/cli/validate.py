@@ -2,13 +2,14 @@
 
 import click
 
+from execmatrix.cli.options import paths_argument
 from execmatrix.cli.output import finish, print_faults
 from execmatrix.contract.validate import Validation
 from execmatrix.support.text import plural
 
 
 @click.command("validate")
-@click.argument("files", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@paths_argument("files", type=click.Path(allow_dash=True))
 @click.option("--json", "as_json", is_flag=True, help='Print {"violations": [...]}.')
 def command(files: tuple[str, ...], as_json: bool) -> None:
     """Check records against the schema and the rules.

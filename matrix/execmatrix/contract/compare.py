@@ -1,6 +1,5 @@
 """Comparing records before and after a stage, by the rules for passing records on."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -122,7 +121,12 @@ def find_differences(before: StrPath, after: StrPath) -> Iterator[Difference | V
             offset += len(item[1])
         if not places:
             raise InputError(input_name(before), "holds no record, so there is nothing to compare")
-        store.flush()
+
+        def stored(result_id: str) -> bytes:
+            size, place = places[result_id]
+            store.seek(place)
+            return store.read(size)
+
         vanished = dict.fromkeys(places)
         for item in _encoded(after):
             if isinstance(item, Violation):
@@ -130,11 +134,11 @@ def find_differences(before: StrPath, after: StrPath) -> Iterator[Difference | V
                 continue
             result_id, now = item
             vanished.pop(result_id, None)
-            was = os.pread(store.fileno(), *places[result_id]) if result_id in places else None
+            was = stored(result_id) if result_id in places else None
             if was != now:
                 yield from _described(result_id, was, now)
         for result_id in vanished:
-            yield from _described(result_id, os.pread(store.fileno(), *places[result_id]), None)
+            yield from _described(result_id, stored(result_id), None)
 
 
 def _encoded(path: StrPath) -> Iterator[tuple[str, bytes] | Violation]:

@@ -20,7 +20,7 @@ from execmatrix.contract.classification import (
 )
 from execmatrix.contract.records import Record, Subject, Tool
 from execmatrix.contract.rules.consumers import EXPLAINED
-from execmatrix.contract.rules.producers import CRASH_SIGNALS
+from execmatrix.contract.rules.producers import CONTROL_C_STATUS, CRASH_SIGNALS, is_crash_status
 from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.formats.base.markers import FAILED, UNTROUBLED
 from execmatrix.producers.checks.check import FRESH_REPORT, Check, Machine
@@ -35,7 +35,6 @@ from execmatrix.producers.process.supervise import (
 )
 from execmatrix.producers.provenance import (
     digest_of_input,
-    locate,
     probe_output,
     program_name,
     sanitize_text,
@@ -46,6 +45,7 @@ from execmatrix.producers.spool import RecordSpool
 from execmatrix.producers.staleness import Launch
 from execmatrix.support.errors import InputError
 from execmatrix.support.process import DEVNULL
+from execmatrix.support.process.programs import has_folder, locate
 
 if TYPE_CHECKING:
     from execmatrix.producers.hooks.reading import SeenRunners
@@ -299,7 +299,7 @@ class Attempt:
         if number == errno.ENOENT and self._builder.tool.source:
             return exactly("spawn-failed"), f"the interpreter that {name} names was not found"
         # A search also fails for lack of permission when some folder on PATH is closed to us.
-        is_absent = "/" not in check.command[0] and not self._builder.tool.source
+        is_absent = not has_folder(check.command[0]) and not self._builder.tool.source
         if number in (errno.ENOENT, errno.ENOTDIR) or (number == errno.EACCES and is_absent):
             return exactly("executable-missing"), f"{name} was not found"
         reason = exactly("spawn-denied" if isinstance(error, PermissionError) else "spawn-failed")
@@ -326,11 +326,12 @@ class Attempt:
             return exactly("deadline-exceeded"), f"still running after {self._check.timeout:g} s"
         if result.stopped_by == "stop":
             return exactly("cancelled"), "told to stop while the tool was running"
-        if result.signal in CRASH_SIGNALS:
-            crashed = exactly("crashed"), f"the tool crashed with {result.signal}"
+        code = result.exit_code or 0
+        if result.signal in CRASH_SIGNALS or is_crash_status(code):
+            crashed = exactly("crashed"), f"the tool crashed with {result.signal or f'0x{code:X}'}"
             return self._marker(in_trouble=True) or crashed
-        if result.signal:
-            return exactly("terminated"), f"ended by {result.signal}, which we did not send"
+        if cause := "Ctrl-C" if code == CONTROL_C_STATUS else result.signal:
+            return exactly("terminated"), f"ended by {cause}, which we did not send"
         return None
 
     def _exited(self, code: int) -> tuple[Classification, str | None]:

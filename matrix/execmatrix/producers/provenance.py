@@ -11,7 +11,8 @@ from execmatrix.contract.rules.consumers import DIRTY_TREE
 from execmatrix.producers.process.signals import StopEvent
 from execmatrix.producers.process.supervise import STDERR, STDOUT, LaunchError, supervise
 from execmatrix.support.digests import digest_of, digest_of_stream
-from execmatrix.support.files import StrPath
+from execmatrix.support.files import StrPath, relative_path
+from execmatrix.support.process.programs import locate, portable_name
 
 _PROBE_BYTES = 1 << 22
 _NUMBER = r"(?<![\d.])\d{1,20}(?:\.\d{1,20}){1,9}(?:[-+.~]?[A-Za-z0-9]{1,40}+){0,9}"
@@ -26,15 +27,6 @@ _FIELDS_BEFORE_PATH = 8
 _UNKNOWN = "the checkout's commit and edits are unknown: "
 
 
-def locate(program: str, folder: str) -> Path | None:
-    """The file that a launch would run or, failing that, one that it would be refused."""
-    places = [""] if os.sep in program else os.get_exec_path()
-    paths = [os.path.join(folder, place, program) for place in places]  # noqa: PTH118
-    present = [path for path in paths if os.path.exists(path)]  # noqa: PTH110
-    runnable = [path for path in present if os.access(path, os.X_OK) and Path(path).is_file()]
-    return next((Path(path).absolute() for path in runnable or present if program), None)
-
-
 def sanitize_text(text: str) -> str:
     """The text with the bytes that were not UTF-8, which JSON cannot hold, spelled out."""
     return text.encode(errors="backslashreplace").decode()
@@ -46,7 +38,7 @@ def program_name(program: str, folder: str) -> str:
         if os.path.isdir(Path(folder, program).parent):  # noqa: PTH112 - never raises
             program = Path(program).name or program
         program = re.split(r"[\s=]", program.strip(), maxsplit=1)[0]
-    return sanitize_text(Path(program).name or program or "command")
+    return sanitize_text(portable_name(program) or program or "command")
 
 
 def probe_output(
@@ -111,7 +103,7 @@ def checkout_of(
         if line.startswith(_COMMIT_LINE) and (commit := line[len(_COMMIT_LINE) :]).isalnum():
             revision = revision or commit
     written = [*filter(None, [output]), *(Path(folder, report) for report in reports)]
-    own = [os.path.relpath(os.path.realpath(path), start) for path in written]
+    own = [relative_path(os.path.realpath(path), start) for path in written]
     changed = (line for line in lines if line.startswith(_CHANGE_LINES))
     paths = (line.split(" ", _FIELDS_BEFORE_PATH)[-1] for line in changed)
     is_dirty = any(path not in own for path in paths)
@@ -128,7 +120,8 @@ def _why_git_failed(lines: list[str], folder: str) -> str:
 def digest_of_input(path: Path) -> str:
     """A file's digest; for a folder, that of a list of its files' digests and paths."""
     if path.is_dir():
-        files = sorted(os.fsencode(f.relative_to(path)) for f in path.rglob("*") if f.is_file())
+        inside = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+        files = sorted(os.fsencode(file.as_posix()) for file in inside)
         lines = (
             b"%s %s\0" % (digest_of_input(path / os.fsdecode(name)).encode(), name)
             for name in files

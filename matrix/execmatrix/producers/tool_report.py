@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import stat
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -66,8 +67,7 @@ class ReportFile:
             with suppress(OSError, ValueError):
                 self._found = self._members() or {}
                 if self._path.is_file():
-                    self._earlier = _EarlierFile(cleanup.enter_context(self._path.open("rb")))
-                    cleanup.callback(self._earlier.restore_times)
+                    self._earlier = _EarlierFile(self._path, cleanup)
             return
         scratch = tempfile.TemporaryDirectory(prefix="execmatrix-", ignore_cleanup_errors=True)
         self.place = Path(cleanup.enter_context(scratch), "report")
@@ -128,8 +128,7 @@ class ReportFile:
     def _is_fresh(self, path: Path, now: os.stat_result) -> bool:
         earlier = self._found.get(path)
         if earlier and os.path.samestat(earlier, now) and earlier.st_size == now.st_size:
-            # `touch` sets both times alike; a write leaves the access time alone.
-            return now.st_mtime_ns not in (earlier.st_mtime_ns, now.st_atime_ns)
+            return now.st_mtime_ns != earlier.st_mtime_ns and not _was_touched(now)
         return self._launch.wrote(path)
 
     def _check_the_file(self, name: str) -> None:
@@ -153,6 +152,11 @@ class ReportFile:
         times = filter(None, (record.completed_at or record.started_at for record in records))
         if self._is_named and (self._launch.is_backdated(path) or self._launch.follows(times)):
             raise InputError(name, "is stale: its own timestamps are before the launch")
+
+
+def _was_touched(now: os.stat_result) -> bool:
+    """`touch` sets both times alike. A write leaves the access time alone, but not on NTFS."""
+    return sys.platform != "win32" and now.st_mtime_ns == now.st_atime_ns
 
 
 def _files_in(top: Path) -> Iterator[Path]:
@@ -242,24 +246,32 @@ def _records_of(
 class _EarlierFile:
     """A file that was in the report's place. It stays there, so that nothing can lose it.
 
-    Holding it open keeps a new file from getting its inode.
+    Holding it open keeps a new file from getting its inode. On Windows that would keep the tool
+    from replacing it, and NTFS gives a new file a new number anyway.
     """
 
-    def __init__(self, stream: BinaryIO) -> None:
-        self._descriptor = stream.fileno()
-        self._found = os.fstat(self._descriptor)
+    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+        self._path = path
+        self._file: int | Path = path
+        if sys.platform != "win32":
+            self._file = cleanup.enter_context(path.open("rb")).fileno()
+        self._found = os.stat(self._file)  # noqa: PTH116
         self._ends = self._read_ends()
         with suppress(OSError):
             # A write now changes the modification time on the coarsest clock, and only `touch`
             # changes an access time that lies ahead.
             ahead = time.time_ns() + 3600 * SECOND
-            os.utime(self._descriptor, ns=(ahead, self._found.st_mtime_ns - _SHIFT))
-        self._marked = os.fstat(self._descriptor)
+            os.utime(self._file, ns=(ahead, self._found.st_mtime_ns - _SHIFT))
+        self._marked = os.stat(self._file)  # noqa: PTH116
+        cleanup.callback(self._restore_times)
 
     def _read_ends(self) -> tuple[bytes, bytes]:
         size = min(self._found.st_size, _END_BYTES)
-        last = self._found.st_size - size
-        return os.pread(self._descriptor, size, 0), os.pread(self._descriptor, size, last)
+        with open(self._file, "rb", 0, closefd=self._file is self._path) as stream:
+            stream.seek(0)
+            first = stream.read(size)
+            stream.seek(self._found.st_size - size)
+            return first, stream.read(size)
 
     def is_unreplaced(self, now: os.stat_result) -> bool:
         """Whether the file was left as it is, or only touched or added to."""
@@ -272,14 +284,14 @@ class _EarlierFile:
             return self._found.st_size > 0 and not self._ends[0].lstrip().startswith(b"<")
         # Another run that awaits the same file sets it back once more.
         shifts, rest = divmod(self._marked.st_mtime_ns - now.st_mtime_ns, _SHIFT)
-        return (shifts >= 0 and not rest) or now.st_mtime_ns == now.st_atime_ns
+        return (shifts >= 0 and not rest) or _was_touched(now)
 
-    def restore_times(self) -> None:
+    def _restore_times(self) -> None:
         with suppress(OSError):
-            modified = os.fstat(self._descriptor).st_mtime_ns
-            if modified == self._marked.st_mtime_ns:
-                modified = self._found.st_mtime_ns
-            os.utime(self._descriptor, ns=(self._found.st_atime_ns, modified))
+            now = os.stat(self._file)  # noqa: PTH116
+            latest = self._found if now.st_mtime_ns == self._marked.st_mtime_ns else now
+            if os.path.samestat(now, self._found):
+                os.utime(self._file, ns=(self._found.st_atime_ns, latest.st_mtime_ns))
 
 
 def _is_for_check(record: Record, builder: RecordBuilder) -> bool:

@@ -101,7 +101,8 @@ def launch(
 def _stream_files(stdin: bytes) -> Iterator[Sequence[IO[bytes]]]:
     with ExitStack() as stack:
         files = [stack.enter_context(tempfile.TemporaryFile(buffering=0)) for _ in range(3)]
-        os.pwrite(files[0].fileno(), stdin, 0)
+        files[0].write(stdin)
+        files[0].seek(0)
         yield files
 
 

@@ -5,10 +5,11 @@ import re
 import signal
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, cast
 
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.limits import MAX_FILE_BYTES, MIB
@@ -16,13 +17,22 @@ from execmatrix.support.limits import MAX_FILE_BYTES, MIB
 StrPath: TypeAlias = str | os.PathLike[str]
 
 _DRAFT_NAME = r"\.[0-9a-f]{16}\.tmp"
-_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+# Those besides SIGINT. SIGBREAK is Ctrl-Break on Windows, which has no SIGHUP.
+STOP_SIGNALS = [one for one in signal.Signals if one.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+_REPLACE_SECONDS = 5
 _open_drafts: set[Path] = set()
 
 
 def input_name(path: StrPath) -> str:
     """The input as messages name it."""
     return "<stdin>" if path == "-" else os.fspath(path)
+
+
+def relative_path(path: StrPath, start: StrPath = os.curdir) -> str:
+    """With slashes, as on every system. A path on another drive stays absolute."""
+    with suppress(ValueError):
+        path = os.path.relpath(path, start)
+    return os.fspath(path).replace(os.sep, "/")
 
 
 @contextmanager
@@ -46,7 +56,7 @@ def open_input(path: StrPath) -> Iterator[BinaryIO]:
                 copy.write(block)
                 _check_size(name, copy.tell())
             copy.seek(0)
-            yield copy
+            yield cast(BinaryIO, copy)  # On Windows it is a wrapper around one.
 
 
 def _check_size(name: str, size: int) -> None:
@@ -71,10 +81,21 @@ def atomic_output(path: StrPath, mode: int = 0o666) -> Iterator[BinaryIO]:
                 yield out
                 out.flush()
                 os.fsync(out.fileno())
-            draft.replace(target)
+            _replace(draft, target)
         _sync_folder(target.parent)
     except OSError as error:
         raise ExecmatrixError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses while either file is open, as it is for a moment in a virus scanner."""
+    until = time.monotonic() + _REPLACE_SECONDS
+    while sys.platform == "win32" and time.monotonic() < until:
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(0.02)
+    draft.replace(target)
 
 
 def is_draft(name: str) -> bool:
@@ -99,7 +120,7 @@ def _draft_beside(target: Path) -> Iterator[Path]:
     try:
         # Only the main thread may catch signals. A program's own handlers stay in place.
         with suppress(ValueError):
-            for number in _STOP_SIGNALS:
+            for number in STOP_SIGNALS:
                 if signal.getsignal(number) == signal.SIG_DFL:
                     signal.signal(number, remove_and_die)
                     caught.append(number)

@@ -34,7 +34,8 @@ def computed_aside(compute: Callable[[], Iterable[Any]]) -> Iterator[Iterator[An
     reading, writing = os.pipe()
     child = None
     with suppress(OSError):
-        child = os.fork()
+        if sys.platform != "win32":
+            child = os.fork()
     if child == 0:
         try:
             os.close(reading)

@@ -1,12 +1,12 @@
 """The action's step `certify`."""
 
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 from execmatrix.cli.action.runner import commands_stopped, input_text, publish
 from execmatrix.cli.output import COULD_NOT_ANSWER, complain
+from execmatrix.support.process.programs import split_command
 
 
 def certify_step() -> int:
@@ -15,12 +15,8 @@ def certify_step() -> int:
     command += [f"--role={input_text('role') or ''}", f"--out={report.parent}"]
     if known := input_text("known-failures"):
         command.append(f"--known-failures={known}")
-    words = shlex.shlex(input_text("participant") or "", posix=True)
-    words.whitespace_split, words.commenters = True, ""
-    if sys.platform == "win32":
-        words.escape = ""  # A backslash is part of a path there.
     try:
-        command += ["--", *words]
+        command += ["--", *split_command(input_text("participant") or "")]
     except ValueError as error:
         complain(f"the input 'participant' cannot be split into words: {error}")
         publish(COULD_NOT_ANSWER, "")

@@ -4,7 +4,6 @@ Its readers take any entry of `evidenceRefs` as success, and guess a state from 
 So only passes that establish a claim stand there, all under the kind of the claim's own state.
 """
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -28,7 +27,7 @@ from execmatrix.consumers.inputs import as_source
 from execmatrix.contract.records import ENCODER, Record
 from execmatrix.support.digests import digest_of
 from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.files import StrPath, atomic_output, write_atomically
+from execmatrix.support.files import StrPath, atomic_output, relative_path, write_atomically
 
 Json: TypeAlias = dict[str, Any]
 # By result id: the record's place in the file of results, and the digest of that line.
@@ -102,7 +101,7 @@ def _refuse_overwriting(outputs: Iterable[Path], sources: Iterable[StrPath]) -> 
 
 def _relative(path: StrPath) -> str:
     """Readers refuse a path that is absolute or holds two dots, so such a one shrinks to a name."""
-    relative = Path(os.path.relpath(path)).as_posix()
+    relative = relative_path(path)
     return re.sub(r"\.\.+", ".", Path(path).name) if ".." in relative else relative
 
 

@@ -1,6 +1,7 @@
 """A ledger as one JSON file, replaced whole by each write."""
 
 import codecs
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -54,8 +55,9 @@ class _JsonTables:
 
 @contextmanager
 def open_rows(path: Path, access: Access) -> Iterator[Tables]:
-    # A reader needs no lock, since the file is never changed in place.
-    with nullcontext() if access == "read" else _locked(path):
+    # The file is never changed in place, so a reader needs no lock, except on Windows, which
+    # neither replaces a file that is open nor opens one that is being replaced.
+    with nullcontext() if access == "read" and sys.platform != "win32" else _locked(path):
         document = _load(path, access)
         rows = _JsonTables(document)
         yield rows

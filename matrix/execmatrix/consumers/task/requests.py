@@ -8,7 +8,7 @@ from pathlib import Path
 from execmatrix.consumers.task.model import Declaration, Verb
 from execmatrix.consumers.task.store import canonical_digest
 from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.files import StrPath
+from execmatrix.support.files import StrPath, relative_path
 from execmatrix.support.text import without_controls
 
 _MAX_NAME_CHARACTERS = 200
@@ -93,5 +93,5 @@ class Validator:
         folder = Path(self.folder or "").resolve()
         # A ledger that lives in its project keeps working when the project is moved.
         nested = folder.is_relative_to(ledger_folder) or ledger_folder.is_relative_to(folder)
-        place = os.path.relpath(folder, ledger_folder) if nested else str(folder)
+        place = relative_path(folder, ledger_folder) if nested else str(folder)
         return Declaration(list(self.command), place, self.label, self.timeout)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import compress, cycle
@@ -63,6 +64,8 @@ class _OwnPosition(io.RawIOBase):
         self._descriptor, self._position = descriptor, position
 
     def read(self, size: int = -1) -> bytes:
+        if sys.platform == "win32":
+            raise NotImplementedError("nothing forks here")
         data = os.pread(self._descriptor, size, self._position)
         self._position += len(data)
         return data

@@ -13,6 +13,7 @@ from execmatrix.support.files import StrPath, atomic_output
 
 _BATCH = 200
 _RECORD_END = b"}\n"
+_PIPE_BUF = getattr(select, "PIPE_BUF", 512)  # Windows promises none.
 
 
 def batched(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -39,7 +40,7 @@ def stream_records(records: Iterable[Record], stream: BinaryIO) -> None:
     for batch in batched(records):
         data = held_back + ENCODER.encode_lines(batch)
         # A pipe takes PIPE_BUF bytes whole or not at all.
-        _write_open_ended(descriptor, data, len(data) if is_file else select.PIPE_BUF)
+        _write_open_ended(descriptor, data, len(data) if is_file else _PIPE_BUF)
         held_back = _RECORD_END
     while held_back:
         held_back = held_back[os.write(descriptor, held_back) :]

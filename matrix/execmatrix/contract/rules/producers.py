@@ -3,6 +3,18 @@
 from execmatrix.contract.rules.rule import Rule
 
 CRASH_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
+# Windows has no signals: there the exit code is a status that says how the process died.
+CONTROL_C_STATUS = 0xC000013A
+_ERROR_STATUSES = range(0xC0000000, 0xD0000000)
+# A fatal exit, a misaligned access, a breakpoint, and unhandled exceptions of .NET and C++.
+_OTHER_CRASH_STATUSES = (0x40000015, 0x80000002, 0x80000003, 0xE0434352, 0xE06D7363)
+
+
+def is_crash_status(exit_code: int) -> bool:
+    """No exit code of a POSIX system is one, since those end at 255."""
+    is_error = exit_code in _ERROR_STATUSES and exit_code != CONTROL_C_STATUS
+    return is_error or exit_code in _OTHER_CRASH_STATUSES
+
 
 DISABLED_IS_SKIP = Rule(
     "disabled-is-skip",
@@ -42,7 +54,7 @@ STOP_IS_CANCELLED = Rule(
 CRASH_IS_TOOL_ERROR = Rule(
     "crash-is-tool-error",
     "Death by SIGSEGV, SIGABRT, SIGBUS, SIGFPE or SIGILL is tool-error / crashed.",
-    "A crash is no verdict on the subject.",
+    "A crash is no verdict on the subject. On Windows it is an exit code such as 0xC0000005.",
 )
 OTHER_SIGNAL_IS_TERMINATED = Rule(
     "other-signal-is-terminated",

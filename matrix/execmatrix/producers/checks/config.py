@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal
@@ -13,14 +12,16 @@ from execmatrix.contract.classification import Classification
 from execmatrix.contract.vocabulary import ArtifactStatus, Kind
 from execmatrix.producers.checks.check import Answer, declared
 from execmatrix.producers.checks.profile import Attempts
-from execmatrix.producers.provenance import locate, program_name, sanitize_text
+from execmatrix.producers.provenance import program_name, sanitize_text
 from execmatrix.support.config import ConfigTable, NonBlank, as_shape, load_toml
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.files import StrPath
+from execmatrix.support.limits import MAX_EXIT_CODE
+from execmatrix.support.process.programs import locate, split_command
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>$`\n]")
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
-ExitCode = Annotated[int, Meta(ge=0, le=255)]
+ExitCode = Annotated[int, Meta(ge=0, le=MAX_EXIT_CODE)]
 ExitCodes = ExitCode | tuple[ExitCode, ...]
 Command = Annotated[tuple[str, ...], Meta(min_length=1)] | NonBlank
 
@@ -88,7 +89,7 @@ def words_of(command: Sequence[str] | str) -> list[str]:
         return list(command)
     if _SHELL_SYNTAX.search(command):
         raise ValueError('no shell reads a command: write a list, such as ["sh", "-c", "a && b"]')
-    return shlex.split(command)
+    return split_command(command)
 
 
 class ChecksFile(ConfigTable, frozen=True):

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -21,6 +20,7 @@ from execmatrix.producers.checks.profile import (
 from execmatrix.producers.provenance import sanitize_text
 from execmatrix.support.config import normalize_word
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.process.programs import portable_name
 
 _VERSION_SECONDS = 30
 
@@ -52,7 +52,7 @@ def plan(config: CheckConfig) -> Check:
         config.timeout,
         tool=None
         if tool_at is None
-        else profile.tool or sanitize_text(Path(command[tool_at]).name),
+        else profile.tool or sanitize_text(portable_name(command[tool_at])),
         version_command=version_command,
         version_timeout=config.version_timeout
         or min(_VERSION_SECONDS, max(config.timeout or _VERSION_SECONDS, 2)),

@@ -12,13 +12,15 @@ from execmatrix.contract.vocabulary import Kind
 from execmatrix.producers.checks.check import Channel, FilesProbe, Naming, declared
 from execmatrix.support.config import ConfigTable, NonBlank, load_toml
 from execmatrix.support.errors import ExecmatrixError
+from execmatrix.support.limits import MAX_EXIT_CODE
 from execmatrix.support.patterns import matches
+from execmatrix.support.process.programs import has_folder, portable_name
 
 # Programs that start the tool which they are given, in an environment of their own.
 _LAUNCHERS = (
-    "python* -*m", "pypy* -*m", "coverage run -m", "uv run", "uv tool run", "uvx", "pipx run",
-    "poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "conda run", "*mamba run",
-    "npx", "npm exec --", "pnpm exec", "pnpm dlx", "yarn", "bunx",
+    "python* -*m", "pypy* -*m", "py -*m", "coverage run -m", "uv run", "uv tool run", "uvx",
+    "pipx run", "poetry run", "pipenv run", "pdm run", "hatch run", "pixi run", "conda run",
+    "*mamba run", "npx", "npm exec --", "pnpm exec", "pnpm dlx", "yarn", "bunx",
     "env", "nice", "ionice", "nohup", "stdbuf", "taskset", "time", "timeout", "xvfb-run",
 )  # fmt: skip
 # Their options that take a value, which may be the name of a tool.
@@ -63,7 +65,7 @@ def end_of(phrase: str, command: Sequence[str], place: int) -> int | None:
     Options may stand between its words, each with one value.
     """
     program, *words = phrase.split()
-    if not matches(program, Path(command[place]).name):
+    if not matches(program, portable_name(command[place])):
         return None
     for position in range(place + 1, len(command)):
         if not words:
@@ -146,7 +148,7 @@ class Profile(ConfigTable, frozen=True):
 
     def __post_init__(self) -> None:
         for code in self.exit:
-            if not (code.isdecimal() and int(code) < 256):
+            if not (code.isdecimal() and int(code) <= MAX_EXIT_CODE):
                 raise ValueError(f"{code!r} is not an exit code")
         markers = (*self.markers.values(), *self.output_markers.values())
         for word in (*self.exit.values(), *markers):
@@ -186,7 +188,7 @@ def _match(profile: Profile, command: Sequence[str]) -> ProfileMatch | None:
 def _candidates(command: Sequence[str]) -> Iterator[Profile]:
     yield from map(_load, sorted(USERS.glob("*.toml")))
     # Ours are parsed only if they mention the program, which keeps the start fast.
-    names = (Path(command[place]).name for place in tool_places(command))
+    names = (portable_name(command[place]) for place in tool_places(command))
     mentions = [f'"{name.rstrip("0123456789.")}' for name in names]
     for path in sorted(BUILT_IN.iterdir()):
         text = path.read_text("utf-8")
@@ -195,7 +197,7 @@ def _candidates(command: Sequence[str]) -> Iterator[Profile]:
 
 
 def _named(name: str) -> Profile:
-    if name.lower().endswith(".toml") or "/" in name:
+    if name.lower().endswith(".toml") or has_folder(name):
         return _load(Path(name))
     known = {path.stem: path for folder in (BUILT_IN, USERS) for path in folder.glob("*.toml")}
     short = {stem.partition("-")[0]: known[stem] for stem in sorted(known, reverse=True)}

@@ -33,6 +33,7 @@ from execmatrix.producers.hooks.events import (
 )
 from execmatrix.producers.hooks.runners.table import fitting_row, table_of
 from execmatrix.producers.provenance import sanitize_text
+from execmatrix.support.files import relative_path
 from execmatrix.support.text import shorten
 
 _MESSAGE_WIDTH = 2000
@@ -68,7 +69,7 @@ class EventJudge:
         )
         self._rows_for = cache(self.table.rows_for)
         folder = os.getcwd()  # noqa: PTH109
-        self._relative = cache(lambda file: sanitize_text(os.path.relpath(file, folder)))
+        self._relative = cache(lambda file: sanitize_text(relative_path(file, folder)))
         self._mask = mask
         self._limitations = limitations
         self._job = {"job": sanitize_text(start.job)} if start.job else {}

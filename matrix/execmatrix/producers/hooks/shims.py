@@ -23,6 +23,8 @@ class Shims:
 
     def install(self, spare_folder: Path) -> None:
         """They are kept in the user's cache, since a daemon or a build may remember their path."""
+        if sys.platform == "win32":
+            return  # Most programs there start an .exe alone, and would pass a NAME.cmd by.
         files: dict[str, bytes] = {}
         search = (HOOKS / "shim.sh").read_text("utf-8")
         for name in dict.fromkeys(name for one in LOADERS for name in one.programs.split()):
@@ -76,7 +78,7 @@ def _write(files: dict[str, bytes], folder: Path) -> None:
 
 
 def _posix_shim(name: str, real: str, loaders: list[Loader], search: str) -> dict[str, bytes]:
-    """The file's name and content. Windows would need a `NAME.cmd` in its place."""
+    """The file's name and content."""
     lines = [
         "#!/bin/sh",
         f"execmatrix_name={shlex.quote(name)} execmatrix_real={shlex.quote(real)}",

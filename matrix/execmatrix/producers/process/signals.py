@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -9,8 +10,7 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.process import is_supported
+from execmatrix.support.files import STOP_SIGNALS
 
 # A signal's handler runs only once the main thread wakes, which not every system makes it do.
 _WAKE_SECONDS = 0.2
@@ -46,11 +46,6 @@ def wait_for_any(*events: StopEvent, until: float) -> None:
 @contextmanager
 def stop_on_signals() -> Iterator[StopEvent]:
     """An event that SIGINT, SIGTERM and SIGHUP set. Only the main thread can catch them."""
-    if not is_supported():
-        raise ExecmatrixError(
-            "checks cannot be supervised on this platform, which has no process groups; "
-            "run the tool yourself and give its report and exit code to `execmatrix adapt`"
-        )
     # If a standard stream is closed, one of our own pipes would take its number and its data.
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
@@ -59,7 +54,7 @@ def stop_on_signals() -> Iterator[StopEvent]:
     wanted: dict[int, Any] = {}
     if threading.current_thread() is threading.main_thread():
         wanted = dict.fromkeys(_stop_signals(), lambda *_: stop.set())
-    if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
+    if sys.platform != "win32" and signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:
         # The system would throw exit codes away, and Python would call each of them 0.
         wanted[signal.SIGCHLD] = signal.SIG_DFL
     earlier = {number: signal.signal(number, handler) for number, handler in wanted.items()}
@@ -77,5 +72,6 @@ def interrupt_on_signals() -> None:
 
 
 def _stop_signals() -> list[int]:
-    is_under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    return [signal.SIGINT, signal.SIGTERM, *([] if is_under_nohup else [signal.SIGHUP])]
+    # Under nohup, a hang-up is to be ignored.
+    heeded = (number for number in STOP_SIGNALS if signal.getsignal(number) != signal.SIG_IGN)
+    return list({signal.SIGINT, signal.SIGTERM, *heeded})

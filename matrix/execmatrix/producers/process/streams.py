@@ -2,6 +2,7 @@
 
 import os
 import select
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -77,13 +78,22 @@ class Relay:
                     return
                 piece = self._waiting.popleft()
             try:
-                write_fully(piece[0], piece[1:])
+                _show(piece[0], piece[1:])
             except OSError:
                 self._closed.add(piece[0])
             with self._changed:
                 self._unwritten -= 1
                 if not self._unwritten:
                     self._changed.notify_all()
+
+
+def _show(descriptor: int, data: bytes) -> None:
+    if sys.platform == "win32" and os.isatty(descriptor):
+        # A console would take the bytes for its code page. Python's stream takes them for UTF-8.
+        with open(descriptor, "wb", closefd=False) as console:
+            console.write(data)
+    else:
+        write_fully(descriptor, data)
 
 
 def write_fully(descriptor: int, data: bytes) -> None:

@@ -71,11 +71,12 @@ def supervise(
 
     def await_exit() -> None:
         process.wait()
-        ends.append((time.monotonic(), datetime.now(UTC)))
+        ends.append((time.perf_counter(), datetime.now(UTC)))
         exited.set()
 
     with ProcessTree() as tree:
-        started_at, began = datetime.now(UTC), time.monotonic()
+        # On Windows the monotonic clock has steps of 16 ms.
+        started_at, began = datetime.now(UTC), time.perf_counter()
         try:
             process = tree.start(command, folder, environment, stdin=stdin)
         except (OSError, ValueError) as error:
@@ -98,7 +99,7 @@ def supervise(
             raise
     # A process that belongs to another user, or is stuck in the kernel, may outlast SIGKILL.
     wait_for_any(exited, until=time.monotonic() + _LINGER_SECONDS)
-    ended, completed_at = ends[0] if ends else (time.monotonic(), datetime.now(UTC))
+    ended, completed_at = ends[0] if ends else (time.perf_counter(), datetime.now(UTC))
     code = process.returncode
     by_signal = code is not None and code < 0
     return ProcessResult(
@@ -125,7 +126,7 @@ def _signal_name(number: int) -> str:
     try:
         return signal.Signals(number).name
     except ValueError:
-        return f"SIGRTMIN{number - signal.SIGRTMIN:+}"
+        return f"SIGRTMIN{number - getattr(signal, 'SIGRTMIN', 0):+}"
 
 
 class _Output:

@@ -67,7 +67,8 @@ class Journal:
             last_line = ENCODER.encode(self._last) + b"\n"
             self._file.truncate(self._file.tell() - len(last_line))
             self._file.seek(len(self._first_line))
-            with atomic_output(self._path) as stream:
+            # Ours is closed first, since Windows does not replace a file that is open.
+            with atomic_output(self._path) as stream, self._file:
                 shutil.copyfileobj(self._file, stream)
                 stream.write(ENCODER.encode(closed(self._last, self._count)) + b"\n")
 

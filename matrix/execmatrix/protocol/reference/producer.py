@@ -29,7 +29,7 @@ def answer(request: Produce) -> Json:
         options = [f"--revision={revision}"] if revision else []
         done = call("run", f"--checks={checks}", f"--output={results}", *options, as_process=False)
         done.require_exit(0, 1)
-        records = parse_lines(results.read_text())
+        records = parse_lines(results.read_text("utf-8"))
     for record in records if revision is None else ():
         # `run` cannot be told to state no revision, and asks git if the folder is in a checkout.
         record["subject"]["revision"] = None

@@ -1,31 +1,31 @@
-"""The one module that starts, finds and ends processes, for `run`, the harness and the audit.
+"""Processes on POSIX systems: a process group, and the daemons that have left it.
 
-All that differs between systems is in `_PosixGroup` and, for Linux alone, `adopt_orphans`. psutil
-is slow to import, so that waits until there is something to look for.
+psutil is slow to import, so that waits until there is something to look for.
 """
+
+import sys
+
+assert sys.platform != "win32"
 
 import os
 import select
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
+from subprocess import DEVNULL, PIPE
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakValueDictionary
 
-from execmatrix.support.files import StrPath
 from execmatrix.support.limits import MIB
 
 if TYPE_CHECKING:
     from psutil import Process
 
 Child: TypeAlias = subprocess.Popen[bytes]
-Stream: TypeAlias = int | IO[bytes]
 
-DEVNULL, PIPE = subprocess.DEVNULL, subprocess.PIPE
 # Lists the trees that a process belongs to. Descendants inherit it wherever they go.
 _TREE_VARIABLE = "EXECMATRIX_TREES"
 _PIPE_BYTES = MIB // 16
@@ -43,43 +43,23 @@ _children = WeakValueDictionary[int, Child]()
 _starting = threading.Lock()
 _adopting = threading.Event()
 # The trees that are running and not being ended, and the daemons of those that are closed.
-_running: set["ProcessTree"] = set()
+_running: set["PosixTree"] = set()
 _spared: set["Process"] = set()
 
 
-class ProcessTree:
-    """One command with all its descendants. Call `start` once, and `close` at the end.
-
-    A daemon is a descendant that has left the command's process group.
-    """
+class PosixTree:
+    """A command's process group, and its daemons: the descendants that have left that group."""
 
     def __init__(self) -> None:
         self._mark = os.urandom(8).hex()
         self._group = _PosixGroup()
         self._daemons: set[Process] = set()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def start(
-        self,
-        command: Sequence[str],
-        folder: StrPath | None = None,
-        environment: Mapping[str, str] | None = None,
-        *,
-        stdin: Stream = DEVNULL,
-        stdout: Stream = PIPE,
-        stderr: Stream = PIPE,
+    def _launch(
+        self, command: Sequence[str], environment: Mapping[str, str], **options: Any
     ) -> Child:
-        """Launch the command, with unbuffered pipes."""
-        marked = _marked(os.environ if environment is None else environment, self._mark)
         _running.add(self)
-        return self._group.start(
-            command, cwd=folder, env=marked, stdin=stdin, stdout=stdout, stderr=stderr
-        )
+        return self._group.start(command, env=_marked(environment, self._mark), **options)
 
     def terminate(self) -> None:
         """Ask the process group to end, without waiting for it."""
@@ -125,17 +105,13 @@ class ProcessTree:
         return with_orphans and is_orphan and process not in _spared
 
 
-def is_supported() -> bool:
-    return hasattr(os, "killpg")
-
-
-def end_daemons(trees: Collection[ProcessTree], grace: Callable[[], float]) -> None:
+def end_daemons(trees: Collection[PosixTree], grace: Callable[[], float]) -> None:
     """End what these closed trees left alive."""
     if trees:
         _end(trees, grace, daemons=True)
 
 
-def _end(trees: Collection[ProcessTree], grace: Callable[[], float], *, daemons: bool) -> None:
+def _end(trees: Collection[PosixTree], grace: Callable[[], float], *, daemons: bool) -> None:
     if daemons:
         _running.difference_update(trees)
     began, pause = None, 0.001
@@ -159,21 +135,8 @@ def _end(trees: Collection[ProcessTree], grace: Callable[[], float], *, daemons:
         pause = min(2 * pause, _POLL_SECONDS)
 
 
-def output_of(command: Sequence[str]) -> bytes:
-    """What a short-lived helper prints, whatever its exit code. Raises OSError."""
-    with ProcessTree() as tree:
-        return tree.start(command, stderr=DEVNULL).communicate()[0]
-
-
-def wait_for_exit(child: Child, data: bytes, seconds: float) -> int | None:
-    """Feed the child this input, and return its exit code; None if it takes longer."""
-    with suppress(subprocess.TimeoutExpired):
-        child.communicate(data, seconds)
-    return child.returncode
-
-
-class PipeReader:
-    """A thread that hands on each piece of a child's output, and then an empty one at its end."""
+class PosixPipeReader:
+    """A reader that polls its pipe, so that another thread can take its place."""
 
     def __init__(self, pipe: IO[bytes] | None, consume: Callable[[bytes], None]) -> None:
         assert pipe
@@ -302,7 +265,7 @@ def _marked(environment: Mapping[str, str], mark: str) -> dict[str, str]:
     return {**environment, _TREE_VARIABLE: " ".join(marks)}
 
 
-def _daemons_of(trees: Collection[ProcessTree]) -> set["Process"]:
+def _daemons_of(trees: Collection[PosixTree]) -> set["Process"]:
     living = dict(_living())
     for tree in trees:
         # An orphan without a mark could belong to any tree that is still running.
