@@ -165,7 +165,7 @@ def bench(session: nox.Session) -> None:
 
 @nox.session
 def fuzz(session: nox.Session) -> None:
-    """Fuzz every reader with atheris. Arguments: seconds for each, then names of formats."""
+    """Fuzz every reader with atheris. Arguments: CPU seconds for each, then their names."""
     install(session, "fuzz")
     session.run("python", "-m", "scripts.fuzz", *session.posargs)
 
