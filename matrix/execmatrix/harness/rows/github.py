@@ -98,6 +98,8 @@ class LoopbackGitHub(HTTPServer):
             checks = [{"context": name, "integrationId": None} for name in state.required]
             parameters = {"requiredStatusChecks": checks}
             rules.append({"type": "REQUIRED_STATUS_CHECKS", "parameters": parameters})
+        base = {"refUpdateRule": None, "branchProtectionRule": None, "rules": _page(rules)}
+        fields = state.fields | {"baseRef": base | state.fields.get("baseRef", {})}
         return {
             "id": "PR_7",
             "headRefOid": HEAD,
@@ -107,10 +109,9 @@ class LoopbackGitHub(HTTPServer):
             "mergeStateStatus": "CLEAN",
             "reviewDecision": None,
             "potentialMergeCommit": None,
-            "baseRef": {"refUpdateRule": None, "branchProtectionRule": None, "rules": _page(rules)},
             "reviewThreads": _page(list(self._threads.values())),
             "reviews": _page([]),
-        } | state.fields
+        } | fields
 
     def _commit(self) -> Json:
         state, contexts = self._state, []
