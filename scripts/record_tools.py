@@ -51,6 +51,9 @@ def record_case(case: StepsCase, tool: str) -> list[RecordedCall]:
 
 def record_call(root: Path, real: str, arguments: list[str]) -> None:
     """Run the real tool in the stand-in's place, and log what it leaves."""
+    # Its answer would have Go start our hook in each test program, which no stand-in can replay.
+    if Path(real).name == "go" and arguments[:1] == ["env"]:
+        sys.exit(1)
     work, scratch = root / "work", str(root / "tmp")
     earlier = set(work.rglob("*"))
     done = subprocess.run([real, *arguments], capture_output=True, check=False)

@@ -25,6 +25,7 @@ from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.formats.base.markers import FAILED, UNTROUBLED
 from execmatrix.producers.checks.check import FRESH_REPORT, Check, Machine
 from execmatrix.producers.hooks.folder import EventFolder
+from execmatrix.producers.hooks.traces import runner_in
 from execmatrix.producers.process.signals import StopEvent
 from execmatrix.producers.process.supervise import (
     STDOUT,
@@ -93,16 +94,18 @@ class Attempt:
             )
         with ExitStack() as cleanup:
             command, spare = check.command, None
-            events, launch = EventFolder(check.hooks != "off", cleanup), Launch()
+            events = EventFolder(check.hooks != "off", cleanup, is_wrapper=check.hooks == "wrapped")
+            launch = Launch()
             files = self._report_files(cleanup)
             if check.report and check.report.path is None:
                 command = [word.replace(FRESH_REPORT, str(files[0].place)) for word in command]
-                spare = files[0].place if check.hooks == "named" else None
+                is_asked_for = any(FRESH_REPORT in word for word in check.command)
+                spare = files[0].place if check.hooks == "named" and is_asked_for else None
 
             def listen(stream: int, data: bytes) -> None:
                 self._listen_for_markers(stream, data)
-                if stream == STDOUT and check.hooks == "wrapped":
-                    events.listen(data)
+                if events.traces:
+                    events.traces.listen(stream, data)
                 if files:
                     files[0].listen(stream, data)
                 if echo:
@@ -110,7 +113,7 @@ class Attempt:
 
             try:
                 result = self._builder.result = supervise(
-                    events.command(command),
+                    events.command(command, check.folder),
                     folder=check.folder,
                     timeout=check.timeout,
                     stop=self._stop,
@@ -140,17 +143,15 @@ class Attempt:
         return [ReportFile(place, self._check.folder, cleanup) for place in places]
 
     def _seen_runners(self, events: EventFolder, launch: Launch) -> "SeenRunners | None":
-        files = events.files()
-        tools = events.build_tools() if self._check.hooks == "wrapped" else []
-        if not (files or tools):
+        files, report = events.files(), self._check.report
+        if report and self._check.hooks == "named" and report.channel == "stdout":
+            # If the hook did not get into this runner, any other was started by its tests.
+            files = [file for file in files if runner_in(file) == report.format]
+        builds = events.traces.runs(files, self._check.folder, launch) if events.traces else []
+        if not (files or builds):
             return None
         from execmatrix.producers.hooks.reading import SeenRunners  # Slow to import.
 
-        builds = []
-        if tools:
-            from execmatrix.producers.hooks.build_tools import build_tool_events
-
-            builds = [list(build_tool_events(*tool, self._check.folder, launch)) for tool in tools]
         return SeenRunners(files, self._builder, builds)
 
     def _judged(

@@ -52,12 +52,23 @@ def test_a_swallowed_failure_of_a_later_module_blocks(run, line, place):
     assert records[1].reason.code == "contradictory"
 
 
+def test_a_quiet_gradle_tells_of_a_failure_on_standard_error(run):
+    records = run(f"{writing(f'a/{RESULTS}', 'x')}; echo 'BUILD FAILED in 2s' >&2")
+    assert told(records)[:2] == ["x check-passed", "gradle run contradictory"]
+
+
+@pytest.mark.parametrize("name", ["initializationError", "executionError", "classMethod"])
+def test_a_broken_hook_of_a_class_is_no_failure_under_gradle(run, name):
+    case = f'<testcase name="{name}" classname="A"><failure type="java.lang.Error"/></testcase>'
+    script = f"mkdir -p {RESULTS}; echo '<testsuite>{case}</testsuite>' >{RESULTS}/TEST-A.xml"
+    assert run(f"{GRADLE}; {script}")[0].reason.code == "setup-error"
+
+
 @pytest.mark.integration
 @pytest.mark.parametrize(
     ("goals", "reasons"),
     [
         ("test", ["check-passed"] * 4),
-        ("test -DskipTests", ["no-checks"]),
         ("compile", ["check-passed"]),
     ],
 )

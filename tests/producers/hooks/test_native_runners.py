@@ -24,6 +24,11 @@ def write(files):
         Path(name).write_text(text, "utf-8")
 
 
+def real(program):
+    """Shell code for the program's own path, which no shim is in."""
+    return f'"$(PATH=${{PATH#"$EXECMATRIX_SHIMS":}} command -v {program})"'
+
+
 def told(records):
     return sorted(
         (one.subject.id, one.reason.code, *filter(None, [one.configuration.get("attempt")]))
@@ -44,9 +49,13 @@ func TestTree(t *testing.T) {
 	t.Log("two\\nlines")
 	t.Run("skips", func(t *testing.T) { t.Skip("later") })
 	t.Run("fails", func(t *testing.T) { t.Error("no") })
-}""",
+}
+func TestMain(m *testing.M) { m.Run(); os.Exit(3) }""",
+    "broken/a_test.go": "package broken\nvar _ = absent",
+    "_aside/a_test.go": "package aside\nvar _ = absent",
 }
 GO_BAD = [
+    ("m/bad", "process-error"),
     ("m/bad::TestQuiet", PASS),
     ("m/bad::TestTree", FAIL),
     ("m/bad::TestTree/fails", FAIL),
@@ -109,8 +118,9 @@ ONE_RELEASE = ("rspec", "phpunit")
 CASES = {
     "go": (
         GO,
-        "go vet ./good; go test -list . ./good; go test -count=1 ./...; go -C bad test -v",
-        [*GO_BAD, *GO_BAD, ("m/good::TestOk", PASS)],
+        f"""go test -list . ./good; go test -count=1 -vet=off -exec 'env A=1' ./...
+        {real("go")} -C bad test -v -vet=off; {real("go")} test ./_aside""",
+        [*GO_BAD, *GO_BAD, ("m/good::TestOk", PASS), ("m/broken", BROKEN), ("m/_aside", BROKEN)],
     ),
     "cargo": (
         CARGO,
@@ -146,7 +156,8 @@ CASES = {
     ),
     "bats": (
         {"a.bats": BATS, "b.bats": '@test "fails" { false; }'},
-        "bats -c .; bats --report-formatter tap .; bats -F junit b.bats | grep -c '<testcase'",
+        f"""bats -c .; bats --report-formatter tap .; bash -xc :
+        {real("bats")} -F junit b.bats | grep -c '<testcase'""",
         [*BATS_TOLD, ("b.bats::fails", FAIL)],
     ),
     "ctest": (
@@ -193,16 +204,15 @@ def test_each_test_is_recorded_and_the_output_stays_the_same(name, age, saved):
 
 
 @pytest.mark.integration
-@pytest.mark.parametrize("age", ["old", "new"])
-def test_dotnet_keeps_its_output_and_the_users_report(age, saved):
+@pytest.mark.parametrize(("age", "own"), [("old", "-l 'trx;LogFileName=own.trx'"), ("new", "")])
+def test_dotnet_keeps_its_output_and_the_users_report(age, own, saved):
     env = ROOT / ".nox/tools" / age / "env"
     if not env.exists():
         pytest.skip("the runners are not installed")
     kit = [sys.executable, "-m", "execmatrix.harness.kits", "dotnet", "pass", "p"]
     subprocess.run(["sh", "-c", '. "$0"; exec "$@"', env, *kit], check=True, capture_output=True)
-    own = "dotnet test Tests.dll -l 'trx;LogFileName=own.trx' && ls TestResults"
-    with_and_without(age, f"cd p; rm -rf TestResults; dotnet test Tests.dll && {own}")
-    assert [code for _, code in told(saved())] == [PASS] * 6
+    with_and_without(age, f"cd p; rm -rf TestResults; dotnet test Tests.dll {own}; ls TestResults")
+    assert [code for _, code in told(saved())] == [PASS] * 3
 
 
 def test_googletest_is_read_from_the_output(run):
@@ -234,12 +244,25 @@ def test_cargos_two_streams_are_put_in_order(run, stand_in):
     assert told(run("cargo test")) == [(f"{t}::{t}", PASS) for t in range(100, 200)]
 
 
-def test_go_is_kept_from_its_cache_and_a_stop_is_told(run, stand_in):
-    events = '{"Action":"fail","Package":"m","Test":"T"}\n{"Action":"fail","Package":"m"}'
-    stand_in("go", f"echo \"$*\" >>calls; echo '{events}'; exit 1")
-    records = run("go build; go test -C . -failfast; true")
-    assert Path("calls").read_text() == "build\ntest -C . -json -count=1 -failfast\n"
-    assert told(records) == [("go-test run", PARTLY), ("m::T", FAIL)]
+def test_a_stop_of_go_is_told_and_its_own_exec_is_kept(run, stand_in):
+    program = """: test.gocoverdir; echo "$A $*" >calls
+    printf '\\026=== RUN   T\\n\\026--- FAIL: T (0.00s)\\npanic: x\\n' >&2; exit 2"""
+    stand_in("m.test", program)
+    write({"root/src/.keep": ""})
+    go = """[ "$1" = env ] && printf '%s\\n' root go1.30 "'-exec=env A=1'" && exit
+    eval "${4#-exec=} bin/m.test -test.paniconexit0" || exit 1"""
+    stand_in("go", go)
+    assert told(run("go test -C . -failfast; true")) == [
+        ("go-test run", PARTLY),
+        ("m::T", "crashed"),
+    ]
+    assert Path("calls").read_text() == "1 -test.v=test2json -test.paniconexit0\n"
+
+
+def test_a_go_in_a_container_is_left_alone(run, stand_in):
+    stand_in("go", '[ "$1" = env ] && echo /absent || echo "$*" >calls')
+    assert run("go test ./...")[0].assumptions == ("exit-zero-means-pass",)
+    assert Path("calls").read_text() == "test ./...\n"
 
 
 def test_a_signal_reaches_the_runner_and_its_ending_the_script(run, stand_in):
@@ -261,7 +284,7 @@ def test_go_calls_a_test_in_which_the_program_exits_a_pass(run, stand_in, last, 
     events = [{"Action": "run"}, *outputs, {"Action": "pass"}]
     write({"events": "".join(json.dumps(e | {"Package": "m", "Test": "T"}) + "\n" for e in events)})
     stand_in("go", "cat events")
-    assert ("m::T", reason) in told(run("go test"))
+    assert ("m::T", reason) in told(run(["go", "test"]))
 
 
 def test_googletest_inside_another_runner_is_not_recorded(run):

@@ -180,6 +180,9 @@ MARKERS = tuple(JunitMarker(*row) for row in (
      {"same": "yes", "type": r"\w++\.[\w.$]++$"}),
     ("surefire", _ERROR, "a Java exception in an entry with a class and no name", SETUP_BROKE,
      {"name": "$", "classname": ".", "type": r"\w++\.[\w.$]++$"}),
+    ("surefire", _BAD, "Gradle's `initializationError`, `executionError` or `classMethod`",
+     SETUP_BROKE, {"name": "(?:initializationError|executionError|classMethod)$",
+                   "type": r"\w++\.[\w.$]++$"}),
 
     ("phpunit", _BAD, "type `RiskyTestError`, text `Execution aborted after N second`",
      TIMED_OUT, {"type": r"PHPUnit\\Framework\\Risky",

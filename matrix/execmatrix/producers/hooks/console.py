@@ -1,34 +1,94 @@
-"""Runners that are started by their paths and load no hook, as the check's output shows them.
-
-These are GoogleTest's programs, and the CTest behind the target `test` of a CMake build.
-"""
+"""Runners that no hook got into, as the check's output shows them."""
 
 import os
 import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
-from execmatrix.producers.hooks.native.ctest import TEST_START, CTestListener
-from execmatrix.producers.hooks.native.relay import COLOUR, STDOUT, EventWriter
+from execmatrix.producers.hooks.events import Event, ResultEvent, event_of
+from execmatrix.producers.hooks.native import cargo
+from execmatrix.producers.hooks.native.ctest import CTestListener
+from execmatrix.producers.hooks.native.relay import COLOUR, MAX_KEPT_LINE, RELAYED, STDERR, STDOUT
 
-_MAX_LINE = 2000
 _BEGINS = re.compile(r"\[={10}\] Running \d+ tests? from ")
 _ENDS = re.compile(r"\[={10}\] \d+ tests? from \d+ test \w+ ran\.")
 # A test's own output may stand before it on the line.
 _STATUS = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED|DISABLED) +\] ([^\s,]+)(?:.*\((\d+) ms\)$)?")
 _FIXTURE = re.compile(r"\[  FAILED  \] (\S+: SetUpTestSuite or TearDownTestSuite|0 tests)")
 _REMARK = re.compile(r".*: (?:Failure|Skipped)$")
+_CARGO_STEP = re.compile(r" +(?:Compiling |(Checking |Finished `?bench\b))")
+_CARGO_TROUBLE = re.compile(
+    r"error: (?:could not compile .*\(.*\btest\b|(?:doc)?test failed|\d+ targets? failed)"
+    r"|\s+process didn't exit successfully: `\S*/deps/"
+)
+_CARGO_WENT_ON = re.compile(r"error: \d+ targets? failed")
+# Whole lines that tell one program from another. A filter may have cut or mixed the rest.
+_CARGO_KEY = re.compile(
+    r" +Running .*\)|running \d+ tests?|test result: .* in [\d.]+s|error: .*(?:`|errors?|emitted)"
+)
+_MAX_PRINTED_LINES = 200_000
+_NEXTEST = r" *Summary \[.*\] \S+ tests? run:.*"
+_DOTNET = r"\w+! +- (?=Failed: .* - (?P<test>\S+)).*"
+# Of these runners only the totals are read. Each row that fits a line gives a result.
+_TOTALS = [
+    (runner, word, re.compile(pattern))
+    for runner, word, pattern in (
+        ("go-test", "not-built", r"FAIL\t(?P<test>\S+) \[(?:build|setup) failed\]"),
+        ("go-test", "some-failed", r"FAIL\t(?P<test>\S+)\t\d+\.\d+s"),
+        ("go-test", "exited-zero", r"ok  \t(?P<test>\S+)\t(?!.*\[no tests to run\])"),
+        ("go-test", "", r"(?:ok|\? )  \t\S+\t.*\[no test"),
+        ("cargo-nextest", "some-passed", rf"{_NEXTEST} [1-9]\d* passed"),
+        ("cargo-nextest", "some-failed", rf"{_NEXTEST} [1-9]\d* (?:exec )?failed"),
+        ("cargo-nextest", "some-timed-out", rf"{_NEXTEST}, [1-9]\d* timed out"),
+        ("cargo-nextest", "some-retried", rf"{_NEXTEST}\b[1-9]\d* flaky"),
+        ("cargo-nextest", "some-unreached", r" *Summary \[.*\] \d+/\d+ tests? run:"),
+        ("cargo-nextest", "", _NEXTEST),
+        ("dotnet-test", "some-passed", rf"{_DOTNET}Passed: +[1-9]|Test Run Successful\.$"),
+        ("dotnet-test", "some-failed", rf"{_DOTNET}Failed: +[1-9]|Test Run Failed\.$"),
+        ("dotnet-test", "some-skipped", rf"{_DOTNET}Skipped: +[1-9]| {{4}}Skipped: [1-9]\d*$"),
+        ("dotnet-test", "aborted", r"Test Run Aborted\b"),
+        ("dotnet-test", "", r"No test (?:matches the given testcase filter|is available in) "),
+    )
+]
+
+
+class EventList(list[Event]):
+    """The events that a hook would have written."""
+
+    def __init__(self, runner: str, time: float = 0) -> None:
+        self.runner = runner
+        self.emit("start", runner=runner, time=time)
+
+    def emit(self, event: str, **fields: object) -> None:
+        self.append(event_of({"event": event, **fields}))
+
+    def results(self) -> Iterator[ResultEvent]:
+        return (event for event in self if isinstance(event, ResultEvent))
+
+
+def _plain(line: bytes) -> str:
+    return COLOUR.sub("", os.fsdecode(line[-MAX_KEPT_LINE:])).rstrip()
+
+
+def _unrelayed(lines: Iterable[str], folder: Path) -> set[str]:
+    """Those that did not come through a hook."""
+    left = set(lines)
+    for path in folder.rglob(f"*{RELAYED}") if left else ():
+        with path.open("rb") as relayed:
+            left.difference_update(_plain(line[:-1]) for line in relayed)
+    return left
 
 
 class _GoogleTestListener:
     """Programs that run side by side share one, since each result names its test."""
 
-    def __init__(self, events: EventWriter) -> None:
+    def __init__(self, events: EventList) -> None:
         self._events = events
         self.programs = 0
         self._running: list[str] = []
         self._remarks: list[str] = []
-        events.start("googletest")
 
     def listen(self, line: str) -> None:
         emit = self._events.emit
@@ -58,61 +118,183 @@ class _GoogleTestListener:
             self._remarks.append(line)
 
 
-class ConsoleListener:
-    """It writes to the folder of events what a hook would."""
+class _CargoListener:
+    """It keeps the lines of test programs, and Cargo's own about them."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._rest = b""
-        self._previous = ""
-        self._googletest: _GoogleTestListener | None = None
-        self._ctest: CTestListener | None = None
-        self._target: EventWriter | None = None
+        self._lines: list[tuple[int, str]] = []
+        self._is_in_program = self._is_other_job = False
+        self._unanswered_names = 0
 
-    def listen(self, output: bytes) -> None:
-        *lines, rest = (self._rest + output).split(b"\n")
-        self._rest = rest[-_MAX_LINE:]
+    def listen(self, line: str, stream: int, is_in_a_runner: Callable[[], bool]) -> bool:
+        """Whether the line is a test program's."""
+        is_start, is_name = stream == STDOUT and cargo.START.match(line), cargo.TARGET.match(line)
+        if step := _CARGO_STEP.match(line):  # Clippy and benchmarks print the same lines.
+            self._is_other_job = bool(step[1])
+        elif line.lstrip().startswith(("Finished `test`", "Finished test ")):
+            self._is_other_job = False
+        if is_start or is_name or _CARGO_TROUBLE.match(line):
+            if self._is_other_job or is_in_a_runner():
+                return False
+            self._unanswered_names += bool(is_name) - bool(is_start)
+            self._is_in_program |= bool(is_start)
+        elif not (self._is_in_program and stream == STDOUT):
+            return False
+        self._is_in_program &= not line.startswith("test result: ")
+        # What tests print is not needed, and has no bound.
+        if len(self._lines) < _MAX_PRINTED_LINES or line.startswith(("test ", "running ")):
+            self._lines.append((stream, line))
+        return stream == STDOUT
+
+    def events(self) -> EventList | None:
+        new = _unrelayed(
+            (line for _, line in self._lines if _CARGO_KEY.fullmatch(line)), self._folder
+        )
+        lines = [line for part in self._programs() if not new.isdisjoint(part) for line in part]
+        events, path = EventList("cargo-test"), self._folder / "cargo.txt"
+        with path.open("wb") as file:
+            transcript = cargo.CargoTranscript(
+                file, lambda: events.emit("report", path=str(path), format="cargo-test")
+            )
+            for line in lines:
+                transcript.listen(f"{line}\n", STDOUT)
+        if not (transcript.is_report or transcript.has_failed):
+            return None
+        if not transcript.is_report:
+            events.emit("error", word="some-failed", message=transcript.error)
+        # Only with --no-fail-fast does it count the targets that failed.
+        if transcript.has_failed and not any(map(_CARGO_WENT_ON.match, lines)):
+            events.emit("error", word="fail-fast", message="the lack of --no-fail-fast")
+        events.emit("end")
+        return events
+
+    def _programs(self) -> Iterator[list[str]]:
+        """The lines of each. The streams come in no firm order, and need none if they pair up."""
+        ordered = BytesIO()
+        transcript = cargo.CargoTranscript(ordered, lambda: None)
+        if not self._unanswered_names:
+            self._lines.sort(key=lambda heard: heard[0] != STDERR)
+        for stream, line in self._lines:
+            transcript.listen(f"{line}\n", stream)
+        transcript.flush()
+        part: list[str] = []
+        for line in os.fsdecode(ordered.getvalue()).split("\n"):
+            is_named = part and cargo.TARGET.match(part[-1])
+            if cargo.TARGET.match(line) or (cargo.START.match(line) and not is_named):
+                yield part
+                part = []
+            part.append(line)
+        yield part
+
+
+class ConsoleListener:
+    """What a test prints of another runner is passed over, as far as that can be told."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._rests = {STDOUT: b"", STDERR: b""}
+        self._previous = ""
+        self._runs: list[EventList] = []
+        # The target `test` of CMake never goes through a shim.
+        self._targets: list[EventList] = []
+        # For each runner, its lines with their words and tests.
+        self._totals: dict[str, list[tuple[str, str, str]]] = {}
+        self._googletest: _GoogleTestListener | None = None
+        self._cargo = _CargoListener(folder)
+        self._ctest: tuple[CTestListener, EventList] | None = None
+        self._ctest_start = ""
+        self._is_target = self._has_empty_ctest = False
+        self._ended: set[Path] = set()
+
+    def listen(self, stream: int, output: bytes) -> None:
+        *lines, rest = (self._rests[stream] + output).split(b"\n")
+        self._rests[stream] = rest[-MAX_KEPT_LINE:]
         for line in lines:
             with suppress(OSError):
-                self._line(COLOUR.sub("", os.fsdecode(line[-_MAX_LINE:])).rstrip())
+                self._line(_plain(line), stream)
 
-    def _line(self, line: str) -> None:
-        if self._ctest:
-            self._in_ctest(self._ctest, line)
-        elif line.startswith("Test project "):
-            self._target = None
-            if self._previous.endswith("Running tests...") and not self._is_in_a_runner():
-                # One that finds no test prints nothing more here.
-                self._target = EventWriter(self._folder)
-                self._target.start("ctest")
-                self._target.emit("end")
-        elif TEST_START.fullmatch(line):
-            # Any other CTest is followed only to pass over the output of its tests.
-            if self._target:
-                self._target.file(".jsonl").unlink(missing_ok=True)
-                self._target.start("ctest")
-            self._ctest = CTestListener(self._target or EventWriter(os.devnull), depth=1)
-            self._in_ctest(self._ctest, line)
-        else:
-            if _BEGINS.match(line) and not (self._googletest and self._googletest.programs):
-                events = None if self._is_in_a_runner() else EventWriter(self._folder)
-                self._googletest = _GoogleTestListener(events) if events else None
-            if self._googletest:
-                self._googletest.listen(line)
+    def runs(self, hooked: Collection[str]) -> list[EventList]:
+        """Without what the hooks of these runners have seen."""
+        for stream, rest in self._rests.items():
+            self.listen(stream, b"\n" if rest else b"")
+        runs = [*self._runs, *self._counted(hooked)]
+        if self._has_empty_ctest:
+            runs.append(empty := EventList("ctest"))
+            empty.emit("end")
+        # nextest quotes the text of test programs.
+        if not any(events.runner == "cargo-nextest" for events in runs):
+            runs += filter(None, [self._cargo.events()])
+        is_relayed = "ctest" in hooked
+        return [*self._targets, *(one for one in runs if one.runner != "ctest" or not is_relayed)]
+
+    def _counted(self, hooked: Collection[str]) -> Iterator[EventList]:
+        for runner, totals in self._totals.items():
+            new = _unrelayed((line for line, _, _ in totals), self._folder)
+            # Go's programs are hooked one by one. A package that was not built has none.
+            is_hooked = runner == "go-test" and runner in hooked
+            events = EventList(runner)
+            for line, word, test in totals:
+                if line in new and word and (word == "not-built" or not is_hooked):
+                    events.emit("result", test=test, word=word, message=line.strip())
+            events.emit("end")
+            yield from [events] if new else ()
+
+    def _line(self, line: str, stream: int) -> None:
+        if line == "No tests were found!!!":
+            self._has_empty_ctest |= not (self._ctest or self._is_in_a_runner())
+        if stream == STDOUT and self._in_ctest(line):
+            return
+        if stream == STDOUT and self._in_googletest(line):
+            return
+        if self._cargo.listen(line, stream, self._is_in_a_runner):
+            return
+        for runner, word, pattern in _TOTALS:
+            if (found := pattern.match(line)) and not self._is_in_a_runner(but=runner):
+                test = found.groupdict().get("test") or "unnamed tests"
+                self._totals.setdefault(runner, []).append((line, word, test))
+
+    def _in_googletest(self, line: str) -> bool:
+        if _BEGINS.match(line) and not (self._googletest and self._googletest.programs):
+            events = EventList("googletest")
+            self._runs += [] if self._is_in_a_runner() else [events]
+            self._googletest = _GoogleTestListener(events)
+        if self._googletest:
+            self._googletest.listen(line)
+        return bool(self._googletest and self._googletest.programs)
+
+    def _in_ctest(self, line: str) -> bool:
+        """A CTest that only lists its tests, or finds none, starts none."""
+        if not self._ctest and line.startswith("Test project "):
+            self._ctest_start = line
+            self._is_target = self._previous.endswith("Running tests...")
+        elif not self._ctest and self._ctest_start and re.match(r" +Start +\d+: ", line):
+            events = EventList("ctest")
+            if not self._is_in_a_runner():
+                (self._targets if self._is_target else self._runs).append(events)
+            self._ctest = CTestListener(events.emit), events
+            self._ctest[0].listen(self._ctest_start, STDOUT)
         self._previous = line
+        if not self._ctest:
+            return False
+        listener, events = self._ctest
+        listener.listen(line, STDOUT)
+        if not listener.depth:
+            listener.close()
+            events.emit("end")
+            self._ctest, self._ctest_start = None, ""
+        return True
 
-    def _in_ctest(self, ctest: CTestListener, line: str) -> None:
-        ctest.listen(line, STDOUT)
-        if not ctest.depth:
-            ctest.close()
-            if self._target:
-                self._target.emit("end")
-            self._ctest = self._target = None
-
-    def _is_in_a_runner(self) -> bool:
+    def _is_in_a_runner(self, but: str = "") -> bool:
         """Whether one is at its tests. tox and nox have their files further down."""
-        for file in Path(self._folder).glob("*.jsonl"):
-            kinds = set(re.findall(rb'"event": ?"(\w+)"', file.read_bytes()))
-            if kinds & {b"begin", b"result", b"report"} and b"end" not in kinds:
-                return True
+        for file in self._folder.glob("*.jsonl"):
+            if file not in self._ended:
+                text = file.read_bytes()
+                kinds = set(re.findall(rb'"event": ?"(\w+)"', text))
+                if b"end" in kinds:
+                    self._ended.add(file)
+                elif kinds & {b"begin", b"result", b"report"} and not (
+                    but and but.encode() in text.partition(b"\n")[0]
+                ):
+                    return True
         return False

@@ -34,8 +34,11 @@ def hook(relay: ShimCall) -> None:
             switches.append(name)
             chosen = {"F": value, "--formatter": value, "t": "tap", "--tap": "tap"}
             formatter = (chosen | {"p": "pretty", "--pretty": "pretty"}).get(name, formatter)
+    # Before any call of bats, since Bash would bring that here again.
+    relay.start("bats", rerun=option(relay.arguments, "--filter-status") == "failed")
     said = subprocess.run([relay.real, "--version"], capture_output=True, check=False).stdout
     if [*map(int, re.findall(rb"\d+", said))] < _FIRST_WITH_OWN_FORMATTERS:
+        relay.file(".jsonl").unlink()
         return
     command = [formatter if formatter.startswith("/") else f"bats-format-{formatter}"]
     command += ["--base-path", *paths[:1]] if formatter in ("junit", "pretty") else []
@@ -45,8 +48,8 @@ def hook(relay: ShimCall) -> None:
     script.write_bytes(os.fsencode(f"#!/bin/sh\ntrap '' INT\n{pipeline}\n"))
     script.chmod(0o700)
     if not os.access(script, os.X_OK):
+        relay.file(".jsonl").unlink()
         return
-    relay.start("bats", rerun=option(relay.arguments, "--filter-status") == "failed")
     if not {"c", "h", "v", "--count", "--help", "--version"}.isdisjoint(switches):
         relay.withdraw()
         return

@@ -3,33 +3,35 @@
 import os
 import re
 from collections import deque
+from collections.abc import Callable
 from typing import BinaryIO
 
 from . import nextest
 from .relay import STDERR, ShimCall
 
-_TARGET = re.compile(r" +(?:Running|Doc-tests) ")
-_TROUBLE = re.compile(r"error: |\s+process didn't exit successfully: ")
-_START = re.compile(r"running \d+ tests?$")
+TARGET = re.compile(r" +(?:Running|Doc-tests) ")
+TROUBLE = re.compile(r"error: |\s+process didn't exit successfully: ")
+START = re.compile(r"running \d+ tests?$")
 _NOT_BUILT = ("error: could not compile ", "error: failed to run custom build")
 _FAILED = ("error: test failed", "error: doctest failed")
 
 
-class _Transcript:
+class CargoTranscript:
     """Cargo names a target on one stream, and the target's program answers on the other."""
 
-    def __init__(self, relay: ShimCall, file: BinaryIO) -> None:
-        self._relay, self._file = relay, file
+    def __init__(self, file: BinaryIO, announce: Callable[[], None]) -> None:
+        """`announce` is called once the file is a report."""
+        self._file, self._announce = file, announce
         self._waiting: deque[str] = deque()
         self._is_named = self.is_report = self.has_failed = False
         self.error = ""
 
     def listen(self, line: str, stream: int) -> None:
         if stream != STDERR:
-            while self._waiting and not self._is_named and _START.match(line):
+            while self._waiting and not self._is_named and START.match(line):
                 self._write(self._waiting.popleft())
             self._write(line)
-        elif _TARGET.match(line) or _TROUBLE.match(line):
+        elif TARGET.match(line) or TROUBLE.match(line):
             self._waiting.append(line)
 
     def flush(self) -> None:
@@ -37,13 +39,13 @@ class _Transcript:
             self._write(self._waiting.popleft())
 
     def _write(self, line: str) -> None:
-        is_start = _START.match(line)
-        self._is_named = bool(_TARGET.match(line) or (self._is_named and not is_start))
+        is_start = START.match(line)
+        self._is_named = bool(TARGET.match(line) or (self._is_named and not is_start))
         self.has_failed |= line.startswith(_FAILED)
         self.error = self.error or (line.strip() if line.startswith("error: ") else "")
         if not self.is_report and (is_start or line.startswith(_NOT_BUILT)):
             self.is_report = True
-            self._relay.report(self._relay.file(".txt"), "cargo-test")
+            self._announce()
         self._file.write(os.fsencode(line))
 
 
@@ -56,6 +58,10 @@ def hook(relay: ShimCall) -> None:
         return
     if command == "nextest":
         nextest.hook(relay, place + 1)
+    elif command == "bench":  # It prints as tests do, so it goes through us to be passed over.
+        relay.start("cargo-test")
+        relay.withdraw()
+        relay.run(words, lambda *_: None)
     elif command in ("test", "t"):
         relay.start("cargo-test")
         if {"--list", "--help", "-h"}.isdisjoint(words):
@@ -65,8 +71,9 @@ def hook(relay: ShimCall) -> None:
 
 
 def _run(relay: ShimCall) -> None:
-    with relay.file(".txt").open("wb", buffering=0) as file:
-        transcript = _Transcript(relay, file)
+    path = relay.file(".txt")
+    with path.open("wb", buffering=0) as file:
+        transcript = CargoTranscript(file, lambda: relay.report(path, "cargo-test"))
         code = relay.run(relay.arguments, transcript.listen, idle=transcript.flush)
         transcript.flush()
     if code and not transcript.is_report:

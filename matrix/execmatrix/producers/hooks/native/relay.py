@@ -1,6 +1,5 @@
 """A parent for one call of a runner. It hands on output, signals and the exit code."""
 
-import json
 import os
 import re
 import select
@@ -14,10 +13,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from ..python.execmatrix_watcher import EVENTS, EventFile
+
 STDOUT, STDERR = 1, 2
 # It gets each line, with the stream that it came from.
 LineListener = Callable[[str, int], None]
 COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)")
+# The suffix of a file with the lines that a relay has handed on, or the ends of long ones.
+RELAYED, MAX_KEPT_LINE = ".relayed", 2000
 _CHUNK, _MAX_LINE, _POLL_SECONDS = 2**20, 2**24, 0.1
 
 
@@ -39,36 +42,34 @@ def show(text: str | bytes, stream: int = STDOUT) -> None:
             data = data[os.write(stream, data) :]
 
 
-class EventWriter:
-    """The events of one start of a runner."""
+class ShimCall:
+    """One call of a program. A hook that returns without `run` leaves the call as it was."""
 
-    def __init__(self, folder: str) -> None:
-        self._stem = Path(folder, os.urandom(8).hex())
+    def __init__(self, real: str, arguments: list[str]) -> None:
+        self.real, self.arguments = real, arguments
+        self.has_folder = EVENTS in os.environ
+        self.code: int | None = None
+        self.is_interrupted = False
+        # Whether the report has the exit code in it already.
+        self.is_code_reported = False
+        self._stem = Path(os.getenv(EVENTS, ""), os.urandom(8).hex())
+        self._events: EventFile | None = None
 
     def file(self, suffix: str) -> Path:
         return self._stem.with_suffix(suffix)
 
+    def start(self, runner: str, version: str | None = None, **options: bool) -> None:
+        """Only the first call counts. It keeps out the runners that this one's tests start."""
+        if EVENTS in os.environ:
+            try:
+                self._events = EventFile(str(self.file(".jsonl")))
+            finally:
+                del os.environ[EVENTS]
+            self.emit("start", runner=runner, version=version, time=time.time(), options=options)
+
     def emit(self, event: str, **fields: object) -> None:
-        with suppress(OSError), self.file(".jsonl").open("a", encoding="ascii") as stream:
-            stream.write(json.dumps({"event": event, **fields}) + "\n")
-
-    def start(self, runner: str, **options: bool) -> None:
-        self.emit("start", runner=runner, time=time.time(), options=options)
-
-
-class ShimCall(EventWriter):
-    """One call of a program. A hook that returns without `run` leaves the call as it was."""
-
-    def __init__(self, real: str, arguments: list[str]) -> None:
-        super().__init__(os.environ["EXECMATRIX_EVENTS"])
-        self.real, self.arguments = real, arguments
-        self.code: int | None = None
-        self.is_interrupted = False
-
-    def start(self, runner: str, **options: bool) -> None:
-        super().start(runner, **options)
-        # This keeps out the runners that its tests start.
-        os.environ.pop("EXECMATRIX_EVENTS", None)
+        if self._events:
+            self._events.write({"event": event, **fields})
 
     def withdraw(self) -> None:
         self.emit("withdraw")
@@ -95,14 +96,16 @@ class ShimCall(EventWriter):
         listener: LineListener,
         *,
         shows_stdout: bool = False,
+        merges: bool = False,
         idle: Callable[[], None] = lambda: None,
     ) -> int:
         """With `shows_stdout` that is the listener's job; otherwise it gets lines without colour.
 
-        `idle` is called when all that was written to standard output has been heard.
+        With `merges`, standard error counts as standard output, as it does where both lead to
+        one place. `idle` is called when all that was written to standard output has been heard.
         """
-        is_merged = os.path.sameopenfile(STDOUT, STDERR)
-        errors = None if shows_stdout else subprocess.STDOUT if is_merged else subprocess.PIPE
+        merges = merges or (not shows_stdout and os.path.sameopenfile(STDOUT, STDERR))
+        errors = subprocess.STDOUT if merges else None if shows_stdout else subprocess.PIPE
         child = subprocess.Popen(
             [self.real, *arguments], stdout=subprocess.PIPE, stderr=errors, close_fds=False
         )
@@ -140,6 +143,7 @@ class ShimCall(EventWriter):
                     show(b"" if shows_stdout else data, stream)
                     *lines, rest = (rests.get(stream, b"") + data).split(b"\n")
                     rests[stream] = rest[:_MAX_LINE]
+                    self._keep(lines)
                     for line in lines:
                         hear(line + b"\n", stream)
                 except OSError:  # Our reader has left, and the runner is to notice.
@@ -154,11 +158,17 @@ class ShimCall(EventWriter):
                 hear(rest, stream)
         return self.code
 
+    def _keep(self, lines: list[bytes]) -> None:
+        """The check's output is read for runners too, and must not show this one again."""
+        if lines and self._events:
+            with suppress(OSError), self.file(RELAYED).open("ab") as file:
+                file.writelines(line[-MAX_KEPT_LINE:] + b"\n" for line in lines)
+
     def _forward_signals(self, child: "subprocess.Popen[bytes]") -> None:
         def forward(number: int, _: object) -> None:
             self.is_interrupted = True
-            # A terminal sends its signals to the runner too, and a second one would mean more.
-            if number in (signal.SIGTERM, signal.SIGHUP):
+            # A terminal interrupts the runner too, and a second time would mean more.
+            if number != signal.SIGINT:
                 child.send_signal(number)
 
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
@@ -172,17 +182,20 @@ def main() -> NoReturn:
     try:
         import_module(f"{__package__}.{name.partition('-')[0]}").hook(relay)
     except Exception as error:
-        if not relay.file(".jsonl").exists():
+        with suppress(OSError):
             relay.start(name)
         relay.emit("error", word="listener-error", message=repr(error))
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these.
         signal.signal(number, signal.SIG_DFL)
     if relay.code is None:
-        os.execv(real, [real, *arguments])
+        try:
+            os.execvp(relay.real, [relay.real, *relay.arguments])
+        except OSError as error:
+            sys.exit(f"{relay.real}: {error.strerror}")
     if relay.code < 0:
         with suppress(OSError):
             signal.signal(-relay.code, signal.SIG_DFL)
         os.kill(os.getpid(), -relay.code)
-    if relay.file(".jsonl").exists() and not relay.is_interrupted:
-        relay.emit("end", exit=relay.code)
+    if not relay.is_interrupted:
+        relay.emit("end", exit=None if relay.is_code_reported else relay.code)
     sys.exit(relay.code)
