@@ -135,7 +135,7 @@ CASES = {
     ),
     "rspec": (
         {"spec/a_spec.rb": SPEC, "inner.rb": 'RSpec.describe("inner") { it("x") {} }'},
-        "rspec --version; rspec --fail-fast -f p -f d -o own.txt; cat own.txt",
+        f"rspec --version; SPEC_OPTS=--fail-fast {real('rspec')} -f p -f d -o own.txt; cat own.txt",
         [
             *((f"a {name}", PASS) for name in ("passes", "is expected to eq 1", "starts a runner")),
             ("a b unprepared", BROKEN),

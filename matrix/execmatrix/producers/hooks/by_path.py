@@ -39,6 +39,10 @@ def add_variables(variables: dict[str, str], private: Path, cleanup: ExitStack) 
     """What the user has set keeps its effect. Returns the folder of GoogleTest's reports."""
     import tempfile  # Slow to import.
 
+    # This variable knows no quotes, and a Ruby that cannot read the file stops.
+    if Path("spec").is_dir() and re.fullmatch(PLAIN_PATH, str(HOOKS)):
+        ruby = f"-r{HOOKS}/ruby/execmatrix_options.rb"
+        variables["RUBYOPT"] = f"{variables.get('RUBYOPT', '')} {ruby}".lstrip()
     # As php/shim.sh does.
     variables["EXECMATRIX_PHP_HOOK"] = str(HOOKS / "php/execmatrix-prepend.php")
     if (php := str(HOOKS / "php")) not in (scanned := variables.get("PHP_INI_SCAN_DIR", "")):

@@ -124,7 +124,7 @@ class _CargoListener:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lines: list[tuple[int, str]] = []
-        self._is_in_program = self._is_other_job = False
+        self.is_in_program = self._is_other_job = False
         self._unanswered_names = 0
 
     def listen(self, line: str, stream: int, is_in_a_runner: Callable[[], bool]) -> bool:
@@ -138,10 +138,10 @@ class _CargoListener:
             if self._is_other_job or is_in_a_runner():
                 return False
             self._unanswered_names += bool(is_name) - bool(is_start)
-            self._is_in_program |= bool(is_start)
-        elif not (self._is_in_program and stream == STDOUT):
+            self.is_in_program |= bool(is_start)
+        elif not (self.is_in_program and stream == STDOUT):
             return False
-        self._is_in_program &= not line.startswith("test result: ")
+        self.is_in_program &= not line.startswith("test result: ")
         # What tests print is not needed, and has no bound.
         if len(self._lines) < _MAX_PRINTED_LINES or line.startswith(("test ", "running ")):
             self._lines.append((stream, line))
@@ -193,7 +193,6 @@ class ConsoleListener:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._rests = {STDOUT: b"", STDERR: b""}
         self._previous = ""
         self._runs: list[EventList] = []
         # The target `test` of CMake never goes through a shim.
@@ -207,17 +206,20 @@ class ConsoleListener:
         self._is_target = self._has_empty_ctest = False
         self._ended: set[Path] = set()
 
-    def listen(self, stream: int, output: bytes) -> None:
-        *lines, rest = (self._rests[stream] + output).split(b"\n")
-        self._rests[stream] = rest[-MAX_KEPT_LINE:]
-        for line in lines:
+    @property
+    def is_in_a_run(self) -> bool:
+        """Whether any line may matter, and not only one that a runner could begin with."""
+        is_in_googletest = self._googletest and self._googletest.programs
+        is_in_ctest = self._ctest_start or self._previous.endswith("Running tests...")
+        return bool(is_in_googletest or is_in_ctest or self._cargo.is_in_program)
+
+    def listen(self, stream: int, whole_lines: bytes) -> None:
+        for line in whole_lines.split(b"\n")[:-1]:
             with suppress(OSError):
                 self._line(_plain(line), stream)
 
     def runs(self, hooked: Collection[str]) -> list[EventList]:
         """Without what the hooks of these runners have seen."""
-        for stream, rest in self._rests.items():
-            self.listen(stream, b"\n" if rest else b"")
         runs = [*self._runs, *self._counted(hooked)]
         if self._has_empty_ctest:
             runs.append(empty := EventList("ctest"))

@@ -25,24 +25,16 @@ _BUILD_SIGNS = {
     "maven": (rb"Scanning for projects", rb"Failed to execute goal"),
     "gradle": (rb"> Task :\S+ ?[A-Z-]*+(?=\r?\n)", rb"BUILD FAILED in \d"),
 }
-# The first of these wakes the console's listener, which is slow to import.
+# Output without one of these is spared the console's listener, which is slow.
 _CONSOLE_SIGNS = (
-    *(b"[==========] ", b"Running tests...", b"Test project ", b"No tests were found!!!"),
-    *(b"/deps/", b"Doc-tests", b"\nrunning ", b"Compiling", b"Checking", b"Finished"),
-    *(
-        b"could not compile",
-        b" run: ",
-        b"FAIL\t",
-        b"  \t",
-        b"- Failed: ",
-        b"Test Run ",
-        b"No test ",
-    ),
-)
-_MAX_LINE, _MAX_SIGNS = 500, 100_000
+    b"[==========] ", b"[  FAILED  ] ", b"Running tests...", b"Test project ", b"No test",
+    b"/deps/", b"Doc-tests", b"\nrunning ", b"error: ", b"error\x1b", b"Compiling", b"Checking",
+    b"Finished", b" run: ", b"FAIL\t", b"  \t", b"Skipped: ", b"Test Run ",
+)  # fmt: skip
+_MAX_LINE, _MAX_SIGNS = 2000, 100_000
 # Such as out/build/PRESET. The search follows every launch, so it has to stay short.
 _CTEST_LOG, _CTEST_DEPTH, _MAX_FOLDERS = "Testing/Temporary/LastTest.log", 3, 500
-_NO_BUILDS = (".git", "node_modules", ".venv", ".tox", ".nox")
+_NO_BUILDS = (".git", "node_modules", ".venv", ".tox", ".nox", "__pycache__")
 # `ctest -N` writes a log too, but not this.
 _COSTS = "CTestCostData.txt"
 # The times of files lag by this many seconds at most.
@@ -90,15 +82,13 @@ class Traces:
 
     def listen(self, stream: int, output: bytes) -> None:
         text = self._last_lines.get(stream, b"\n") + output
-        if self._console:
-            self._console.listen(stream, output)
-        elif any(sign in text for sign in _CONSOLE_SIGNS):
+        if not self._console and _has_sign(text):
             from execmatrix.producers.hooks.console import ConsoleListener  # Slow to import.
 
             self._console = ConsoleListener(self._events)
-            for other, rest in (self._last_lines | {stream: text}).items():
-                self._console.listen(other, rest)
-        self._last_lines[stream] = text[max(text.rfind(b"\n"), 0) :][-_MAX_LINE:]
+        if self._console and (self._console.is_in_a_run or _has_sign(text)):
+            self._console.listen(stream, text[1 : text.rfind(b"\n") + 1])
+        self._last_lines[stream] = b"\n" + text[text.rfind(b"\n") + 1 :][-_MAX_LINE:]
         for tool, said in self._said.items():
             signs = [sign for pattern in _BUILD_SIGNS[tool] for sign in re.findall(pattern, text)]
             said += (sign.decode(errors="replace") for sign in signs[: _MAX_SIGNS - len(said)])
@@ -123,6 +113,9 @@ class Traces:
             return
         from execmatrix.producers.hooks import leftovers  # Slow to import.
 
+        for stream, rest in self._last_lines.items():
+            if self._console and rest.strip():
+                self._console.listen(stream, rest[1:] + b"\n")
         hooked = list(filter(None, map(_hooked_run, files)))
         runs = self._console.runs({run.runner for run in hooked}) if self._console else []
 
@@ -145,6 +138,10 @@ class Traces:
         return False
 
 
+def _has_sign(text: bytes) -> bool:
+    return any(sign in text for sign in _CONSOLE_SIGNS)
+
+
 def _hooked_run(file: Path) -> _HookedRun | None:
     with suppress(OSError, ValueError, LookupError, TypeError), file.open("rb") as stream:
         start, ended = json.loads(stream.readline()), file.stat().st_mtime
@@ -161,10 +158,12 @@ def runner_in(file: Path) -> str | None:
 def _ctest_logs(top: str) -> Iterator[Path]:
     folders = [(top, 0)]
     for folder, depth in folders:
-        with suppress(OSError), os.scandir(folder) as entries:
-            for entry in entries:
-                has_room = depth < _CTEST_DEPTH and len(folders) < _MAX_FOLDERS
-                if entry.name == "Testing":
-                    yield Path(folder, _CTEST_LOG)
-                elif entry.name not in _NO_BUILDS and has_room and entry.is_dir():
-                    folders.append((entry.path, depth + 1))
+        if os.access(f"{folder}/{_CTEST_LOG}", os.F_OK):
+            yield Path(folder, _CTEST_LOG)
+        if depth < _CTEST_DEPTH and len(folders) < _MAX_FOLDERS:
+            with suppress(OSError), os.scandir(folder) as entries:
+                folders += (
+                    (entry.path, depth + 1)
+                    for entry in entries
+                    if entry.is_dir() and entry.name not in _NO_BUILDS
+                )
