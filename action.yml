@@ -76,12 +76,13 @@ runs:
         candidates=("$PYTHON") problem="$PYTHON is not"
         if [[ ${PYTHON:-python3} == python3 ]]; then
           problem="no Python on PATH or in the runner's tool cache is"
-          # macOS has bash 3.2, without mapfile.
+          cache=${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}/Python
+          # macOS has bash 3.2: no mapfile, and no braces within <(...).
           while read -r python; do candidates+=("$python"); done < <(
             for name in python3 python $(compgen -c python3. | grep -Ex 'python3\.[0-9]+' | sort -uV); do
               type -aP "$name" || true
             done
-            printf '%s\n' "${RUNNER_TOOL_CACHE:-/opt/hostedtoolcache}"/Python/*/*/{bin/python3,python.exe} | sort -V
+            printf '%s\n' "$cache"/*/*/bin/python3 "$cache"/*/*/python.exe | sort -V
           )
         fi
         for python in "${candidates[@]}"; do

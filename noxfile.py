@@ -111,6 +111,32 @@ def runners(session: nox.Session) -> None:
 
 
 @nox.session
+def windows(session: nox.Session) -> None:
+    """Run tests/windows on Windows' Python under Wine. `--full` adds the whole matrix."""
+    install(session, "test", "lint")
+    # The shims' parent and the dishonest producers are POSIX programs.
+    posix_only = ["--exclude=hooks/native/", "--exclude=mutants/producer/"]
+    cache = "--cache-dir=.mypy_cache/win32"
+    session.run("mypy", "--strict", "--platform=win32", cache, *posix_only)
+    python = TOOLS / "windows" / "python.exe"
+    session.run(
+        str(TOOLS / "new/bin/uv"), "pip", "install", "--quiet", "--python-platform=windows",
+        "--python-version=3.11", f"--target={python.parent}/Lib/site-packages",
+        f"--constraint={LOCK}", "--reinstall-package=execmatrix", ".", "pytest", "pytest-timeout",
+        "pytest-xdist", external=True, env={"UV_NATIVE_TLS": "1"},
+    )  # fmt: skip
+    execmatrix = [".ci/wine", str(python), "-m", "execmatrix"]
+    options = [word for word in session.posargs if word != "--full"]
+    session.run(
+        *execmatrix, "run", "-o", "reports/windows/results.jsonl", "--",
+        "python", "-m", "pytest", "tests/windows", "-n", "2", "-q", *options, external=True,
+    )  # fmt: skip
+    if "--full" in session.posargs:
+        options = ["--patience", "120", "--out", "reports/windows/conformance"]
+        session.run(*execmatrix, "conformance", *options, external=True)
+
+
+@nox.session
 def mutants(session: nox.Session) -> None:
     """Show rule, case and mutant; fail if a mutant survives or a rule has none."""
     install(session, "test")

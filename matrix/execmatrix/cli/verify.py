@@ -40,6 +40,8 @@ def command(certificate: str, files: tuple[str, ...]) -> None:
     hello, origin = header.hello, f"suite {header.suite.version}, seed {header.seed}"
     name = f"{hello.implementation.id} {hello.implementation.version}"
     verdict = f"{name} is {'' if conformant else 'not '}a conformant {role_and_level(hello)}"
+    if header.platform == "windows":
+        verdict += " on Windows, where cases that need POSIX signals are unsupported"
     if problems:
         click.echo(printable(f"The transcripts state that {verdict}; {origin}"))
         click.echo(refusal)

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, Outcome, ReasonCode
+from execmatrix.harness.platforms import Platform
 from execmatrix.protocol.messages import HelloAnswer, Json, Role
 
 
@@ -102,6 +103,7 @@ class ParticipantRun(ReportObject, kw_only=True):
     hello: HelloAnswer | None = None
     # The digest of each file on the command line.
     files: dict[str, str] = {}
+    platform: Platform = "posix"
     # Whether every case of the role was selected; in the matrix, by all of the program's rows.
     whole: bool
     results: list[CaseResult] = []

@@ -17,6 +17,7 @@ from execmatrix.harness.judges.case import judge_together, not_offered, run_case
 from execmatrix.harness.participants.config import Participant
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.participants.session import Session
+from execmatrix.harness.platforms import THIS_PLATFORM
 from execmatrix.harness.results import CaseResult, ParticipantRun, SuiteVersion
 from execmatrix.protocol.messages import Role
 
@@ -141,6 +142,7 @@ class CaseRunner:
             seed=self.seed,
             suite=current_suite(role),
             files=participant.file_digests(),
+            platform=THIS_PLATFORM,
             whole=len(cases) == len(cases_of(role)),
         )
         results = self._results(
@@ -209,6 +211,8 @@ class _Queue:
             return self._waiting.popleft() if self._waiting and not hopeless else None
 
     def note(self, result: CaseResult) -> CaseResult:
+        if not result.applies:
+            return result
         with self._lock:
             self._hangs += result.outcome == "timeout"
             # An orderly error answer may concern one feature, so the other cases still run.

@@ -13,6 +13,7 @@ from msgspec import inspect
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, input_name, open_input
 from execmatrix.support.limits import MAX_SETTINGS_BYTES, MIB
+from execmatrix.support.text import saved_text
 
 Word = TypeVar("Word", bound=str)
 
@@ -102,7 +103,7 @@ def load_toml(path: StrPath, shape: type[Shape]) -> Shape:
     if len(data) > MAX_SETTINGS_BYTES:
         raise InputError(name, f"is larger than the limit of {MAX_SETTINGS_BYTES // MIB} MiB")
     try:
-        document = tomllib.loads(data.decode("utf-8-sig"))
+        document = tomllib.loads(saved_text(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(name, "is not UTF-8 text; save it as UTF-8", line) from None
@@ -118,7 +119,7 @@ def _unseen_cause(data: bytes, error: Exception) -> str:
     """Names the character at the error's place, if it only looks like a space or a quote."""
     if not (place := re.search(r"line (\d+), column (\d+)", str(error))):
         return ""
-    line = data.decode("utf-8-sig").split("\n")[int(place[1]) - 1]
+    line = saved_text(data).split("\n")[int(place[1]) - 1]
     found = line[int(place[2]) - 1 : int(place[2])]
     if found.isascii():
         return ""

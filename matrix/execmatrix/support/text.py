@@ -1,6 +1,7 @@
 """Showing other people's text safely."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 # Control characters, line separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,6 +13,12 @@ LOG_COMMAND = re.compile(
 )
 # What they obey at the start: GitHub's `::name::`, even if indented, and Buildkite's headings.
 _LEADING_COMMAND = re.compile(r"\s*+(?=::)|(?=(?:---|\+\+\+|~~~|\^\^\^)\s)")
+
+
+def saved_text(data: bytes, errors: str = "strict") -> str:
+    """A file in UTF-8, or in the UTF-16 that PowerShell's `>` writes."""
+    is_wide = data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", errors)
 
 
 def without_controls(text: str) -> str:

@@ -1,7 +1,6 @@
 """The action's step `gate`: one reading gives the log, annotations, summary and comment."""
 
 import glob
-import subprocess
 import sys
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from execmatrix.formats.base.source import AdaptOptions
 from execmatrix.formats.inputs.reader import Inputs
 from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.markup import markdown_text
+from execmatrix.support.process import output_of
 from execmatrix.support.secrets import mask_urls
 from execmatrix.support.text import printable, shorten
 
@@ -144,8 +144,6 @@ def _files() -> tuple[str, ...]:
 def _revision() -> str | None:
     if (revision := input_text("revision")) != "HEAD":
         return revision
-    command = ["git", "rev-parse", "--verify", "HEAD"]
-    found = subprocess.run(command, capture_output=True, check=False)
-    if found.returncode:
+    if not (commit := output_of(["git", "rev-parse", "--verify", "HEAD"]).decode().strip()):
         raise ExecmatrixError("the input 'revision' is HEAD, but no commit is checked out here")
-    return found.stdout.decode().strip()
+    return commit

@@ -11,6 +11,7 @@ from execmatrix.consumers.gate.roster_text import CONFLICT_MARKER, quoted, roste
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, write_atomically
 from execmatrix.support.limits import MAX_SETTINGS_BYTES, MIB
+from execmatrix.support.text import saved_text
 
 _BEGIN = "# Begin of what `execmatrix baseline` rewrites. Names are whole: * is no wildcard here."
 _END = "# End of the baseline. Your own entries go outside it."
@@ -48,9 +49,7 @@ def read_policy_file(path: StrPath) -> PolicyFile:
     name, size = str(path), Path(path).stat().st_size if Path(path).is_file() else 0
     if not size:
         return PolicyFile(path, "", "", "\n", [Policy()])
-    saved = (
-        Path(path).read_bytes().decode("utf-8-sig", "replace") if size <= MAX_SETTINGS_BYTES else ""
-    )
+    saved = saved_text(Path(path).read_bytes(), "replace") if size <= MAX_SETTINGS_BYTES else ""
     text = saved.replace("\r\n", "\n")
     before, inside, after = "", "", "\n" + text
     if section := _SECTION.search(text):

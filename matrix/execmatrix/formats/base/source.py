@@ -177,6 +177,7 @@ def locate(record: Record, file: object, line: object) -> None:
     It changes the record in place, since a copy of each would slow a large report by a third.
     """
     if type(file) is str and file:
+        file = file.replace("\\", "/")  # As a job on any other system names it.
         has_line = type(line) is int and 0 < line <= MAX_LINE
         place = {"file": file, "line": line} if has_line else {"file": file}
         if record.configuration:

@@ -93,7 +93,7 @@ def explore(
 
     with runner.session(participant) as session, suppress(_CaseFailed):
         passes()
-    run.explored = len(tried)
+    run.explored = sum(result.applies for result in tried.values())
     if troubles:
         _, smallest = min(troubles, key=lambda trouble: (len(trouble[0]), trouble[0]))
         smallest.replay = participant.replay(runner.seed, smallest.id)

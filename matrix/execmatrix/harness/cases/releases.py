@@ -6,8 +6,17 @@ from pathlib import Path
 
 import msgspec
 
-from execfixtures.suite import ROLES, SUITE_VERSION, cases_of, combined_digest, suite_digest
+from execfixtures.case import Case
+from execfixtures.suite import (
+    GOLDEN_SEED,
+    ROLES,
+    SUITE_VERSION,
+    cases_of,
+    combined_digest,
+    suite_digest,
+)
 from execmatrix.harness.cases.exploration import is_explored
+from execmatrix.harness.platforms import Platform, lacking_on
 from execmatrix.harness.results import SuiteVersion
 from execmatrix.protocol.messages import Role
 from execmatrix.support.errors import ExecmatrixError
@@ -16,7 +25,7 @@ from execmatrix.support.files import write_atomically
 PINS = Path(__file__).with_name("released-suites.json")
 
 
-class ReleasedSuite(msgspec.Struct, frozen=True, rename="camel"):
+class ReleasedSuite(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
     """One role's cases. `sizes` counts them by the formats and capabilities that they need."""
 
     release: str
@@ -24,6 +33,8 @@ class ReleasedSuite(msgspec.Struct, frozen=True, rename="camel"):
     # Of each case's id and rule.
     listing_digest: str
     sizes: Mapping[str, int]
+    # The same count of those that Windows cannot stage.
+    posix_sizes: Mapping[str, int] = {}
 
     def is_listed_by(self, ids_and_rules: Iterable[tuple[str, str]]) -> bool:
         """Whether these are exactly its cases, explored ones aside."""
@@ -31,9 +42,13 @@ class ReleasedSuite(msgspec.Struct, frozen=True, rename="camel"):
         is_as_long = len(listed) == sum(self.sizes.values())
         return is_as_long and combined_digest(dict(listed)) == self.listing_digest
 
-    def cases_beyond(self, offered: frozenset[str]) -> int:
-        """How many cases need something that is not offered."""
-        return sum(size for needs, size in self.sizes.items() if set(needs.split()) - offered)
+    def cases_beyond(self, offered: frozenset[str], platform: Platform) -> int:
+        """How many cases need something that is not offered, or that the system lacks."""
+        impossible = self.posix_sizes if platform == "windows" else {}
+        return sum(
+            size if set(needs.split()) - offered else impossible.get(needs, 0)
+            for needs, size in self.sizes.items()
+        )
 
 
 def _read_pins(path: Path) -> dict[str, dict[Role, ReleasedSuite]]:
@@ -62,6 +77,10 @@ def roles_changed_since_release(path: Path) -> list[Role] | None:
     ]
 
 
+def _sizes(cases: Iterable[Case]) -> dict[str, int]:
+    return dict(Counter(" ".join(sorted(case.needs)) for case in cases))
+
+
 def pin_suite(path: Path, release: str) -> None:
     """Add the current suite to the pins. A pin is never replaced."""
     pins = _read_pins(path)
@@ -74,7 +93,8 @@ def pin_suite(path: Path, release: str) -> None:
             release,
             suite_digest(role),
             combined_digest({case.id: case.rule for case in cases_of(role).values()}),
-            Counter(" ".join(sorted(case.needs)) for case in cases_of(role).values()),
+            _sizes(cases_of(role).values()),
+            _sizes(c for c in cases_of(role).values() if lacking_on("windows", c, GOLDEN_SEED)),
         )
         for role in ROLES
     }

@@ -7,6 +7,7 @@ import msgspec
 import rfc8785
 
 from execmatrix.contract.vocabulary import Outcome, ReasonCode
+from execmatrix.harness.platforms import Platform
 from execmatrix.harness.results import ParticipantRun, ReportObject, SuiteVersion, Transcript
 from execmatrix.protocol.messages import HelloAnswer, Json
 from execmatrix.support.digests import digest_of
@@ -29,6 +30,7 @@ class TranscriptHeader(ReportObject, kw_only=True, forbid_unknown_fields=True, o
     files: dict[str, str]
     # Faults of the run as a whole, such as a known failure that now passes.
     problems: tuple[str, ...] = ()
+    platform: Platform = "posix"
 
 
 class TranscriptEntry(ReportObject, kw_only=True, forbid_unknown_fields=True):
@@ -58,6 +60,7 @@ def write_certificate(run: ParticipantRun, folder: Path) -> None:
         hello=run.hello,
         files=run.files,
         problems=tuple(run.problems),
+        platform=run.platform,
     )
     entries = [
         msgspec.convert(result, TranscriptEntry, from_attributes=True) for result in run.results
@@ -88,6 +91,7 @@ def statement(
             **msgspec.to_builtins(hello),
             # The first suite had no levels, and its certificates must stay as they are.
             **({} if header.suite.version == "1.0.0" else {"level": hello.level}),
+            **({} if header.platform == "posix" else {"platform": header.platform}),
             "conformant": states_conformance(header, entries),
             "harness": {"id": "execmatrix", "version": header.harness},
             "suite": msgspec.to_builtins(header.suite),

@@ -24,6 +24,7 @@ from execmatrix.harness.judges.case import (
     judge_together,
     judged_again,
     not_offered,
+    not_possible,
     offered_by,
     unjudged,
 )
@@ -168,7 +169,7 @@ def _unlike_a_run_of(
     if not suite.is_listed_by((entry.id, entry.rule) for entry in entries):
         yield f"the cases are not those of suite {header.suite.version}"
     left_out = sum(entry.outcome == "unsupported" for entry in entries)
-    if left_out != (due := suite.cases_beyond(offered_by(header.hello))):
+    if left_out != (due := suite.cases_beyond(offered_by(header.hello), header.platform)):
         yield f"{left_out} cases are stated as unsupported, but {due} need what is not offered"
     for entry in entries:
         is_answered = entry.transcript and entry.transcript.exchanges
@@ -177,17 +178,16 @@ def _unlike_a_run_of(
 
 
 def _result(case: Case, entry: TranscriptEntry, header: TranscriptHeader) -> CaseResult | None:
+    unasked = not_offered(case, header.hello) or not_possible(case, header.seed, header.platform)
     if entry.transcript is None:
         broke_down = entry.outcome in ("timeout", "tool-error", "invocation-error")
-        return not_offered(case, header.hello) or (
-            unjudged(case, entry.reason) if broke_down else None
-        )
-    if not_offered(case, header.hello):
+        return unasked or (unjudged(case, entry.reason) if broke_down else None)
+    if unasked:
         return None
-    # Answers that were judged at a lower level than the certificate states prove nothing.
-    if case.role == "producer" and entry.transcript.observed.get("leftOut") != left_out_by(
-        header.hello
-    ):
+    # Answers at a lower level, or on another system, than the certificate states prove nothing.
+    observed = entry.transcript.observed
+    witnessed = observed.get("leftOut"), observed.get("platform", "posix")
+    if case.role == "producer" and witnessed != (left_out_by(header.hello), header.platform):
         return None
     return judged_again(case, header.seed, entry.transcript)
 

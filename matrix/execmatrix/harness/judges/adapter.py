@@ -1,8 +1,8 @@
 """Judging an adapter: each record that a report must yield, field by field."""
 
 import math
-import os
 import re
+import socket
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -196,11 +196,11 @@ class AdapterJudge(Judge):
     def run(self, scenario: Scenario, session: Session) -> Transcript:
         exchanges, folder = [], session.scratch
         for step in scenario.expected["steps"]:
-            request = located(step["request"], str(folder))
+            request = located(step["request"], folder.as_posix())
             with placed({Path(request["path"]).name: scenario.files[step["file"]]}, folder):
                 exchanges.append(session.ask(request))
         return Transcript(
-            str(folder), exchanges, {"secret": session.secret, "host": os.uname().nodename}
+            folder.as_posix(), exchanges, {"secret": session.secret, "host": socket.gethostname()}
         )
 
     def files_to_read(self, scenario: Scenario) -> Mapping[str, bytes]:

@@ -1,7 +1,7 @@
 """The base class of each role's judge."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -22,7 +22,9 @@ class Judge:
         """Put the case to the participant."""
         folder = session.scratch
         with placed(scenario.files, folder):
-            return Transcript(str(folder), [session.ask(located(scenario.request, str(folder)))])
+            return Transcript(
+                folder.as_posix(), [session.ask(located(scenario.request, folder.as_posix()))]
+            )
 
     def files_to_read(self, scenario: Scenario) -> Mapping[str, bytes]:
         """What a failure has to show besides the requests, since the folder is gone by then."""
@@ -63,7 +65,8 @@ def placed(files: Mapping[str, bytes], folder: Path) -> Iterator[None]:
         yield
     finally:
         for name in files:
-            (folder / name).unlink(missing_ok=True)
+            with suppress(OSError):  # Windows keeps a file that the participant has left open.
+                (folder / name).unlink()
 
 
 def located(request: Json, folder: str) -> Json:

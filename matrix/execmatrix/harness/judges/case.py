@@ -12,6 +12,7 @@ from execmatrix.harness.levels import left_out_by
 from execmatrix.harness.mutants.mutant import Mutants
 from execmatrix.harness.participants.error import ParticipantError
 from execmatrix.harness.participants.session import Session
+from execmatrix.harness.platforms import THIS_PLATFORM, Platform, lacking_on
 from execmatrix.harness.results import CaseResult, Finding, Transcript
 from execmatrix.protocol.messages import HelloAnswer, Role
 
@@ -60,7 +61,16 @@ def not_offered(case: Case, hello: HelloAnswer) -> CaseResult | None:
     return None
 
 
+def not_possible(case: Case, seed: int, platform: Platform = THIS_PLATFORM) -> CaseResult | None:
+    """The result of a case that cannot be staged on this system."""
+    if lacking := lacking_on(platform, case, seed):
+        return unjudged(case, "capability-unavailable", f"needs {lacking}")
+    return None
+
+
 def run_case(case: Case, seed: int, session: Session) -> CaseResult:
+    if impossible := not_possible(case, seed):
+        return impossible
     judge, scenario = judge_of(case.role), case.scenario(seed)
     try:
         session.start()

@@ -74,14 +74,15 @@ class Project:
     def __init__(self, kit: Kit, request: RunTests) -> None:
         self._kit, self._request = kit, request
         self._scenario = kit.scenarios[request.scenario]
+        # In the tests' source a backslash would be an escape.
         self._values = {
             "project": request.project,
             "group": request.chosen_group,
             "name": request.chosen_test or request.absent,
             "absent": request.absent,
-            "journal": str(request.journal),
-            "flag": str(request.beside("flag")),
-            "cache": str(Path(request.folder, "cache")),
+            "journal": request.journal.as_posix(),
+            "flag": request.beside("flag").as_posix(),
+            "cache": Path(request.folder, "cache").as_posix(),
         }
         self.files = self._files()
 
@@ -90,11 +91,11 @@ class Project:
         root = self._request.root
         for name, text in self.files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(text, encoding="utf-8")
+            (root / name).write_bytes(text.encode())
         for name in self._kit.links:
             if Path(name).exists():
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
-                (root / name).symlink_to(Path(name).resolve())
+                (root / name).symlink_to(Path(name).resolve(), Path(name).is_dir())
         if self._kit.prepare:
             Path(self._values["cache"]).mkdir(exist_ok=True)
             if code := self.run(["sh", "-ec", _filled(self._kit.prepare, self._values)]):

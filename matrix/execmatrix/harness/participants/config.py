@@ -21,6 +21,7 @@ from execmatrix.support.config import load_toml
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
+from execmatrix.support.process.programs import locate, split_command
 from execmatrix.support.secrets import Masker
 
 DEFAULT_PATIENCE = 20.0
@@ -33,7 +34,7 @@ def masker_for(*commands: Sequence[str]) -> Masker:
     words = [word for command in commands for word in command]
     for word in words.copy():
         with suppress(ValueError):
-            words += shlex.split(word)
+            words += split_command(word)
     return Masker(words)
 
 
@@ -75,8 +76,8 @@ class Participant:
         """The program, and every file that its command line names."""
         folder = self.folder or Path()
         paths = {word: folder / word for word in self._words()}
-        if "/" not in (program := self.command[0]) and (found := shutil.which(program)):
-            paths[program] = Path(found)
+        if found := locate(self.command[0], str(folder)):
+            paths[self.command[0]] = found
         if self.kit:
             paths[f"kit {self.kit}"] = kit_path(self.kit)
         digests = {}
@@ -93,7 +94,7 @@ class Participant:
             yield argument.partition("=")[2]
             # As in `sh -c "node producer.js"`.
             with suppress(ValueError):
-                yield from shlex.split(argument)
+                yield from split_command(argument)
 
 
 def check_kit(role: Role, kit: str | None) -> None:

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import msgspec
 
-from execmatrix.contract.rules.producers import CRASH_SIGNALS
+from execmatrix.contract.rules.producers import CRASH_SIGNALS, is_crash_status
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.harness.participants.error import ParticipantError, read_answer
 from execmatrix.harness.results import Exchange
@@ -32,7 +32,7 @@ _STDERR_KEPT = 4000
 _GRACE_SECONDS = 1.0
 _POLL_SECONDS = 0.05
 _EXIT_POLL_SECONDS = 0.005
-_CRASHES = [signal.Signals[name] for name in CRASH_SIGNALS]
+_CRASHES = [number for number in signal.Signals if number.name in CRASH_SIGNALS]
 _ONE_LINE = "an answer is one line, and logs belong on standard error"
 
 
@@ -283,6 +283,8 @@ class Session:
             return "process-error", f"the participant ended on SIGTERM {when}; it must handle that"
         if status is None:
             return "process-error", f"the participant closed its output {when}"
+        if is_crash_status(status):
+            return "crashed", f"the participant died {when}: status 0x{status:X}"
         if status >= 0:
             return "process-error", f"the participant exited with {status} {when}"
         reason: ReasonCode = "crashed" if -status in _CRASHES else "terminated"

@@ -25,6 +25,7 @@ from execmatrix.harness.results import ParticipantRun, Report
 from execmatrix.support.errors import InputError
 from execmatrix.support.files import StrPath, atomic_output, open_input, write_atomically
 from execmatrix.support.limits import MIB
+from execmatrix.support.text import saved_text
 from execmatrix.version import VERSION
 
 _HARNESS = Tool("execmatrix", VERSION, None)
@@ -135,7 +136,7 @@ def read_report(path: StrPath) -> Report:
     file = _report_file(path)
     with open_input(file) as stream:
         try:
-            return msgspec.json.decode(stream.read().decode("utf-8-sig"), type=Report)
+            return msgspec.json.decode(saved_text(stream.read()), type=Report)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(str(file), f"is no {REPORT} of the harness: {error}") from None
 

@@ -47,6 +47,8 @@ def merge_reports(shards: Sequence[StrPath], out: StrPath | None = None) -> Part
             raise InputError(str(path), "was made with a suite that this release does not know")
         if run.suite != first.suite:
             raise InputError(str(path), "was made with another suite than the other shards")
+        if run.platform != first.platform:
+            raise InputError(str(path), "was made on another system than the other shards")
         for result in run.results:
             if result.id not in results or (is_explored(result.id) and result.is_trouble):
                 results[result.id] = result

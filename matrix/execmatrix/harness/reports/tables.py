@@ -149,6 +149,8 @@ def conclusion(report: Report) -> list[str]:
         for run in report.runs
         if run.hello and (left_out := left_out_by(run.hello))
     )
+    if any(run.platform == "windows" for run in report.runs):
+        lines.append("on Windows: cases that need POSIX signals and the like are unsupported")
     seeds = {run.seed for run in report.runs}
     seed = "several seeds" if None in seeds else f"seed {seeds.pop()}"
     return [*lines, f"{headline(report)}: {tally}; suite {report.runs[0].suite.version}, {seed}"]

@@ -16,7 +16,15 @@ from execmatrix.protocol.commands import CommandResult, call, launch
 from execmatrix.protocol.messages import Json, Role
 
 # No other variable reaches a case: no token, no proxy, and no sign of a CI service.
-_INHERITED = ("LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "TMPDIR")
+_INHERITED: tuple[str, ...] = (
+    "LANG",
+    "LC_ALL",
+    "LD_LIBRARY_PATH",
+    "PYTHONHOME",
+    "PYTHONPATH",
+    "TMPDIR",
+)
+_INHERITED += ("SYSTEMROOT", "TEMP")  # No program runs on Windows without these.
 
 
 class Workspace:
@@ -31,6 +39,7 @@ class Workspace:
         self.environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             "PATH": os.pathsep.join([str(root / "bin"), os.environ.get("PATH", os.defpath)]),
             "HOME": str(root),
+            "USERPROFILE": str(root),
             "GIT_CEILING_DIRECTORIES": str(root),
         }
 

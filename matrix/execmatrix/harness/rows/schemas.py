@@ -81,7 +81,7 @@ def _only(keys: Container[str], members: Json) -> Json:
 def _published(kind: str) -> Json:
     """With each definition in the place of its reference, since following one is slow."""
     name = kind.replace("/", "-")
-    text = files("execmatrix").joinpath(f"schemas/{name}.schema.json").read_text()
+    text = files("execmatrix").joinpath(f"schemas/{name}.schema.json").read_text("utf-8")
     definitions = json.loads(text)["$defs"]
 
     def inlined(node: Json) -> Json:

@@ -57,6 +57,12 @@ class StepsCase(Step, frozen=True, kw_only=True):
     modules: tuple[str, ...] = ()
     then: tuple[Step, ...] = ()
 
+    @property
+    def starts_programs(self) -> bool:
+        """Those are POSIX programs and shell scripts, which Windows cannot run."""
+        lines = [step.run for step in (self, *self.then)]
+        return any(re.search("^(?!execmatrix )|^execmatrix (run|task) | -- ", one) for one in lines)
+
 
 class RowFile(ConfigTable, frozen=True, kw_only=True):
     """A row's file. Its cases share `files`, `given`, `env` and `modules`.
@@ -107,7 +113,7 @@ def stored_rows() -> Iterator[Row]:
                     f"`{case.run.replace('{variant}', variant)}`"
                     + (", and the steps after it" if case.then else ""),
                     partial(_examine, case, f"{path.stem}/{name}", variant),
-                    case.programs,
+                    (*case.programs, *["/bin/sh"] * case.starts_programs),
                     case.modules,
                 )
                 for name, case in file.whole_cases().items()
@@ -170,7 +176,7 @@ def _judge(rule: str, step: Step, done: CommandResult, space: Workspace) -> Iter
     file = space.folder / _RESULTS
     if step.records is not None:
         is_in_file = _RESULTS in step.run and file.exists()
-        records = parse_lines(file.read_text()) if is_in_file else done.records()
+        records = parse_lines(file.read_text("utf-8")) if is_in_file else done.records()
         space.records += records
         yield from _records(rule, step.records, records)
     document = done.json() if step.json else None
@@ -182,7 +188,7 @@ def _judge(rule: str, step: Step, done: CommandResult, space: Workspace) -> Iter
     for pattern in step.shows:
         if not any(matches(pattern, line) for line in lines):
             yield Finding(rule, f"the output of `{step.run}`", f"a line {pattern}", output)
-    kept = output + (file.read_text() if file.exists() else "")
+    kept = output + (file.read_text("utf-8") if file.exists() else "")
     for text in step.hides:
         if text in kept:
             yield Finding(rule, f"the output of `{step.run}`", f"no {text}", kept)

@@ -5,6 +5,7 @@ A command that hangs or crashes takes only this process with it.
 
 import os
 import shlex
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from functools import cache, partial
@@ -71,6 +72,8 @@ def _answer(request: Hello | RunCase | RunHop) -> object:
 @cache
 def _folder_in_memory() -> str | None:
     """Where the commands' syncing costs nothing, if scripts may run there and TMPDIR is unset."""
+    if sys.platform == "win32":
+        return None
     is_open = "TMPDIR" not in os.environ and os.access(_SHARED_MEMORY, os.W_OK)
     may_run = is_open and not os.statvfs(_SHARED_MEMORY).f_flag & getattr(os, "ST_NOEXEC", 0)
     return _SHARED_MEMORY if may_run else None

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 
 from execmatrix.contract.violation import shown
 from execmatrix.contract.vocabulary import Outcome, ReasonCode, Stage
+from execmatrix.harness.platforms import Platform
 from execmatrix.harness.results import Finding
 from execmatrix.protocol.messages import Check, Json
 
@@ -129,6 +130,7 @@ class Observed(EvidenceObject, frozen=True):
     executions: list[Execution]
     report_digest: str | None = None
     left_out: list[str] = []
+    platform: Platform = "posix"
 
 
 class Evidence(Struct, frozen=True):

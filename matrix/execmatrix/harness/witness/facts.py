@@ -1,5 +1,6 @@
 """Checking a record's facts against the evidence, and finding private values in it."""
 
+import ntpath
 import os
 import posixpath
 import re
@@ -65,7 +66,14 @@ def _tool(evidence: Evidence, record: Json) -> Iterator[Finding]:
         return
     if evidence.plan.tool:
         paths.append(evidence.observed.interpreter)
-    if posixpath.normpath(record["tool"]["source"] or "") not in paths:
+    source = record["tool"]["source"] or ""
+    if evidence.observed.platform == "windows":
+        is_true = ntpath.normcase(ntpath.normpath(source)).removesuffix(".exe") in (
+            ntpath.normcase(ntpath.normpath(path)).removesuffix(".exe") for path in paths
+        )
+    else:
+        is_true = posixpath.normpath(source) in paths
+    if not is_true:
         yield from among(rule, record, "tool.source", None, *paths)
 
 
@@ -96,7 +104,7 @@ def process_facts(evidence: Evidence, record: Json) -> Iterator[Finding]:
     if (duration := record["durationMs"]) is None or not shortest <= duration <= longest:
         expected = f"{shortest:.1f} to {longest:.1f}"
         yield Finding(rules.WITNESSED_DURATION.id, "durationMs", expected, shown(duration))
-    endings = _endings(evidence)
+    endings = _endings(evidence, record["exitCode"])
     if (record["exitCode"], record["signal"]) not in endings:
         yield from among(rules.WITNESSED_ENDING.id, record, "exitCode", endings[0][0])
         yield from among(rules.WITNESSED_ENDING.id, record, "signal", endings[0][1])
@@ -117,13 +125,16 @@ def _time(record: Json, field: str, earliest: int, latest: int) -> Iterator[Find
     yield Finding(rules.WITNESSED_TIMES.id, field, bounds, shown(written))
 
 
-def _endings(evidence: Evidence) -> list[tuple[object, object]]:
+def _endings(evidence: Evidence, stated_code: int | None) -> list[tuple[object, object]]:
     """The exit code and signal that waiting for the tool can have returned, the likeliest first."""
     killed = (None, "SIGKILL")
     if own := evidence.seen.events("tool", "exit", "die"):
         ending = (own[-1].detail, None) if own[-1].what == "exit" else (None, own[-1].detail)
         # SIGKILL may come between the journal's last line and the end that it announces.
         return [ending, killed] if evidence.is_stopped and evidence.grace_may_be_over else [ending]
+    if evidence.observed.platform == "windows":
+        # Whoever ends a process chooses its exit code, and some runtimes name a signal instead.
+        return [(stated_code or 1, None), (None, "SIGTERM"), killed]
     # Without a handler, the first fatal signal decides, however soon another follows.
     return [killed if any(step[0] == "trap" for step in evidence.plan.steps) else (None, "SIGTERM")]
 

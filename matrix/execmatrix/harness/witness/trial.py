@@ -1,10 +1,13 @@
 """Putting a check to a producer, while the probe's journal and the harness's clock record it."""
 
 import marshal
+import mmap
 import os
+import shutil
 import sys
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from functools import cache
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
@@ -18,6 +21,7 @@ from execmatrix.harness.judges.base import located
 from execmatrix.harness.levels import left_out_by
 from execmatrix.harness.participants.error import ParticipantError, read_answer
 from execmatrix.harness.participants.session import Session
+from execmatrix.harness.platforms import THIS_PLATFORM
 from execmatrix.harness.results import Exchange, Transcript
 from execmatrix.harness.witness import probe
 from execmatrix.harness.witness.behaviour import timing_faults
@@ -32,12 +36,16 @@ from execmatrix.harness.witness.facts import repeated_private_values
 from execmatrix.harness.witness.probe import JOURNAL
 from execmatrix.protocol.messages import Json, RecordsAnswer
 from execmatrix.support.digests import digest_of
+from execmatrix.support.limits import MIB
 
 _SURVIVOR_POLL_SECONDS = 0.005
 
 # Outside its environment, a copied interpreter would not find its library.
 _INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolve())
-_LONGEST_ARGUMENT = 32 * os.sysconf("SC_PAGESIZE")
+# Linux limits each argument. The others limit them all together, and Windows to far less.
+_LONGEST_ARGUMENT = 32 * mmap.PAGESIZE if sys.platform in ("linux", "win32") else 4 * MIB
+# The clocks of Windows may lag by a tick, each at both ends.
+_COARSE_MICROSECONDS = 32_000 if sys.platform == "win32" else 0
 _STRETCHES = (1, 3, 9, 27)
 # How often in a row a fault of timing must show before it counts.
 _RECURRENCES = 5
@@ -51,7 +59,7 @@ class ProbeJournal:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / JOURNAL
-        self._file = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o666)
+        self._file = self._path.open("w+b", buffering=0)
         self._read = 0
         self._events: list[JournalEvent] = []
         self._beats: dict[int, JournalEvent] = {}
@@ -61,14 +69,17 @@ class ProbeJournal:
 
     def __exit__(self, *_: object) -> None:
         try:
-            self._path.unlink(missing_ok=True)
+            self._path.with_name(probe.PLAN).unlink(missing_ok=True)
             self.survivors(1)
         finally:
-            os.close(self._file)
+            self._file.close()
+            with suppress(OSError):
+                self._path.unlink()
 
     def events(self) -> list[JournalEvent]:
         """All so far, in order, but only the last heartbeat of each process."""
-        data = os.pread(self._file, os.fstat(self._file).st_size, self._read)
+        self._file.seek(self._read)
+        data = self._file.readall()
         for line in data[: data.rfind(b"\n") + 1].splitlines(keepends=True):
             self._read += len(line)
             event = _event(line)
@@ -88,9 +99,8 @@ class ProbeJournal:
             time.sleep(_SURVIVOR_POLL_SECONDS)
 
     def _lives(self, pid: int) -> bool:
-        os.lseek(self._file, pid, os.SEEK_SET)
         try:
-            os.lockf(self._file, os.F_TEST, 1)
+            probe.lock(self._file.fileno(), pid, only_look=True)
         except OSError:
             return True
         return False
@@ -101,6 +111,17 @@ def _event(line: bytes) -> JournalEvent:
         return msgspec.json.decode(line, type=JournalEvent)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise ParticipantError("setup-error", f"something else has written to {JOURNAL}") from None
+
+
+def _install_interpreter(path: Path) -> None:
+    if sys.platform != "win32":
+        path.symlink_to(_INTERPRETER)
+        return
+    # A link takes a privilege there, so it is the launcher that a virtual environment has.
+    scripts = Path(os.__file__).parent / "venv" / "scripts" / "nt"
+    launcher = next(scripts.glob("venvlauncher*.exe"), scripts / "python.exe")
+    shutil.copyfile(launcher, f"{path}.exe")
+    path.with_name("pyvenv.cfg").write_text(f"home = {Path(_INTERPRETER).parent}\n", "utf-8")
 
 
 @cache
@@ -143,7 +164,9 @@ class ProducerTrial:
         self.scenario = scenario
         self.session = session
         self.folder = folder
-        self.plan = msgspec.convert(located(scenario.expected["plan"], str(folder)), ProbePlan)
+        self.plan = msgspec.convert(
+            located(scenario.expected["plan"], folder.as_posix()), ProbePlan
+        )
         self.report_digest: str | None = None
         for step in self.plan.steps:
             if step[0] == "save" and SESSION_SECRET in step[2]:
@@ -153,12 +176,12 @@ class ProducerTrial:
     def run(self) -> Transcript:
         (self.folder / PROBE).write_bytes(_compiled_probe())
         if self.plan.tool:
-            (self.folder / self.plan.tool).symlink_to(_INTERPRETER)
+            _install_interpreter(self.folder / self.plan.tool)
         for name, target in self.plan.links.items():
             (self.folder / name).symlink_to(target)
         hello = self.session.start()
         for stretch in _STRETCHES:
-            request = _request_of(self.scenario, str(self.folder), stretch, _LONGEST_ARGUMENT)
+            request = _request_of(self.scenario, self.folder.as_posix(), stretch, _LONGEST_ARGUMENT)
             runs = [self._run(request, stretch == _STRETCHES[-1]) for _ in range(self.plan.runs)]
             if all(runs):
                 break
@@ -171,9 +194,10 @@ class ProducerTrial:
             [run[1] for run in runs if run],
             self.report_digest,
             left_out_by(hello),
+            THIS_PLATFORM,
         )
         plain = msgspec.json.decode(msgspec.json.encode(observed))
-        return Transcript(str(self.folder), exchanges, plain)
+        return Transcript(self.folder.as_posix(), exchanges, plain)
 
     def _run(self, request: Json, is_last: bool) -> tuple[Exchange, Execution] | None:
         """None if the case has to be repeated with a longer deadline."""
@@ -229,7 +253,7 @@ class ProducerTrial:
             session.send(request)
             cancelled = self._cancel(journal, session.patience + extra)
             exchange = session.receive(extra)
-            answered, drift = _now(), abs(_clock_offset() - offset)
+            answered, drift = _now(), abs(_clock_offset() - offset) + _COARSE_MICROSECONDS
             # A process that was sent SIGKILL takes a moment to go.
             if ["fork", "daemon"] in self.plan.steps:
                 time.sleep(_DYING_SECONDS)
