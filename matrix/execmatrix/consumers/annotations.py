@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from execmatrix.consumers.gate.text import rename_text
 from execmatrix.consumers.gate.verdict import Group, Place, Verdict
 from execmatrix.consumers.listing import TROUBLE_FIRST
 from execmatrix.support.text import plural, printable_inline, shorten
@@ -79,7 +80,7 @@ def _in_turns(verdict: Verdict) -> Iterator[_Annotation]:
         "job gave no result": [Place(job, message=plural(n, "test")) for job, n in lost.items()],
         # A missing test's line is the base's, and holds something else now.
         "expected, but missing": [
-            Place(place.subject, place.job, place.file, message=_cases(place))
+            Place(place.subject, place.job, place.file, message=_about_missing(place))
             for place in verdict.missing_places.first
             if place.job not in lost
         ],
@@ -97,7 +98,9 @@ def _kind(group: Group) -> str:
     return f"{group.outcome} / {group.code}{objection}"
 
 
-def _cases(place: Place) -> str | None:
+def _about_missing(place: Place) -> str | None:
+    if place.likely_name:
+        return rename_text(place)
     is_parametrised = place.expected and place.expected > 1
     return f"{place.cases:,} of {place.expected:,} cases" if is_parametrised else None
 

@@ -19,7 +19,7 @@ from execmatrix.contract.classification import (
     one_of,
 )
 from execmatrix.contract.records import Record, Subject, Tool
-from execmatrix.contract.rules.consumers import EXPLAINED
+from execmatrix.contract.rules.consumers import EXPLAINED, RAN_TESTS
 from execmatrix.contract.rules.producers import CONTROL_C_STATUS, CRASH_SIGNALS, is_crash_status
 from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.formats.base.markers import FAILED, UNTROUBLED
@@ -220,6 +220,8 @@ class Attempt:
         is_failure = classification is _UNDECLARED or classification.outcome == "fail"
         if runner and is_explained and is_failure and own.required:
             own = replace(own, required=False, configuration=own.configuration | {EXPLAINED: True})
+        if seen.has_pass:
+            own = replace(own, configuration=own.configuration | {RAN_TESTS: True})
         spool.extend([own])
         self.has_passed = classification.outcome == "pass" and not failures.count
         return spool

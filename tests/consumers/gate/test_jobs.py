@@ -18,6 +18,7 @@ from helpers import json_lines, make_record, save_records
 CODES = {"-": "declined", "!": "check-failed", "?": "expected-failure"}
 ABC = "m::a m::b m::c"
 MATRIX = {"linux/r": ABC, "windows/r": "m::a m::b -m::c"}
+CELLS = {f"py{v}-{n}/r": names for v in (1, 2) for n, names in ((1, ABC), (2, "n::x n::y -n::z"))}
 
 
 def records(names, **facts):
@@ -95,6 +96,13 @@ def blocks(verdict):
         ("m::a m::b -m::c", "n::a n::b -n::c", []),
         (ABC, "m::a m::b other::c", ["missing m::c"]),
         ("m::a n::a", "k::a", ["missing n::a"]),
+        ("ok old::init", "ok new::init new::other", ["missing old::init"]),
+        ("ok a.old::init", "ok b.old::init b.old::other", []),
+        ("m::a m::test_valid", "m::a m::test_invalid", ["missing m::test_valid"]),
+        (CELLS, CELLS | {"py1-1/r": "m::a m::b -n::z", "py1-2/r": "n::x n::y m::c"}, []),
+        (CELLS, CELLS | {"py1-1/r": "m::a m::b", "py1-3/r": "m::c"}, []),
+        (CELLS, CELLS | {"py1-1/r": "m::a m::b", "py2-2/r": "n::x n::y m::c"}, ["missing m::c py1-1"]),
+        (CELLS, CELLS | {"py1-1/r": "m::a m::b", "py1-2/r": "n::x n::y -m::c"}, ["skip m::c py1-2"]),
         (MATRIX, {"linux/r": "n::a n::b n::c", "windows/r": "n::a -n::c"}, ["missing n::b windows"]),
     ],
 )  # fmt: skip
@@ -198,26 +206,108 @@ def test_check_minds_new_tests_but_not_shards(cli, tmp_path):
     assert (tmp_path / "p.toml").read_text() == stored
 
 
+def test_check_does_not_mind_moves_between_the_shards_of_a_cell(tmp_path):
+    write_baseline(adapt(save(tmp_path / "in", CELLS)), path := tmp_path / "p.toml")
+    for second, is_same in ("n::x n::y m::c", True), ("n::x n::y", False):
+        save(tmp_path / "in", CELLS | {"py1-1/r": "m::a m::b -n::z", "py1-2/r": second})
+        assert write_baseline(adapt(tmp_path / "in"), path, check=True).was_up_to_date == is_same
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs", "both", "conflicts"),
     [
         ("-m::a m::b m::c", "m::a -m::b m::c", "-m::a -m::b m::c", 0),
-        (f"{ABC} -m::d", f"{ABC} -m::e", f"{ABC} -m::d -m::e", 1),
+        (f"{ABC} -m::d", f"{ABC} -m::e", f"{ABC} -m::d -m::e", 0),
+        (f"{ABC} n::a", f"{ABC} o::a", f"{ABC} n::a o::a", 0),
+        ("-m::a m::b m::c", f"{ABC} m::aa", "-m::a m::aa m::b m::c", 0),
+        (f"{ABC} -m::a[1]", f"{ABC} -m::b[1]", f"{ABC} -m::a[1] -m::b[1]", 0),
+        (f"{ABC} m::a[1]", f"{ABC} m::a[2] m::a[3]", f"{ABC} m::a[1] m::a[2] m::a[3]", 1),
     ],
 )
 def test_two_branches_merge_or_are_repaired(tmp_path, ours, theirs, both, conflicts):
-    paths = [tmp_path / name for name in ("ours", "base", "theirs", "both")]
-    for path, names in zip(paths, (ours, ABC, theirs, both), strict=True):
+    paths = [tmp_path / name for name in ("ours", "base", "theirs")]
+    for path, names in zip(paths, (ours, ABC, theirs), strict=True):
+        write_baseline(records(ABC), path)
         write_baseline(records(names), path)
-    assert (
-        subprocess.run(["git", "merge-file", "--diff3", *paths[:3]], check=False).returncode
-        == conflicts
-    )
+    merge = subprocess.run(["git", "merge-file", "--diff3", *paths], check=False)
+    assert merge.returncode == conflicts
+    merged = paths[0].read_text()
     if conflicts:
         with pytest.raises(ExecmatrixError, match="merge conflict"):
             load_policy(paths[0])
-        assert write_baseline(records(both), paths[0]).added == []
-    assert paths[0].read_text() == paths[3].read_text()
+    assert write_baseline(records(both), paths[0]).was_up_to_date == (not conflicts)
+    assert conflicts or paths[0].read_text() == merged
+    held, fresh = (
+        load_policy(paths[0]).roster,
+        write_baseline(records(both), tmp_path / "new").roster,
+    )
+    assert (held.cases, held.excuses) == (fresh.cases, fresh.excuses)
+
+
+def launched(command, names, job=None):
+    facts = {"job": job} if job else {}
+    own = records(command, configuration=facts | {"ranTests": True})
+    return [*records(names, configuration=facts), *own]
+
+
+def test_a_launcher_is_not_held_and_covers_for_no_check(tmp_path):
+    tox = [*launched("tox::a", ABC, "a"), *launched("tox::b", ABC, "b"), *launched("tox", "")]
+    path = tmp_path / "p.toml"
+    assert write_baseline(tox, path).expect == ABC.split()
+    policy = load_policy(path)
+    assert gate(launched("python", ABC), policy=policy, partial=True)
+    assert gate(records(ABC), policy=policy, job="a")
+    assert gate(records("m::a m::b"), policy=policy, partial=True).missing == ["m::c"]
+    changes = gate(launched("python3", ABC), against=launched("!python", ABC)).changes
+    assert (changes.added.count, changes.removed.count) == (0, 0)
+    tests, lint = launched("make", ABC, "tests"), records("make", configuration={"job": "lint"})
+    assert gate(tests, against=tests + lint).missing == ["make"]
+    assert gate(launched("make", ABC), against=records("make"))
+    assert not gate(launched("!make", ABC), against=launched("make", ABC))
+
+
+def test_a_laptop_is_not_held_to_the_nameless_job_alone():
+    base = [*records("ruff"), *launched("tox::a", ABC, "a"), *launched("tox::b", ABC, "b")]
+    assert gate(records(ABC), against=base, partial=True)
+    assert gate(records("ruff m::a m::b"), against=base, partial=True).missing == ["m::c"]
+
+
+def test_a_likely_rename_is_pointed_out(hold):
+    verdict = hold("m::test_multi_chaining m::test_hidden", "m::test_group_chaining m::test_parser")
+    text = describe(verdict)
+    assert "  - m::test_multi_chaining (renamed to test_group_chaining?)\n" in text
+    assert "  - m::test_hidden\n" in text
+
+
+def test_a_new_test_on_the_same_line_is_the_likely_rename():
+    place = {"configuration": {"file": "m.py", "line": 3}}
+    head = [*records("m::test_bar_no_tty", **place), *records("m::test_bar_hidden_too_long")]
+    [missing] = gate(head, against=records("m::test_bar_hidden", **place)).missing_places.first
+    assert missing.likely_name == "m::test_bar_no_tty"
+
+
+def test_a_vanished_skip_is_told():
+    verdict = gate(records("a"), against=records("a -b"))
+    assert verdict.satisfied
+    assert "now gone: 1 test, such as b." in describe(verdict)
+
+
+def test_the_advised_entries_accept_all_of_it_and_no_more(tmp_path):
+    many = " ".join(f"big::t{n}" for n in range(40))
+    base = save(
+        tmp_path / "base", dict.fromkeys(["x/r", "y/r"], f"{ABC} m::d m::e m::f n::g {many}")
+    )
+
+    def judged(x, y, policy=None):
+        head = save(tmp_path / "head", {"x/r": x, "y/r": y})
+        return gate(adapt(head), against=adapt(base), policy=policy)
+
+    head = "m::a -m::b -m::c ?m::d", "m::a m::b m::c m::d m::e"
+    entries = describe(judged(*head)).partition("policy.toml:\n")[2]
+    (tmp_path / "p.toml").write_text(entries)
+    policy = load_policy(tmp_path / "p.toml")
+    assert judged(*head, policy)
+    assert blocks(judged(head[0], "m::b m::c m::d", policy)) == ["missing m::a y", "missing m::e y"]
 
 
 def test_a_baseline_of_release_0_1_0_keeps_its_meaning(tmp_path):

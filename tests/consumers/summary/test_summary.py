@@ -142,3 +142,25 @@ def test_the_page_filters_in_a_browser_and_runs_no_names(tmp_path):
         page.set_viewport_size({"width": 360, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.screenshot(path=tmp_path / "phone.png", full_page=True)
+
+
+def test_a_blocker_past_the_row_cap_keeps_its_message_and_marks(monkeypatch):
+    monkeypatch.setattr("execmatrix.consumers.summary.rows.MAX_TROUBLE", 3)
+    known = [make_record("declined", f"s{n}", artifact_status="synthetic") for n in range(5)]
+    base = [make_record("check-passed", "ok"), *known]
+    new = make_record("declined", "new", message="why " * 500 + "end", artifact_status="synthetic")
+    [row] = summarise([*base, new], against=base).listed(9, "blocking")
+    assert (row.subject, row.message, row.marks) == ("new", new.reason.message, ["synthetic"])
+
+
+def test_a_test_is_listed_and_counted_once_for_all_jobs():
+    def run(names):
+        return [
+            make_record("check-passed", name, configuration={"job": job})
+            for job in "xy"
+            for name in names
+        ]
+
+    text = summarise(run("ab"), against=run("abc")).render()
+    assert text.startswith("Gate blocked: 1 expected test missing")
+    assert "Removed: 1\n  - c (job x, y)\n" in text

@@ -2,7 +2,8 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from execmatrix.consumers.gate.names import common_start, name_of_test, split_name
 from execmatrix.consumers.gate.policy import BASELINE_OUTCOMES
@@ -11,6 +12,9 @@ from execmatrix.consumers.inputs import UNSEEN_CHECKS
 from execmatrix.consumers.listing import one_line
 
 _MAX_FILES = 3
+# More names of one group become a pattern, and an entry ends after twice as many.
+_MAX_NAMES = 15
+_MAX_TABLES = 6
 _WIDTH = 1000
 
 # By objection, reason code or outcome; the first that has a row is used.
@@ -23,7 +27,7 @@ _ADVICE = {
     "no-checks": "Check the tool's paths and filters: it found nothing to check.",
     "incomplete": "Find out why a run or its report ended early, and run it again.",
     "unreadable-source": "Find out why an input could not be read.",
-    "expected-failure": "Fix the tests that are expected to fail.",
+    "expected-failure": "Make the tests pass that are marked as expected failures.",
     "fail": "Fix what the failed checks found.",
     "timeout": "Find out why checks ran out of time: they gave no verdict.",
     "tool-error": "Repair the tool, fixture or environment that broke: the code was not judged.",
@@ -57,7 +61,9 @@ def advice(
         steps.append("Make the skipped and unsupported checks run, or tolerate them in a policy.")
     elif policy and (skips or verdict.missing):
         if verdict.lost_jobs:
-            steps.append("If a job was retired on purpose, name it in `baseline`'s --drop-job.")
+            steps.append(
+                "If a job was retired or replaced, renew the baseline with --drop-job NAME."
+            )
         else:
             steps.append(f"If this is on purpose, renew the baseline and commit it: {renew}")
     elif None in keys:
@@ -76,10 +82,14 @@ def _about_missing(verdict: Verdict, job: str | None) -> Iterator[str]:
         yield "Find out why a job gave no result: did it run, and upload its report?"
         if len(verdict.jobs) <= 1 and not job:
             yield "To hold one job alone against its own part, pass --job NAME."
-    lost = sum(each.tests for each in verdict.lost_jobs)
-    if verdict.missing_places.count > lost or verdict.shortfalls:
+    missing = verdict.missing_tests()
+    renamed = sum(bool(place.likely_name) for place in missing.first)
+    if renamed:
+        yield "See that each test marked as renamed lives on: that is only a guess."
+    if missing.count > renamed or verdict.shortfalls:
         yield "Find out why tests did not run: a filter, a lost report or a file not collected?"
-        if len({place.job for place in verdict.missing_places.first}) > 1 < len(verdict.jobs):
+        moved = {p.job for p in verdict.missing_places.first if p.subject in verdict.ran_elsewhere}
+        if len(moved) > 1 and len(verdict.jobs) > 2 and not verdict.lost_jobs:
             yield "If these jobs are shards within a matrix, give those of one cell one --job name."
 
 
@@ -94,30 +104,60 @@ def _baseline_command(verdict: Verdict, inputs: Sequence[str], target: str, job:
 def _entries(
     verdict: Verdict, skips: list[Group], target: str, *, has_policy: bool
 ) -> Iterator[str]:
-    """An example of each entry by which a pull request accepts what it does on purpose."""
-    tables: list[list[str]] = []
-    if skips and skips[0].places:
-        group = skips[0]
-        code = [f'code = "{group.code}"'] if group.outcome == "unresolved" else []
-        names = [place.subject for place in group.places]
-        subject = _pattern([name for name in names if name_of_test(name) == name_of_test(names[0])])
-        tables.append(["[[tolerate]]", f'outcome = "{group.outcome}"', *code, subject])
-    lost = {each.job for each in verdict.lost_jobs}
-    if lost:
-        tables.append(["[[removed]]", f"job = {_quoted(min(lost))}"])
-    if gone := [p.subject for p in verdict.missing_places.first if p.job not in lost]:
-        group_name = split_name(gone[0])[0]
-        alike = sorted({name for name in gone if group_name and split_name(name)[0] == group_name})
-        tables.append(["[[removed]]", _pattern(alike if len(alike) > _MAX_FILES else gone[:1])])
+    """The entries by which a pull request accepts what it does on purpose."""
+    tables = [*_tolerations(skips), *_removals(verdict)]
     if tables:
         where = target if has_policy else f"{target}, and pass --policy {target}"
         yield f"To accept what is on purpose, commit entries like these in {where}:"
-        for table in tables:
+        for table in tables[:_MAX_TABLES]:
             yield from (f"  {line}" for line in (*table, 'reason = "..."'))
 
 
-def _pattern(names: list[str]) -> str:
-    return f"subject = {_quoted(common_start(names) + '*' * (len(set(names)) > 1))}"
+def _tolerations(skips: list[Group]) -> Iterator[list[str]]:
+    names: dict[str, list[str]] = defaultdict(list)
+    for group in skips:
+        names[group.outcome] += (place.subject for place in group.places)
+    for outcome, subjects in names.items():
+        code = ['code = "expected-failure"'] if outcome == "unresolved" else []
+        yield ["[[tolerate]]", f'outcome = "{outcome}"', *code, *_subject(subjects)]
+
+
+def _removals(verdict: Verdict) -> Iterator[list[str]]:
+    """A test that other jobs still run is accepted only where it is missing."""
+    lost = [each.job for each in verdict.lost_jobs]
+    yield from (["[[removed]]", f"job = {_quoted(job)}"] for job in lost)
+    jobs = defaultdict(list)
+    for place in verdict.missing_places.first:
+        if place.job not in lost:
+            jobs[place.subject].append(place.job)
+    names = defaultdict(list)
+    for test, own in jobs.items():
+        is_local = test in verdict.ran_elsewhere and len(own) < len(verdict.jobs)
+        for job in own if is_local else [None]:
+            names[job].append(test)
+    for job, tests in names.items():
+        yield ["[[removed]]", *([f"job = {_quoted(job)}"] if job else []), *_subject(tests)]
+
+
+def _subject(names: Iterable[str]) -> list[str]:
+    """Whole names where they are few, since a pattern accepts more than was meant."""
+    patterns = _shortened(_shortened(names, name_of_test), lambda name: split_name(name)[0])
+    if len(patterns) == 1:
+        return [f"subject = {_quoted(patterns[0])}"]
+    lines = [f"  {_quoted(pattern)}," for pattern in patterns[: 2 * _MAX_NAMES]]
+    rest = len(patterns) - len(lines)
+    return ["subject = [", *lines, *[f"  # and {rest:,} more; * is a wildcard"][:rest], "]"]
+
+
+def _shortened(names: Iterable[str], key: Callable[[str], str]) -> list[str]:
+    alike = defaultdict(list)
+    for name in sorted(set(names)):
+        alike[key(name)].append(name)
+    return [
+        pattern
+        for shared, own in alike.items()
+        for pattern in ([f"{common_start(own)}*"] if shared and len(own) > _MAX_NAMES else own)
+    ]
 
 
 def _quoted(text: str) -> str:

@@ -50,7 +50,7 @@ class BaseChecks:
         """Returns the job of each delivery."""
         rosters = [each for each in (self._base and self._base.roster, self._policy.roster) if each]
         self._run = run = Run(log, files, {name for each in rosters for name in each.cases}, job)
-        self._now = run.roster()
+        self._now = run.roster(earlier=rosters)
         self._is_partial = partial
         self._comparisons = [
             Comparison(each, run, self._now, partial=partial, job=job) for each in rosters
@@ -118,6 +118,16 @@ class BaseChecks:
             places.add(place)
             if comparison.is_lost(lack.job):
                 self._lost[lack.job] += 1
+        self._guess_renames([*places.first, *self.accepted.first])
+
+    def _guess_renames(self, places: list[Place]) -> None:
+        for comparison in self._comparisons if places else ():
+            names = comparison.likely_renames(places)
+            for place in places:
+                place.likely_name = place.likely_name or names.get(place.subject)
+
+    def ran_elsewhere(self) -> set[str]:
+        return self.missing & self._now.tests() if self.missing else set()
 
     def _lacks(self) -> Iterator[tuple[Comparison, Lack]]:
         told = set()
@@ -155,6 +165,11 @@ class BaseChecks:
 
     def notes(self) -> list[str]:
         notes = list(dict.fromkeys(note for each in self._comparisons for note in each.notes))
+        if self._base and not self._is_partial and (gone := self._comparisons[0].gone_skips()):
+            notes.append(
+                f"Skipped in the base, and now gone: {plural(len(gone), 'test')}, such as"
+                f" {gone[0]}. That does not block."
+            )
         if self._base and (count := len(self._base.troubled())):
             notes.append(
                 f"The base is not green: {plural(count, 'check')} failed or broke there."

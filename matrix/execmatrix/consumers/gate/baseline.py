@@ -13,6 +13,7 @@ from execmatrix.consumers.gate.moves import find_moves, summarise_moves
 from execmatrix.consumers.gate.names import name_of_test
 from execmatrix.consumers.gate.policy import Policy, Toleration, tolerations_in
 from execmatrix.consumers.gate.roster import Excuse, Roster
+from execmatrix.consumers.gate.roster_text import slots_for
 from execmatrix.consumers.gate.verdict import Move
 from execmatrix.contract.records import Record
 from execmatrix.support.errors import ExecmatrixError
@@ -84,6 +85,7 @@ def baseline(
     before = _renamed(former, new_names, {move.old: move.new for move in jobs})
     _keep_edits(base, before)
     kept = _keep_absent_jobs(base, before, drop_jobs)
+    roster.slots = slots_for(roster, before)
     for by_job in roster.excuses.values():
         by_job.update({name: e._replace(reason=mask(e.reason)) for name, e in by_job.items()})
     gained = _differences(roster, before) if former.cases else []
@@ -118,6 +120,7 @@ def _former(sides: Sequence[Policy], base: Base) -> Roster:
         for job, cases in [*roster.cases.items(), *[("", listed)] * bool(listed)]:
             former.cases[job] = {**cases, **former.cases[job]} if job in former.cases else cases
         former.matrix |= roster.matrix
+        former.slots |= roster.slots
         for key, by_job in roster.excuses.items():
             former.excuses[key] = by_job | former.excuses.get(key, {})
         for entry in skips:
@@ -146,6 +149,7 @@ def _renamed(roster: Roster, tests: dict[str, str], jobs: dict[str, str]) -> Ros
             (tests.get(test, test), kind): {jobs.get(job, job): e for job, e in by_job.items()}
             for (test, kind), by_job in roster.excuses.items()
         },
+        {tests.get(test, test): slot for test, slot in roster.slots.items()},
     )
 
 
@@ -155,7 +159,7 @@ def _keep_edits(base: Base, before: Roster) -> None:
     for (test, kind), by_job in roster.excuses.items():
         former = before.excuses.get((test, kind), {})
         for job, excuse in by_job.items():
-            if excuse.cases > _MAX_IDS or excuse.cases >= roster.cases[job].get(test, 0):
+            if excuse.cases > _MAX_IDS or excuse.cases >= roster.cases_in([job], test):
                 excuse = excuse._replace(ids=())
             if old := former.get(job) or next(iter(former.values()), None):
                 excuse = excuse._replace(reason=old.reason, expires=old.expires)
@@ -211,7 +215,7 @@ def _lacking(roster: Roster, other: Roster) -> Iterator[tuple[str, str, str]]:
 
     A test that may move between jobs is counted over all of them, and has no job.
     """
-    by_job = roster.held_by_job()
+    by_job, cells = roster.held_by_job(), roster.cells(other.cases)
     totals: tuple[Counter[str], ...] = Counter(), Counter()
     for side, total in zip((roster, other), totals, strict=True):
         for job, cases in side.cases.items():
@@ -222,12 +226,18 @@ def _lacking(roster: Roster, other: Roster) -> Iterator[tuple[str, str, str]]:
     for job, cases in roster.cases.items():
         theirs = other.cases.get(job, {})
         for test in (t for t, n in cases.items() if theirs.get(t, 0) < n and t in by_job):
-            if not roster.may_vanish(test, job):
+            cell = cells.get(job, [job])
+            is_short = other.cases_in(cell, test) < roster.cases_in(cell, test)
+            if is_short and not roster.may_vanish(test, job):
                 yield "expectation", test, job
     for (test, kind), excuses in roster.excuses.items():
         counts = {job: excuse.cases for job, excuse in other.excuses.get((test, kind), {}).items()}
         if test in by_job:
-            yield from ((kind, test, j) for j, e in excuses.items() if counts.get(j, 0) < e.cases)
+            for job in excuses:
+                cell = cells.get(job, [job])
+                own = sum(excuses[each].cases for each in cell if each in excuses)
+                if sum(counts.get(each, 0) for each in cell) < own:
+                    yield kind, test, job
         elif sum(counts.values()) < sum(excuse.cases for excuse in excuses.values()):
             yield kind, test, ""
 

@@ -1,16 +1,17 @@
 """A run held against a roster: the tests that it lacks, and the skips that are new."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
 from execmatrix.consumers.gate.jobs import is_part_of, renamed_jobs
-from execmatrix.consumers.gate.moves import find_moves, summarise_moves
+from execmatrix.consumers.gate.moves import find_moves, likely_renames, summarise_moves
 from execmatrix.consumers.gate.roster import Excuse, ExcuseKind, Roster
 from execmatrix.consumers.gate.run_log import Note, Run
+from execmatrix.consumers.gate.verdict import Place
 
 
 class Lack(NamedTuple):
@@ -52,6 +53,7 @@ class Comparison:
         jobs = [] if partial else renamed_jobs(before.cases, now.cases, run.names)
         self._new_jobs = {move.old: move.new for move in jobs}
         self._old_jobs = {move.new: move.old for move in jobs}
+        self._cells = before.cells(map(self.old_job, now.cases))
         # The names of shards and of a lone report do not matter.
         shown = [move for move in jobs if move.old in before.matrix]
         self.moves = [*shown, *summarise_moves(self.new_names)]
@@ -71,6 +73,22 @@ class Comparison:
     def added(self) -> set[str]:
         return self._present - self._known - self._old_names.keys()
 
+    def likely_renames(self, places: Iterable[Place]) -> dict[str, str]:
+        vanished, added, log = self._known - self._present, self.added(), self._run.log
+        gone = {p.subject: (p.file, p.line) for p in places if p.subject in vanished}
+        lines = zip(log.tests, log.source_lines, strict=True)
+        return likely_renames(gone, {t: line for t, line in lines if t in added}, self.new_names)
+
+    def gone_skips(self) -> list[str]:
+        """The tests that no job has now, and that may vanish because all jobs skipped them."""
+        before = self.before
+        skipped = {test for test, _ in before.excuses if test not in self.new_names}
+        return sorted(
+            test
+            for test in skipped - self._present
+            if all(before.may_vanish(test, j) for j, has in before.cases.items() if test in has)
+        )
+
     def is_held_by_job(self, test: str) -> bool:
         return test in self._by_job
 
@@ -82,6 +100,10 @@ class Comparison:
             yield from self._lacks(self.before.cases)
             return
         had, has = self.before.cases, self._now.cases
+        if has.keys() == {""}:
+            # Beside named jobs, the nameless one is no job's worth, but what was left over.
+            yield from self._lacks_of_unknown("")
+            return
         named = [j for j in had if j in has or (self._job and is_part_of(j, self._job))]
         yield from self._lacks({job: had[job] for job in named})
         for job in sorted(has.keys() - had.keys()):
@@ -97,10 +119,15 @@ class Comparison:
                 found = cases(new_name(test, test), 0)
                 if found >= expected or self.before.may_vanish(test, old_job):
                     continue
-                if test in self._by_job:
-                    yield Lack(test, job, expected - found, expected)
-                else:
+                if test not in self._by_job:
                     short.setdefault(test, job)
+                    continue
+                lacking = expected - found
+                if cell := self._cells.get(old_job):
+                    has = self._now.cases_in(map(self.new_job, cell), new_name(test, test))
+                    lacking = min(lacking, self.before.cases_in(cell, test) - has)
+                if lacking > 0:
+                    yield Lack(test, job, lacking, expected)
         if short:
             yield from self._lacks_in_all_jobs(held, short)
 
@@ -211,6 +238,8 @@ class Comparison:
             return list(by_job.values()), job not in self._now.matrix
         if test in self.before.cases.get(old_job, ()) or (kind == "optional" and old_job in by_job):
             return [by_job[old_job]] if old_job in by_job else [], False
+        if self.before.cases_in(cell := self._cells.get(old_job, ()), test):
+            return [by_job[other] for other in cell if other in by_job], False
         # A new job may skip what any other did.
         return sorted(by_job.values(), key=lambda excuse: -excuse.cases)[:1], False
 

@@ -110,6 +110,7 @@ def gate(
         changes=held.changes,
         notes=held.notes(),
         is_one_jobs_worth=held.is_one_jobs_worth(),
+        ran_elsewhere=held.ran_elsewhere(),
         input_jobs={file: name for (file, label), name in jobs.items() if name and not label},
     )
 

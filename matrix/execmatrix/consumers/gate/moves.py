@@ -2,21 +2,27 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import product
+from functools import cache
+from itertools import chain, islice, pairwise, product
 
 from execmatrix.consumers.gate.names import common_start, split_name, steps_of
+from execmatrix.consumers.gate.roster import SourceLine
 from execmatrix.consumers.gate.verdict import Move
 
 # Past this many pairs for one name, only their order decides.
 _MAX_PAIRS = 100
 _MAX_STEPS = 6
+_MAX_GUESSES = 100
+# The share of their pairs of letters that two names must have in common.
+_MIN_LIKENESS = 0.4
+_SAME_LINE_WEIGHT = 3
 
 
 def find_moves(before: Collection[str], now: Collection[str]) -> dict[str, str]:
     """The new name of each test that moved. No new test stands in for two.
 
-    A single test that leaves a group which is still there has not moved: a namesake in another
-    file may be a different test.
+    A single namesake may be a different test. It has not moved if its old group is still there, or
+    if the new group has other new tests and a name that ends differently.
     """
     gone = _groups_by_name(test for test in before if test not in now)
     new = _groups_by_name(test for test in now if test not in before) if gone else {}
@@ -30,11 +36,46 @@ def find_moves(before: Collection[str], now: Collection[str]) -> dict[str, str]:
     found = [(pair, name) for name in names for pair in _pairs(gone[name], new[name], votes)]
     together = Counter(pair for pair, _ in found)
     remaining = {split_name(test)[0] for test in now} if found else set()
+    strangers = Counter(chain.from_iterable(new.values()))
+    strangers.subtract(group for (_, group), _ in found)
     return {
         old + name: group + name
         for (old, group), name in found
-        if together[old, group] > 1 or old not in remaining
+        if together[old, group] > 1
+        or (old not in remaining and (not strangers[group] or _common_end(old, group)))
     }
+
+
+def likely_renames(
+    gone: Mapping[str, SourceLine], added: Mapping[str, SourceLine], moves: Mapping[str, str]
+) -> dict[str, str]:
+    """For some vanished tests, a guess: the new one on their line, or with the closest name."""
+    new_groups = {split_name(old)[0]: split_name(new)[0] for old, new in moves.items()}
+    by_group, by_name = defaultdict(list), defaultdict(list)
+    for test in sorted(added):
+        group, name = split_name(test)
+        by_group[group].append(test)
+        by_name[name].append(test)
+    pieces = cache(_letter_pairs)
+    pairs = []
+    for old in islice(gone, _MAX_GUESSES):
+        group, name = split_name(old)
+        for new in (by_group[new_groups.get(group, group)] + by_name[name])[:_MAX_GUESSES]:
+            ours, theirs = pieces(old), pieces(new)
+            likeness = 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+            if gone[old][1] and gone[old] == added[new]:
+                likeness *= _SAME_LINE_WEIGHT
+            if likeness >= _MIN_LIKENESS:
+                pairs.append((-likeness, old, new))
+    found: dict[str, str] = {}
+    for _, old, new in sorted(pairs):
+        if old not in found and new not in found.values():
+            found[old] = new
+    return found
+
+
+def _letter_pairs(test: str) -> set[tuple[str, str]]:
+    return set(pairwise(split_name(test)[1].lower().removeprefix("test").replace("_", "")))
 
 
 def _groups_by_name(tests: Iterable[str]) -> dict[str, list[str]]:

@@ -124,31 +124,41 @@ def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCo
     return known, None if code is None else word(code, codes, f"the reason code of {known}")
 
 
+_Names = Annotated[tuple[Name, ...], Meta(min_length=1)]
+
+
+def _each(subject: str | tuple[str, ...] | None) -> tuple[str | None, ...]:
+    return subject if isinstance(subject, tuple) else (subject,)
+
+
 class _TolerateTable(ConfigTable, frozen=True):
     """One `[[tolerate]]` of a policy file."""
 
     outcome: str
     reason: NonBlank
-    subject: Name | None = None
+    subject: Name | _Names | None = None
     message: Name | None = None
     code: str | None = None
     expires: date | None = None
 
     def __post_init__(self) -> None:
-        self.toleration()
+        self.tolerations()
         if self.subject is None and self.message is None:
             raise ValueError('name a subject or a message; subject = "*" covers every subject')
 
-    def toleration(self) -> Toleration:
+    def tolerations(self) -> list[Toleration]:
         outcome, code = _outcome_and_code(self.outcome, self.code)
-        return Toleration(outcome, self.subject, self.message, code, self.expires, self.reason)
+        return [
+            Toleration(outcome, subject, self.message, code, self.expires, self.reason)
+            for subject in _each(self.subject)
+        ]
 
 
 class _RemovedTable(ConfigTable, frozen=True):
     """One `[[removed]]` of a policy file."""
 
     reason: NonBlank
-    subject: Name | None = None
+    subject: Name | _Names | None = None
     job: Name | None = None
 
     def __post_init__(self) -> None:
@@ -213,7 +223,7 @@ def _policy_of(file: _PolicyFile, name: str) -> Policy:
         roster = None if tests is None else parse_roster(tests, file.baseline.matrix)
     except ValueError as error:
         raise InputError(name, str(error)) from None
-    tolerate = [entry.toleration() for entry in file.tolerate]
+    tolerate = [entry for table in file.tolerate for entry in table.tolerations()]
     tolerate += [
         Toleration(known.outcome, subject, None, None, known.expires, known.reason, True)
         for known in file.baseline.tolerate
@@ -221,7 +231,11 @@ def _policy_of(file: _PolicyFile, name: str) -> Policy:
     ]
     names = [*filter(None, map(str.strip, file.baseline.expect_lines.split("\n")))]
     names += file.baseline.expect
-    removed = [Removal(each.subject or "*", each.job or "*", each.reason) for each in file.removed]
+    removed = [
+        Removal(subject or "*", table.job or "*", table.reason)
+        for table in file.removed
+        for subject in _each(table.subject)
+    ]
     own = file.expect, file.optional, file.minimum, file.flaky
     return Policy(tolerate, *own, names, file.baseline.present, removed, roster)
 

@@ -1,8 +1,10 @@
 """A roster: the tests that each job of a run had, and which of them did not run."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import date
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from msgspec import Struct
@@ -37,6 +39,8 @@ class Roster(Struct):
     matrix: set[str] = set()
     # By test and kind, then by job.
     excuses: dict[tuple[str, ExcuseKind], dict[str, Excuse]] = {}
+    # For the tests that were added to a baseline later, the mark below which they are written.
+    slots: dict[str, int] = {}
 
     def tests(self) -> set[str]:
         return set(chain.from_iterable(self.cases.values()))
@@ -47,6 +51,29 @@ class Roster(Struct):
             return set()
         jobs = Counter(chain.from_iterable(self.cases.values()))
         return {test for job in self.matrix for test in self.cases[job] if jobs[test] > 1}
+
+    def cells(self, others: Iterable[str] = ()) -> dict[str, list[str]]:
+        """For each shard within the matrix, all shards of its cell, with those among `others`.
+
+        Their names differ in one number, as `linux-1` and `linux-2` do, and they share few tests.
+        """
+        alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for job in sorted({*self.cases, *others}) if self.matrix else ():
+            for number in re.finditer(r"\d+", job):
+                alike[job[: number.start()], job[number.end() :]].append(job)
+        cells: dict[str, list[str]] = {}
+        # The last number in a name is the likeliest to count shards.
+        for _, jobs in sorted(alike.items(), key=lambda item: -len(item[0][1])):
+            tables = [self.cases[job] for job in jobs if job in self.cases]
+            if len(tables) > 1 and all(
+                2 * len(one.keys() & other.keys()) < min(len(one), len(other))
+                for one, other in pairwise(tables)
+            ):
+                cells |= dict.fromkeys(jobs, jobs)
+        return cells
+
+    def cases_in(self, jobs: Iterable[str], test: str) -> int:
+        return sum(self.cases[job].get(test, 0) for job in jobs if job in self.cases)
 
     def may_vanish(self, test: str, job: str) -> bool:
         """Whether the job only skipped the test, so that no evidence goes with it."""

@@ -1,13 +1,17 @@
 """A roster as the lines of `baseline.tests`.
 
     tests.test_shop::  { jobs = ['linux'] }     a file or class, and what its tests have in common
-      test_total  { cases = 12 }                a test
+      test_total                                a test
+        { cases = 12 }                          its cases and jobs
         { skip = 'needs Windows' }              what that test did not run
+    ~17                                         a mark, with groups that were added later below it
 
-A skip has a line of its own, so git finds an unchanged line between those of two neighbours.
+Git merges two changes if an unchanged line lies between them. So a test's facts stand below its
+name, and new tests go to a mark that another branch is unlikely to pick.
 """
 
 import re
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
@@ -23,6 +27,7 @@ from execmatrix.support.text import LOG_COMMAND, has_log_command
 
 Count = Annotated[int, Meta(ge=1)]
 Jobs: TypeAlias = tuple[str, ...]
+_Cases: TypeAlias = dict[str, tuple[tuple[str, int], ...]]
 CONFLICT_MARKER = re.compile(r"(?:<{7}|\|{7}|={7}|>{7})(?: .*)?")
 # A baseline may be printed to a CI service's log.
 _NEEDS_ESCAPE = re.compile(
@@ -30,10 +35,16 @@ _NEEDS_ESCAPE = re.compile(
 )
 _QUOTED_NAME = re.compile(r"""('[^']*+'|"(?:[^"\\]|\\.)*+")\s*(.*)""")
 _BARE_NAME = re.compile(r"[\w.@/\[(]")
+_MARK = re.compile(r"~(\d{0,9})(?: .*)?")
+_SLOTS = 128
+_ABOUT_MARKS = "~ New tests go below one of these marks, so that two branches seldom conflict."
 
 
 class _TestTable(ConfigTable, frozen=True):
-    """What follows the name of a test or group. `jobs` may give each job's number of cases."""
+    """What follows the name of a test or group, on its line or the next.
+
+    `jobs` may give each job's number of cases.
+    """
 
     cases: Count = 1
     jobs: Jobs | dict[str, Count] | None = None
@@ -63,27 +74,48 @@ def quoted(text: str) -> str:
     return '"' + _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + '"'
 
 
+def slots_for(roster: Roster, before: Roster) -> dict[str, int]:
+    """Known tests stay where they are. New ones go together, to a mark that their names pick."""
+    tests = roster.tests()
+    new = sorted(tests - before.tests()) if before.cases else []
+    slot = 1 + zlib.crc32("\n".join(new).encode(errors="replace")) % _SLOTS
+    return {t: n for t, n in before.slots.items() if t in tests} | dict.fromkeys(new, slot)
+
+
 def roster_lines(roster: Roster) -> Iterator[str]:
-    groups = defaultdict(list)
-    for group, name in map(split_name, roster.tests()):
-        groups[group].append(name)
     cases = _cases_by_test(roster)
+    by_slot = defaultdict(list)
+    for test in cases:
+        by_slot[roster.slots.get(test, 0)].append(test)
+    yield from _group_lines(roster, by_slot.pop(0, []), cases)
+    yield from ("", _ABOUT_MARKS)
+    for slot in sorted({*range(1, _SLOTS + 1), *by_slot}):
+        yield f"~{slot}"
+        yield from filter(None, _group_lines(roster, by_slot[slot], cases))
+
+
+def _group_lines(roster: Roster, tests: list[str], cases: _Cases) -> Iterator[str]:
+    groups = defaultdict(list)
+    for group, name in map(split_name, tests):
+        groups[group].append(name)
     usual = tuple(sorted(roster.matrix)) or ("",)
     for number, group in enumerate(sorted(groups)):
         names = sorted(groups[group])
         [(shared, _)] = Counter(tuple(dict(cases[group + n])) for n in names).most_common(1)
         yield from [""] * (number > 0)
-        yield _line(group, [f"jobs = {_array(shared)}"] * (shared != usual))
+        yield _name(group) + f"  {{ jobs = {_array(shared)} }}" * (shared != usual)
         for name in names:
             own = dict(cases[group + name])
-            yield "  " + _line(name, _test_facts(own, shared))
+            yield f"  {_name(name)}"
+            if facts := _test_facts(own, shared):
+                yield f"    {_table(facts)}"
             for kind in EXCUSE_KINDS:
                 if by_job := roster.excuses.get((group + name, kind)):
                     yield from _excuse_lines(kind, by_job, tuple(own))
 
 
-def _cases_by_test(roster: Roster) -> dict[str, tuple[tuple[str, int], ...]]:
-    cases: dict[str, tuple[tuple[str, int], ...]] = {}
+def _cases_by_test(roster: Roster) -> _Cases:
+    cases: _Cases = {}
     for job in sorted(roster.cases):
         # Tests that are alike share one tuple.
         longer: dict[tuple[int, int], tuple[tuple[tuple[str, int], ...], ...]] = {}
@@ -117,11 +149,11 @@ def _excuse_lines(kind: ExcuseKind, by_job: dict[str, Excuse], all_jobs: Jobs) -
         yield f"    {_table(facts)}"
 
 
-def _line(name: str, facts: list[str]) -> str:
+def _name(name: str) -> str:
     is_bare = _BARE_NAME.match(name) and name.isprintable() and name == name.rstrip()
     if not is_bare or "  {" in name or "'''" in name or has_log_command(name):
-        name = quoted(name)
-    return f"{name}  {_table(facts)}" if facts else name
+        return quoted(name)
+    return name
 
 
 def _array(texts: Iterable[str]) -> str:
@@ -139,28 +171,42 @@ def parse_roster(text: str, matrix: Sequence[str]) -> Roster:
     group: str | None = None
     test: str | None = None
     shared = jobs = usual
+    slot = 0
     for line in text.split("\n"):
         if not (words := line.strip()):
             continue
         try:
             if CONFLICT_MARKER.fullmatch(words):
                 raise ValueError("this is a merge conflict, which `execmatrix baseline` repairs")
-            if words[0] == "{" and test is not None:
+            if words[0] == "~" and (mark := _MARK.fullmatch(words)):
+                slot, group, test = int(mark[1] or 0), None, None
+            elif words[0] != "{" or test is None:
+                name, facts = _name_and_facts(words)
+                if not line[0].isspace():
+                    group, test, shared = name, None, tuple(facts.jobs or usual)
+                    continue
+                if group is None:
+                    raise ValueError("a test must stand below the name of its group")
+                jobs = _add_test(roster, test := group + name, facts, shared)
+                if slot:
+                    roster.slots[test] = slot
+            elif {key.lower() for key in _parsed(words, dict)} <= {"cases", "jobs"}:
+                for job in jobs:
+                    roster.cases[job].pop(test, None)
+                jobs = _add_test(roster, test, _parsed(words, _TestTable), shared)
+            else:
                 _add_excuse(roster, test, jobs, _parsed(words, _ExcuseTable))
-                continue
-            name, facts = _name_and_facts(words)
-            if not line[0].isspace():
-                group, test, shared = name, None, tuple(facts.jobs or usual)
-                continue
-            if group is None:
-                raise ValueError("a test must stand below the name of its group")
-            test, jobs = group + name, tuple(facts.jobs or shared)
-            for job in jobs:
-                count = facts.jobs[job] if facts.jobs and type(facts.jobs) is dict else facts.cases
-                (roster.cases.get(job) or roster.cases.setdefault(job, {}))[test] = count
         except (ValueError, RecursionError) as error:
             raise ValueError(f"`baseline.tests` has the line `{words[:80]}`: {error}") from None
     return roster
+
+
+def _add_test(roster: Roster, test: str, facts: _TestTable, shared: Jobs) -> Jobs:
+    jobs = tuple(facts.jobs or shared)
+    for job in jobs:
+        count = facts.jobs[job] if facts.jobs and type(facts.jobs) is dict else facts.cases
+        (roster.cases.get(job) or roster.cases.setdefault(job, {}))[test] = count
+    return jobs
 
 
 def _name_and_facts(words: str) -> tuple[str, _TestTable]:

@@ -14,6 +14,7 @@ from execmatrix.consumers.gate.roster import NO_SOURCE_LINE, ExcuseKind, Roster,
 from execmatrix.consumers.gate.verdict import Cause
 from execmatrix.consumers.pytest_ids import current_spelling
 from execmatrix.contract.records import Record
+from execmatrix.contract.rules.consumers import RAN_TESTS
 from execmatrix.formats.inputs.delivered import InputFile
 
 # A format and an attempt. A job may tell of its tests in several, and they count once.
@@ -36,10 +37,14 @@ class Note(NamedTuple):
 
 
 class Part(NamedTuple):
-    """The records of one attempt in one delivery: each as its case's number, some with a note."""
+    """The records of one attempt in one delivery: each as its case's number, some with a note.
+
+    `launchers` are those of the cases that stand for a command, such as tox, whose tests are here.
+    """
 
     cases: "array[int]"
     notes: list[Note]
+    launchers: list[int]
 
 
 def label_of(record: Record) -> str:
@@ -80,6 +85,8 @@ class RunLog:
             subject = record.subject.id
             number = number_of(subject) if "::" in subject else None
             append(self.case(record) if number is None else number)
+            if RAN_TESTS in facts:
+                self._part(record, file).launchers.append(self.case(record))
 
     def case(self, record: Record) -> int:
         subject = current_spelling(record)
@@ -96,7 +103,7 @@ class RunLog:
 
     def _part(self, record: Record, file: int) -> Part:
         parts, attempt = self.parts[file, label_of(record)], _attempt(record)
-        return parts.get(attempt) or parts.setdefault(attempt, Part(array("I"), []))
+        return parts.get(attempt) or parts.setdefault(attempt, Part(array("I"), [], []))
 
     def parameters(self, case: int) -> str:
         return self.subjects[case][len(self.tests[case]) :]
@@ -166,21 +173,29 @@ class Run:
         names = list(self.jobs)
         return {names[index] for index in _overlapping(jobs)}
 
-    def roster(self, *, only_held: bool = False) -> Roster:
-        """Without excuses. `only_held` leaves out what no later run owes."""
+    def roster(self, *, only_held: bool = False, earlier: Sequence[Roster] = ()) -> Roster:
+        """Without excuses. `only_held` leaves out what no later run owes.
+
+        No run owes a launcher, so one counts only where an `earlier` roster has its name.
+        """
         roster, test_of = Roster(matrix=self.matrix), self.log.tests.__getitem__
         named: list[tuple[str, str]] = []
         for job, deliveries in self.jobs.items():
             most: dict[str, int] = {}
             for parts in self.views(deliveries).values():
                 counts = Counter(map(test_of, chain.from_iterable(part.cases for part in parts)))
-                for note in chain.from_iterable(map(_uncounted, parts)) if only_held else ():
-                    test = test_of(note.case)
+                notes = [note for part in parts if only_held for note in _uncounted(part)]
+                named += ((job, test_of(note.case)) for note in notes if note.hold == "name")
+                left_out = [test_of(note.case) for note in notes] + [
+                    test
+                    for part in parts
+                    for test in map(test_of, part.launchers)
+                    if not any(test in each.cases.get(job, ()) for each in earlier)
+                ]
+                for test in left_out:
                     counts[test] -= 1
                     if not counts[test]:
                         del counts[test]
-                    if note.hold == "name":
-                        named.append((job, test))
                 most = Counter(most) | counts if most else counts
             # The jobs of a matrix are mostly the same, and then share one table.
             last = next(reversed(roster.cases.values()), None)
@@ -191,6 +206,8 @@ class Run:
         for job, test in named:
             if job in self.matrix or test not in elsewhere:
                 roster.cases[job].setdefault(test, 1)
+        if only_held and not roster.cases.get(""):
+            roster.cases.pop("", None)
         return roster
 
 
@@ -200,8 +217,11 @@ def _uncounted(part: Part) -> list[Note]:
     return [
         note
         for note in part.notes
-        if note.hold != "case"
-        or (note.kind == "skip" and not note.may_vanish and note.case in passed)
+        if note.case not in part.launchers
+        and (
+            note.hold != "case"
+            or (note.kind == "skip" and not note.may_vanish and note.case in passed)
+        )
     ]
 
 
@@ -213,7 +233,8 @@ def _overlapping(jobs: list[list[Part]]) -> list[int]:
 
     def cases(parts: list[Part]) -> set[int]:
         failed = {note.case for part in parts for note in part.notes if note.kind == "trouble"}
-        return set(chain.from_iterable(part.cases for part in parts)) - failed
+        launchers = (part.launchers for part in parts)
+        return set(chain.from_iterable(part.cases for part in parts)).difference(failed, *launchers)
 
     if len(jobs) < 2:
         return []

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
 from execmatrix.consumers.gate.advice import advice
 from execmatrix.consumers.gate.names import split_name
 from execmatrix.consumers.gate.policy import Removal, Toleration
@@ -60,7 +58,14 @@ def place_text(place: Place) -> str:
         facts.append(f"{file}:{place.line}" if place.line else file)
     if place.expected and place.expected > 1:
         facts.append(f"{place.cases:,} of {place.expected:,} cases")
+    if place.likely_name:
+        facts.append(one_line(rename_text(place), _WIDTH))
     return one_line(place.subject) + (f" ({', '.join(facts)})" if facts else "")
+
+
+def rename_text(place: Place) -> str:
+    group, name = split_name(new := place.likely_name or "")
+    return f"renamed to {name if group == split_name(place.subject)[0] else new}?"
 
 
 def move_text(move: Move) -> str:
@@ -79,24 +84,14 @@ def _missing(verdict: Verdict) -> Iterator[str]:
     yield from titled(
         "Jobs that gave no result", [f"{job} ({plural(n, 'test')})" for job, n in lost.items()]
     )
-    places = [place for place in verdict.missing_places.first if place.job not in lost]
-    if not (count := verdict.missing_places.count - sum(lost.values())):
+    if not (missing := verdict.missing_tests()):
         return
-    # One line for a test, however many jobs lack it.
-    jobs: dict[str, list[Place]] = {}
-    for place in places:
-        jobs.setdefault(place.subject, []).append(place)
-    is_whole = len(places) == count
-    yield f"Expected, but missing: {len(jobs) if is_whole else count:,}"
-    lines = (
-        place_text(replace(alike[0], job=", ".join(place.job or "" for place in alike)))
-        for alike in jobs.values()
-    )
-    yield from bullets(lines, len(jobs) if is_whole else count, _MAX_NAMES, width=_WIDTH)
-    if len(jobs) > _MAX_NAMES and is_whole:
+    yield from _listed("Expected, but missing", missing)
+    if _MAX_NAMES < missing.count == len(missing.first):
+        places = (place for place in verdict.missing_places.first if place.job not in lost)
         for title, counts in (
             ("job", Counter(place.job for place in places)),
-            ("group", Counter(split_name(test)[0].rstrip(":> ") for test in jobs)),
+            ("group", Counter(split_name(p.subject)[0].rstrip(":> ") for p in missing.first)),
         ):
             if most := [f"{n:,} in {name}" for name, n in counts.most_common(5) if name]:
                 more = ", ..." * (len(counts) > len(most))
@@ -152,13 +147,11 @@ def _non_blocking(verdict: Verdict) -> Iterator[str]:
     yield from (one_line(note, _WIDTH) for note in verdict.notes)
     if changes := verdict.changes:
         counts = {
-            "newly failing": changes.newly_failing.count,
-            "newly skipped": changes.newly_skipped.count,
-            "removed": len({place.subject for place in changes.removed.first})
-            if changes.removed.count == len(changes.removed.first)
-            else changes.removed.count,
+            "newly failing": changes.newly_failing.by_test().count,
+            "newly skipped": changes.newly_skipped.by_test().count,
+            "removed": changes.removed.by_test().count,
             "added": changes.added.count,
-            "fixed": changes.fixed.count,
+            "fixed": changes.fixed.by_test().count,
         }
         told = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
         yield f"Against the base: {told or 'the same tests'}"
@@ -166,7 +159,7 @@ def _non_blocking(verdict: Verdict) -> Iterator[str]:
         yield f"Moved: {plural(sum(move.tests for move in verdict.moved), 'test')}"
         moves = map(move_text, verdict.moved)
         yield from bullets(moves, len(verdict.moved), _MAX_NAMES, width=_WIDTH)
-    yield from _listed("Removed, and accepted", verdict.accepted_removals)
+    yield from _listed("Removed, and accepted", verdict.accepted_removals.by_test())
     if verdict.tolerated:
         yield f"Tolerated: {_tally(verdict.tolerated)}"
     for title, groups in (
@@ -175,12 +168,14 @@ def _non_blocking(verdict: Verdict) -> Iterator[str]:
     ):
         if groups:
             yield f"{title}: {_tally(groups)}"
-            names = (
+            names = Counter(
                 f"{subject} ({group.outcome} / {group.code}{_detail(group, verdict.revision)})"
                 for group in groups
                 for subject in group.subjects
             )
-            yield from bullets(names, sum(group.count for group in groups), _MAX_EXAMPLES)
+            total = sum(group.count for group in groups) - names.total() + len(names)
+            lines = (name + f", {count} times" * (count > 1) for name, count in names.items())
+            yield from bullets(lines, total, _MAX_EXAMPLES)
     # After a partial run an entry may only seem to be unneeded.
     if not verdict.missing and not verdict.problems:
         entries = [*map(_entry, verdict.unneeded), *map(_removal, verdict.unneeded_removals)]

@@ -4,6 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from execmatrix.consumers.gate.policy import Removal, Toleration
 from execmatrix.contract.vocabulary import Outcome, ReasonCode
@@ -23,7 +24,8 @@ MAX_PLACES = 5000
 class Place(Struct, rename="camel", gc=False):
     """A record or a test, with its job and its place in the source, as far as they are known.
 
-    A missing test has no outcome: it lacks `cases` of the `expected` ones.
+    A missing test has no outcome: it lacks `cases` of the `expected` ones. `likely_name` is a new
+    test to which it may have been renamed.
     """
 
     subject: str
@@ -35,6 +37,7 @@ class Place(Struct, rename="camel", gc=False):
     message: str | None = None
     cases: int = 1
     expected: int | None = None
+    likely_name: str | None = None
 
 
 class Places(Struct):
@@ -50,6 +53,18 @@ class Places(Struct):
 
     def __bool__(self) -> bool:
         return self.count > 0
+
+    def by_test(self) -> "Places":
+        """One place for those that differ only in their jobs, unless some were not kept."""
+        jobs: dict[object, list[Place]] = {}
+        for place in self.first:
+            key = place.subject, place.outcome, place.code, place.file, place.cases, place.expected
+            jobs.setdefault(key, []).append(place)
+        first = [
+            replace(alike[0], job=", ".join(dict.fromkeys(p.job for p in alike if p.job)) or None)
+            for alike in jobs.values()
+        ]
+        return Places(len(first) if self.count == len(self.first) else self.count, first)
 
 
 class Group(Struct, rename="camel"):
@@ -145,7 +160,7 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
 
     Counts are by true outcome, whatever was tolerated. `missing_places` tells of `missing`, job by
     job. `changes` is None without a base. `input_jobs` has the job of each input file by its
-    number, for records that state none.
+    number, for records that state none. `ran_elsewhere` are the missing tests that some job ran.
     """
 
     counts: dict[Outcome, int]
@@ -171,6 +186,7 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     notes: list[str] = []
     is_one_jobs_worth: bool = False
     input_jobs: dict[int, str] = {}
+    ran_elsewhere: set[str] = set()
 
     @property
     def satisfied(self) -> bool:
@@ -181,11 +197,17 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     def word(self) -> Literal["satisfied", "blocked"]:
         return "satisfied" if self.satisfied else "blocked"
 
+    def missing_tests(self) -> Places:
+        """Each once, and without those of lost jobs."""
+        lost = {each.job: each.tests for each in self.lost_jobs}
+        first = [place for place in self.missing_places.first if place.job not in lost]
+        return Places(self.missing_places.count - sum(lost.values()), first).by_test()
+
     def __bool__(self) -> bool:
         # Without this, `if gate(...)` would be true of a blocked gate.
         return self.satisfied
 
     def as_json(self) -> dict[str, Any]:
         fields = msgspec.to_builtins(self)
-        del fields["inputJobs"], fields["isOneJobsWorth"]
+        del fields["inputJobs"], fields["isOneJobsWorth"], fields["ranElsewhere"]
         return {"verdict": self.word, **fields}

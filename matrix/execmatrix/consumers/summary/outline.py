@@ -1,9 +1,10 @@
 """What the renderings for people say above the records: why the gate blocks, and what changed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from execmatrix.consumers.gate.text import rename_text
 from execmatrix.consumers.gate.verdict import Place, Places, Verdict
 from execmatrix.consumers.summary.rows import SummaryRow
 from execmatrix.support.text import plural
@@ -43,11 +44,10 @@ def reasons(verdict: Verdict) -> list[str]:
     blockers = Counter[str]()
     for group in verdict.blockers:
         blockers[f"{group.outcome} {_OBJECTIONS.get(group.objection, '')}".strip()] += group.count
-    lost = sum(job.tests for job in verdict.lost_jobs)
     counted = [
         (len(verdict.problems), "input", "that cannot be trusted"),
         (len(verdict.lost_jobs), "job", "with no result"),
-        (verdict.missing_places.count - lost, "expected test", "missing"),
+        (verdict.missing_tests().count, "expected test", "missing"),
         (len(verdict.shortfalls), "minimum", "not reached"),
     ]
     found = [f"{count:,} {what}" for what, count in blockers.items()]
@@ -116,7 +116,7 @@ def _whole(title: str, items: Iterable[ListItem]) -> TitledList:
 
 
 def _places(
-    title: str, places: Places, accepted: set[tuple[str, str | None]] | None = None
+    title: str, places: Places, accepted: Container[tuple[str, str | None]] = ()
 ) -> TitledList:
     def facts(place: Place) -> Iterator[str]:
         if place.outcome and place.outcome != "pass":
@@ -126,8 +126,17 @@ def _places(
             yield f"{place.cases:,} of {place.expected:,} cases"
         elif place.cases > 1:
             yield f"{place.cases:,} cases"
-        if accepted and (place.subject, place.job) in accepted:
-            yield "accepted"
+        if place.likely_name:
+            yield rename_text(place)
 
-    items = [ListItem(p.subject, ", ".join(filter(None, facts(p)))) for p in places.first]
-    return TitledList(title, places.count, items)
+    sorts: dict[bool, list[Place]] = {False: [], True: []}
+    for place in places.first:
+        sorts[(place.subject, place.job) in accepted].append(place)
+    items = [
+        ListItem(place.subject, ", ".join(filter(None, [*facts(place), "accepted" * is_accepted])))
+        for is_accepted, alike in sorts.items()
+        for place in Places(len(alike), alike).by_test().first
+    ]
+    return TitledList(
+        title, len(items) if places.count == len(places.first) else places.count, items
+    )

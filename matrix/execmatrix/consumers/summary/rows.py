@@ -1,12 +1,12 @@
 """The records that a summary lists, each with its part in the verdict."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from math import ceil
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from execmatrix.consumers.gate.run_log import label_of, source_line
 from execmatrix.consumers.gate.verdict import Group, Place, Verdict
@@ -15,6 +15,7 @@ from execmatrix.consumers.pytest_ids import current_spelling
 from execmatrix.contract.records import Record
 from execmatrix.contract.vocabulary import ArtifactStatus, Outcome, ReasonCode
 from execmatrix.support.secrets import mask_urls
+from execmatrix.support.spool import Spool
 from execmatrix.support.text import shorten
 
 Effect = Literal["blocking", "flaky", "optional", "tolerated", "passed"]
@@ -57,6 +58,10 @@ class SummaryRow(Struct, gc=False, rename="camel"):
         return [*self.marks, *filter(None, [effect, self.objection])]
 
 
+# A row with its file's number, and its subject as a base would spell it.
+_Kept: TypeAlias = tuple[SummaryRow, int, str]
+
+
 class Section(Struct):
     """Records that are alike in outcome and marks. `rows` has the first of them."""
 
@@ -79,39 +84,49 @@ class RowCollector:
 
     def __init__(self) -> None:
         self._sections: dict[_SectionKey, Section] = {}
-        # Each row with its file's number, and its subject as a base would spell it.
-        self._kept: list[tuple[SummaryRow, int, str]] = []
+        self._kept: list[_Kept] = []
         self._room = _MESSAGE_ROOM
+        # The verdict may yet name some of the records that are past the limit.
+        self._overflow = Spool[list[_Kept]](0, msgpack.encode, msgpack.Decoder(list[_Kept]).decode)
 
     def add(self, batch: list[Record], file: int) -> None:
         sections = self._sections
         limit = min(MAX_TROUBLE, _MAX_KEPT // max(1, len(sections)))
+        overflow = []
         for record in batch:
             key = record.outcome, record.artifact_status, record.required
             section = sections.get(key) or sections.setdefault(key, Section(*key, 0, []))
             section.count += 1
             if section.count <= limit and (section.count <= MAX_ROWS or key[:2] != _REAL_PASS):
-                section.rows.append(row := self._row(record))
+                section.rows.append(row := _row(record))
+                # Passes and skips must not use up the room that a failure needs.
+                self._fit(row, is_minor=record.outcome in ("pass", "skip", "unsupported"))
                 self._kept.append((row, file, current_spelling(record)))
+            elif key[:2] != _REAL_PASS:
+                overflow.append((_row(record), file, current_spelling(record)))
+        if overflow:
+            self._overflow.append(overflow, len(overflow))
 
-    def _row(self, record: Record) -> SummaryRow:
-        message = record.reason.message and mask_urls(record.reason.message)
-        if message:
-            # Passes and skips must not use up the room that a failure needs.
-            is_minor = record.outcome in ("pass", "skip", "unsupported")
+    def _fit(self, row: SummaryRow, *, is_minor: bool) -> None:
+        if row.message:
             room = self._room - is_minor * _MESSAGE_ROOM * 3 // 4
-            message = shorten(message, max(room, _MESSAGE_WIDTH))
-            self._room -= len(message)
-        return SummaryRow(
-            record.outcome,
-            record.reason.code,
-            record.subject.id,
-            message,
-            record.required,
-            record.artifact_status,
-            label_of(record) or None,
-            *source_line(record),
+            row.message = shorten(mask_urls(row.message), max(room, _MESSAGE_WIDTH))
+            self._room -= len(row.message)
+
+    def _recover(self, verdict: Verdict) -> None:
+        """Keep the blockers and flaky records that came past the limit, too."""
+        wanted = Counter(
+            (place.subject, group.code, place.job)
+            for group in [*verdict.blockers, *verdict.flaky]
+            for place in group.places
         )
+        for row, file, spelling in chain.from_iterable(self._overflow) if wanted else ():
+            jobs = row.job or verdict.input_jobs.get(file), None
+            keys = product((row.subject, spelling), [row.code], jobs)
+            if key := next((key for key in keys if wanted.get(key)), None):
+                wanted[key] -= 1
+                self._fit(row, is_minor=False)
+                self._kept.append((row, file, spelling))
 
     def sections(self) -> list[Section]:
         return sorted(
@@ -127,6 +142,7 @@ class RowCollector:
     def rows(self, verdict: Verdict) -> list[SummaryRow]:
         """The rows whose effect is known. A blocker that came too late to be kept is among them."""
         jobs = set(verdict.jobs)
+        self._recover(verdict)
         waiting: dict[object, deque[SummaryRow]] = defaultdict(deque)
         # Of two records with one name, the verdict means the one that is more likely to block.
         kept = sorted(self._kept, key=lambda k: (not k[0].required, k[0].artifact_status == "real"))
@@ -169,6 +185,19 @@ class RowCollector:
                 _infer_effect(row, unnamed[row.outcome, row.code])
                 rows += [row] if row.effect else []
         return rows
+
+
+def _row(record: Record) -> SummaryRow:
+    return SummaryRow(
+        record.outcome,
+        record.reason.code,
+        record.subject.id,
+        record.reason.message,
+        record.required,
+        record.artifact_status,
+        label_of(record) or None,
+        *source_line(record),
+    )
 
 
 def _infer_effect(row: SummaryRow, possible: set[tuple[Effect, str | None]]) -> None:

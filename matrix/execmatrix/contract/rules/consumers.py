@@ -7,6 +7,8 @@ DIRTY_TREE = "tracked files differed from this revision when the check began"
 EDITED_TREE = "tracked files differed from this revision when the check ended"
 # This key of `configuration` marks an optional failure that only repeats those of required tests.
 EXPLAINED = "explainedByTests"
+# This one marks the record of a command or environment whose tests have records of their own.
+RAN_TESTS = "ranTests"
 
 GATE_OPENS = Rule(
     "gate-opens",

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from execmatrix.contract.classification import NO_CHECKS, UNREADABLE, Classification
 from execmatrix.contract.records import Record
+from execmatrix.contract.rules.consumers import RAN_TESTS
 from execmatrix.formats.base.markers import FAILED
 from execmatrix.producers.hooks.events import (
     EndEvent,
@@ -89,13 +90,14 @@ class SeenRunners:
     def _by_its_tests(self, record: Record, job: _RunnerOutput) -> Record:
         runs = [run for run in self._runs if run.folder.is_relative_to(job.folder)]
         outcomes = set().union(*(run.outcomes for run in runs))
+        facts = {RAN_TESTS: True} if "pass" in outcomes else {}
         if record.outcome == "pass" and runs and "pass" not in outcomes:
             meaning, message = NO_CHECKS, "a test runner was started, but no test passed"
         elif record.outcome == "unresolved" and record.required and "fail" in outcomes:
             meaning, message = FAILED, "it ended after a failed test"
         else:
-            return record
-        return job.judge.record(meaning, message, record.subject.id)
+            return replace(record, configuration=record.configuration | facts)
+        return job.judge.record(meaning, message, record.subject.id, facts)
 
     def cut_off(self, classification: Classification, message: str) -> Iterator[Record]:
         """The tests that were under way when the whole check was ended."""
