@@ -44,6 +44,8 @@ OUTPUTS = {
         [RUNNING, "!error: test failed, to rerun pass `--test a`"],
         [("cargo-test run", FAIL), ("cargo-test run", PARTLY)],
     ),
+    "a script of its own": (["running 3 tests", "all good"], []),
+    "cargo after clippy": (["!    Checking m", *PASSING], [("t", PASS)]),
     "clippy": (["!    Checking m", NOT_COMPILED], []),
     "cargo bench": (["!    Finished `bench` profile", RUNNING, *PASSING], []),
     "nextest": (
@@ -110,7 +112,7 @@ def test_the_users_variables_keep_their_effect(run, monkeypatch):
     theirs = {"BASH_ENV": "own", "GTEST_OUTPUT": "json", "GOFLAGS": "-exec=own"}
     for name, value in theirs.items():
         monkeypatch.setenv(name, value)
-    run('echo "$BASH_ENV $GTEST_OUTPUT ${GOFLAGS#* }" >seen')
+    run('echo "$BASH_ENV $GTEST_OUTPUT $GOFLAGS" >seen')
     assert Path("seen").read_text().split() == [*theirs.values()]
 
 
@@ -118,8 +120,14 @@ def test_gos_settings_are_read_and_their_changes_kept(run, monkeypatch):
     Path("env").write_text("GOFLAGS=-p=1\n")
     monkeypatch.setenv("GOENV", "env")
     monkeypatch.delenv("GOFLAGS", raising=False)
-    run('cp "$GOENV" seen; echo "${GOFLAGS-unset}" >>seen; echo GOPRIVATE=x >>"$GOENV"')
+    Path("go").write_text('#!/bin/sh\ncat "$GOENV"')
+    Path("go").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
+    run(
+        'go env GOFLAGS >told; cp "$GOENV" seen; echo "${GOFLAGS-unset}" >>seen; echo GOPRIVATE=x >>"$GOENV"'
+    )
     assert Path("seen").read_text().endswith("/go-exec -p=1\nunset\n")
+    assert Path("told").read_text() == "GOFLAGS=-p=1\n"
     assert Path("env").read_text() == "GOFLAGS=-p=1\nGOPRIVATE=x\n"
 
 

@@ -76,14 +76,11 @@ def remove_outer_report(variables: dict[str, str]) -> None:
 
 
 def _add_go_flag(variables: dict[str, str], flag: str, copy: Path, cleanup: ExitStack) -> None:
-    """A new variable GOFLAGS would outdo Go's file of settings, and a Makefile's `GOFLAGS ?=`.
+    """Go gets a copy of its file of settings. Our flag comes first, where the user's `-exec` wins.
 
-    So Go gets a copy of that file. Our flag comes first, where the user's own `-exec` wins.
+    The variable GOFLAGS is not touched: Makefiles set it with `?=`, and hand it to `go build`.
     """
-    if flags := variables.get("GOFLAGS"):
-        variables["GOFLAGS"] = f"{flag} {flags}"
-        return
-    if variables.get("GOENV") == "off" or "HOME" not in variables:
+    if variables.get("GOFLAGS") or variables.get("GOENV") == "off" or "HOME" not in variables:
         return
     if sys.platform == "darwin":
         settings = Path(variables["HOME"], "Library/Application Support")

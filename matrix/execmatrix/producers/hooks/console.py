@@ -18,7 +18,7 @@ _ENDS = re.compile(r"\[={10}\] \d+ tests? from \d+ test \w+ ran\.")
 _STATUS = re.compile(r"\[ +(RUN|OK|FAILED|SKIPPED|DISABLED) +\] ([^\s,]+)(?:.*\((\d+) ms\)$)?")
 _FIXTURE = re.compile(r"\[  FAILED  \] (\S+: SetUpTestSuite or TearDownTestSuite|0 tests)")
 _REMARK = re.compile(r".*: (?:Failure|Skipped)$")
-_CARGO_STEP = re.compile(r" +(?:Compiling |(Checking |Finished `?bench\b))")
+_CARGO_STEP = re.compile(r" +(Compiling|Checking|Finished(?: `?bench)?)\b")
 _CARGO_TROUBLE = re.compile(
     r"error: (?:could not compile .*\(.*\btest\b|(?:doc)?test failed|\d+ targets? failed)"
     r"|\s+process didn't exit successfully: `\S*/deps/"
@@ -27,6 +27,9 @@ _CARGO_WENT_ON = re.compile(r"error: \d+ targets? failed")
 # Whole lines that tell one program from another. A filter may have cut or mixed the rest.
 _CARGO_KEY = re.compile(
     r" +Running .*\)|running \d+ tests?|test result: .* in [\d.]+s|error: .*(?:`|errors?|emitted)"
+)
+_CARGO_OWN = re.compile(
+    r" +Running .*/deps/| +Doc-tests |test result: |error: (?:could not c|\w*test f)"
 )
 _MAX_PRINTED_LINES = 200_000
 _NEXTEST = r" *Summary \[.*\] \S+ tests? run:.*"
@@ -124,34 +127,35 @@ class _CargoListener:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._lines: list[tuple[int, str]] = []
-        self.is_in_program = self._is_other_job = False
+        self.is_in_program = False
+        self._step = ""
         self._unanswered_names = 0
 
-    def listen(self, line: str, stream: int, is_in_a_runner: Callable[[], bool]) -> bool:
-        """Whether the line is a test program's."""
+    def listen(self, line: str, stream: int, is_in_a_runner: Callable[[], bool]) -> None:
         is_start, is_name = stream == STDOUT and cargo.START.match(line), cargo.TARGET.match(line)
-        if step := _CARGO_STEP.match(line):  # Clippy and benchmarks print the same lines.
-            self._is_other_job = bool(step[1])
-        elif line.lstrip().startswith(("Finished `test`", "Finished test ")):
-            self._is_other_job = False
+        if step := _CARGO_STEP.match(line):
+            self._step = step[1]
         if is_start or is_name or _CARGO_TROUBLE.match(line):
-            if self._is_other_job or is_in_a_runner():
-                return False
+            # Clippy and benchmarks print the same lines.
+            is_lint = self._step == "Checking" and "could not compile" in line
+            if is_lint or self._step.endswith("bench") or is_in_a_runner():
+                return
             self._unanswered_names += bool(is_name) - bool(is_start)
             self.is_in_program |= bool(is_start)
         elif not (self.is_in_program and stream == STDOUT):
-            return False
+            return
         self.is_in_program &= not line.startswith("test result: ")
         # What tests print is not needed, and has no bound.
         if len(self._lines) < _MAX_PRINTED_LINES or line.startswith(("test ", "running ")):
             self._lines.append((stream, line))
-        return stream == STDOUT
 
     def events(self) -> EventList | None:
         new = _unrelayed(
             (line for _, line in self._lines if _CARGO_KEY.fullmatch(line)), self._folder
         )
-        lines = [line for part in self._programs() if not new.isdisjoint(part) for line in part]
+        # Any script may say that it is running 3 tests.
+        parts = (part for part in self._programs() if any(map(_CARGO_OWN.match, part)))
+        lines = [line for part in parts if not new.isdisjoint(part) for line in part]
         events, path = EventList("cargo-test"), self._folder / "cargo.txt"
         with path.open("wb") as file:
             transcript = cargo.CargoTranscript(
@@ -249,8 +253,7 @@ class ConsoleListener:
             return
         if stream == STDOUT and self._in_googletest(line):
             return
-        if self._cargo.listen(line, stream, self._is_in_a_runner):
-            return
+        self._cargo.listen(line, stream, self._is_in_a_runner)
         for runner, word, pattern in _TOTALS:
             if (found := pattern.match(line)) and not self._is_in_a_runner(but=runner):
                 test = found.groupdict().get("test") or "unnamed tests"
@@ -288,9 +291,9 @@ class ConsoleListener:
         return True
 
     def _is_in_a_runner(self, but: str = "") -> bool:
-        """Whether one is at its tests. tox and nox have their files further down."""
-        for file in self._folder.glob("*.jsonl"):
-            if file not in self._ended:
+        """Whether one is at its tests. A job of tox or nox is none."""
+        for file in self._folder.rglob("*.jsonl"):
+            if file not in self._ended and file.name != "job.jsonl":
                 text = file.read_bytes()
                 kinds = set(re.findall(rb'"event": ?"(\w+)"', text))
                 if b"end" in kinds:

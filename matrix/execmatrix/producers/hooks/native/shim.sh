@@ -6,4 +6,11 @@ bats\ * | ctest\ * | *" test "* | *" t "* | *" nextest "* | cargo*" bench "*)
             "$execmatrix_name" "$execmatrix_real" "$@"
     fi
     ;;
+go\ env\ *-[wu]\ *) ;;
+go\ env\ *)
+    # A script may hand the answer to `go build`, which refuses the flag that by_path.py adds.
+    case ${GOENV-} in */execmatrix-*/go.env)
+        sed 's|-exec=[^ ]*/execmatrix-[^ ]*/go-exec *||g' "$GOENV" >"$GOENV.$$" && GOENV=$GOENV.$$ ;;
+    esac
+    ;;
 esac
