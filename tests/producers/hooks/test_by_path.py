@@ -124,7 +124,8 @@ def test_gos_settings_are_read_and_their_changes_kept(run, monkeypatch):
     Path("go").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
     run(
-        'go env GOFLAGS >told; cp "$GOENV" seen; echo "${GOFLAGS-unset}" >>seen; echo GOPRIVATE=x >>"$GOENV"'
+        'go env GOFLAGS >told; cp "$GOENV" seen; '
+        'echo "${GOFLAGS-unset}" >>seen; echo GOPRIVATE=x >>"$GOENV"'
     )
     assert Path("seen").read_text().endswith("/go-exec -p=1\nunset\n")
     assert Path("told").read_text() == "GOFLAGS=-p=1\n"

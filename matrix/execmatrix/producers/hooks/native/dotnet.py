@@ -1,9 +1,10 @@
 """`dotnet test`: the TRX report of each test project."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
-from .relay import COLOUR, ShimCall, show
+from .relay import COLOUR, ShimCall, option, show
 
 _RESULTS_FILE = re.compile(r"[^/]*: (/.*\.trx)\s*")
 _TRX_LOGGER = re.compile(r'(?i)(?:(?:^| )(?:-l|--logger)[ :=]|VSTestLogger=)"?trx\b')
@@ -40,6 +41,9 @@ def hook(relay: ShimCall) -> None:
             reports.append(path)
         if path.name.startswith(prefix):
             path.unlink(missing_ok=True)
+            if path.parent.name == "TestResults" and option(words, "--results-directory") is None:
+                with suppress(OSError):  # It was made for our report, if it is empty now.
+                    path.parent.rmdir()
 
     def listen(line: str, _: int) -> None:
         text = COLOUR.sub("", line[:4000])
