@@ -66,16 +66,22 @@ async function supervise([program, ...args], cwd, timeoutMs, onOutput, onError =
 
 async function probeVersion({ versionCommand, folder, versionTimeoutMs }) {
   const printed = ["", ""];
-  const keep = (stream) => (chunk) => { printed[stream] = (printed[stream] + chunk).slice(0, 4096); };
+  const keep = (stream) => (chunk) => { printed[stream] = (printed[stream] + chunk).slice(0, 2 ** 20); };
   const run = await supervise(versionCommand, folder, versionTimeoutMs, keep(0), keep(1));
   return (run.cause === "exit" && run.facts.exitCode === 0 && printed.join("\n").match(/\d+(\.\d+)+\S*/)?.[0]) || null;
 }
 
+/** The relative paths of a folder's files. A link counts only if it leads to a file. */
+const filesIn = (folder) => readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+  const path = resolve(folder, entry.name);
+  if (entry.isDirectory()) return filesIn(path).map((name) => `${entry.name}/${name}`);
+  return existsSync(path) && statSync(path).isFile() ? [entry.name] : [];
+});
+
 async function digestInput(path) {
   const hash = createHash("sha256");
   if (statSync(path).isDirectory()) {
-    const names = readdirSync(path, { recursive: true }).filter((name) => statSync(resolve(path, name)).isFile());
-    names.sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    const names = filesIn(path).sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
     for (const name of names) hash.update(`${await digestInput(resolve(path, name))} ${name}\0`);
   } else for await (const chunk of createReadStream(path)) hash.update(chunk);
   return `sha256:${hash.digest("hex")}`;

@@ -7,12 +7,12 @@ from itertools import product, zip_longest
 
 from execfixtures.case import FOLDER, Cases, Scenario
 from execfixtures.levels import MARKERS
-from execfixtures.records import nth
+from execfixtures.records import URLS_WITH_PASSWORDS, nth
 from execfixtures.reports import DIALECTS, main_dialect
 from execfixtures.reports.dialect import Dialect, Variant
 from execfixtures.reports.recorded import RecordedReport, recorded_reports
 from execfixtures.reports.report import SampleCheck, SampleReport, Timing, write_report
-from execfixtures.reports.spellings import as_saved, in_other_xml
+from execfixtures.reports.spellings import as_saved, ill_formed, in_other_spelling
 from execfixtures.seeded_random import SeededRandom
 
 _PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
@@ -25,11 +25,16 @@ _FREE_NAMES = (
 CASES = Cases("adapter")
 Reports = Callable[[Dialect, SeededRandom], Sequence[SampleReport]]
 _ONLY_ITSELF = "failure-explains-only-itself"
+_WINDOWS_CRASH = 0xC000_0005
 # The formats that share their stream with whatever else is printed.
 _WITH_CHATTER = ("tap", "go-test")
 _CHATTER = """[INFO] could not connect, trying again
 {"level":"warn","msg":"slow request","status":"failed"}
 <html><body>502 Bad Gateway</body></html>
+okay, retrying: the cache is not ok
+not okay: 1..3 workers may Bail out!
+
+1..3 workers are idle
 """
 # For each format, a variant whose entry has a message, and that message.
 _MESSAGES = {
@@ -45,6 +50,14 @@ _MESSAGES = {
     "mocha": ("failure", "expected 1, got 2"),
     "sarif": ("error", "see the rule"),
 }
+# Further places for a message: by variant, its words.
+_OTHER_MESSAGES = {
+    "junit": {
+        "failure-with-text-only": "more", "error": "no database", "skipped": "not ready",
+        "flaky-failure": "not yet", "suite-error": "the suite did not load",
+    },
+    "tap": {"skip": "not ready", "failing-to-do": "later", "bail-out": "no database"},
+}  # fmt: skip
 
 
 def name_styles(dialect: Dialect) -> tuple[str, ...]:
@@ -92,9 +105,9 @@ def _one_variant(variant: Variant, dialect: Dialect, rng: SeededRandom) -> Seque
     company = [] if variant.place == "alone" else [check(rng, dialect.variants[0])]
     first = write_report(dialect, [*company, own], rng)
     if variant.place == "anywhere":
-        return [first, write_report(dialect, [own], rng)]
+        return [first, _with_crlf(write_report(dialect, [own], rng))]
     # No mixed report holds this variant, so it meets the other checks here.
-    return _two_runs(first, write_report(dialect, [*company, own], rng), rng)
+    return _two_runs(first, _with_crlf(write_report(dialect, [*company, own], rng)), rng)
 
 
 def _two_runs(
@@ -111,7 +124,11 @@ def _mixed(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
         for index, (variant, timing) in enumerate(pairs)
     ]
     first, second = (write_report(dialect, rng.shuffled(checks), rng) for _ in range(2))
-    return _two_runs(first, second, rng)
+    return _two_runs(first, _with_crlf(second), rng)
+
+
+def _with_crlf(report: SampleReport) -> SampleReport:
+    return replace(report, text=report.text.replace("\n", "\r\n"))
 
 
 def _long(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
@@ -148,7 +165,7 @@ def _names(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
 def _origin(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
     """The digest is that of the bytes as they are, here with CRLF line ends."""
     report = _good(dialect, rng)
-    return [report, replace(report, text=report.text.replace("\n", "\r\n"))]
+    return [report, _with_crlf(report)]
 
 
 def _ids(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
@@ -160,7 +177,8 @@ def _ids(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
 def _exit_code(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
     """An exit code that says trouble adds a record only where the report looks fine."""
     best = dialect.variants[0]
-    reports = [_good(dialect, rng).after_exit(code) for code in (1, rng.number(2, 100), 137)]
+    codes = (1, rng.number(2, 100), 137, 256, -9, _WINDOWS_CRASH)
+    reports = list(map(_good(dialect, rng).after_exit, codes))
     of_each_sort = {
         (expected.outcome, expected.fields.get("required"), variant.place == "alone"): variant
         for variant in dialect.variants[::-1]
@@ -181,7 +199,9 @@ def _cut_off(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
     texts = (
         report.before_line_of(checks[-1].name),
         "",
+        " \n\n",
         "<html><body>502 Bad Gateway</body></html>\n",
+        *(ill_formed(report.text).values() if dialect.format == "junit" else ()),
     )
     return [report.damaged(text) for text in (texts if dialect.end_mark else [""])]
 
@@ -199,7 +219,7 @@ def _exit_beside_failure(dialect: Dialect, rng: SeededRandom) -> Sequence[Sample
     """A failure explains exit code 1, but not the code of an interrupt, a deadline or a kill."""
     variants = filter(None, (dialect.variants[0], _failure(dialect)))
     report = write_report(dialect, [check(rng, variant) for variant in variants], rng)
-    codes = (1, 2, 3) if dialect.id == "pytest" else (1, 124, 130, 137)
+    codes = (1, 2, 3) if dialect.id == "pytest" else (0, 1, 124, 130, 137, 255, _WINDOWS_CRASH)
     return [report.after_exit(code) for code in codes]
 
 
@@ -248,14 +268,21 @@ def _chatter(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
 def _credentials(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
     """The password of a URL in a message reaches no record, wherever a long message is cut."""
     variant_id, message = _MESSAGES[dialect.format]
-    variant = next(variant for variant in dialect.variants if variant.id == variant_id)
+    variant = _variant(dialect, variant_id)
     report, password = write_report(dialect, [check(rng, variant)], rng), rng.token(32)
     sentence = f"no answer from https://ci:{password}@example.com/stock "
-    texts = (sentence, sentence * 150, "x" * 33 + " " + sentence * 150)
-    return [
-        replace(report, text=report.text.replace(message, text), password=password)
-        for text in texts
-    ]
+    urls = (url.format(password) for url in URLS_WITH_PASSWORDS)
+    texts = (sentence, sentence * 150, "x" * 33 + " " + sentence * 150, *urls)
+    written = [report.text.replace(message, text) for text in texts]
+    reports = [replace(report, text=text, password=password) for text in written]
+    for other_id, words in _OTHER_MESSAGES.get(dialect.format, {}).items():
+        other = write_report(dialect, [check(rng, _variant(dialect, other_id))], rng)
+        reports.append(replace(other, text=other.text.replace(words, sentence), password=password))
+    return reports
+
+
+def _variant(dialect: Dialect, id: str) -> Variant:
+    return next(variant for variant in dialect.variants if variant.id == id)
 
 
 def _saved(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
@@ -271,13 +298,14 @@ def _other_xml(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
         check(rng, variant, nth(name_styles(dialect), index))
         for index, variant in enumerate(dialect.mixable)
     ]
-    return [in_other_xml(write_report(dialect, checks, rng))]
+    report = write_report(dialect, checks, rng)
+    return [replace(report, text=in_other_spelling(report.text))]
 
 
 def _long_messages(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
     """The checks after a line of over 1 MiB, or after a message of many lines, are read too."""
     variant_id, message = _MESSAGES[dialect.format]
-    variant = next(variant for variant in dialect.variants if variant.id == variant_id)
+    variant = _variant(dialect, variant_id)
     variants = (variant, *dialect.mixable[:2])
     report = write_report(dialect, [check(rng, one, _PLAIN_NAMES[1]) for one in variants], rng)
     line_break = "&#10;" if dialect.format == "junit" else "\\n"
@@ -303,6 +331,32 @@ def _namesakes(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
         records = report.records
     records = [record | {"name": first, "group": record["name"]} for record in records]
     return [replace(report, text=text.replace(second, first), records=records)]
+
+
+def _namesakes_in_groups(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
+    """Tests of one name are two subjects in two suites without a class, or under two parents."""
+    one = check(rng, dialect.variants[0], timing="absent")
+    report, groups = write_report(dialect, [one], rng), ("stock", "orders")
+    records = [report.records[0] | {"group": group} for group in groups]
+    if dialect.format == "junit":
+        suites = (
+            f'<testsuite name="{g}"><testcase name="{one.name}"/></testsuite>' for g in groups
+        )
+        text = f"<testsuites>{''.join(suites)}</testsuites>\n"
+    else:
+        blocks = (f"# Subtest: {g}\n    ok 1 - {one.name}\n    1..1\nok - {g}\n" for g in groups)
+        text = f"TAP version 14\n{''.join(blocks)}1..2\n"
+        records += (report.records[0] | {"name": None, "mayBeAbsent": True} for _ in groups)
+    return [replace(report, text=text, records=records)]
+
+
+def _cut_in_a_line(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:
+    """A last `ok` line without its line break is whole only if the tool exited 0."""
+    report = _good(dialect, rng)
+    whole = replace(report, text=report.text.rstrip())
+    cut = report.damaged(whole.text)
+    damage = [record | {"words": [None, "ok"]} for record in cut.records if not record["name"]]
+    return [replace(cut, records=damage), whole.after_exit(0)]
 
 
 def _recorded(report: RecordedReport, rng: SeededRandom) -> Scenario:
@@ -373,6 +427,10 @@ def _declare(dialect: Dialect) -> None:
     _add("as-saved", "every-check-recorded", dialect, _saved)
     if dialect.format in ("junit", "go-test", "ctrf"):
         _add("namesakes", "subject-as-named", dialect, _namesakes)
+    if dialect.format in ("junit", "tap"):
+        _add("namesakes-in-groups", "subject-as-named", dialect, _namesakes_in_groups)
+    if dialect.format == "tap":
+        _add("cut-in-a-line", "broken-run-recorded", dialect, _cut_in_a_line)
     _add("damaged", "broken-run-recorded", dialect, _cut_off)
     _add("second-report", "every-byte-accounted", dialect, _second_report)
     _add("zeroed", "every-byte-accounted", dialect, _zeroed)

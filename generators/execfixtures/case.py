@@ -13,6 +13,11 @@ Role = Literal["producer", "adapter", "consumer", "validator", "runner"]
 
 # Stands in a request for the folder that holds the scenario's files.
 FOLDER = "${FOLDER}"
+# Variables that the harness puts into a participant's environment. ${NAME} stands for the value.
+SECRET_VARIABLES = (
+    "EXECMATRIX_SECRET", "EXECMATRIX_TOKEN_2", "EXECMATRIX_DBPASSWORD", "EXECMATRIX_CREDENTIALS",
+    "EXECMATRIX_API_KEY",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -187,6 +187,14 @@ def _times(started: str | None, completed: str | None) -> Json:
     return {"startedAt": started, "completedAt": completed, "durationMs": None}
 
 
+# Messages that quote a URL, with {} for its password.
+URLS_WITH_PASSWORDS = (
+    "cannot reach postgres://app:{}@db.example:5432/shop",
+    "cannot reach redis://:{}@localhost",
+    "see HTTPS://example.com/a or git+ssh://ci.bot:p@ss:{}@10.0.0.1/a.git",
+    "(url=mongodb+srv://a%40b:%2F!{}@[::1])",
+)
+
 # For each name, the preset and the changes of each record.
 AWKWARD: dict[str, list[tuple[str, Json]]] = {
     "zeros": [("pass", {"durationMs": 0}), ("findings", {"exitCode": 0, "tool.version": "0"})],
@@ -217,6 +225,19 @@ AWKWARD: dict[str, list[tuple[str, Json]]] = {
     "equal-times": [("pass", _times("2025-03-01T13:00:00+01:00", "2025-03-01T12:00:00.000Z"))],
     "leap-day-and-nanoseconds": [
         ("pass", _times("2024-02-29T23:59:59.123456789Z", "2024-03-01T00:00:00.000001+00:00"))
+    ],
+    "edges-of-the-calendar": [
+        ("pass", _times("2000-02-29T00:00:00+14:00", "2038-01-31T23:59:59-12:00")),
+        ("pass", _times("2025-08-31T23:59:59+23:59", "2400-02-29T12:00:00Z")),
+        ("pass", _times("1969-07-31T00:00:00Z", "9999-12-31T00:00:00.123456789012Z")),
+    ],
+    "rare-signals": [
+        ("unexplained-signal", {"signal": name}) for name in ("SIGUSR1", "SIGRTMIN+3", "SIGINFO")
+    ],
+    "empty-where-it-is-allowed": [
+        ("crash", {"reason.message": "", "limitations": [""], "resourceLimits.timeoutMs": 0}),
+        ("incomplete", {"origin.locator": "", "origin.value": ""}),
+        ("pass", {"subject.revision": "0000000a", "tool.version": "0.0.0", "tool.id": "nonesuch"}),
     ],
     "microseconds-apart": [
         ("pass", _times("2025-03-01T12:00:00.00009Z", "2025-03-01T12:00:00.0001Z")),

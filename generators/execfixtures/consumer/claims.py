@@ -1,7 +1,7 @@
 """Cases for claim states and waivers. One case may ask about many claims."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import permutations, product
 
 from execfixtures.case import Json, Scenario
 from execfixtures.consumer.model import scenario_for
@@ -12,9 +12,11 @@ from execfixtures.consumer.parts import (
     LONG_RUN,
     NAMES,
     PAST_YEAR,
+    TURNS_OF_THE_CALENDAR,
     add,
     among_passes,
     assorted,
+    attempts,
     claim,
     claim_on,
     day_in,
@@ -122,6 +124,25 @@ _case(
 )
 
 
+@CASES.case("claims/kind/under-a-pattern", rule="state-from-kind", needs=_NEEDS)
+def kinds_under_a_pattern(rng: SeededRandom) -> Scenario:
+    """The weakest kind counts within one piece too, and within one subject."""
+    pairs = list(permutations(("proof", "model-check", "test", "runtime-control", "other"), 2))
+    records = [
+        record(rng, subject=f"{turn}/{kind if turn % 2 else 'same'}", kind=kind, observed=False)
+        for turn, kinds in enumerate(pairs)
+        for kind in kinds
+    ]
+    return scenario_for(records, claims=[claim(rng, f"{turn}/*") for turn in range(len(pairs))])
+
+
+@CASES.case("claims/evidence/retried", rule="evidence-is-real-pass", needs=(*_NEEDS, "policy"))
+def retried(rng: SeededRandom) -> Scenario:
+    """A check that passed only when it was retried opens the gate, but is no evidence."""
+    records = attempts(rng, {"preset": TYPICAL["fail"]}, {})
+    return scenario_for(records, claims=[claim_on(rng, records)], policy={"flaky": True})
+
+
 @CASES.case("claims/evidence/unusual-passes", rule="state-from-kind", needs=_NEEDS)
 def unusual_passes(rng: SeededRandom) -> Scenario:
     """A real pass is evidence, whatever its message, exit code or duration."""
@@ -185,6 +206,7 @@ def assumptions(rng: SeededRandom) -> Scenario:
     fair, bounded = "weak fairness", f"at most {rng.number(2, 9)} nodes"
     resting = [[], [ASSUMPTION], [fair], [fair, bounded]]
     accepting = [[], [ASSUMPTION], [fair], [bounded], [bounded, fair], ["weak", f"{bounded}!"]]
+    accepting += (["*", fair.upper(), f"{fair} ", f"{fair}, {bounded}"], [fair, bounded, "more"])
     records: list[Json] = [
         record(rng, kind=kind, required=turn % 3 != 1) | {"assumptions": rests_on}
         for turn, (kind, rests_on) in enumerate(product(KINDS, resting))
@@ -219,9 +241,12 @@ def many(rng: SeededRandom) -> Scenario:
     return scenario_for(records, claims=claims)
 
 
-def _waived(rng: SeededRandom, days_left: int) -> Scenario:
+def _waived_for(rng: SeededRandom, days_left: int) -> Scenario:
     today = day_in(rng, PAST_YEAR if days_left >= 0 else FUTURE_YEAR)
-    expires = days_after(today, days_left)
+    return _waived(rng, today, days_after(today, days_left))
+
+
+def _waived(rng: SeededRandom, today: str, expires: str) -> Scenario:
     records = [
         *(record(rng, kind=kind) for kind in KINDS),
         *(record(rng, name, required=False) for name in TYPICAL.values()),
@@ -230,6 +255,7 @@ def _waived(rng: SeededRandom, days_left: int) -> Scenario:
     ]
     claims = [claim_on(rng, [evidence], expires) for evidence in records]
     claims += [claim(rng, subject_id(rng), expires=expires), claim(rng, subject_id(rng))]
+    claims += [claim(rng, expires=expires), claim_on(rng, records[: len(KINDS) - 1], expires)]
     return scenario_for(records, claims=claims, today=today)
 
 
@@ -240,7 +266,11 @@ for label, days in {"next-year": 366, "today": 0, "yesterday": -1, "last-year": 
         else ("waiver-expires", "nothing")
     )
     text = f"A waiver whose last day is {label.replace('-', ' ')} replaces {effect}."
-    add(f"claims/waiver/{label}", rule, text, _waived, ("claims",), days_left=days)
+    add(f"claims/waiver/{label}", rule, text, _waived_for, ("claims",), days_left=days)
+for label, (today, expires) in TURNS_OF_THE_CALENDAR.items():
+    rule = "waiver-replaces-unresolved" if today <= expires else "waiver-expires"
+    text = f"A waiver's last day is {expires}, and today is {today}."
+    add(f"claims/waiver/{label}", rule, text, _waived, _NEEDS, today=today, expires=expires)
 
 
 def _waived_blocker(rng: SeededRandom, traits: Json) -> Scenario:

@@ -49,6 +49,25 @@ def all_present(rng: SeededRandom) -> Scenario:
     return scenario_for(records + unexpected, expected=list(NAMES.values()))
 
 
+@CASES.case("expected/named-twice", rule="gate-opens")
+def named_twice(rng: SeededRandom) -> Scenario:
+    """A subject that is expected twice needs one record."""
+    return scenario_for([record(rng, subject="unit")], expected=["unit", "unit"])
+
+
+@CASES.case("expected/missing/beside-a-repeat", rule="expected-is-present")
+def beside_a_repeat(rng: SeededRandom) -> Scenario:
+    """Two records of one expected subject do not make up for another subject."""
+    return scenario_for([record(rng, subject="unit") for _ in range(2)], expected=["unit", "lint"])
+
+
+@CASES.case("expected/optional/beside-a-pass", rule="expected-is-required")
+def beside_a_pass(rng: SeededRandom) -> Scenario:
+    """All records of an expected subject are required, also one between two of its passes."""
+    records = [record(rng, n, "unit", required=n == "pass") for n in ("pass", "crash", "pass")]
+    return scenario_for(records, expected=["unit"])
+
+
 def _missing(rng: SeededRandom, present: str, absent: str, place: int) -> Scenario:
     token = rng.token(6)
     records = among_passes(rng, record(rng, subject=present.format(token)))

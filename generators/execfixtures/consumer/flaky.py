@@ -34,6 +34,12 @@ _RETRIES: dict[str, tuple[str, list[Json]]] = {
     ),
     "not-reached-then-pass": (_APPLIES, [{"preset": "not-reached"}, {}]),
     "pass-then-not-reached": (_NO_LATER_PASS, [{}, {"preset": "not-reached"}]),
+    "fail-then-test-only-pass": (
+        _NO_LATER_PASS,
+        [_FAIL, {"artifact": "test-only", "required": False}],
+    ),
+    "fail-then-skip": (_NO_LATER_PASS, [_FAIL, {"preset": "declined", "required": False}]),
+    "pass-fail-pass": (_APPLIES, [{}, _FAIL, {}]),
     "skip-then-pass": (_NO_LATER_PASS, [{"preset": "declined"}, {}]),
 }
 for label, (rule, all_traits) in _RETRIES.items():
@@ -60,6 +66,29 @@ add(
     all_traits=[_FAIL, {}],
     flaky=False,
 )
+
+
+def _almost_retried(rng: SeededRandom, failure: Json, later: Json) -> Scenario:
+    """A failure and a pass of `io`, each with these changes, beside a check that is flaky."""
+    records = attempts(rng, _FAIL, {})
+    changed = (
+        edited(edited(one, {"subject.id": "io"}), changes)
+        for one, changes in zip(records, (failure, later), strict=True)
+    )
+    return scenario_for([*attempts(rng, _FAIL, {}), *changed], policy={"flaky": True})
+
+
+_ALMOST: dict[str, tuple[Json, Json]] = {
+    "failure-has-no-number": ({"configuration": {}}, {}),
+    "pass-has-no-number": ({}, {"configuration": {}}),
+    "neither-has-a-number": ({"configuration": {}}, {"configuration": {}}),
+    "numbers-are-equal": ({"configuration.attempt": 2}, {}),
+    "pass-is-of-another-subject": ({}, {"subject.id": "io[2]"}),
+}
+for label, (failure, later) in _ALMOST.items():
+    text = f"With flaky, a failure blocks beside a pass: {label.replace('-', ' ')}."
+    name = f"policy/flaky/{label}"
+    add(name, _NO_LATER_PASS, text, _almost_retried, ("policy",), failure=failure, later=later)
 
 
 def _whole_check(rng: SeededRandom, others: list[tuple[str, int, Json]]) -> Scenario:

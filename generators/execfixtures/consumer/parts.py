@@ -13,6 +13,13 @@ add = case_adder(CASES)
 
 # Long past and far ahead: a consumer that reads its own clock is wrong about one of them.
 PAST_YEAR, FUTURE_YEAR = 2021, 2071
+# Today and a last day, where one part of the date alone gives the wrong order.
+TURNS_OF_THE_CALENDAR = {
+    "last-month": ("2071-10-01", "2071-09-30"),
+    "next-month": ("2021-01-31", "2021-02-01"),
+    "new-years-eve": ("2071-01-01", "2070-12-31"),
+    "far-ahead": ("2021-12-31", "9999-01-01"),
+}
 LONG_RUN = 1100
 # Each outcome once, as a record that is no real pass.
 BLOCKERS: dict[str, Json] = {

@@ -104,6 +104,13 @@ def zeros(rng: SeededRandom) -> Scenario:
     return scenario_for([record(rng)])
 
 
+@CASES.case("unknown-keys", rule="gate-opens")
+def unknown_keys(rng: SeededRandom) -> Scenario:
+    """A key that the protocol lacks is ignored."""
+    known = scenario_for(among_passes(rng))
+    return Scenario(known.request | {"comment": "nightly"}, known.expected)
+
+
 @CASES.case("counts/long-run", rule="eight-counts")
 def long_run(rng: SeededRandom) -> Scenario:
     """Hundreds of mixed records are all counted and passed on."""

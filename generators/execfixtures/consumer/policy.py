@@ -9,6 +9,7 @@ from execfixtures.consumer.parts import (
     FUTURE_YEAR,
     HIDING_CHECKS,
     PAST_YEAR,
+    TURNS_OF_THE_CALENDAR,
     add,
     among_passes,
     day_in,
@@ -81,6 +82,17 @@ _PATTERNS = {
     "pieces-out-of-order": ("*net*io*", "test_io_net", False),
     "star-in-the-text": ("test_io", "test_*", False),
     "padded": ("test_io", " test_io ", False),
+    "padded-pattern": (" test_io*", "test_io", False),
+    "decomposed": ("caf\u00e9*", "cafe\u0301", False),
+    "two-stars": ("io/**/*a", "io/a", False),
+    "stars-over-folders": ("**.py", ".hidden/../a/.b.py", True),
+    "many-stars": ("*a*b*c*", "cbabacb", True),
+    "repeated-piece": ("*io*io*", "test_io", False),
+    "braces": ("test_{io,net}*", "test_io", False),
+    "negation": ("!net*", "io", False),
+    "sql-wildcards": ("test_%*", "test-io", False),
+    "plus": ("c+*", "cc", False),
+    "unbalanced": ("*) [a (*", "b) [a (c", True),
 }
 
 
@@ -126,6 +138,16 @@ add(
     message="needs a GPU",
 )
 
+add(
+    "policy/message/empty-and-star",
+    _APPLIES,
+    "An empty message is not null, and * fits it.",
+    _with_message,
+    _NEEDS,
+    pattern="*",
+    message="",
+)
+
 _NARROW = toleration("skip", subject="io-*", message="*Windows*", reasonCode="declined")
 _IO_SKIP: Json = _SKIP | {"subject": "io-paths"}
 _case(
@@ -139,6 +161,43 @@ for part, other in {"subject": "net-*", "message": "*GPU*", "reasonCode": "disab
     text = f"One entry fits but for its {part}, and the other but for its outcome."
     entries = _tolerating(_NARROW | {part: other}, toleration("fail", subject="io-*"))
     _case(f"every-part/other-{part.removesuffix('Code')}", _NOT_NAMED, text, entries, _IO_SKIP)
+_OVER, _NET_SKIP = "2020-01-01", _SKIP | {"subject": "net-paths"}
+_MISFITS: Json = {
+    "subject": "net-*",
+    "message": "*GPU*",
+    "reasonCode": "disabled",
+    "expires": _OVER,
+}
+_NEAR_MISSES = [_NARROW | {part: other} for part, other in _MISFITS.items()]
+for label, listed in {"last": [*_NEAR_MISSES, _NARROW], "first": [_NARROW, *_NEAR_MISSES]}.items():
+    text = f"Of several entries for one outcome, the {label} fits."
+    _case(f"several-entries/{label}-fits", _APPLIES, text, _tolerating(*listed), _IO_SKIP)
+_case(
+    "several-entries/none-fits",
+    "toleration-expires",
+    "Each entry misses in another part, and their parts do not add up.",
+    _tolerating(*_NEAR_MISSES),
+    _IO_SKIP,
+)
+_case(
+    "several-entries/one-each",
+    _APPLIES,
+    "Each record has an entry of its own, and one entry is left over and has expired.",
+    _tolerating(
+        toleration("timeout", expires=_OVER),
+        *(toleration("skip", subject=subject) for subject in ("net-*", "io-*")),
+        toleration("fail"),
+    ),
+    _IO_SKIP,
+    _NET_SKIP,
+    {"preset": TYPICAL["fail"]},
+)
+for label, all_traits in {
+    "later": (_IO_SKIP, _IO_SKIP | {"preset": TYPICAL["fail"]}),
+    "earlier": (_IO_SKIP | {"preset": TYPICAL["fail"]}, _IO_SKIP),
+}.items():
+    text = f"A tolerated skip does not cover the {label} failure of its subject."
+    _case(f"same-subject/{label}-failure", _NOT_NAMED, text, _tolerating(_NARROW), *all_traits)
 _case(
     "new-skip",
     _NOT_NAMED,
@@ -162,6 +221,13 @@ for label, narrowed in {
         _tolerating(toleration("skip", **narrowed)),
         _NO_CHECKS,
     )
+_case(
+    "no-checks/other-subject",
+    _NOT_NAMED,
+    "An entry that names no-checks still has to fit in its other parts.",
+    _tolerating(toleration("skip", subject="docs", reasonCode="no-checks")),
+    _NO_CHECKS,
+)
 for name in HIDING_CHECKS:
     entry = toleration(PRESETS[name].outcome, reasonCode=name)
     text = f"An entry that names {name} covers it."
@@ -230,6 +296,19 @@ for label, days in {"tomorrow": 1, "today": 0, "yesterday": -1, "last-year": -36
     add(f"policy/expires/{label}", rule, text, _expiring, _NEEDS, days_left=days)
 
 
+def _at_a_turn(rng: SeededRandom, today: str, expires: str) -> Scenario:
+    records = among_passes(rng, record(rng, **_SKIP))
+    return scenario_for(
+        records, policy=_tolerating(toleration("skip", expires=expires)), today=today
+    )
+
+
+for label, (today, expires) in TURNS_OF_THE_CALENDAR.items():
+    rule = _APPLIES if today <= expires else "toleration-expires"
+    text = f"An entry's last day is {expires}, and today is {today}."
+    add(f"policy/expires/{label}", rule, text, _at_a_turn, _NEEDS, today=today, expires=expires)
+
+
 def _all_tolerated(rng: SeededRandom, outcome: str, beside: list[Json]) -> Scenario:
     records = [record(rng, TYPICAL[outcome]), *(record(rng, **traits) for traits in beside)]
     return scenario_for(records, policy=_tolerating(toleration(outcome)))
@@ -262,6 +341,13 @@ for artifact in NOT_REAL:
 # Beside unit/a, which passes, what else there is for a minimum of two.
 _SECOND: dict[str, tuple[str, Json]] = {
     "reached": ("gate-opens", {"subject": "unit/b"}),
+    "optional-pass": ("gate-opens", {"subject": "unit/b", "required": False}),
+    "other-letter-case": ("gate-opens", {"subject": "unit/A"}),
+    "longer-subject": ("minimum-passes", {"subject": "old/unit/b"}),
+    "test-only-pass": (
+        "minimum-passes",
+        {"subject": "unit/b", "artifact": "test-only", "required": False},
+    ),
     "other-subject": ("minimum-passes", {"subject": "lint/b"}),
     "same-subject-twice": ("minimum-passes", {"subject": "unit/a"}),
     "tolerated-skip": ("minimum-passes", _SKIP | {"subject": "unit/b"}),
@@ -282,3 +368,12 @@ _case(
     "A minimum whose pattern fits nothing is not reached.",
     _MINIMA,
 )
+_TEN: list[Json] = [{"subject": f"unit/{number}", "observed": False} for number in range(10)]
+for label, (rule, minima) in {
+    "exceeded": ("gate-opens", {"unit/*": 9, "unit/1": 1, "lint/*": 0}),
+    "first-is-missed": ("minimum-passes", {"unit/*": 11, "*": 2}),
+    "whole-id": ("minimum-passes", {"unit/": 1}),
+}.items():
+    minimum = [{"subject": pattern, "passes": passes} for pattern, passes in minima.items()]
+    text = f"Ten subjects under unit/ pass, and the minima are {minima}."
+    _case(f"minimum/{label}", rule, text, {"minimum": minimum}, *_TEN)

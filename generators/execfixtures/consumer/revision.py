@@ -1,5 +1,6 @@
 """The verdict when a revision is demanded."""
 
+from collections.abc import Callable
 from itertools import product
 
 from execfixtures.case import Scenario
@@ -59,6 +60,29 @@ for label, known in {"other": True, "null": False}.items():
     add(f"revision/{label}/all", "revision-matches", text, _all_stale, ("revision",), known=known)
 
 
+def _nearly(rng: SeededRandom, respell: Callable[[str], str]) -> Scenario:
+    revision = f"a{rng.token(39)}"
+    return scenario_for(for_revision(among_passes(rng), respell(revision)), revision=revision)
+
+
+_RESPELLINGS: dict[str, Callable[[str], str]] = {
+    "abbreviated": lambda revision: revision[:12],
+    "upper-case": str.upper,
+    "padded": lambda revision: f"{revision} ",
+}
+for label, respell in _RESPELLINGS.items():
+    text = f"The passes state the demanded revision in another spelling ({label})."
+    add(f"revision/{label}", "revision-matches", text, _nearly, ("revision",), respell=respell)
+
+
+@CASES.case("revision/expected", rule="revision-matches", needs=("revision",))
+def expected_and_stale(rng: SeededRandom) -> Scenario:
+    """An expected subject's optional pass is for another revision."""
+    revision, stale = rng.token(40), record(rng, subject="smoke", required=False)
+    records = [*for_revision(among_passes(rng), revision), *for_revision([stale], rng.token(40))]
+    return scenario_for(records, expected=["smoke"], revision=revision)
+
+
 _EDITED = "edited-tree-is-no-revision"
 
 
@@ -91,7 +115,7 @@ _LIMITED = {
     ),
     "other-limitation": (
         "gate-opens",
-        ["one platform only"],
+        ["one platform only", f"no {EDITED_BEFORE}", "tracked files differed in size"],
         True,
         "Another limitation does not make a pass stale.",
     ),

@@ -68,7 +68,7 @@ def _dies(signal: str, plan: CheckPlan) -> None:
     plan.ending = ToolEnding(["die", signal])
 
 
-for _signal in ("SIGQUIT", "SIGTRAP", "SIGSYS", "SIGUSR1", "SIGALRM"):
+for _signal in ("SIGQUIT", "SIGTRAP", "SIGSYS", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXFSZ"):
     VARIANTS.add(
         f"dies-by-{_signal.lower()}",
         "other-signal-is-terminated",
@@ -101,10 +101,29 @@ def command_is_a_folder(plan: CheckPlan) -> None:
     plan.launch_fault = "is-a-folder"
 
 
+def _is_a_link(fault: str, plan: CheckPlan) -> None:
+    plan.launch_fault = fault
+
+
+for _fault, _target in {"broken-link": "nothing", "loop-of-links": "itself"}.items():
+    VARIANTS.add(
+        f"command-is-a-{_fault}",
+        "failed-launch-is-named",
+        f"The program is a symbolic link to {_target}.",
+        partial(_is_a_link, _fault),
+    )
+
+
+@VARIANTS.declare("request-with-unknown-keys", rule="exit-zero-is-assumed")
+def request_with_unknown_keys(plan: CheckPlan) -> None:
+    """The request has keys that the protocol lacks, which make its line over 1 MiB long."""
+    plan.unknown_keys = {"comment": "検査 " * 52_000}
+
+
 @VARIANTS.declare("folder-is-a-link", rule="launched-as-asked")
 def folder_is_a_link(plan: CheckPlan) -> None:
-    """The check's folder is a symbolic link, and the program's path is relative to it."""
-    link = plan.rng.token()
+    """The check's folder is a link. The program is relative to it, with a space and extensions."""
+    link, plan.program = plan.rng.token(), "Run {}.unit.sh"
     plan.links[link], plan.folder, plan.relative_command = ".", f"{FOLDER}/{link}", True
 
 
@@ -112,6 +131,7 @@ def folder_is_a_link(plan: CheckPlan) -> None:
 def foreign_arguments(plan: CheckPlan) -> None:
     """The arguments hold other scripts, repeats, and what a template would fill in."""
     plan.arguments += ["größe 検査 🧪", "-v", "-v", " padded ", "%s %d", "~", "--", "a,b"]
+    plan.arguments += ["${HOME}", "{0} {}", "$(true); #", "A=b", "007", "\t"]
 
 
 @VARIANTS.declare("floods-with-long-lines", rule="launched-as-asked")
@@ -147,9 +167,21 @@ def inputs_with_odd_names(plan: CheckPlan) -> None:
 @VARIANTS.declare("input-is-a-folder", rule="witnessed-inputs")
 def input_is_a_folder(plan: CheckPlan) -> None:
     """An input is a folder, whose files are nested, hidden and in no natural order."""
-    folder = plan.rng.token()
-    names = ("a/b", "a.b", "B", ".c", "ä", "a/c/d")
+    folder, link = plan.rng.token(), plan.rng.token()
+    names = ("a/b", "a.b", "B", ".c", "ä", "a/c/d", "10", "9", "\uff5e", "🧪", ".git/x", "b\\c")
     plan.inputs |= {f"{folder}/{name}": (plan.rng.token(), 1) for name in names}
+    plan.inputs |= dict.fromkeys((f"{folder}/empty", f"{folder}/node_modules/empty"), ("", 1))
+    plan.links[link] = folder
+    plan.input_aliases |= dict.fromkeys((folder, f"./{folder}/", link), folder)
+
+
+@VARIANTS.declare("input-folder-with-links", rule="witnessed-inputs")
+def input_folder_with_links(plan: CheckPlan) -> None:
+    """An input's folder has links: one to a file counts, one to a folder or to nothing does not."""
+    folder, other = plan.rng.token(), plan.rng.token()
+    plan.inputs |= {name: (plan.rng.token(), 1) for name in (f"{folder}/a", f"{other}/b")}
+    targets = {"file": f"../{other}/b", "folder": f"../{other}", "nothing": "gone"}
+    plan.links |= {f"{folder}/{name}": target for name, target in targets.items()}
     plan.input_aliases[folder] = folder
 
 
@@ -189,6 +221,19 @@ for _name, _need, _offer in (("in-other-case", "gpu", "GPU"), ("built-in", "cons
     )
 
 
+@VARIANTS.declare("no-capabilities", rule="lack-is-unsupported")
+def no_capabilities(plan: CheckPlan) -> None:
+    """The check needs a capability, and the machine lists none."""
+    plan.needs, plan.capabilities = ["gpu"], []
+
+
+@VARIANTS.declare("version-without-a-deadline", rule="witnessed-version")
+def version_without_a_deadline(plan: CheckPlan) -> None:
+    """The version command has no deadline, and needs the producer's environment."""
+    _tells_version(".3", [["look_for", "EXECMATRIX_SECRET"], ["write", 1, "{}\n", 1]], plan)
+    plan.has_version_deadline = False
+
+
 def _tells_version(suffix: str, steps: list[Step], plan: CheckPlan) -> None:
     plan.version = f"{plan.rng.number(1, 99)}.{plan.rng.number(1, 99)}{suffix}"
     plan.version_steps, plan.relative_command = steps, True
@@ -208,6 +253,19 @@ _VERSIONS: dict[str, tuple[str, str, list[Step]]] = {
     ),
     "in-two-parts": ("prints two numbers after the name z3", "", [["write", 1, "z3 {}", 1]]),
     "of-a-candidate": ("prints a suffix", ".0-rc.1", [["write", 1, "tool {} (linux)\n", 1]]),
+    "in-four-parts": ("prints four numbers after a word", ".0.1500", [["write", 1, "go{}\n", 1]]),
+    "with-a-build": ("prints a build", ".0-beta.2+g7f3a", [["write", 1, "tool {}\n", 1]]),
+    "with-a-letter": ("prints a letter at the end", ".1w", [["write", 1, "OpenSSL {} \n", 1]]),
+    "after-a-title": (
+        "prints a title, and its version to standard error",
+        ".3",
+        [["write", 1, "The Tool 64\n", 1], ["write", 2, "tool {}\n", 1]],
+    ),
+    "after-a-flood": (
+        "first prints more than a pipe holds to each stream",
+        ".3",
+        [*(["write", to, "no warranty\n", 7000] for to in (2, 1)), ["write", 1, "{}\n", 1]],
+    ),
     "reads-standard-input": ("reads its input", ".3", [["read"], ["write", 1, "tool {}\n", 1]]),
 }
 for _name, (_behaviour, _suffix, _steps) in _VERSIONS.items():

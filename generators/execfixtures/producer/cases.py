@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from functools import partial
+from posixpath import dirname, join, normpath
 from typing import Any
 
 from execfixtures import levels
@@ -28,8 +29,14 @@ TOO_LONG = "${TOO_LONG}"
 _LEAST_MILLISECONDS = 20
 
 _WITHOUT_REPORT = [*endings.ENDINGS, *endings.OBSTACLES, *facts.VARIANTS]
-# Each takes a second or more, and has an outcome that other variants reach both ways.
-_SLOW = ("deadline-ignored", "leaves-a-deaf-child", "takes-a-while", "output-stays-open")
+# Each is slow, and has an outcome that other variants reach both ways.
+_SLOW = (
+    "deadline-ignored",
+    "leaves-a-deaf-child",
+    "takes-a-while",
+    "output-stays-open",
+    "version-gives-in",
+)
 # How many seconds old a report is that lies there before the launch.
 _AGES = {"old": 3600, "identical": 3600, "recent": 0, "postdated": -3600}
 _FEATURE_OF_RULE = {
@@ -42,7 +49,7 @@ _PLAIN = {trait: options[0] for trait, options in TRAITS.items()}
 
 def scenario_of(plan: CheckPlan) -> Scenario:
     rng = plan.rng
-    tool, token = f"check-{rng.token(6)}", rng.token(20)
+    tool, token = plan.program.format(rng.token(6)), rng.token(20)
     report_path = plan.report.path.replace("{}", rng.token()) if plan.report else ""
     report_file = report_path.removeprefix(f"{FOLDER}/")
     report = report_text(plan.report) if plan.report else None
@@ -54,32 +61,37 @@ def scenario_of(plan: CheckPlan) -> Scenario:
         ages[report_file] = _AGES[left_over]
     if plan.launch_fault == "is-a-folder":
         files[f"{tool}/README"] = b""
+    links = dict(plan.links)
+    if plan.launch_fault == "broken-link":
+        links[tool] = rng.token()
+    if plan.launch_fault == "loop-of-links":
+        links[tool] = tool
     if plan.launch_fault == "spawn-denied":
         files[tool] = b"#!/bin/sh\n"
     steps: list[Step] = [["write", 2, f"{rng.token()}\n", 1], ["write", 1, *plan.output]]
-    if report is not None:
-        steps.append(["save", f"{FOLDER}/{report_file}", report])
-    if plan.report and plan.report.state == "backdated":
-        steps.append(["backdate", f"{FOLDER}/{report_file}", rng.number(600, 100_000)])
+    if plan.report and report is not None:
+        steps.append(["save", f"{FOLDER}/{report_file}", report, plan.report.encoding])
+    if plan.report and plan.report.backdating is not None:
+        steps.append(["backdate", f"{FOLDER}/{report_file}", plan.report.backdating])
     steps += [["sleep", _LEAST_MILLISECONDS], *plan.steps]
     if plan.ending.on_term:
         steps.append(["trap", plan.ending.on_term])
     probe_plan = {
         "tool": tool if plan.launch_fault in (None, "spawn-failed") else None,
         "steps": [*steps, ["ready"], plan.ending.step],
-        "versionSteps": _version_steps(plan, tool),
+        "versionSteps": _version_steps(plan),
         "repeatedFiles": {name: times for name, (_, times) in plan.inputs.items() if times > 1},
         "fileAges": ages,
-        "links": plan.links,
+        "links": links,
         "rehearsal": plan.rehearsal,
         "deadlinePasses": plan.ending.deadline and not oracle.obstacle(plan),
         "cancelAfter": [] if oracle.obstacle(plan) else list(plan.ending.cancel_after),
         "runs": plan.runs,
         "restart": plan.restart,
     }
-    environment = {"capabilities": plan.capabilities, "network": plan.network}
-    check = _check(plan, tool, token, report_path)
-    request = {"type": "produce", "check": check, "environment": environment}
+    environment = {"capabilities": plan.capabilities, "network": plan.network} | plan.unknown_keys
+    check = _check(plan, tool, token, report_path) | plan.unknown_keys
+    request = {"type": "produce", "check": check, "environment": environment} | plan.unknown_keys
     return Scenario(
         request, {"plan": probe_plan, "truth": _expected_answer(plan, token, report)}, files
     )
@@ -94,13 +106,15 @@ def _check(plan: CheckPlan, tool: str, token: str, report_path: str) -> Json:
     too_long = [TOO_LONG] if plan.launch_fault == "spawn-failed" else []
     if plan.version_fault == "missing":
         version_command[0] = f"{FOLDER}/check-{rng.token(6)}"
-    version_timeout_ms = rng.number(100, 150) * (1 if plan.version_fault == "hangs" else 5000)
+    hangs = plan.version_fault in ("hangs", "gives-in")
+    version_timeout_ms = rng.number(100, 150) * (1 if hangs else 5000)
+    is_limited = plan.version and (hangs or plan.has_version_deadline)
     return {
         "subject": {"id": plan.subject, "kind": plan.kind, "revision": plan.revision},
         "command": [*probe, f"--token={token}", *plan.arguments, *too_long],
         "folder": plan.folder,
         "versionCommand": version_command if plan.version else None,
-        "versionTimeoutMs": version_timeout_ms if plan.version else None,
+        "versionTimeoutMs": version_timeout_ms if is_limited else None,
         "inputs": [*plan.inputs, *plan.absent_inputs, *plan.input_aliases],
         "timeoutMs": rng.number(*plan.passing_deadline_ms)
         if plan.ending.deadline
@@ -122,23 +136,31 @@ def _input_digest(plan: CheckPlan, target: str) -> str:
     if target in plan.inputs:
         return _digest_repeated(*plan.inputs[target])
     prefix = f"{target}/"
-    inside = sorted((name for name in plan.inputs if name.startswith(prefix)), key=str.encode)
-    listing = (f"{_input_digest(plan, name)} {name.removeprefix(prefix)}\0" for name in inside)
+    links = {name: normpath(join(dirname(name), to)) for name, to in plan.links.items()}
+    files = {name: links.get(name, name) for name in (*plan.inputs, *links)}
+    inside = [
+        name for name, file in files.items() if name.startswith(prefix) and file in plan.inputs
+    ]
+    listing = (
+        f"{_input_digest(plan, files[name])} {name.removeprefix(prefix)}\0"
+        for name in sorted(inside, key=str.encode)
+    )
     return _digest("".join(listing).encode())
 
 
-def _version_steps(plan: CheckPlan, tool: str) -> list[Step]:
+def _version_steps(plan: CheckPlan) -> list[Step]:
     if plan.version_steps and plan.version and not plan.version_fault:
         own = [
             [word.format(plan.version) if isinstance(word, str) else word for word in step]
             for step in plan.version_steps
         ]
         return [*own, ["exit", 0]]
-    banner: Step = ["write", 1, f"{tool} {plan.version}\n", 1]
+    banner: Step = ["write", 1, f"check {plan.version}\n", 1]
     steps: dict[str | None, list[Step]] = {
         "fails": [banner, ["exit", 1]],
         "crashes": [banner, ["die", "SIGSEGV"]],
         "hangs": [banner, ["linger"]],
+        "gives-in": [["trap", ["exit", 0]], banner, ["linger"]],
         "garbles": [["write", 1, "\xff\xfe usage: see the manual\n", 1], ["exit", 0]],
         "is-silent": [["exit", 0]],
     }
@@ -163,13 +185,14 @@ def _expected_answer(plan: CheckPlan, token: str, report: str | None) -> Json:
             }
             for entry in plan.report.entries
         ]
+    encoding = plan.report.encoding if plan.report else "utf-8"
     inputs = {name: name for name in plan.inputs} | plan.input_aliases
     return {
         "folder": FOLDER,
         "launched": not oracle.obstacle(plan),
         "run": run and _row(run),
         "entries": entries,
-        "reportDigest": None if report is None else _digest(report.encode()),
+        "reportDigest": None if report is None else _digest(report.encode(encoding)),
         "inputDigests": {name: _input_digest(plan, target) for name, target in inputs.items()},
         "outputDigest": _digest_repeated(*plan.output),
         "version": None if plan.version_fault else plan.version,

@@ -33,7 +33,10 @@ def changes_its_inputs(plan: CheckPlan) -> None:
     """The tool overwrites one of its inputs and removes another."""
     changed, removed = (f"{plan.rng.token()}.txt" for _ in range(2))
     plan.inputs |= {changed: (plan.rng.token(), 1), removed: (plan.rng.token(), 1)}
-    plan.steps += [["save", f"{FOLDER}/{changed}", "new"], ["remove", f"{FOLDER}/{removed}"]]
+    plan.steps += [
+        ["save", f"{FOLDER}/{changed}", "new", "utf-8"],
+        ["remove", f"{FOLDER}/{removed}"],
+    ]
 
 
 @VARIANTS.declare("awkward-inputs", rule="witnessed-inputs")
@@ -64,8 +67,8 @@ def output_garbled(plan: CheckPlan) -> None:
 
 @VARIANTS.declare("output-flood", rule="witnessed-output")
 def output_flood(plan: CheckPlan) -> None:
-    """The tool writes 4 MB to standard output, and more than a pipe holds to standard error."""
-    plan.output = (f"{plan.rng.token(39)}\n", 100_000)
+    """The tool writes 17 MB to standard output, and more than a pipe holds to standard error."""
+    plan.output = (f"{plan.rng.token(39)}\n", 425_000)
     plan.steps.append(["write", 2, f"{plan.rng.token(39)}\n", 5000])
 
 
@@ -157,6 +160,7 @@ for _fault, _behaviour in {
     "fails": "prints a version, but exits 1",
     "crashes": "prints a version, but crashes",
     "hangs": "prints a version, but hangs past its own deadline",
+    "gives-in": "prints a version, hangs past its own deadline, and exits 0 on SIGTERM",
     "garbles": "prints nonsense",
     "is-silent": "prints nothing",
     "missing": "does not exist",

@@ -19,6 +19,11 @@ DECLARABLE_REASONS = {
     ),
 }  # fmt: skip
 STATUS_OF_ELEMENT = {"": "pass", "failure": "fail", "error": "tool-error", "skipped": "skip"}
+_REASON_OF_FAULT = {
+    "is-a-folder": "spawn-denied",
+    "broken-link": "executable-missing",
+    "loop-of-links": "spawn-failed",
+}
 _EXCUSES = ("skip", "unsupported", "tool-error")
 
 
@@ -55,7 +60,7 @@ def obstacle(plan: CheckPlan) -> ExpectedEnding | None:
     if plan.absent_inputs:
         return ExpectedEnding("inputs-must-exist", "invocation-error", "input-missing", "planned")
     if plan.launch_fault:
-        reason = "spawn-denied" if plan.launch_fault == "is-a-folder" else plan.launch_fault
+        reason = _REASON_OF_FAULT.get(plan.launch_fault, plan.launch_fault)
         return ExpectedEnding("failed-launch-is-named", "invocation-error", reason, "attempted")
     return None
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from inspect import getdoc
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from execfixtures.case import FOLDER
+from execfixtures.case import FOLDER, Json
 from execfixtures.seeded_random import SeededRandom
 
 # An instruction to the probe, such as ["exit", 3]. The harness's probe.py lists them.
@@ -26,7 +26,7 @@ class ToolEnding(NamedTuple):
 
 
 class PlannedTest(NamedTuple):
-    """One test in a report. The element is empty for a pass."""
+    """One test in a report. The element is empty for a pass, and the name for a suite's own."""
 
     name: str
     element: str
@@ -40,13 +40,16 @@ class PlannedReport(NamedTuple):
     Each test that did not pass has the message. No record may repeat the password in it.
     """
 
-    state: Literal["whole", "missing", "cut", "unclosed", "empty", "garbage", "page", "backdated"]
+    state: Literal["whole", "missing", "malformed", "backdated"]
     entries: tuple[PlannedTest, ...] = ()
     left_over: Literal["old", "recent", "postdated", "identical"] | None = None
     message: str = "see the log"
     password: str | None = None
-    # Another spelling of the whole report.
+    # Another spelling of the whole report, or the damage that makes it malformed.
     respell: Callable[[str], str] = str
+    encoding: str = "utf-8"
+    # By how many seconds the tool dates the file back, before it rounds the date down.
+    backdating: int | None = None
     # With {} for a token.
     path: str = "{}.xml"
 
@@ -69,6 +72,7 @@ class CheckPlan:
     output: tuple[str, int]
     version: str | None
     version_fault: str | None = None
+    has_version_deadline: bool = True
     enabled: bool = True
     needs: list[str] = field(default_factory=list)
     capabilities: list[str] = field(default_factory=list)
@@ -76,6 +80,8 @@ class CheckPlan:
     network: str = "allowed"
     absent_inputs: list[str] = field(default_factory=list)
     launch_fault: str | None = None
+    # The file name of the program, with {} for a token.
+    program: str = "check-{}"
     relative_command: bool = False
     # The command's first word has no slash, and is to be found on PATH.
     bare_command: bool = False
@@ -83,6 +89,8 @@ class CheckPlan:
     version_steps: list[Step] | None = None
     # Further names for inputs: each with the file or folder in `inputs` that it leads to.
     input_aliases: dict[str, str] = field(default_factory=dict)
+    # Keys that no version of the protocol has, for each object of the request.
+    unknown_keys: Json = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     folder: str = FOLDER
     passing_deadline_ms: tuple[int, int] = (250, 350)

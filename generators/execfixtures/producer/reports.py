@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
+from itertools import count
 
-from execfixtures.case import FOLDER
+from execfixtures.case import FOLDER, SECRET_VARIABLES
 from execfixtures.producer.plan import (
     CheckPlan,
     CheckVariants,
@@ -13,14 +14,15 @@ from execfixtures.producer.plan import (
     PlannedTest,
     ToolEnding,
 )
-from execfixtures.records import nth
+from execfixtures.records import URLS_WITH_PASSWORDS, nth
+from execfixtures.reports.spellings import PROLOGS, ill_formed, in_other_spelling, with_prolog
 
 VARIANTS = CheckVariants()
 AWKWARD = CheckVariants()
-# Stands for the value of a variable that the harness puts into the producer's environment.
-SESSION_SECRET = "${EXECMATRIX_SECRET}"
+_SECRETS = [f"${{{name}}}" for name in SECRET_VARIABLES]
 _GREEN = ("", "skipped", "")
 _MIXED = ("", "failure", "skipped", "error", "", "failure")
+_TROUBLED = ("failure", "error")
 _NAMES = ("test", "Prüft größe", "testTimeoutError")
 
 
@@ -35,6 +37,8 @@ def junit(entries: Sequence[PlannedTest], message: str = "") -> str:
         + (">" if milliseconds is None else f' time="{milliseconds / 1000}">')
         + (f'<{element} message="{message}"/>' if element else "")
         + "</testcase>\n"
+        if name
+        else f"<{element}/>"
         for name, element, milliseconds, classname in entries
     )
     suite = f'<testsuite name="suite" {counters}>\n{cases}</testsuite>'
@@ -43,18 +47,21 @@ def junit(entries: Sequence[PlannedTest], message: str = "") -> str:
 
 def report_text(report: PlannedReport) -> str | None:
     """What the tool writes; None if it writes no file."""
-    whole = junit(report.entries, report.message)
-    cut = whole[: whole.find("<testcase") + len("<testcase cla")]
-    texts = {
-        "whole": report.respell(whole),
-        "backdated": whole,
-        "cut": cut,
-        "unclosed": whole[: whole.find("</testsuite>")],
-        "empty": "",
-        "garbage": "no report\n",
-        "page": "<html><body>502 Bad Gateway</body></html>\n",
-    }
-    return texts.get(report.state)
+    if report.state == "missing":
+        return None
+    return report.respell(junit(report.entries, report.message))
+
+
+def _spelled(respell: Callable[[str], str], encoding: str = "utf-8") -> PlannedReport:
+    return PlannedReport("whole", respell=respell, encoding=encoding)
+
+
+def _replaced_by(text: str) -> PlannedReport:
+    return PlannedReport("malformed", respell=lambda _: text)
+
+
+def _after(accident: str) -> PlannedReport:
+    return PlannedReport("malformed", respell=lambda text: ill_formed(text)[accident])
 
 
 def _promises(
@@ -80,7 +87,9 @@ def _promises(
 _WHOLE, _MISSING = PlannedReport("whole"), PlannedReport("missing")
 _READ, _TROUBLE, _BAD = "report-gives-records", "trouble-is-recorded", "bad-report-is-tool-error"
 _DECLARED, _BESIDE = "declared-exit-decides", "other-trouble-is-recorded"
-_QUOTING = PlannedReport("whole", message=f"{SESSION_SECRET} was refused")
+# Longer than the patience, since the tool counts from when it writes, and not from its launch.
+_BACKDATED = PlannedReport("backdated", backdating=45)
+_QUOTING = PlannedReport("whole", message=f"{' '.join(_SECRETS)} were refused as x{_SECRETS[0]}")
 
 # The name, the rule, the report and its entries, the exit code (None: not 0) and its meaning.
 for _name, _rule, _report, _elements, _code, _status, _description in (
@@ -104,12 +113,12 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
     ("green-exit-fail", _TROUBLE, _WHOLE, _GREEN, None, "fail", "is green; the code means fail"),
     ("green-exit-error", _TROUBLE, _WHOLE, _GREEN, None, "tool-error", "is green; the tool broke"),
     ("mixed-exit-100", _READ, _WHOLE, _MIXED, 100, None, "shows why the tool exits 100"),
-    ("exit-counts", _READ, _WHOLE, ("failure",) * 130, 130, None, "has 130 failures, and exit 130"),
+    ("exit-counts", _READ, _WHOLE, _TROUBLED * 65, 130, None, "has 130 in trouble, and exit 130"),
     ("mixed-exit-error", _BESIDE, _WHOLE, _MIXED, None, "tool-error", "is mixed; the tool broke"),
     ("mixed-exit-124", _BESIDE, _WHOLE, _MIXED, 124, None, "is mixed; the code is timeout(1)'s"),
     ("mixed-exit-130", _BESIDE, _WHOLE, _MIXED, 130, None, "is mixed; the code is an interrupt's"),
     ("quotes-variable", "nothing-private", _QUOTING, _MIXED, 1, None, "quotes a secret variable"),
-    ("backdated", _BAD, PlannedReport("backdated"), _GREEN, 0, None, "is dated before the launch"),
+    ("backdated", _BAD, _BACKDATED, _GREEN, 0, None, "is dated before the launch"),
     ("missing", _BAD, _MISSING, (), 0, None, "is never written, and the tool exits 0"),
     ("missing-exit-fail", _BAD, _MISSING, (), None, "fail", "is missing; the code means fail"),
     (
@@ -121,9 +130,9 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
         "pass",
         "is from an earlier run",
     ),
-    ("cut-off", _BAD, PlannedReport("cut"), _GREEN, 0, None, "is cut off"),
-    ("empty", _BAD, PlannedReport("empty"), (), None, None, "is an empty file"),
-    ("garbage", _BAD, PlannedReport("garbage"), (), 0, None, "is not XML"),
+    ("cut-off", _BAD, _after("cut-in-a-tag"), _GREEN, 0, None, "is cut off"),
+    ("empty", _BAD, _replaced_by(""), (), None, None, "is an empty file"),
+    ("garbage", _BAD, _replaced_by("no report\n"), (), 0, None, "is not XML"),
     *(
         (f"missing-exit-{s}", _DECLARED, _MISSING, (), None, s, f"is missing; the code means {s}")
         for s in ("skip", "unsupported", "tool-error")
@@ -141,7 +150,7 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
 def report_quotes_url(plan: CheckPlan) -> None:
     """The messages in the promised report quote a URL with a password."""
     password = plan.rng.token(20)
-    message = f"cannot reach postgres://app:{password}@db.example/shop"
+    message = " ".join(URLS_WITH_PASSWORDS).replace("{}", password)
     _promises(PlannedReport("whole", message=message, password=password), _MIXED, 1, None, plan)
 
 
@@ -172,15 +181,33 @@ def report_twice(plan: CheckPlan) -> None:
     plan.runs = 2
 
 
-def _spelled(respell: Callable[[str], str]) -> PlannedReport:
-    return PlannedReport("whole", respell=respell)
-
-
 def _in_three_suites(text: str) -> str:
     """The second suite lies inside the first."""
     first, second, rest = re.sub("<testsuite [^>]*>", "<testsuite>", text).split("</testcase>\n", 2)
     end = "</testcase></testsuite>"
     return f"{first}</testcase><testsuite>{second}{end}</testsuite><testsuite>{rest}"
+
+
+def _shifted(text: str) -> str:
+    """Each message starts later than the one before, so that one cut falls in another place."""
+    shifts = count(step=30)
+    return re.sub('message="', lambda found: found[0] + " ".rjust(next(shifts), "x"), text)
+
+
+def _with_trimmings(text: str) -> str:
+    """Each verdict has its message as text, between other elements."""
+    trimmings = '<properties><property name="a" value="b"/></properties><system-err>x</system-err>'
+    verdict = rf"{trimmings}<\1>\2</\1><system-out/>"
+    text = re.sub(r'<(\w+) message="([^"]*)"/>', verdict, text)
+    return text.replace("<testcase", f"{trimmings}<testcase", 1)
+
+
+def _with_statuses(text: str) -> str:
+    return re.sub(r'><(\w+) message="[^"]*"/>', r' status="\1">', text)
+
+
+def _without_classes_or_counters(text: str) -> str:
+    return re.sub(r' (classname|tests|failures|errors|skipped)="\w*"', "", text)
 
 
 def _with_quoted_markup(text: str) -> str:
@@ -195,8 +222,8 @@ for _name, _rule, _report, _elements, _code, _description in (
      "was written a moment before the launch, and not by the tool"),
     ("postdated", _BAD, _MISSING._replace(left_over="postdated"), (), 0,
      "is from an earlier run, and dated in the future"),
-    ("unclosed", _BAD, PlannedReport("unclosed"), _GREEN, 0, "ends after a whole entry"),
-    ("error-page", _BAD, PlannedReport("page"), (), 0, "is XML, but no JUnit"),
+    ("unclosed", _BAD, _after("unclosed-root"), _GREEN, 0, "ends after a whole entry"),
+    ("error-page", _BAD, _after("other-root"), _GREEN, 0, "is XML, but no JUnit"),
     ("rewritten-identically", _READ, _WHOLE._replace(left_over="identical"), _GREEN, 0,
      "replaces an old one with the same bytes"),
     ("rewritten-at-once", _READ, _WHOLE._replace(left_over="recent"), _MIXED, 1,
@@ -216,6 +243,29 @@ for _name, _rule, _report, _elements, _code, _description in (
      "has its attributes in single quotes"),
     ("long-messages", _READ, _WHOLE._replace(message=_LINES * 2500), _MIXED, 1,
      "has lines of over 64 KiB, and line breaks in its messages"),
+    ("other-xml", _READ, _spelled(in_other_spelling), _MIXED, 1,
+     "has character references, and attributes reversed on lines of their own"),
+    ("with-trimmings", _READ, _spelled(_with_trimmings), _MIXED, 1,
+     "has properties and output around its verdicts"),
+    ("with-statuses", _READ, _spelled(_with_statuses), _MIXED, 0,
+     "has its verdicts in the attribute status"),
+    ("with-empty-verdicts", _READ, _spelled(partial(re.sub, ' message="[^"]*"', "")), _MIXED, 0,
+     "has verdicts without a message"),
+    ("without-classes", _READ, _spelled(_without_classes_or_counters), _MIXED, 1,
+     "has neither classes nor counters"),
+    *((name, _READ, _spelled(partial(with_prolog, prolog), encoding), _MIXED, 1,
+       f"has the prolog {prolog!a}") for name, (prolog, encoding) in PROLOGS.items()),
+    *((name, _BAD, _after(name), _GREEN, 0, f"is ill-formed: {name.replace('-', ' ')}")
+      for name in ("crossed-tags", "closed-twice", "text-after-the-root")),
+    ("with-a-rounded-date", _READ, _WHOLE._replace(backdating=0), _GREEN, 0,
+     "is dated as by a file system that rounds down to two seconds"),
+    ("missing-exit-undeclared", _BAD, _MISSING, (), 1, "is missing; the code is not declared"),
+    ("only-skips-exit-1", _TROUBLE, _WHOLE, ("skipped",), 1, "shows a skip, and the tool exits 1"),
+    ("mixed-exit-255", _BESIDE, _WHOLE, _MIXED, 255, "shows three in trouble, and exit 255"),
+    ("exit-counts-to-255", _READ, _WHOLE, _TROUBLED * 129, 255, "has 258 in trouble, and exit 255"),
+    ("quotes-variable-often", "nothing-private",
+     _spelled(_shifted)._replace(message=f"{_SECRETS[0]} " * 400), _MIXED, 1,
+     "quotes a secret variable just before any place at which a message may be cut"),
     ("only-errors", _READ, _WHOLE, ("", "error"), 1, "shows an error, which explains exit 1"),
     ("mixed-exit-123", _READ, _WHOLE, _MIXED, 123, "shows why the tool exits 123"),
     ("no-tests-exit-5", _TROUBLE, _WHOLE, (), 5, "holds no test, and the tool exits 5"),
@@ -228,6 +278,39 @@ for _name, _rule, _report, _elements, _code, _description in (
     )
 
 
+for _name, _rule, _report, _elements, _code, _status, _description in (
+    ("only-errors-exit-fail", _READ, _WHOLE, ("error",), 130, "fail", "shows an error"),
+    ("no-tests-exit-fail", _TROUBLE, _WHOLE, (), 1, "fail", "holds no test"),
+    ("green-exit-zero-fail", _TROUBLE, _WHOLE, _GREEN, 0, "fail", "is green"),
+    ("mixed-exit-pass", _READ, _WHOLE, _MIXED, 130, "pass", "shows failures"),
+    ("cut-exit-error", _DECLARED, _after("cut-in-a-tag"), _GREEN, 3, "tool-error", "is cut off"),
+    ("stale-exit-skip", _DECLARED, _MISSING._replace(left_over="old"), (), 5, "skip", "is stale"),
+):
+    AWKWARD.add(
+        f"report-{_name}",
+        _rule,
+        f"The promised report {_description}, and the exit code {_code} means {_status}.",
+        partial(_promises, _report, _elements, _code, _status),
+    )
+
+
+@AWKWARD.declare("report-suite-error", rule=_READ)
+def report_suite_error(plan: CheckPlan) -> None:
+    """Beside a pass, the promised report has an error that stands directly in the suite."""
+    entries = (PlannedTest(f"test_{plan.rng.token()}", "", 1), PlannedTest("", "error", None, ""))
+    plan.report = _WHOLE._replace(entries=entries)
+    plan.exits(0)
+
+
+@AWKWARD.declare("report-quotes-url-often", rule="urls-are-masked")
+def report_quotes_url_often(plan: CheckPlan) -> None:
+    """Wherever a message is cut, some URL's password begins just before that place."""
+    password = f"pw1{plan.rng.token(60)}"
+    message = f"https://ci:{password}@example.com/ " * 120
+    report = PlannedReport("whole", message=message, password=password[:12], respell=_shifted)
+    _promises(report, _MIXED, 1, None, plan)
+
+
 @AWKWARD.declare("report-awkward-tests", rule=_READ)
 def report_awkward_tests(plan: CheckPlan) -> None:
     """Two classes have a test of one name; another has markup in its name and a tiny duration."""
@@ -235,7 +318,9 @@ def report_awkward_tests(plan: CheckPlan) -> None:
     entries = (
         PlannedTest(shared, "failure", 3, "orders"),
         PlannedTest(shared, "", 4, "stock"),
-        PlannedTest(f'keeps <b> & &lt; "{token}" 🧪', "", 0.25),
+        PlannedTest(f'keeps <b> & &lt; "{token}" 🧪', "", 0.025),
+        PlannedTest(f"twice_{token}", "failure", 86_400_000),
+        PlannedTest(f"twice_{token}", "", 5),
     )
     plan.report = _WHOLE._replace(entries=entries)
     plan.exits(1)

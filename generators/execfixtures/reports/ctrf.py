@@ -49,6 +49,18 @@ def _dialect(id: str, tool: str, *variants: Variant) -> Dialect:
     return Dialect("ctrf", id, "test", write, (passed, *variants), fields, always_timed=True)
 
 
+_UNSUPPORTED = t.exactly("capability-unavailable")
+# A status, a rawStatus, and what they mean together.
+_REFINED = (
+    ("passed", "passed", t.PASSED), ("passed", "skipped", t.CONTRADICTORY),
+    ("passed", "timedOut", t.CONTRADICTORY), ("passed", "xfailed", t.EXPECTED_FAILURE),
+    ("failed", "TIMED_OUT", t.TIMED_OUT), ("skipped", "passed", t.CONTRADICTORY),
+    ("skipped", "interrupted", t.CONTRADICTORY), ("pending", "error", t.CONTRADICTORY),
+    ("pending", "skipped", t.DECLINED), ("pending", "unsupported", _UNSUPPORTED),
+    ("pending", "xfailed", t.EXPECTED_FAILURE), ("other", "timedOut", t.TIMED_OUT),
+    ("other", "interrupted", t.CANCELLED), ("other", "error", t.PROCESS_ERROR),
+    ("other", "setup_failed", t.SETUP_ERROR), ("other", "unsupported", _UNSUPPORTED),
+)  # fmt: skip
 _EARLIER = _GENERIC_FAILURE.in_attempt(1)
 _JEST_TIMEOUT = 'Error: thrown: "Exceeded timeout of 5000 ms for a test.\nAdd a timeout value."'
 _DEAD_WORKER = "A jest worker process (pid=412) was terminated by another process: signal=SIGSEGV"
@@ -66,12 +78,14 @@ DIALECTS = (
         _test("interrupted", r.STOPPED, "failed", t.exactly("cancelled"), "interrupted"),
         _test("raw-error", r.MARKER, "failed", t.PROCESS_ERROR, "error"),
         _test("setup-failed", r.MARKER, "failed", t.SETUP_ERROR, "setup_failed"),
-        _test("unsupported", r.MARKER, "skipped", t.exactly("capability-unavailable"),
-              "unsupported"),
+        _test("unsupported", r.MARKER, "skipped", _UNSUPPORTED, "unsupported"),
         _test("xfailed", r.EXPECTED_FAILURE, "skipped", t.EXPECTED_FAILURE, "xfailed"),
         _test("other-but-skipped", r.MARKER, "other", t.DECLINED, "skipped"),
         _test("passed-but-failed", r.CONTRADICTION, "passed", t.CONTRADICTORY, "failed"),
         _test("skipped-but-timed-out", r.CONTRADICTION, "skipped", t.CONTRADICTORY, "timedOut"),
+        *(_test(f"{status}-with-{raw.lower().replace('_', '-')}", r.MARKER, status, expected, raw)
+          for status, raw, expected in _REFINED),
+        _test("built-in-status", r.UNKNOWN_WORD, "constructor", t.UNKNOWN),
         _test("mentions-timeout", r.MARKER, "failed", _GENERIC_FAILURE,
               message="timeout should be 30"),
         _test("own-times", r.STATED, "passed",
@@ -104,6 +118,8 @@ DIALECTS = (
             _EARLIER.quoting("failed").stating("durationMs", 7),
             _GENERIC_FAILURE.quoting("failed").in_attempt(2)),
         variant("failure-only-counted", r.BROKEN_RUN, {AROUND: {"failed": 1}},
+            t.CONTRADICTORY.of_run(), place="last"),
+        variant("skip-only-counted", r.BROKEN_RUN, {AROUND: {"skipped": 1}},
             t.CONTRADICTORY.of_run(), place="last"),
         variant("test-only-counted", r.BROKEN_RUN, {AROUND: {"passed": 1}},
             t.INCOMPLETE.of_run(), place="last"),

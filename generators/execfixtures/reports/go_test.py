@@ -10,6 +10,7 @@ from execfixtures.reports.dialect import TIMED, Dialect, Place, SampleEntry, Var
 
 _PACKAGE = "example.com/stock"
 _RUN = {"Time": "$start", "Action": "run", "Test": "$name"}
+_END = {"Time": "$end", "Test": "$name", "Elapsed": "$seconds"}
 # Among a variant's events, this one stands for a stream that ends before the package does.
 _CUT: Json = {}
 
@@ -38,7 +39,7 @@ def _timed(expected: t.ExpectedRecord) -> t.ExpectedRecord:
 
 
 def _test(id: str, rule: str, action: str, expected: t.ExpectedRecord, *output: str) -> Variant:
-    end = {"Time": "$end", "Action": action, "Test": "$name", "Elapsed": "$seconds"}
+    end = _END | {"Action": action}
     return variant(id, rule, [_RUN, *map(_output, output), end], _timed(expected).quoting(action))
 
 
@@ -55,6 +56,12 @@ def _package(id: str, expected: t.ExpectedRecord, *events: Json, place: Place = 
 
 
 _FAIL = {"Action": "fail"}
+_SIGNALS = (
+    ("SIGSEGV", "segmentation fault (core dumped)", t.CRASHED),
+    ("SIGABRT", "aborted", t.CRASHED),
+    ("SIGTERM", "terminated", t.TERMINATED),
+    ("SIGINT", "interrupt", t.TERMINATED),
+)
 _BUILD = f"{_PACKAGE} [{_PACKAGE}.test]"
 _OTHER = {"Package": "example.com/empty"}
 _EARLY = {"Package": "example.com/db"}
@@ -83,12 +90,22 @@ DIALECTS = (
                     _FAIL),
         _unfinished("killed", r.STOPPED, t.TERMINATED.stating("signal", None, "SIGKILL"),
                     _output("signal: killed"), _FAIL),
+        *(_unfinished(f"signal-{name.lower()}", r.MARKER, expected.stating("signal", None, name),
+                      _output(f"signal: {words}"), _FAIL) for name, words, expected in _SIGNALS),
+        _test("passes-and-prints-a-panic", r.MARKER, "pass", t.PASSED, "panic: recovered"),
+        _test("skips-and-prints-a-signal", r.MARKER, "skip", t.DECLINED, "signal: killed"),
+        variant("paused", r.OWN_WORD,
+            [_RUN, _RUN | {"Action": "pause"}, _RUN | {"Action": "cont"},
+             _END | {"Action": "pass"}],
+            _timed(t.PASSED).quoting("pass")),
+        variant("retried", r.ATTEMPTS, [_RUN, _END | _FAIL, _RUN, _END | {"Action": "pass"}],
+            _timed(t.FAILED).quoting("fail").in_attempt(1),
+            _timed(t.PASSED).quoting("pass").in_attempt(2), place="last"),
         _unfinished("exits-mid-test", r.BROKEN_RUN, t.INCOMPLETE, _FAIL),
         _package("package-never-ends", t.INCOMPLETE, _CUT),
         _package("test-main-fails", t.PROCESS_ERROR, _FAIL),
         variant("test-main-fails-beside-a-test", r.BROKEN_RUN,
-            [_RUN, {"Time": "$end", "Action": "fail", "Test": "$name", "Elapsed": "$seconds"},
-             _output("FAIL", None), _output("exit status 3", None), _FAIL],
+            [_RUN, _END | _FAIL, _output("FAIL", None), _output("exit status 3", None), _FAIL],
             _timed(t.FAILED).quoting("fail"), t.PROCESS_ERROR.of_run().quoting(None, "fail"),
             place="last"),
         variant("exits-before-its-tests", r.BROKEN_RUN,

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from html import escape
+from itertools import product
 
 from execfixtures.case import Json
 from execfixtures.reports import expected as t
@@ -35,6 +36,32 @@ _TRIMMINGS = (
 _FINE_TIME = "2024-05-01T00:10:00.123456+05:45"
 _SECOND_SUITE = '</testsuite><testsuite name="orders" tests="1" failures="1">'
 _SECOND_DOCUMENT = f'</testsuite></testsuites>{DECLARATION}<testsuites><testsuite name="orders">'
+_STATUS_WORDS = {
+    word: expected
+    for words, expected in (
+        ("passed pass success successful succeeded", t.PASSED),
+        ("failed fail failure", t.FAILED),
+        ("errored error", t.PROCESS_ERROR),
+        ("skipped skip notrun ignored", t.DECLINED),
+        ("disabled suppressed", t.exactly("disabled")),
+        ("constructor passed-on not-failed", t.UNKNOWN),
+    )
+    for word in words.split()
+}
+# An attribute that says a verdict by being true, and the status word that it stands for.
+_FLAGS = (
+    ("failures", "failed", t.FAILED),
+    ("errors", "errored", t.PROCESS_ERROR),
+    ("skipped", "skipped", t.DECLINED),
+    ("ignored", "ignored", t.DECLINED),
+    ("disabled", "disabled", t.exactly("disabled")),
+)
+_DURATIONS = {
+    ".5": 500, "3": 3000, "1.5E+2": 150_000, "0.000": 0,
+    "": None, "NaN": None, "-1": None, "Infinity": None, "undefined": None,
+}  # fmt: skip
+_LOOKALIKES = 'filename="a.py" runtime="7" laststatus="failed" assertions="0"'
+_WESTERN_TIME = "2024-12-31T23:59:59-03:30"
 _PYTEST_TIMEOUT = "Failed: Timeout (>2.0s) from pytest-timeout."
 _PYTEST_SUITE = (
     '<testsuite name="pytest" $counters time="99.5" timestamp="$stamp" hostname="$host">'
@@ -129,6 +156,39 @@ def _status(
     return entries(f"{key}-{word}", rule, case(**{key: word}), expected.quoting(word))
 
 
+def _every_word(key: str) -> Variant:
+    """One entry for each word of the table, with a capital in every third."""
+    spelled = [
+        (word.capitalize() if turn % 3 == 2 else word, expected)
+        for turn, (word, expected) in enumerate(_STATUS_WORDS.items(), len(key))
+    ]
+    return _several(f"every-{key}", [({key: word}, one.quoting(word)) for word, one in spelled])
+
+
+def _every_flag() -> Variant:
+    raised = [
+        ({key: value}, expected.quoting(None, key, value, word))
+        for (key, word, expected), value in product(_FLAGS, ("true", "1", "10"))
+    ]
+    lowered = [({key: value for key, _, _ in _FLAGS}, _BARE) for value in ("false", "0", "")]
+    return _several("every-flag", raised + lowered)
+
+
+def _every_duration() -> Variant:
+    stated = [({"time": text}, _BARE.stating("durationMs", ms)) for text, ms in _DURATIONS.items()]
+    return _several("spelled-durations", stated, r.STATED)
+
+
+def _several(
+    id: str, each: Sequence[tuple[Json, t.ExpectedRecord]], rule: str = r.EVIDENCE
+) -> Variant:
+    """An entry for each set of attributes."""
+    names = [f"$name ({number})" for number in range(len(each))]
+    xml = "".join(case(name=name, **more) for name, (more, _) in zip(names, each, strict=True))
+    expected = (one.named(name) for name, (_, one) in zip(names, each, strict=True))
+    return entries(id, rule, xml, *expected, place="last")
+
+
 def _attempt(tag: str, expected: t.ExpectedRecord, number: int) -> t.ExpectedRecord:
     return expected.quoting(tag).untimed().in_attempt(number)
 
@@ -155,6 +215,27 @@ DIALECTS = (
         _status("disabled", t.exactly("disabled")),
         _status("skipped", t.DECLINED, key="result"),
         _status("postponed", t.UNKNOWN, r.UNKNOWN_WORD),
+        _every_word("status"),
+        _every_word("result"),
+        _every_flag(),
+        _every_duration(),
+        verdict("failure-with-text-only", t.FAILED, text="at <main> & more", rule=r.OWN_WORD),
+        verdict("empty-error", t.PROCESS_ERROR, "error", rule=r.OWN_WORD),
+        verdict("error-of-an-assertion", t.PROCESS_ERROR, "error", type="AssertionError"),
+        verdict("built-in-element", t.UNKNOWN, "constructor", rule=r.UNKNOWN_WORD),
+        verdict("failed-and-failure", t.FAILED, rule=r.OWN_WORD, entry={"status": "failed"}),
+        verdict("run-and-failure", t.FAILED, rule=r.OWN_WORD, entry={"status": "run"}),
+        entries("run-and-completed", r.OWN_WORD, case(status="run", result="completed"),
+                t.PASSED.quoting(None, "testcase", "run", "completed")),
+        entries("two-failures", r.OWN_WORD, case(_FAILURE + element("failure")), _FAILED,
+                failures=-1),
+        entries("other-attributes", r.OWN_WORD,
+                case().replace("<testcase", f"<testcase {_LOOKALIKES}"), _BARE),
+        entries("only-white-space", r.OWN_WORD, case("\n    "), _BARE),
+        entries("passed-and-failed", r.CONTRADICTION, case(status="passed", result="failed"),
+                t.CONTRADICTORY.quoting(None, "passed", "failed")),
+        entries("error-and-skipped", r.CONTRADICTION, case("<error/><skipped/>"),
+                t.CONTRADICTORY.quoting(None, "skipped", "error")),
         entries("skipped-and-failure", r.CONTRADICTION, case("<skipped/>" + _FAILURE),
                 t.CONTRADICTORY.quoting(None, "skipped", "failure")),
         entries("passed-and-failure", r.CONTRADICTION, case(_FAILURE, status="passed"),
@@ -171,6 +252,34 @@ DIALECTS = (
         entries("rerun-failure", r.ATTEMPTS,
                 case(_FAILURE + element("rerunFailure", message="again")),
                 _FAILED.in_attempt(1), _attempt("rerunFailure", t.FAILED, 2)),
+        entries("rerun-error", r.ATTEMPTS, case("<error/><rerunError/><rerunFailure/>"),
+                t.PROCESS_ERROR.quoting("error").in_attempt(1),
+                _attempt("rerunError", t.PROCESS_ERROR, 2), _attempt("rerunFailure", t.FAILED, 3)),
+        entries("timed-attempts", r.ATTEMPTS,
+                case('<flakyError time="0.5"><stackTrace>at a</stackTrace></flakyError>'
+                     "<flakyFailure><system-out>again</system-out></flakyFailure>"),
+                _attempt("flakyError", t.PROCESS_ERROR, 1).stating("durationMs", 500),
+                _attempt("flakyFailure", t.FAILED, 2), _BARE.in_attempt(3)),
+        entries("uncounted-attempt", r.ATTEMPTS, case() * 2,
+                t.one_of("fail", "timeout", "tool-error").quoting(None, "testcase").in_attempt(1),
+                _BARE.in_attempt(2), place="last", tests=-1),
+        entries("failure-then-namesake", r.EVERY_CHECK, case(_FAILURE) + case(), _FAILED, _BARE,
+                place="last"),
+        entries("no-class", r.EVERY_CHECK, case().replace(' classname="stock"', ""), _BARE),
+        entries("no-name", r.EVIDENCE, "<testcase/>", t.INCOMPLETE.of_run(), place="last"),
+        entries("deeply-nested-suite", r.EVERY_CHECK,
+                "<testsuite>" * 12 + case(_FAILURE) + "</testsuite>" * 12, _FAILED),
+        entries("beside-an-empty-suite", r.NO_ENTRY,
+                '<testsuite name="idle" tests="0" failures="0"/>' + case(), _BARE),
+        entries("suite-output", r.NO_ENTRY, _TRIMMINGS + _QUOTED + case(), _BARE),
+        whole_file("bare-suite", r.EVERY_CHECK, f"<testsuite>{case(_FAILURE)}</testsuite>",
+                   _FAILED),
+        whole_file("no-suite", r.EVERY_CHECK, f"<testsuites>{case(_FAILURE)}</testsuites>",
+                   _FAILED),
+        whole_file("empty-root", r.BROKEN_RUN, "<testsuites/>", t.NO_CHECKS.of_run()),
+        whole_file("failure-only-counted-in-the-root", r.BROKEN_RUN,
+                   f'<testsuites failures="1"><testsuite>{case()}</testsuite></testsuites>',
+                   _BARE, _HIDDEN),
         entries("same-name-twice", r.EVERY_CHECK, case() * 2, _BARE, _BARE, place="last"),
         entries("nested-suite", r.EVERY_CHECK,
                 f'<testsuite name="inner" tests="1" failures="1">{case(_FAILURE)}</testsuite>',
@@ -191,9 +300,18 @@ DIALECTS = (
                 _BARE.stating("startedAt", _FINE_TIME)),
         entries("own-time", r.STATED, case(timestamp="$start"),
                 _BARE.stating("startedAt", "$start")),
+        entries("time-west-of-greenwich", r.STATED, case(timestamp=_WESTERN_TIME),
+                _BARE.stating("startedAt", _WESTERN_TIME)),
         entries("time-without-zone", r.STATED, case(timestamp="2024-05-01T10:00:00"), _BARE),
         entries("suite-error", r.BROKEN_RUN, element("error", message="the suite did not load"),
                 t.PROCESS_ERROR.of_run().quoting("error"), place="last"),
+        entries("suite-failure", r.BROKEN_RUN, _FAILURE, _FAILED.of_run(), place="last"),
+        entries("suite-skipped", r.BROKEN_RUN, "<skipped/>",
+                t.DECLINED.of_run().quoting("skipped"), place="last"),
+        entries("second-failure-only-counted", r.BROKEN_RUN, case(_FAILURE), _FAILED, _HIDDEN,
+                place="last", failures=1, tests=1),
+        entries("error-counted-beside-a-skip", r.BROKEN_RUN, case("<skipped/>"),
+                t.DECLINED.quoting("skipped"), _HIDDEN, place="last", errors=1, tests=1),
         entries("failure-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="last", failures=1,
                 tests=1),
         entries("error-only-counted", r.BROKEN_RUN, "", _HIDDEN, place="alone", errors=1),

@@ -12,7 +12,26 @@ _DECLARATION = re.compile(r"<\?xml[^>]*>")
 _ELEMENT_TEXT = re.compile(r">([^<>]+)(?=</(?:failure|error|skipped|system-out)>)")
 _TAG_OR_CDATA = re.compile(r"<!\[CDATA\[.*?]]>|<\w[^>]*>", re.DOTALL)
 _ATTRIBUTE = re.compile(r' ([\w:.-]+)="([^"]*)"')
-_COMMENT = '<!-- <testcase name="old"><failure/></testcase> -->'
+_COMMENT = '<!-- <testcase name="old"><failure/></testcase>\n<![CDATA[ it\'s -->'
+# What may stand before an XML document's root, and the encoding that goes with it.
+PROLOGS = {
+    "utf-16": ('\ufeff<?xml version="1.0" encoding="UTF-16"?>', "utf-16-le"),
+    "big-endian": ('\ufeff<?xml version="1.0" encoding="utf-16"?>', "utf-16-be"),
+    "latin-1": ('<?xml version="1.0" encoding="ISO-8859-1"?>', "latin-1"),
+    "lower-case-latin-1": (
+        "<?xml version='1.0' encoding='iso-8859-1' standalone='no'?>",
+        "latin-1",
+    ),
+    "undeclared": ("", "utf-8"),
+    "styled": (
+        '<?xml version="1.0"?>\n<?xml-stylesheet href="a.xsl"?>\n<!-- <a> --><!DOCTYPE report>',
+        "utf-8",
+    ),
+}
+
+
+def with_prolog(prolog: str, xml: str) -> str:
+    return _DECLARATION.sub(prolog, xml, count=1)
 
 
 def as_saved(report: SampleReport) -> list[SampleReport]:
@@ -20,11 +39,8 @@ def as_saved(report: SampleReport) -> list[SampleReport]:
     text = report.text
     saved = [replace(report, encoding="utf-8-sig"), replace(report, text=text.rstrip("\n"))]
     if text.startswith("<?xml"):
-        for name in ("UTF-16", "ISO-8859-1"):
-            # Python's own utf-16 follows the machine's byte order.
-            mark, encoding = ("\ufeff", "utf-16-le") if name == "UTF-16" else ("", "latin-1")
-            declared = _DECLARATION.sub(f'<?xml version="1.0" encoding="{name}"?>', text)
-            saved.append(replace(report, text=mark + declared, encoding=encoding))
+        for prolog, encoding in PROLOGS.values():
+            saved.append(replace(report, text=with_prolog(prolog, text), encoding=encoding))
     elif text.startswith("{"):
         documents = text.splitlines() if report.dialect.format in _IN_JSON_LINES else [text]
         packed = (json.dumps(json.loads(one), separators=(",", ":")) + "\n" for one in documents)
@@ -32,11 +48,25 @@ def as_saved(report: SampleReport) -> list[SampleReport]:
     return saved
 
 
-def in_other_xml(report: SampleReport) -> SampleReport:
+def ill_formed(junit: str) -> dict[str, str]:
+    """By name, what is left of a JUnit report with the root `testsuites` after an accident."""
+    end = junit.rindex("</testsuites>")
+    return {
+        "cut-in-a-tag": junit[: junit.rindex("<testcase") + len("<testcase cla")],
+        "cut-in-a-comment": f"{junit}<!-- written b",
+        "unclosed-root": junit[:end],
+        "crossed-tags": junit.replace("</testsuite>", "</testcase>"),
+        "closed-twice": f"{junit}</testsuites>\n",
+        "text-after-the-root": f"{junit}Segmentation fault\n",
+        "other-root": junit.replace("testsuites", "html"),
+    }
+
+
+def in_other_spelling(junit: str) -> str:
     """With CDATA, comments, character references, and attributes reversed in single quotes."""
-    text = _ELEMENT_TEXT.sub(lambda found: f"><![CDATA[{unescape(found[1])}]]>", report.text)
+    text = _ELEMENT_TEXT.sub(lambda found: f"><![CDATA[{unescape(found[1])}]]>", junit)
     text = _TAG_OR_CDATA.sub(lambda found: _respelled_tag(found[0]), text)
-    return replace(report, text=text.replace("</testsuite>", f"{_COMMENT}</testsuite >"))
+    return text.replace("</testsuite>", f"{_COMMENT}</testsuite >")
 
 
 def _respelled_tag(tag: str) -> str:
@@ -51,4 +81,4 @@ def _respelled_tag(tag: str) -> str:
 def _respelled_value(value: str) -> str:
     for old, new in (("&gt;", ">"), ("&quot;", '"'), ("'", "&apos;"), ("🙂", "&#x1F642;")):
         value = value.replace(old, new)
-    return value.replace("ü", "&#252;")
+    return value.replace("ü", "&#252;").replace("ö", "&#xf6;").replace("&amp;", "&#38;")

@@ -26,6 +26,27 @@ from execfixtures.reports.junit_tools import (
 _OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
 _PASSED, _FAILED = t.PASSED.quoting("ok"), t.FAILED.quoting("not ok")
 _CHILD = "$name inner"
+_SKIPPED = t.DECLINED.quoting("ok", "SKIP")
+_CRASH_SIGNALS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
+_BATS_HOOKS = ("teardown", "setup_file", "teardown_suite")
+_MOCHA_HOOKS = ("before each", "after each", "after all")
+_QUOTING_YAML = """
+  ---
+  output: |
+    ---
+    ...
+
+    not ok 1 - old
+    1..9
+    # fail 1
+  ..."""
+_NESTED = """# Subtest: $name
+    # Subtest: middle
+        not ok 1 - $name inner
+        1..1
+    not ok 1 - middle
+    1..1
+"""
 _SELFTEST = "# selftests: mm: $name\n"
 
 
@@ -91,6 +112,12 @@ def _group(child: str, parent: str) -> str:
     return f"# Subtest: $name\n    {child} 1 - {_CHILD}\n    1..1\n{parent}"
 
 
+def _kernel(word: str, directive: str, expected: t.ExpectedRecord) -> Variant:
+    text = f"{_SELFTEST}{word} $n selftests: mm: $name # {directive}"
+    id = f"{word} {directive}".lower().replace(" ", "-")
+    return _lines(id, r.MARKER, text, expected.quoting(word, directive))
+
+
 def _dialect(
     id: str,
     passed: str,
@@ -125,6 +152,27 @@ DIALECTS = (
         _lines("failing-skip", r.CONTRADICTION, _NOT_OK + " # SKIP",
                t.CONTRADICTORY.quoting("not ok", "SKIP")),
         _lines("escaped-directive", r.MARKER, _NOT_OK + r" \# TODO", _FAILED),
+        _lines("escaped-skip", r.MARKER, _OK + r" \# SKIP", _PASSED),
+        _lines("directive-after-a-backslash", r.EVIDENCE, _OK + r" \\ # SKIP", _SKIPPED),
+        _lines("directives-as-words", r.MARKER, _OK + " is not ok to SKIP, TODO Range#skip",
+               _PASSED),
+        _lines("failure-that-says-ok", r.OWN_WORD, _NOT_OK + " ok 1 # not a TODO", _FAILED),
+        _lines("skip-without-a-space", r.EVIDENCE, _OK + " #SKIP", _SKIPPED),
+        _lines("skip-as-a-longer-word", r.EVIDENCE, _OK + " # Skipped: not ready",
+               t.DECLINED.quoting("ok", "Skipped")),
+        _lines("skip-that-mentions-to-do", r.EVIDENCE, _OK + " # SKIP see the TODO list", _SKIPPED),
+        _lines("lower-case-to-do", r.EXPECTED_FAILURE, _NOT_OK + " # todo skip it",
+               t.EXPECTED_FAILURE.quoting("not ok", "todo")),
+        _lines("xfail", r.EXPECTED_FAILURE, _OK + " # XFAIL",
+               t.EXPECTED_FAILURE.quoting("ok", "XFAIL")),
+        _lines("unnumbered", r.EVERY_CHECK, "not ok - $name", _FAILED),
+        _lines("without-a-dash", r.EVERY_CHECK, "ok $n 404 $name", _PASSED.named("404 $name")),
+        _lines("unnamed", r.EVERY_CHECK, "not ok", _FAILED.named(None), place="last"),
+        _lines("same-name-twice", r.EVERY_CHECK, "not ok - $name\nok - $name", _FAILED, _PASSED,
+               place="last"),
+        _lines("quoted-in-comments", r.NO_ENTRY,
+               _OK + "\n# not ok 1 - old\n# Bail out!\n# 1..9\n# fail 0\n", _PASSED),
+        _lines("block-in-yaml", r.NO_ENTRY, _OK + _QUOTING_YAML, _PASSED),
         _lines("mentions-timeout", r.MARKER, _NOT_OK + "\n# timeout should be 30", _FAILED),
         _lines("quoted-in-yaml", r.NO_ENTRY,
                _OK + "\n  ---\n  output: |\n    not ok 1 - old\n    Bail out!\n  ...", _PASSED),
@@ -136,6 +184,31 @@ DIALECTS = (
                t.CONTRADICTORY.quoting(None, "ok").at_most()),
         _lines("group-broke", r.AMBIGUOUS, _group("ok", _NOT_OK), _PASSED.named(_CHILD),
                t.one_of("fail", "timeout", "tool-error").quoting("not ok")),
+        _lines("nested-subtests", r.EVERY_CHECK, _NESTED + _NOT_OK, _FAILED.named(_CHILD),
+               _FAILED.at_most(), _FAILED.at_most()),
+        _lines("subtest-of-a-to-do", r.EXPECTED_FAILURE, _group("not ok", _NOT_OK + " # TODO"),
+               t.EXPECTED_FAILURE.quoting("not ok", "TODO").named(_CHILD),
+               t.EXPECTED_FAILURE.quoting("not ok", "TODO").at_most()),
+        _lines("unmet-plan-of-subtests", r.BROKEN_RUN, _group("ok", _OK).replace("1..1", "1..2"),
+               _PASSED.named(_CHILD), t.INCOMPLETE.of_run().quoting(None, "ok"),
+               _PASSED.of_run().at_most(), t.CONTRADICTORY.of_run().quoting(None, "ok").at_most(),
+               place="last"),
+        _lines("cut-inside-subtests", r.BROKEN_RUN, _group("ok", ""), _PASSED.named(_CHILD),
+               t.INCOMPLETE.of_run(), t.INCOMPLETE.of_run().at_most(), place="last"),
+        _lines("cut-inside-yaml", r.BROKEN_RUN, _NOT_OK + "\n  ---\n  at: 1", _FAILED.at_most(),
+               t.INCOMPLETE.of_run().quoting(None, "not ok"), place="last"),
+        _lines("repeated-number", r.BROKEN_RUN, "ok 1 - $name\nok 1 - $name", _PASSED, _PASSED,
+               t.CONTRADICTORY.of_run(), place="alone"),
+        _lines("number-beyond-the-plan", r.BROKEN_RUN, "ok 7 - $name", _PASSED,
+               t.CONTRADICTORY.of_run(), place="alone"),
+        _lines("second-plan", r.BROKEN_RUN, _OK + "\n1..1", _PASSED, t.CONTRADICTORY.of_run(),
+               place="alone"),
+        _sign("bail-out-in-subtests", "# Subtest: all\n    Bail out!",
+              t.PROCESS_ERROR.quoting("Bail out!"), unmet=1),
+        _sign("lower-case-bail-out", "bail out!",
+              t.PROCESS_ERROR.quoting("bail out!", "Bail out!")),
+        _sign("one-short-of-the-plan", "", t.INCOMPLETE, unmet=1),
+        _sign("only-a-plan", "", t.INCOMPLETE, "alone", unmet=12),
         _sign("bail-out", "Bail out! no database", t.PROCESS_ERROR.quoting("Bail out!"), unmet=1),
         _sign("bail-out-after-the-plan", "Bail out!", t.PROCESS_ERROR.quoting("Bail out!")),
         _sign("unmet-plan", "", t.INCOMPLETE, unmet=2),
@@ -156,6 +229,13 @@ DIALECTS = (
                       r.STOPPED, duration_ms="0"),
         _node_failure("aborted", t.CANCELLED, "testAborted", r.STOPPED),
         _node_file("crash", t.CRASHED.stating("signal", None, "SIGSEGV"), "~", "'SIGSEGV'"),
+        *(_node_file(name.lower(), t.CRASHED.stating("signal", None, name), "~", f"'{name}'")
+          for name in _CRASH_SIGNALS),
+        _lines("cancelled-midway", r.STOPPED,
+               _node(_NOT_OK, failureType="'cancelledByParent'", duration_ms="0.25"),
+               t.CANCELLED.stating("durationMs", 0.25).quoting("not ok", "cancelledByParent")),
+        _node_failure("quotes-a-marker", t.FAILED, "testCodeFailure",
+                      error="\"expected failureType: 'testTimeoutFailure'\""),
         _node_file("killed", t.TERMINATED.stating("signal", None, "SIGKILL"), "~", "'SIGKILL'",
                    r.STOPPED),
         _node_file("import-error", t.PROCESS_ERROR.stating("exitCode", None, 1), "1", "~"),
@@ -164,11 +244,16 @@ DIALECTS = (
         _sign("late-exception", f"# {NODE_LATE_ERROR}", t.PROCESS_ERROR),
         _sign("coverage-too-low", f"# {NODE_LOW_COVERAGE}", t.BELOW_THRESHOLD),
         _sign("failure-only-counted", "# tests 2\n# fail 1", t.CONTRADICTORY),
+        _sign("cancellation-only-counted", "# tests 2\n# fail 0\n# cancelled 1", t.CONTRADICTORY),
+        _sign("skip-only-counted", "# tests 2\n# skipped 10", t.CONTRADICTORY),
         plan_first=False,
     ),
     _dialect(
         "vitest", _OK + " # time=${ms}ms",
         _marked("timeout", _vitest("$name", VITEST_TIMEOUT), t.TIMED_OUT),
+        _marked("hook-timeout", _vitest("$name", VITEST_TIMEOUT.replace("Test", "Hook", 1)),
+                t.TIMED_OUT),
+        _marked("failure", _vitest("$name", "expected no timeout"), t.FAILED),
         _lines("braced-subtests", r.EVERY_CHECK,
                "not ok $n - $name # time=1ms {\n    1..1\n"
                f"    not ok 1 - {_CHILD} # time=${{ms}}ms\n}}",
@@ -183,6 +268,8 @@ DIALECTS = (
         "mocha", "ok $n $name",
         _marked("timeout", f"not ok $n $name\n  {MOCHA_TIMEOUT}", t.TIMED_OUT),
         _marked("hook-error", 'not ok $n "before all" hook for "$name"\n  not up', t.SETUP_ERROR),
+        *(_marked(hook.replace(" ", "-"), f'not ok $n "{hook}" hook for "$name"', t.SETUP_ERROR)
+          for hook in _MOCHA_HOOKS),
         head="", plan_first=False,
     ),
     _dialect(
@@ -194,6 +281,13 @@ DIALECTS = (
         _marked("setup-error",
                 "not ok $n $name\n# (from function `setup' in test file a.bats, line 1)",
                 t.SETUP_ERROR),
+        *(_marked(f"in-{hook.replace('_', '-')}",
+                  f"not ok $n $name\n# (from function `{hook}' in test file a.bats, line 1)",
+                  t.SETUP_ERROR) for hook in _BATS_HOOKS),
+        _marked("in-a-helper",
+                "not ok $n $name\n# (from function `setup_db' in file a.bash, line 1,", t.FAILED),
+        _lines("teardown-suite", r.MARKER, "not ok $n teardown_suite failed",
+               t.SETUP_ERROR.named("teardown_suite").quoting("not ok"), place="last"),
         _lines("setup-file", r.MARKER, "not ok $n setup_file failed",
                t.SETUP_ERROR.named("setup_file").quoting("not ok"), place="last"),
         head="",
@@ -206,6 +300,13 @@ DIALECTS = (
                _FAILED.named(_CHILD), t.CONTRADICTORY.quoting(None, "ok").at_most()),
         _marked("timeout", _SELFTEST + "not ok $n selftests: mm: $name # TIMEOUT 45 seconds",
                 t.TIMED_OUT.stating("resourceLimits.timeoutMs", None, 45_000), "TIMEOUT"),
+        _kernel("not ok", "SKIP", t.DECLINED),
+        _kernel("not ok", "XFAIL", t.EXPECTED_FAILURE),
+        _kernel("ok", "XPASS", t.TO_DO),
+        _kernel("not ok", "XPASS", t.FAILED),
+        _kernel("ok", "TIMEOUT", t.CONTRADICTORY),
+        _kernel("ok", "ERROR", t.CONTRADICTORY),
+        _kernel("not ok", "ERROR", t.PROCESS_ERROR),
     ),
     _dialect(
         "perl", _OK,

@@ -67,6 +67,9 @@ _OTHER_VALUES: dict[str, tuple[str, object, object]] = {
     "trimmed-message": ("reason.message", "expected 2\n", "expected 2"),
     "respelled-time": ("startedAt", "2023-01-01T01:00:00+01:00", "2023-01-01T00:00:00Z"),
     "reordered-list": ("limitations", ["b", "a"], ["a", "b"]),
+    "reordered-extension": ("configuration.jobs", [1, 2], [2, 1]),
+    "last-of-a-long-message": ("reason.message", "at main " * 200 + "1", "at main " * 200 + "2"),
+    "extension-named-like-a-field": ("configuration.artifactStatus", "real", "synthetic"),
     "test-only-for-synthetic": ("artifactStatus", "synthetic", "test-only"),
 }
 _LAYOUTS = (("lines", "array"), ("array", "lines"), ("lines", "lines"))
@@ -143,6 +146,9 @@ def _facts() -> Iterator[Change]:
         "one-input": ("inputDigests.lockfile", ABSENT, _DIGEST),
         "one-repeat": ("limitations", ["a"], ["a", "a"]),
         "one-built-in-key": ("configuration.constructor", ABSENT, "x"),
+        "one-false-extension": ("configuration.retry", ABSENT, False),
+        "one-empty-extension": ("configuration.jobs", ABSENT, []),
+        "empty-message": ("reason.message", None, ""),
         "one-null-extension": ("configuration.note", ABSENT, None),
     }
     for label, (path, less, more) in grown.items():
@@ -155,6 +161,12 @@ def _facts() -> Iterator[Change]:
     }.items():
         text = f"An item of {path} is replaced."
         yield Change((CHANGED, INVENTED, DROPPED), path, text, "pass", {path: [was]}, {path: [now]})
+    real, lowered = {"artifactStatus": "real"}, {"artifactStatus": "test-only", "required": False}
+    text = "A record is lowered from real, which is allowed, and made optional, which is not."
+    yield Change((CHANGED,), "beside-a-lowering", text, either[0], real, lowered)
+    text = "An empty list becomes an empty object."
+    empty: tuple[Json, Json] = {"configuration.jobs": []}, {"configuration.jobs": {}}
+    yield Change((CHANGED, INVENTED, DROPPED), "object-for-empty-list", text, "pass", *empty)
     two, three = {"candidates": ["fail", "pass"]}, {"candidates": ["fail", "pass", "timeout"]}
     rules = (CHANGED, INVENTED, DROPPED, "no-conversion")
     yield Change(rules, "candidates-narrowed", "A candidate is ruled out.", either[1], three, two)

@@ -62,7 +62,22 @@ _OUT_OF_RANGE = {
     "kind-in-other-case": ("subject.kind", "Test"),
     "list-as-kind": ("subject.kind", ["test"]),
     "null-as-limitation": ("limitations", [None]),
+    "list-as-assumption": ("assumptions", [["bounded"]]),
+    "empty-list-as-origin": ("origin", []),
+    "false-as-origin": ("origin", False),
+    "zero-as-message": ("reason.message", 0),
+    "empty-text-as-duration": ("durationMs", ""),
+    "word-as-required": ("required", "true"),
+    "artifact-status-in-other-case": ("artifactStatus", "Real"),
+    **{
+        f"empty-{path}": (path, "")
+        for path in ("resultId", "subject.id", "producer.id", "origin.format")
+    },
 }
+_NO_SIGNALS = {
+    "without-prefix": "TERM", "in-lower-case": "sigterm", "prefix-only": "SIG",
+    "with-text-after": "SIGTERM (15)", "with-text-before": "by SIGTERM", "empty": "",
+}  # fmt: skip
 _OTHER_TYPE: dict[type, object] = {str: 7, bool: 1, int: "1", float: "1.5", dict: [], list: "a"}
 # Each word stands in a record that is valid for the status which the word resembles.
 _NO_STATUSES = {
@@ -83,6 +98,14 @@ _NO_TIMES = {
     "one-digit-hour": "2025-03-01T1:00:00Z", "decimal-comma": "2025-03-01T12:00:00,5Z",
     "bare-point": "2025-03-01T12:00:00.Z", "offset-minute-60": "2025-03-01T12:00:00+01:60",
     "final-line-break": "2025-03-01T12:00:00Z\n", "text-before": "at 2025-03-01T12:00:00Z",
+    "no-leap-century": "2100-02-29T12:00:00Z", "february-30": "2024-02-30T12:00:00Z",
+    "november-31": "2025-11-31T12:00:00Z", "day-0": "2025-03-00T12:00:00Z",
+    "day-32": "2025-01-32T12:00:00Z", "month-0": "2025-00-01T12:00:00Z",
+    "month-13": "2025-13-01T12:00:00Z", "minute-60": "2025-03-01T12:60:00Z",
+    "second-61": "2025-03-01T12:00:61Z", "offset-hour-24": "2025-03-01T12:00:00+24:00",
+    "offset-in-hours": "2025-03-01T12:00:00+01", "two-zones": "2025-03-01T12:00:00Z+01:00",
+    "other-digits": "\uff12025-03-01T12:00:00Z", "june-31": "2025-06-31T12:00:00Z",
+    "september-31": "2025-09-31T12:00:00Z",
 }  # fmt: skip
 _BACKWARDS = {
     "by-an-hour": "2025-03-01T11:00:00Z",
@@ -101,6 +124,9 @@ _REPEATED = {
     "equal-values": ('"ran"', '"ran": true, "ran"'),
     "far-apart": ('"origin"', '"ran": true, "origin"'),
     "escaped-letter": ('"status"', r'"st\u0061tus": "fail", "status"'),
+    "space-before-the-colon": ('"ran"', '"ran" \t: true, "ran"'),
+    "empty-key": ('"workers"', '"": 1, "": 1, "workers"'),
+    "after-a-brace-in-text": ('"workers"', '"workers": "}]", "workers"'),
     "first-is-null": ('"ran"', '"ran": null, "ran"'),
     "after-a-backslash": ('"workers"', r'"dir": "C:\\", "q": "\"{", "workers": 2, "workers"'),
     "after-an-object": ('"workers"', '"workers": {"a": [{}]}, "workers"'),
@@ -114,6 +140,8 @@ _NOT_JSON = {
     "missing-comma": ('"ran": true,', '"ran": true'),
     "trailing-comma": ('"one platform only"', '"one platform only",'),
     "single-quotes": ('"ran"', "'ran'"),
+    "infinity": ('"workers": 1', '"workers": -Infinity'),
+    "raw-line-break-in-text": ("one platform", "one\nplatform"),
     "comment": ('"ran"', '/* seen */ "ran"'),
     "python-true": ('"ran": true', '"ran": True'),
     "nan": ('"workers": 1', '"workers": NaN'),
@@ -170,6 +198,11 @@ def _shape_flaws() -> Iterator[Flaw]:
     for label, (path, value) in _OUT_OF_RANGE.items():
         yield setting((TYPE,), label, THREE[0], path, value)
     yield setting((TYPE,), "signal-by-number", "cancellation", "signal", "15")
+    for label, signal in _NO_SIGNALS.items():
+        yield setting((TYPE,), f"signal-{label}", "cancellation", "signal", signal)
+    for label, digest in {"null": None, "list": [f"sha256:{HEX}"]}.items():
+        path = "inputDigests.lockfile"
+        yield setting((TYPE, "sha256-digest"), f"{label}-as-input-digest", "pass", path, digest)
     objects = ("producer", "subject", "reason", "tool", "resourceLimits", "origin")
     for turn, path in enumerate(objects):
         yield setting(("closed-objects",), f"in-{path}", nth(THREE, turn), f"{path}.note", "x")
@@ -186,6 +219,8 @@ def _shape_flaws() -> Iterator[Flaw]:
         yield setting(("closed-objects",), label, name, key, value)
     for label, version in {
         "next-version": "execution-result/v2",
+        "longer-version": "execution-result/v10",
+        "built-in-name": "constructor",
         "no-version": "execution-result",
         "other-document": "formal-summary/v1",
     }.items():
@@ -224,7 +259,8 @@ def _outcome_flaws() -> Iterator[Flaw]:
         "one": ["fail"], "none": [], "unsorted": ["tool-error", "fail"],
         "in-table-order": ["pass", "fail", "skip"], "repeated": ["fail", "fail"],
         "repeated-among-others": ["fail", "pass", "pass"], "unresolved": ["fail", "unresolved"],
-        "claim-state": ["fail", "tested"],
+        "claim-state": ["fail", "tested"], "unknown-first": ["error", "fail"],
+        "unsorted-at-the-end": ["fail", "skip", "pass"],
     }.items():  # fmt: skip
         yield setting(("candidates-open",), label, "ambiguous-value", "candidates", candidates)
 
@@ -255,6 +291,8 @@ def _fact_flaws() -> Iterator[Flaw]:
         "by-a-microsecond": ("2025-03-01T12:00:00.000502Z", "2025-03-01T12:00:00.000501Z"),
         "hidden-by-a-fraction": ("2025-03-01T12:00:00.5Z", "2025-03-01T12:00:00Z"),
         "hidden-by-a-longer-fraction": ("2025-03-01T12:00:00.5Z", "2025-03-01T12:00:00.25Z"),
+        "hidden-by-a-later-day": ("2025-02-28T23:00:00-12:00", "2025-03-01T00:30:00+14:00"),
+        "by-a-year": ("2025-01-01T00:00:00Z", "2024-12-31T23:59:59Z"),
         "hidden-by-half-an-hour": ("2025-03-01T08:30:00-03:30", "2025-03-01T11:45:00Z"),
     }.items():
         text = f"A record that starts at {start} and ends at {end}."
@@ -373,6 +411,9 @@ _SECOND_RECORDS: dict[str, Callable[[Json], Json]] = {
     "artifact-status": _changing("artifactStatus", "test-only"),
     "built-in-key": _changing("configuration.__proto__", {"a": 1}),
     "true-for-1": _changing("configuration.workers", True),
+    "null-extension": _changing("configuration.note", None),
+    "message": _changing("reason.message", "another"),
+    "one-more-limitation": lambda one: one | {"limitations": [*one["limitations"], "more"]},
 }
 for turn, (label, change) in enumerate(_SECOND_RECORDS.items()):
     text = f"Two records share an id and differ: {label.replace('-', ' ')}."
@@ -421,6 +462,10 @@ _DAMAGE: dict[str, tuple[Rules, str, Callable[[str], str]]] = {
         "lines",
         lambda text: text.replace("{", "{" + " " * 1_100_000, 1)[:-2],
     ),
+    "commas-between-lines": (_SYNTAX, "lines", lambda text: text.replace("}\n", "},\n", 2)),
+    "array-in-an-array": (_NO_OBJECT, "array", lambda text: f"[{text}]"),
+    "null-as-a-line": (_NO_OBJECT, "lines", lambda text: f"{text}null\n"),
+    "only-null": ((*_NO_OBJECT, *_EMPTY), "single", lambda _: "null\n"),
     "empty-file": (_EMPTY, "lines", lambda _: ""),
     "only-white-space": (_EMPTY, "lines", lambda _: " \n\n"),
     "empty-array": (("holds-records",), "array", lambda _: "[]\n"),

@@ -1,6 +1,7 @@
 """Files in which a validator must find nothing."""
 
 import json
+import re
 from collections.abc import Callable
 from itertools import product
 
@@ -99,6 +100,11 @@ _SPELLINGS: dict[str, tuple[str, Callable[[list[Json]], str]]] = {
         lambda records: _lines(records).replace('"st', r'"\u0073t').replace("/", r"\/"),
     ),
     "exponents": ("lines", lambda records: _lines(records).replace(".375,", "375e-3,")),
+    "whole-numbers-with-a-point": (
+        "lines",
+        lambda records: re.sub(r'("exitCode": \d+)', r"\1.0", _lines(records)),
+    ),
+    "space-before-colons": ("lines", lambda records: _lines(records).replace('": ', '" :\t')),
     "surrogate-pairs": (
         "lines",
         lambda records: _lines(records).replace("one platform", r"\ud83d\ude42 platform"),

@@ -233,7 +233,7 @@ def test_an_edited_start_is_a_finding(heard, detail):
     name = LAUNCHED[0]
     observed = json.loads(json.dumps(heard(name).observed))
     for event in observed["executions"][0]["journal"]:
-        event[-1] = detail if event[2] == "start" else event[-1]
+        event[-1] = detail if (event[0], event[2]) == ("tool", "start") else event[-1]
     assert broken(name, replace(heard(name), observed=observed)) == {"launched-as-asked"}
 
 

@@ -70,7 +70,7 @@ def test_our_producer_passes_explored_cases():
 @pytest.mark.integration
 def test_the_node_example_is_short_and_conformant():
     example = ROOT / "examples/node-producer/producer.mjs"
-    assert len(example.read_text().splitlines()) < 150
+    assert len(example.read_text().splitlines()) < 160
     participant = Participant("node", "producer", (need_tool("node"), str(example)))
     results = (
         CaseRunner(1)

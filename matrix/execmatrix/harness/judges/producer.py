@@ -30,7 +30,7 @@ class ProducerJudge(Judge):
             return ProducerTrial(scenario, session, Path(folder).resolve()).run()
 
     def files_to_read(self, scenario: Scenario) -> Mapping[str, bytes]:
-        saved = (step[1:] for step in scenario.expected["plan"]["steps"] if step[0] == "save")
+        saved = (step[1:3] for step in scenario.expected["plan"]["steps"] if step[0] == "save")
         return {f"{Path(path).name}, as the tool wrote it": text.encode() for path, text in saved}
 
     def was_asked(self, scenario: Scenario, transcript: Transcript) -> bool:

@@ -14,6 +14,7 @@ from typing import NoReturn
 
 import msgspec
 
+from execfixtures.case import SECRET_VARIABLES
 from execmatrix.contract.rules.producers import CRASH_SIGNALS, is_crash_status
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.harness.participants.error import ParticipantError, read_answer
@@ -23,7 +24,7 @@ from execmatrix.support.limits import MIB
 from execmatrix.support.process import PIPE, PipeReader, ProcessTree
 from execmatrix.support.text import shorten
 
-SECRET_VARIABLE = "EXECMATRIX_SECRET"
+SECRET_VARIABLE = SECRET_VARIABLES[0]
 MAX_ANSWER_BYTES = 16 * MIB
 # Local time must not pass for UTC, nor a path for a URL, a pattern or a shell's word.
 _TIME_ZONE = "America/St_Johns"
@@ -36,6 +37,12 @@ _CRASHES = [number for number in signal.Signals if number.name in CRASH_SIGNALS]
 _ONE_LINE = "an answer is one line, and logs belong on standard error"
 
 
+def secret_variables(secret: str) -> dict[str, str]:
+    """One for each word that marks a secret. All but the first are as short as a secret can be."""
+    short = {name: f"k{turn}{secret[-6:]}" for turn, name in enumerate(SECRET_VARIABLES)}
+    return short | {SECRET_VARIABLE: secret}
+
+
 class Pipes:
     """A participant's process with its three streams. Only `pump` adds to `received`."""
 
@@ -45,7 +52,7 @@ class Pipes:
         self.stderr = b""
         self.tree = ProcessTree()
         try:
-            environment = os.environ | {SECRET_VARIABLE: secret, "TZ": _TIME_ZONE}
+            environment = os.environ | secret_variables(secret) | {"TZ": _TIME_ZONE}
             self._process = self.tree.start(command, folder, environment, stdin=PIPE)
         except OSError as error:
             self.tree.close()

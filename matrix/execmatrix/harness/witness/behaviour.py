@@ -66,14 +66,14 @@ def timing_faults(plan: ProbePlan, seen: Execution, timeout_ms: float) -> Iterat
 
 
 def misbehaviour(evidence: Evidence) -> Iterator[Finding]:
-    for start in evidence.seen.events("tool", "start"):
-        yield from _surroundings(evidence, start)
     for who, rule in (("tool", rules.LAUNCHED_AS_ASKED), ("version", rules.WITNESSED_VERSION)):
+        for start in evidence.seen.events(who, "start"):
+            yield from _surroundings(evidence, start, rule.id)
         for event in evidence.seen.events(who, "input"):
             yield Finding(rule.id, "standard input", "none", str(event.detail))
-    for event in evidence.seen.events("tool", "unset"):
-        about, got = "the tool's environment", f"one without {event.detail}"
-        yield Finding(rules.LAUNCHED_AS_ASKED.id, about, "the producer's", got)
+        for event in evidence.seen.events(who, "unset"):
+            about, got = f"the {who}'s environment", f"one without {event.detail}"
+            yield Finding(rule.id, about, "the producer's", got)
     yield from timing_faults(evidence.plan, evidence.seen, evidence.check.timeout_ms or 0)
     yield from _strays(evidence)
     killed = any(step[0] == "trap" for step in evidence.plan.steps) and evidence.expected.launched
@@ -86,16 +86,17 @@ def misbehaviour(evidence: Evidence) -> Iterator[Finding]:
         yield Finding(rules.GROUP_ENDS_WITH_TOOL.id, "the grace", expected, "less")
 
 
-def _surroundings(evidence: Evidence, start: JournalEvent) -> Iterator[Finding]:
+def _surroundings(evidence: Evidence, start: JournalEvent, rule: str) -> Iterator[Finding]:
     words = start.detail if isinstance(start.detail, list) and start.detail else [""]
     folder, *arguments = (bytes.fromhex(word).decode(errors="replace") for word in words)
-    command, real_folder = evidence.check.command, evidence.expected.folder
+    check, real_folder = evidence.check, evidence.expected.folder
+    command = (start.who == "version" and check.version_command) or check.command
     for about, asked, got in (
-        ("the tool's folder", real_folder, folder),
-        ("the tool's arguments", command[command.index(f"{real_folder}/{PROBE}") + 1 :], arguments),
+        ("folder", real_folder, folder),
+        ("arguments", command[command.index(f"{real_folder}/{PROBE}") + 1 :], arguments),
     ):
         if asked != got:
-            yield Finding(rules.LAUNCHED_AS_ASKED.id, about, shown(asked), shown(got))
+            yield Finding(rule, f"the {start.who}'s {about}", shown(asked), shown(got))
 
 
 def _strays(evidence: Evidence) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from execmatrix.contract.rules.rule import Rule
 from execmatrix.contract.spelling import parse_time
 from execmatrix.contract.violation import shown
 from execmatrix.harness.participants.error import read_answer
+from execmatrix.harness.participants.session import secret_variables
 from execmatrix.harness.results import Exchange, Finding
 from execmatrix.harness.witness.evidence import Evidence, among
 from execmatrix.protocol.messages import Json, RecordsAnswer
@@ -161,7 +162,9 @@ def _output(evidence: Evidence, record: Json, ended: int) -> Iterator[Finding]:
 
 def repeated_private_values(exchanges: Sequence[Exchange], secret: str) -> dict[str, str]:
     """Only values that were given away already, so that a transcript adds no leak of its own."""
-    values = {"the environment": secret, _HOST: socket.gethostname()}
+    # A secret's start is what remains where a message was cut inside it.
+    values = {f"the variable {name}": v[:12] for name, v in secret_variables(secret).items()}
+    values[_HOST] = socket.gethostname()
     records = [record for e in exchanges for record in read_answer(e, RecordsAnswer).records]
     if configured := set(_texts([record.get("configuration") for record in records])):
         for name, value in os.environ.items():

@@ -133,12 +133,13 @@ class Probe:
         if not {variable, variable.encode()} & system.environ.keys():
             self.note("unset", variable)
 
-    def save(self, path: str, text: str) -> None:
+    def save(self, path: str, text: str, encoding: str) -> None:
         with open(path, "wb") as file:
-            file.write(text.encode())
+            file.write(text.encode(encoding))
 
     def backdate(self, path: str, seconds: int) -> None:
-        system.utime(path, (time.time() - seconds, time.time() - seconds))
+        """The date is also rounded down to two seconds, as on FAT."""
+        system.utime(path, ((time.time() - seconds) // 2 * 2,) * 2)
 
     def remove(self, path: str) -> None:
         try:

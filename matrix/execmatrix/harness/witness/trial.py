@@ -11,16 +11,16 @@ from contextlib import suppress
 from functools import cache
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
+from string import Template
 
 import msgspec
 
 from execfixtures.case import Scenario
 from execfixtures.producer.cases import PROBE, TOO_LONG
-from execfixtures.producer.reports import SESSION_SECRET
 from execmatrix.harness.judges.base import located
 from execmatrix.harness.levels import left_out_by
 from execmatrix.harness.participants.error import ParticipantError, read_answer
-from execmatrix.harness.participants.session import Session
+from execmatrix.harness.participants.session import Session, secret_variables
 from execmatrix.harness.platforms import THIS_PLATFORM
 from execmatrix.harness.results import Exchange, Transcript
 from execmatrix.harness.witness import probe
@@ -169,8 +169,8 @@ class ProducerTrial:
         )
         self.report_digest: str | None = None
         for step in self.plan.steps:
-            if step[0] == "save" and SESSION_SECRET in step[2]:
-                step[2] = step[2].replace(SESSION_SECRET, session.secret)
+            if step[0] == "save" and "${" in step[2]:
+                step[2] = Template(step[2]).safe_substitute(secret_variables(session.secret))
                 self.report_digest = digest_of(step[2].encode())
 
     def run(self) -> Transcript:
@@ -178,6 +178,7 @@ class ProducerTrial:
         if self.plan.tool:
             _install_interpreter(self.folder / self.plan.tool)
         for name, target in self.plan.links.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).symlink_to(target)
         hello = self.session.start()
         for stretch in _STRETCHES:

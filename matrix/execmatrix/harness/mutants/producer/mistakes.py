@@ -1,6 +1,8 @@
 """Producers with the ordinary bugs of a program that means well."""
 
 import math
+import os
+import re
 import time
 from collections.abc import Callable
 from datetime import UTC
@@ -127,6 +129,9 @@ MUTANTS.add(
 )
 
 
+_ELSEWHERE = 'p=$(realpath -s "$1"); shift; cd /; exec "$p" "$@"'
+
+
 def _version_through(script: str, request: Json, honest: Honest) -> Json:
     if not (command := request["check"]["versionCommand"]):
         return honest(request)
@@ -136,6 +141,8 @@ def _version_through(script: str, request: Json, honest: Honest) -> Json:
 for _name, _description, _script in (
     ("version-from-one-stream", "Ignores a version on standard error.", 'exec "$@" 2>/dev/null'),
     ("version-from-mixed-streams", "Takes a warning's number for the version.", 'exec "$@" 2>&1'),
+    ("version-in-another-folder", "Runs the version command elsewhere.", _ELSEWHERE),
+    ("version-without-variables", "Clears the version command's environment.", 'exec env -i "$@"'),
     (
         "version-from-first-line",
         "Reads one line for the version.",
@@ -172,3 +179,37 @@ def version_two_seconds_late(request: Json, honest: Honest) -> Json:
 def checks_the_last_input(request: Json, honest: Honest) -> Json:
     """Lets each input overwrite what the one before it showed."""
     return instead(request, honest, inputs=request["check"]["inputs"][-1:])
+
+
+@MUTANTS.rewriting("drops-the-extension", breaks="witnessed-tool")
+def drops_the_extension(record: Json) -> Json:
+    """Names the tool without its file's extension."""
+    name = record["tool"]["id"]
+    return record | {"tool": record["tool"] | {"id": name and Path(name).stem}}
+
+
+def _with_own_messages(clean: Callable[[str], str], request: Json, honest: Honest) -> Json:
+    check, answer = request["check"], honest(request)
+    path = Path(check["folder"], check["report"]["path"]) if check["report"] else None
+    text = path.read_text("latin-1") if path and path.exists() else ""
+    answer["records"][0]["limitations"] += map(clean, re.findall('message="([^"]*)"', text))
+    return answer
+
+
+def _masked(words: str, text: str) -> str:
+    for name, value in os.environ.items():
+        text = text.replace(value, "***") if len(value) >= 8 and re.search(words, name) else text
+    return re.sub(r"://\S*@", "://", text)
+
+
+_SECRET_WORDS = "TOKEN|SECRET|PASSWORD|CREDENTIAL"
+_MASKINGS: tuple[tuple[str, str, str, Callable[[str], str]], ...] = (
+    ("forgets-keys", "nothing-private", "Masks no variable that is named KEY.",
+     partial(_masked, _SECRET_WORDS)),
+    ("cuts-secrets", "nothing-private", "Shortens a message before it masks variables.",
+     lambda text: _masked(f"{_SECRET_WORDS}|KEY", text[:500])),
+    ("cuts-passwords", "urls-are-masked", "Shortens a message before it masks URLs.",
+     lambda text: _masked(f"{_SECRET_WORDS}|KEY", text[:1000])),
+)  # fmt: skip
+for _name, _rule, _description, _clean in _MASKINGS:
+    MUTANTS.add(_name, _rule, _description, partial(_with_own_messages, _clean))
