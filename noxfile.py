@@ -119,12 +119,14 @@ def windows(session: nox.Session) -> None:
     cache = "--cache-dir=.mypy_cache/win32"
     session.run("mypy", "--strict", "--platform=win32", cache, *posix_only)
     python = TOOLS / "windows" / "python.exe"
-    session.run(
-        str(TOOLS / "new/bin/uv"), "pip", "install", "--quiet", "--python-platform=windows",
-        "--python-version=3.11", f"--target={python.parent}/Lib/site-packages",
-        f"--constraint={LOCK}", "--reinstall-package=execmatrix", ".", "pytest", "pytest-timeout",
-        "pytest-xdist", external=True, env={"UV_NATIVE_TLS": "1"},
-    )  # fmt: skip
+    add = [
+        str(TOOLS / "new/bin/uv"), "pip", "install", "--quiet", "--native-tls",
+        "--python-platform=windows", "--python-version=3.11",
+        f"--target={python.parent}/Lib/site-packages",
+    ]  # fmt: skip
+    packages = [".", "pytest", "pytest-timeout", "pytest-xdist"]
+    fresh = "--reinstall-package=execmatrix"
+    session.run(*add, f"--constraint={LOCK}", fresh, *packages, external=True)
     execmatrix = [".ci/wine", str(python), "-m", "execmatrix"]
     options = [word for word in session.posargs if word != "--full"]
     session.run(
@@ -132,6 +134,8 @@ def windows(session: nox.Session) -> None:
         "python", "-m", "pytest", "tests/windows", "-n", "2", "-q", *options, external=True,
     )  # fmt: skip
     if "--full" in session.posargs:
+        # jsonschema needs it, and its later releases need a library that Wine 8 lacks.
+        session.run(*add, "--no-deps", "rpds-py==0.18.0", external=True)
         options = ["--patience", "120", "--out", "reports/windows/conformance"]
         session.run(*execmatrix, "conformance", *options, external=True)
 

@@ -1,6 +1,7 @@
 """Runners' own formats: what the conformance cases do not reach."""
 
 import json
+import re
 
 import pytest
 
@@ -118,3 +119,29 @@ def test_one_run_in_two_formats_does_not_block(tmp_path):
 def test_a_tap_log_of_node_blocks_on_a_late_exception_beside_a_failure():
     late = 'Error: Test "b" at a.js:1:1 generated asynchronous activity after the test ended.'
     assert seen(f"not ok 1 - a\nok 2 - b\n# {late}\n1..2\n")[2:] == [("tap run", "process-error")]
+
+
+DOCTEST = (
+    "running 1 test\ntest FILE - add (line 3) ... ok\n\n"
+    "test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 1s\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        (None, "FILE"),
+        ("cucumber-messages-all-pass", r"[\w/.]+\.feature"),
+        ("playwright-json-all-pass", "test/calc.test.js"),
+        ("reported-sarif-kind-pass", r'(?<="uri": ")[^"]+'),
+    ],
+)
+def test_a_report_from_windows_has_the_same_subjects_and_files(name, pattern):
+    text = recorded(name)[0].decode() if name else DOCTEST
+
+    def places(path):
+        records = read(re.sub(pattern, lambda _: path, text))
+        return [(record.subject.id, record.configuration.get("file")) for record in records]
+
+    assert places("src\\\\a.x" if name else "src\\a.x") == places("src/a.x")
+    assert any("src/a.x" in subject for subject, _ in places("src/a.x"))

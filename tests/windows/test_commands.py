@@ -9,7 +9,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from click.testing import CliRunner
 
+from execfixtures.suite import cases_of
+from execmatrix import certify
+from execmatrix.cli import verify
 from execmatrix.consumers.task.ledger import Ledger
 from execmatrix.contract.io.writer import write_records
 from helpers import EXECMATRIX, ROOT, json_lines, make_record, save_records
@@ -88,14 +92,25 @@ def certified(cli, role, cases, *words):
     return {result["id"].partition("/")[2]: result for result in run["results"]}
 
 
-def test_a_producer_is_witnessed_and_cases_with_signals_are_unsupported(cli):
+def test_a_certificate_says_that_cases_with_signals_were_unsupported(tmp_path, monkeypatch):
     possible = ["dies-by-sigsegv", "deadline-with-child", "awkward-arguments", "spawn-failed"]
-    cases = [f"{case}/required" for case in (*possible, "dies-by-sigterm", "cancelled")]
-    results = certified(cli, "producer", cases, "--jobs", 1, "--", *EXECMATRIX, "serve")
-    assert [(results[case]["outcome"], results[case]["message"]) for case in cases] == [
-        *[("pass", None)] * len(possible),
-        *[("unsupported", "needs POSIX signals")] * 2,
-    ]
+    names = [f"producer/{case}/required" for case in (*possible, "dies-by-sigterm", "cancelled")]
+    # A whole suite of these few, since only that earns a certificate.
+    suite = {name: cases_of("producer")[name] for name in names}
+    for module in ("runner", "certificate.verify"):
+        monkeypatch.setattr(f"execmatrix.harness.{module}.cases_of", lambda _: suite)
+    run = certify(
+        "producer", [*EXECMATRIX, "serve"], cases=names, out=tmp_path, jobs=1, patience=120
+    )
+    assert {result.id: (result.outcome, result.message) for result in run.results} == {
+        **dict.fromkeys(names[:-2], ("pass", None)),
+        **dict.fromkeys(names[-2:], ("unsupported", "needs POSIX signals")),
+    }
+    predicate = json.loads((tmp_path / "certificate.json").read_bytes())["predicate"]
+    assert (predicate["platform"], predicate["conformant"]) == ("windows", True)
+    said = CliRunner().invoke(verify.command, [str(tmp_path)])
+    assert said.exit_code == 0, said.output
+    assert "on Windows, where cases that need POSIX signals are unsupported" in said.output
 
 
 def test_a_producer_that_ends_only_its_child_and_misses_a_crash_is_caught(cli, write):

@@ -82,11 +82,29 @@ def test_node_runners_behind_a_launcher(run, write, script, imports, prefix):
     ]
 
 
-def test_a_runner_that_needs_a_shim_is_said_to_be_unseen(run, write, tmp_path):
+def test_a_file_that_node_cannot_load_is_named_with_slashes(run, write):
+    write("test/unit/a.test.js", "throw new Error('broken');")
+    _, records = run("--", "node", "--test")
+    assert shown(records)[0] == ("test/unit/a.test.js", "tool-error", "test/unit/a.test.js")
+
+
+def test_a_runner_that_needs_a_shim_is_seen_by_its_output_or_said_to_be_unseen(
+    run, write, tmp_path
+):
+    lines = [
+        r"     Running unittests src\lib.rs (target\debug\deps\shop-0123456789abcdef.exe)",
+        "running 1 test",
+        "test adds ... ignored",
+        "test result: ok. 0 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out",
+    ]
+    write("cargo.txt", "\n".join([*lines, ""]))
+    write("bin/cargo.cmd", "@type cargo.txt")
     write("bin/dotnet.cmd", "@echo 8.0.1")
+    write("c.toml", "[[check]]\ncommand = 'dotnet test'\n[[check]]\ncommand = 'cargo test'\n")
     path = os.pathsep.join([str(tmp_path / "bin"), os.environ["PATH"]])
-    done, [record] = run("--", "dotnet", "test", env={"PATH": path})
-    assert record["assumptions"] == ["exit-zero-means-pass"]
+    done, records = run("--checks", "c.toml", env={"PATH": path})
+    assert [row[:2] for row in shown(records)[:2]] == [("dotnet", "pass"), ("shop::adds", "skip")]
+    assert records[0]["assumptions"] == ["exit-zero-means-pass"]
     assert b"only an exit code was seen" in done.stderr
 
 

@@ -21,6 +21,11 @@ def saved_text(data: bytes, errors: str = "strict") -> str:
     return data.decode("utf-16" if is_wide else "utf-8-sig", errors)
 
 
+def with_slashes(path: str) -> str:
+    """A path in a report, as a job on every system but Windows names it."""
+    return path.replace("\\", "/")
+
+
 def without_controls(text: str) -> str:
     """One line that cannot move the cursor, recolour a terminal or start a line of its own."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

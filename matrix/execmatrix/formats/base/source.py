@@ -17,7 +17,7 @@ from execmatrix.formats.base.signature import Signature
 from execmatrix.support.digests import digest_of_stream
 from execmatrix.support.errors import InputError
 from execmatrix.support.secrets import mask_urls
-from execmatrix.support.text import shorten
+from execmatrix.support.text import shorten, with_slashes
 from execmatrix.version import VERSION
 
 MAX_MESSAGE_LENGTH = 2000
@@ -177,7 +177,7 @@ def locate(record: Record, file: object, line: object) -> None:
     It changes the record in place, since a copy of each would slow a large report by a third.
     """
     if type(file) is str and file:
-        file = file.replace("\\", "/")  # As a job on any other system names it.
+        file = with_slashes(file)
         has_line = type(line) is int and 0 < line <= MAX_LINE
         place = {"file": file, "line": line} if has_line else {"file": file}
         if record.configuration:

@@ -14,6 +14,7 @@ from execmatrix.formats.base.status_map import Markers, Status, StatusMap
 from execmatrix.formats.base.stray_text import StrayLines
 from execmatrix.formats.base.totals import NO_SUCCESS, TOTALS, check_success, check_totals
 from execmatrix.support.errors import InputError
+from execmatrix.support.text import with_slashes
 
 _TARGET = re.compile(r" *+(?:Running .*[/\\]([\w.]+)-[0-9a-f]{16}(?:\.\w++)?\)?|Doc-tests \S++)$")
 _START = re.compile(r"running (\d{1,9}) tests?$")
@@ -145,6 +146,8 @@ class _Program:
     def _record(self, entry: PendingEntry) -> Record:
         name = entry.name
         message = entry.message or self._messages.get(name)
+        if place := name.endswith(")") and _DOCTEST.match(name[:2000]):
+            name = with_slashes(place[1]) + name[place.end(1) :]
         record = self._source.record(
             self._subject(name),
             entry.meaning,
@@ -153,7 +156,7 @@ class _Program:
             entry.duration_ms,
             message,
         )
-        if name.endswith(")") and (place := _DOCTEST.match(name[:2000])):
+        if place:
             locate(record, place[1], int(place[2]))
         return record
 

@@ -17,6 +17,7 @@ from execmatrix.formats.base.source import Format, Source, locate
 from execmatrix.formats.base.status_map import Status, StatusMap
 from execmatrix.formats.base.stray_text import StrayLines
 from execmatrix.formats.base.totals import NO_SUCCESS, check_success
+from execmatrix.support.text import with_slashes
 
 _KIND = re.compile(r'\s*+\{\s*+"(\w++)"\s*+:\s*+\{')
 _WITHOUT_VERDICT = frozenset({
@@ -187,7 +188,9 @@ class _CucumberReader:
 
     def _pickle(self, pickle: _CucumberMessage) -> None:
         line = at(pickle.location, "line") or self._lines.get(at(pickle.ast_node_ids, 0))
-        self._pickles[hash(pickle.id)] = _Scenario(pickle.name, sys.intern(pickle.uri), line)
+        self._pickles[hash(pickle.id)] = _Scenario(
+            pickle.name, sys.intern(with_slashes(pickle.uri)), line
+        )
 
     def _case(self, case: _CucumberMessage) -> None:
         scenario = self._pickles.pop(hash(case.pickle_id), None) or _Scenario("", "", None)

@@ -23,6 +23,7 @@ from execmatrix.formats.base.pending import attempt
 from execmatrix.formats.base.source import Format, Source, locate
 from execmatrix.formats.base.status_map import Markers, Status, StatusMap
 from execmatrix.formats.base.totals import TOTALS, check_totals, count
+from execmatrix.support.text import with_slashes
 
 _FAILURES = Markers(
     ("`timeout of Nms exceeded`, of a hook or fixture", m.PLAYWRIGHT_TIMEOUT, m.TIMED_OUT),
@@ -110,7 +111,8 @@ class _PlaywrightReader:
             if isinstance(suite, InvalidEntry):
                 yield report.invalid_entry(suite, place)
                 continue
-            path = f"{titles}{suite.title} > "[: m.MAX_GROUP_NAME] if suite.title else titles
+            title = suite.title if pointer else with_slashes(suite.title)  # A file is outermost.
+            path = f"{titles}{title} > "[: m.MAX_GROUP_NAME] if title else titles
             read = partial(self._spec, path)
             yield from report.entries(suite.specs, f"{place}/specs", _PlaywrightSpec, read)
             yield from self._suites(suite.suites, place, path)

@@ -19,6 +19,7 @@ from execmatrix.formats.base.json_report import (
 from execmatrix.formats.base.source import Format, Source, locate
 from execmatrix.formats.sarif.references import Descriptor, References
 from execmatrix.formats.sarif.run import RUFF_RULES, STATUS_MAP, SarifRun, run_records
+from execmatrix.support.text import with_slashes
 
 _ESCAPED_LETTER = re.compile(rb"\\u00[4-7]")
 _FINDING = STATUS_MAP.meaning("fail")
@@ -146,7 +147,7 @@ class _ResultReader:
                 if not uri:
                     uri, base = self.references.artifact(artifact.index)
                 if uri:
-                    name = f"{name} {uri}"
+                    name = f"{name} {with_slashes(uri)}"
                     path = self.references.path(uri, base if type(base) is str else None)
             if message and type(line) is int:
                 message = f"line {line}: {message}"

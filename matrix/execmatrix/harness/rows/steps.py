@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -29,6 +30,7 @@ _FACT = re.compile(r'([\w.-]+)=("[^"]*"|\S+)')
 # What a record is taken to state unless its description says otherwise.
 _USUAL = {"required": True, "artifactStatus": "real"}
 _ABSENT = "nothing"
+_STARTS_PROGRAMS = "^(?!execmatrix )|^execmatrix (run|task) | -- "
 
 
 class Step(ConfigTable, frozen=True, kw_only=True):
@@ -58,10 +60,10 @@ class StepsCase(Step, frozen=True, kw_only=True):
     then: tuple[Step, ...] = ()
 
     @property
-    def starts_programs(self) -> bool:
-        """Those are POSIX programs and shell scripts, which Windows cannot run."""
-        lines = [step.run for step in (self, *self.then)]
-        return any(re.search("^(?!execmatrix )|^execmatrix (run|task) | -- ", one) for one in lines)
+    def absent_shell(self) -> tuple[str, ...]:
+        """The programs that cases start are POSIX's or shell scripts, which Windows cannot run."""
+        lines = (step.run for step in (self, *self.then) if sys.platform == "win32")
+        return ("a POSIX shell",) * any(re.search(_STARTS_PROGRAMS, line) for line in lines)
 
 
 class RowFile(ConfigTable, frozen=True, kw_only=True):
@@ -113,7 +115,7 @@ def stored_rows() -> Iterator[Row]:
                     f"`{case.run.replace('{variant}', variant)}`"
                     + (", and the steps after it" if case.then else ""),
                     partial(_examine, case, f"{path.stem}/{name}", variant),
-                    (*case.programs, *["/bin/sh"] * case.starts_programs),
+                    case.programs + case.absent_shell,
                     case.modules,
                 )
                 for name, case in file.whole_cases().items()

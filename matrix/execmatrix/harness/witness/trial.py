@@ -46,7 +46,9 @@ _INTERPRETER = str(Path(getattr(sys, "_base_executable", sys.executable)).resolv
 _LONGEST_ARGUMENT = 32 * mmap.PAGESIZE if sys.platform in ("linux", "win32") else 4 * MIB
 # The clocks of Windows may lag by a tick, each at both ends.
 _COARSE_MICROSECONDS = 32_000 if sys.platform == "win32" else 0
-_STRETCHES = (1, 3, 9, 27)
+# A process takes longer to start on Windows.
+_STRETCHES_ON = {"posix": (1, 3, 9, 27), "windows": (3, 9, 27, 81)}
+_STRETCHES = _STRETCHES_ON[THIS_PLATFORM]
 # How often in a row a fault of timing must show before it counts.
 _RECURRENCES = 5
 _POLL_SECONDS = 0.005
@@ -149,7 +151,7 @@ def matches_scenario(scenario: Scenario, transcript: Transcript) -> bool:
         observed = msgspec.convert(transcript.observed, Observed)
     except msgspec.ValidationError:
         return False
-    if observed.stretch not in _STRETCHES:
+    if observed.stretch not in _STRETCHES_ON[observed.platform]:
         return False
     request = _request_of(scenario, transcript.folder, observed.stretch, observed.longest_argument)
     runs: int = scenario.expected["plan"]["runs"]

@@ -21,7 +21,7 @@ _REMARK = re.compile(r".*: (?:Failure|Skipped)$")
 _CARGO_STEP = re.compile(r" +(Compiling|Checking|Finished(?: `?bench)?)\b")
 _CARGO_TROUBLE = re.compile(
     r"error: (?:could not compile .*\(.*\btest\b|(?:doc)?test failed|\d+ targets? failed)"
-    r"|\s+process didn't exit successfully: `\S*/deps/"
+    r"|\s+process didn't exit successfully: `\S*[/\\]deps[/\\]"
 )
 _CARGO_WENT_ON = re.compile(r"error: \d+ targets? failed")
 # Whole lines that tell one program from another. A filter may have cut or mixed the rest.

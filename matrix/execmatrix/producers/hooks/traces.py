@@ -29,7 +29,7 @@ _BUILD_SIGNS = {
 _CONSOLE_SIGNS = (
     b"[==========] ", b"[  FAILED  ] ", b"Running tests...", b"Test project ", b"No test",
     b"/deps/", b"Doc-tests", b"\nrunning ", b"error: ", b"error\x1b", b"Compiling", b"Checking",
-    b"Finished", b" run: ", b"FAIL\t", b"  \t", b"Skipped: ", b"Test Run ",
+    b"Finished", b" run: ", b"FAIL\t", b"  \t", b"Skipped: ", b"Test Run ", b"\\deps\\",
 )  # fmt: skip
 _MAX_LINE, _MAX_SIGNS = 2000, 100_000
 # Such as out/build/PRESET. The search follows every launch, so it has to stay short.

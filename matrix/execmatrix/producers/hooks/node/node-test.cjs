@@ -10,6 +10,10 @@ const events = require("./events.cjs");
 const { guarded, messageOf, seconds, write } = events;
 const ESCAPES = { "\b": "\\b", "\f": "\\f", "\t": "\\t", "\n": "\\n", "\r": "\\r", "\v": "\\v" };
 
+function withSlashes(file) {
+  return file.split(path.sep).join("/");
+}
+
 function hasOption(pattern) {
   return [...process.execArgv, ...(process.env.NODE_OPTIONS || "").split(" ")].some((word) =>
     pattern.test(word),
@@ -34,7 +38,7 @@ function writeEndings(marks, told, folder) {
   const lines = existsSync(marks) ? readFileSync(marks, "utf8").split("\n").filter(Boolean) : [];
   const phase = hasOption(/^--test-(name-pattern|only)/) ? "filtered" : "file";
   for (const [file, word] of new Map(lines.map((line) => JSON.parse(line)))) {
-    const { test = path.relative(folder, file), passed, duration } = told.get(file) || {};
+    const { test = withSlashes(path.relative(folder, file)), passed, duration } = told.get(file) || {};
     const isNews = word === "script" ? passed : word !== "ended" && passed !== false;
     if (isNews) write("result", { test, word, phase, file, duration });
   }
@@ -47,7 +51,8 @@ function streamListener(told) {
   function ended(passed, { name, nesting, file, line, skip, todo, expectFailure, details }) {
     const { error, type, duration_ms } = details;
     const isFile = nesting === 0 && path.resolve(name) === file;
-    const titles = [...open.slice(0, nesting).map((one) => one.name), name];
+    const own = isFile ? withSlashes(name) : name;
+    const titles = [...open.slice(0, nesting).map((one) => one.name), own];
     // As in Node's TAP, from which stored baselines have their names.
     const test = titles
       .map((title) => title.replace(/[\b\f\t\n\r\v]/g, (c) => ESCAPES[c]).trim())
