@@ -31,20 +31,29 @@ def add_changes(
     # For a case's number in the run, the jobs in which the base had no pass. None is any job.
     failed: dict[int, set[str | None]] = defaultdict(set)
     no_pass: dict[str | None, set[int]] = defaultdict(set)
+    # The same for the records that the policy makes optional.
+    optional: dict[str | None, set[int]] = defaultdict(set)
     for old_job in base.run.jobs:
         for note in base.run.notes(old_job):
             test = base.run.log.tests[note.case]
             subject = comparison.new_names.get(test, test) + base.run.log.parameters(note.case)
-            if note.kind != "optional" and (case := run.log.numbers.get(subject)) is not None:
+            if (case := run.log.numbers.get(subject)) is not None:
                 where = comparison.new_job(old_job) if comparison.is_held_by_job(test) else None
-                no_pass[where].add(case)
+                (optional if note.kind == "optional" else no_pass)[where].add(case)
                 if note.kind == "trouble":
                     failed[case].add(where)
     retried = {(place.subject, place.job) for place in changes.flaky.first}
     for job in run.jobs:
         noted = set()
+        is_known = comparison.old_job(job) in base.run.jobs
+        peers = [job, None] if is_known else [*no_pass, *optional]
+        excused = set[int]().union(*(each[peer] for each in (no_pass, optional) for peer in peers))
         for note in run.notes(job):
             noted.add(note.case)
+            # An open note was ruled on. An entry of the policy must not hide the others.
+            is_settled_skip = note.kind not in ("trouble", "optional") and not note.is_open
+            if is_settled_skip and note.case not in excused:
+                changes.newly_skipped.add(place_of(run, job, note))
             if note.kind != "trouble":
                 continue
             place = place_of(run, job, note)
