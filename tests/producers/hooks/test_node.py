@@ -299,6 +299,54 @@ def test_an_honest_run_has_only_passes(age, script, files, names, saved):
 
 
 @AGES
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (NODE + KNOWN + SECOND, [("known", FAIL), ("second", PASS)]),
+        (NODE + 'require("./absent")', [("node run", BROKEN)]),
+        (NODE + "it(() => process.exit())", [("node run", "incomplete")]),
+        (
+            'for (const file of "ab") require("node:test").run({ files: [file + ".js"] }).resume()',
+            [("known", FAIL), ("second", PASS)],
+        ),
+        (NODE + 'process.on("uncaughtException", () => {}); absent()', []),
+    ],
+    ids=["tests", "load-error", "exit", "run", "no-test"],
+)
+def test_node_test_is_seen_in_any_program(age, run, source, expected):
+    tools = project(age, {"main.js": source, "a.js": NODE + KNOWN, "b.js": NODE + SECOND})
+    assert told(run([*tools, "sh", "-c", "node main.js | cat"], subject="unit")) == expected
+
+
+@pytest.mark.parametrize("options", ["", "--test --test-isolation=none"])
+@pytest.mark.parametrize("source", [FOCUSED, 'it.only("focused", () => {})'])
+def test_a_focus_that_needs_no_option_blocks_if_it_hides_a_test(run, options, source):
+    tools = project("new", {"a.js": NODE + source})
+    records = run([*tools, "node", *options.split(), "a.js"], subject="unit")
+    assert told(records) == [("focused", PASS)] + [("node run", "incomplete")] * (source is FOCUSED)
+
+
+def test_mocha_dies_while_it_is_loaded(run):
+    tools = project("new", {"x/mocha/bin/mocha.js": 'require("absent")'})
+    records = run([*tools, "sh", "-c", "node x/mocha/bin/mocha.js | cat"], subject="unit")
+    assert told(records) == [("mocha run", BROKEN)]
+
+
+@AGES
+def test_playwright_keeps_the_reporter_in_the_users_variable(age, run):
+    mine = """export default class {
+      onBegin(config) { this.config = config }
+      onEnd() { writeFileSync("told", JSON.stringify([this.config, process.argv])) }
+    }
+    import { writeFileSync } from "fs";"""
+    tools = project(age, MODULES | {"mine.js": mine})
+    script = "PW_TEST_REPORTER=$PWD/mine.js playwright test --project=x"
+    records = run([*tools, "sh", "-c", script], subject="unit")
+    assert told(records) == [("a.test.js::second [x]", PASS)]
+    assert str(HOOKS) not in Path("told").read_text()
+
+
+@AGES
 def test_node_test_keeps_the_ids_of_its_tap(age, run):
     names = 'describe(" a # b ", () => { it("c\\\\d\\ne", (t) => t.test("f")); it.todo("t") })'
     tools = project(

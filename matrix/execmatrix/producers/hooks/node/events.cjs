@@ -123,9 +123,22 @@ function onUncaught(error) {
   }
 }
 
+/** For an error that is about to end a runner which has not left its mark yet. */
+function startDying(runner, version, error) {
+  if (!process.env.EXECMATRIX_EVENTS || process.listenerCount("uncaughtException")) return;
+  start(runner, version);
+  write("error", { word: "exception", message: messageOf(error) });
+  markFinished();
+}
+
 /** The runner has come to its own end. Any other exit is one in mid-run. */
-function finish() {
+function markFinished() {
   isFinished = true;
+}
+
+/** The same, where the event loop may take another turn. */
+function finish() {
+  markFinished();
   // Runners set their exit code in exit listeners of their own, so ours must be the last.
   setImmediate(() => process.off("exit", onExit).on("exit", onExit));
 }
@@ -146,11 +159,13 @@ module.exports = {
   guarded,
   hasArgument,
   leaveEnvironment,
+  markFinished,
   messageOf,
   nameOf,
   open,
   seconds,
   start,
+  startDying,
   versionAt,
   withdraw,
   write,

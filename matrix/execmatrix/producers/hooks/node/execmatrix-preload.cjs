@@ -10,6 +10,20 @@ const PROGRAMS = {
   cucumber: /\/@cucumber\/cucumber\/bin\/cucumber(-js|\.js)$/,
 };
 
+/** Any program may use node:test, which listens to the process just before its first test. */
+function awaitNodeTest() {
+  const tell = (name, ...values) => {
+    if (!process.moduleLoadList.includes("NativeModule internal/test_runner/harness")) return;
+    try {
+      if (process.env.EXECMATRIX_EVENTS) require("./node-test.cjs")[name](...values);
+    } catch {
+      // The program goes on, unseen.
+    }
+  };
+  process.on("newListener", (event) => event === "uncaughtException" && tell("listenInProgram"));
+  process.on("uncaughtExceptionMonitor", (error) => tell("programDies", error));
+}
+
 function load() {
   const { EXECMATRIX_EVENTS, EXECMATRIX_NODE_RUNNER } = process.env;
   if (EXECMATRIX_EVENTS) {
@@ -20,6 +34,7 @@ function load() {
       PROGRAMS[key].test(program.replace(/\\/g, "/")),
     );
     if (name) require(`./${name}.cjs`).listen(program);
+    else awaitNodeTest();
   } else if (EXECMATRIX_NODE_RUNNER) {
     const { listener, pid, file } = JSON.parse(EXECMATRIX_NODE_RUNNER);
     if (pid === process.ppid || pid === process.pid)

@@ -117,5 +117,9 @@ function patchHelpers(helpers, program) {
   });
 }
 
-exports.listen = (program) =>
+exports.listen = (program) => {
+  // The mark waits until this process has proved to be more than a launcher of another.
+  const dying = (error) => events.startDying("mocha", events.versionAt(program), error);
+  process.on("uncaughtExceptionMonitor", guarded(dying));
   onLoad([/\/mocha\/lib\/cli\/run-helpers\.c?js$/, (helpers) => patchHelpers(helpers, program)]);
+};

@@ -1,4 +1,4 @@
-// The listener for `node --test`. Its options are read before any preload, so it cannot be a
+// The listener for node:test. Node's options are read before any preload, so it cannot be a
 // reporter; it listens to the stream that reporters get.
 "use strict";
 
@@ -20,16 +20,31 @@ function hasOption(pattern) {
   );
 }
 
-function onTestsStream(listener) {
+/** Later streams belong to runners that tests start, unless the process has no tests of its own. */
+function onTestsStreams(newListener, { firstOnly }) {
   const { emit } = Readable.prototype;
   Readable.prototype.emit = function (...first) {
     if (this.constructor.name !== "TestsStream") return emit.apply(this, first);
-    delete Readable.prototype.emit;
+    if (firstOnly) delete Readable.prototype.emit;
+    const listener = newListener();
     this.emit = (type, ...values) => {
       listener(type, values[0]);
       return emit.call(this, type, ...values);
     };
     return this.emit(...first);
+  };
+}
+
+/** Without a process for each file, `only` needs no option, and no event tells of what it hides. */
+function watchFocus() {
+  const tests = [];
+  const init = (id, type, trigger, test) => type === "Test" && tests.push(test);
+  require("async_hooks").createHook({ init }).enable();
+  return () => {
+    const isFocused = (test) => test.only || test.runOnlySubtests;
+    const isObeyed = ({ root }) => root.harness.isFilteringByOnly;
+    if (tests.some((test) => isFocused(test) && isObeyed(test)) && tests.some((one) => one.filtered))
+      write("error", { word: "only" });
   };
 }
 
@@ -91,7 +106,7 @@ function streamListener(told) {
       write("error", { word: "coverage" });
     else if (/^(Error|Warning): .* asynchronous activity after /s.test(message))
       write("error", { word: "unhandled", message });
-    else if (message.startsWith("duration_ms ")) events.finish();
+    else if (message.startsWith("duration_ms ")) events.markFinished();
   }
 
   return guarded((type, data) => {
@@ -107,16 +122,40 @@ function streamListener(told) {
   });
 }
 
-exports.listen = () => {
+/** For a process that runs test files. */
+function listenToFiles({ firstOnly }) {
   const folder = process.cwd();
   // What Node says of a file as a whole.
   const told = new Map();
-  const atExit = () => writeEndings(`${eventsFile}.marks`, told, folder);
+  const writeFocus = hasOption(/^--(experimental-)?test-isolation/) ? watchFocus() : () => {};
+  const atExit = () => {
+    writeFocus();
+    writeEndings(`${eventsFile}.marks`, told, folder);
+  };
   const eventsFile = events.start("node", process.versions.node, { workers: "node-test", atExit });
   if (hasOption(/^--watch/)) return events.withdraw();
   if (hasOption(/^--test-only$/)) write("error", { word: "only" });
-  onTestsStream(streamListener(told));
+  onTestsStreams(() => streamListener(told), { firstOnly });
+}
+
+exports.listen = () => listenToFiles({ firstOnly: true });
+
+/** For `node FILE`, when something asks for uncaught errors. That may be node:test, as it starts. */
+exports.listenInProgram = () => {
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  Object.assign(Error, { stackTraceLimit: 20, prepareStackTrace: undefined });
+  const { stack } = new Error();
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  if (!/process\.(on|addListener) .*\n.*node:internal\/test_runner\/harness/.test(stack)) return;
+  if (/\brun \(node:internal\/test_runner\/runner/.test(stack))
+    return listenToFiles({ firstOnly: false });
+  events.start("node", process.versions.node, { atExit: watchFocus() });
+  if (hasOption(/^--test-only$/)) write("error", { word: "only" });
+  onTestsStreams(() => streamListener(new Map()), { firstOnly: true });
 };
+
+/** For a file that has loaded node:test, and breaks before its first test. */
+exports.programDies = (error) => events.startDying("node", process.versions.node, error);
 
 /** Leaves a mark of how a file's process ends, which an exit in a test would keep from the runner. */
 exports.listenInWorker = (eventsFile) => {

@@ -1,11 +1,14 @@
 // The listener for Playwright: a reporter, which PW_TEST_REPORTER adds to the user's.
 "use strict";
 
+const { existsSync, readFileSync } = require("fs");
 const path = require("path");
 const events = require("./events.cjs");
+const { onLoad, watched } = require("./patches.cjs");
 
 const { guarded, messageOf, nameOf, seconds, write } = events;
 const RUNS_NO_TEST = /^(--list|--help|-h|--ui(-host|-port)?)(=|$)/;
+const ADD_US = `--add-reporter=${__filename}`;
 
 let rootDir;
 
@@ -26,9 +29,15 @@ function phaseOf(test, { status, steps, errors }) {
   return hooks.some(({ error }) => error && error.message === first) ? "hook" : "test";
 }
 
+function remove(list, isOurs) {
+  const place = Array.isArray(list) ? list.findIndex(isOurs) : -1;
+  if (place >= 0) list.splice(place, 1);
+}
+
 class Reporter {
   constructor() {
-    delete process.env.PW_TEST_REPORTER;
+    if (process.env.PW_TEST_REPORTER === __filename) delete process.env.PW_TEST_REPORTER;
+    remove(process.argv, (word) => word === ADD_US);
     events.leaveEnvironment();
   }
 
@@ -40,6 +49,9 @@ class Reporter {
 const LISTENERS = {
   onBegin(config, suite) {
     rootDir = config.rootDir;
+    // The user's reports may quote these.
+    remove(config.reporter, ([file]) => file === __filename);
+    remove(config.argv, (word) => word === ADD_US);
     const tests = suite.allTests();
     write("plan", { tests: tests.map(name) });
     if (tests.some(isFocused)) write("error", { word: "only" });
@@ -71,13 +83,31 @@ const LISTENERS = {
 for (const [event, listener] of Object.entries(LISTENERS))
   Reporter.prototype[event] = guarded(listener);
 
+/** A function that adds our reporter, if there is a way. The variable has room for only one. */
+function wayIn(program) {
+  const { env, argv } = process;
+  if (env.PW_TEST_REPORTER === __filename) return () => {};
+  if (!env.PW_TEST_REPORTER) return () => (env.PW_TEST_REPORTER = __filename);
+  const root = path.dirname(require.resolve("playwright/package.json", { paths: [program] }));
+  const lib = (file) => path.join(root, "lib", file);
+  if (existsSync(lib("runner/reporters.js"))) {
+    const after = (reporters) =>
+      reporters.push(require(lib("reporters/reporterV2.js")).wrapReporterAsV2(new Reporter()));
+    const patch = (found) => ({ createReporters: watched(found.createReporters, { after }) });
+    return () => onLoad([/\/playwright\/lib\/runner\/reporters\.js$/, patch]);
+  }
+  const hasOption = readFileSync(lib("program.js"), "utf8").includes("--add-reporter");
+  const isFree = !events.hasArgument(/^--add-reporter/) && !__filename.includes(",");
+  if (hasOption && isFree) return () => argv.splice(3, 0, ADD_US);
+}
+
 Reporter.listen = (program) => {
   const { env } = process;
-  // The variable has room for one reporter, and the user's comes first.
-  if (process.argv[2] !== "test" || env.PW_TEST_REPORTER) return;
+  const addReporter = process.argv[2] === "test" && wayIn(program);
+  if (!addReporter) return;
   events.start("playwright", events.versionAt(program), { workers: "playwright" });
   if (events.hasArgument(RUNS_NO_TEST) || env.PWTEST_WATCH) events.withdraw();
-  else env.PW_TEST_REPORTER = __filename;
+  else addReporter();
 };
 
 /** In a project of ES modules, older releases start themselves again with a loader. */
@@ -89,6 +119,7 @@ Reporter.listenInWorker = (eventsFile) => {
   events.withdraw();
   env.EXECMATRIX_EVENTS = path.dirname(eventsFile);
   events.start("playwright", events.versionAt(argv[1]));
+  wayIn(argv[1])();
 };
 
 module.exports = Reporter;
