@@ -208,7 +208,7 @@ class Attempt:
         is_empty = seen and code in seen.last.table.empty_exits and not seen.has_results
         if classification.outcome == "pass" and (seen or (is_runner and seen.has_listing)):
             classification = PASSED if seen.has_pass else NO_CHECKS
-            message = None if seen.has_pass else "a test runner was started, but no test passed"
+            message = None if seen.has_pass else "a test runner was started, but no pass was seen"
         elif classification is _UNDECLARED and is_explained:
             if any(record.outcome == "fail" for record in spool):
                 classification, message = FAILED, f"exit code {code} after a failed test"
@@ -229,7 +229,9 @@ class Attempt:
     def _add_closing_records(self, spool: RecordSpool, seen: "SeenRunners", code: int) -> None:
         """Such as that the run ended early, failed outside its tests or skipped a job."""
         skipped = (record for record in seen.job_results() if record.reason.code == "declined")
-        if closing := [*skipped, *seen.closing_records(code)]:
+        has_trouble = any(one.required and one.outcome not in UNTROUBLED for one in spool)
+        unreported = seen.unreported(report_has_trouble=has_trouble)
+        if closing := [*skipped, *unreported, *seen.closing_records(code)]:
             said = {(one.subject.id, one.reason.code) for one in spool if one.outcome != "pass"}
             spool.extend(one for one in closing if (one.subject.id, one.reason.code) not in said)
             self.has_passed &= all(one.outcome in UNTROUBLED for one in closing)

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from execmatrix.harness.certificate.statement import write_certificate
 from execmatrix.harness.certify import certify
@@ -226,3 +227,9 @@ def test_each_shipped_kit_loads_and_is_in_the_manual():
     page = (ROOT / "docs/certify-runner.md").read_text()
     assert [name for name in shipped_kits() if f"`{name}`" not in page] == []
     assert all(load_kit(name).command for name in shipped_kits())
+
+
+@pytest.mark.parametrize("script", ["echo pytest 6.2.5 >&2", "echo warning 1.0 >&2; echo 6.2.5"])
+def test_a_version_may_be_told_on_standard_error(script):
+    kit = replace(load_kit("pytest"), version_command=["sh", "-c", script])
+    assert kit.installed_version() == "6.2.5"

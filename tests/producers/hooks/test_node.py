@@ -326,6 +326,21 @@ def test_a_focus_that_needs_no_option_blocks_if_it_hides_a_test(run, options, so
     assert told(records) == [("focused", PASS)] + [("node run", "incomplete")] * (source is FOCUSED)
 
 
+@pytest.mark.parametrize(
+    ("option", "source", "added"),
+    [
+        ("", KNOWN + SECOND, []),
+        ("--dry-run", SECOND, [("mocha run", "no-checks")]),
+        ("", FOCUSED, [("a.js::hidden", UNREACHED)]),
+        ("--retries 1", FLAKY, [("a.js::flaky", "check-failed", 1), ("a.js::flaky", PASS, 2)]),
+    ],
+)
+def test_hooks_add_what_a_report_is_silent_about(run, option, source, added):
+    tools = project("new", {"a.js": source})
+    records = run([*tools, "sh", "-c", f"mocha {option} -R tap a.js > r.tap"], report="r.tap")
+    assert told(one for one in records if not one.origin) == added
+
+
 def test_mocha_dies_while_it_is_loaded(run):
     tools = project("new", {"x/mocha/bin/mocha.js": 'require("absent")'})
     records = run([*tools, "sh", "-c", "node x/mocha/bin/mocha.js | cat"], subject="unit")

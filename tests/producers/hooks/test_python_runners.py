@@ -167,6 +167,44 @@ JOBS = [A, FAILS, Z, "one check-failed", "gone declined", FAILED]
 _TIMES = r"(in )?(a|[\d.]+) seconds?|\d+\.\d+|pid=\d+"
 
 
+UNPREPARED_TOX = """[tox]
+skip_missing_interpreters = false
+env_list = gone, broken, empty
+[testenv]
+skip_install = true
+[testenv:gone]
+base_python = python3.99
+[testenv:broken]
+deps = absent
+install_command = python -c "exit(3)" {packages}
+[testenv:empty]
+allowlist_externals = pytest
+commands = pytest -k nothing
+"""
+UNPREPARED_NOX = """import nox
+nox.options.error_on_missing_interpreters = True
+@nox.session(python="3.99")
+def gone(session): pass
+@nox.session(venv_backend="none")
+def broken(session): session.install()
+@nox.session(venv_backend="none")
+def empty(session): session.run("pytest", "-k", "nothing")
+"""
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("tool", ["tox", "nox"])
+def test_a_job_that_ran_no_test_says_why(run, monkeypatch, tool):
+    if not (TOOLS / "new/env").exists():
+        pytest.skip("the runners are not installed")
+    monkeypatch.setenv("VIRTUALENV_NO_SEED", "1")
+    Path("tox.ini").write_text(UNPREPARED_TOX)
+    Path("noxfile.py").write_text(UNPREPARED_NOX)
+    records = run(["sh", "-c", '. "$0"; exec "$@"', str(TOOLS / "new/env"), tool])
+    assert told(records[:3]) == ["gone executable-missing", "broken setup-error", "empty no-checks"]
+    assert "3.99" in records[0].reason.message
+
+
 @pytest.mark.integration
 @pytest.mark.parametrize("release", ["old", "new"])
 @pytest.mark.parametrize(

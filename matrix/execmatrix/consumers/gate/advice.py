@@ -24,7 +24,8 @@ _ADVICE = {
     "edited-tree": "Commit or undo the edits that `git status` lists, and run the checks again.",
     "not-real": "Run the checks for real: a synthetic or test-only pass is no evidence.",
     "toleration-expired": "Fix what the expired entries covered, or renew them in the policy.",
-    "no-checks": "Check the tool's paths and filters: it found nothing to check.",
+    "not-reached": "Find out what kept checks from starting: a focus such as `.only`, a stop at the"
+    " first failure, or earlier trouble.",
     "incomplete": "Find out why a run or its report ended early, and run it again.",
     "unreadable-source": "Find out why an input could not be read.",
     "expected-failure": "Make the tests pass that are marked as expected failures.",
@@ -33,6 +34,8 @@ _ADVICE = {
     "tool-error": "Repair the tool, fixture or environment that broke: the code was not judged.",
     "invocation-error": "Install or allow what could not start; run again what was stopped.",
     "unresolved": "Read the tool's own output for unresolved records: its report does not decide.",
+    # Last, since any trouble above may be why nothing was checked.
+    "no-checks": "Check the tool's paths and filters: it found nothing to check.",
 }
 
 

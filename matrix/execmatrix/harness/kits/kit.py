@@ -10,7 +10,7 @@ from msgspec import Meta, field
 from execfixtures.runner import SCENARIOS
 from execmatrix.support.config import ConfigTable, NonBlank, load_toml, normalize_word, word
 from execmatrix.support.errors import ExecmatrixError
-from execmatrix.support.process import DEVNULL, ProcessTree
+from execmatrix.support.process import ProcessTree
 
 SHIPPED = Path(__file__).with_name("shipped")
 PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
@@ -100,8 +100,9 @@ class Kit(ConfigTable, frozen=True, kw_only=True):
             return None
         try:
             with ProcessTree() as tree:
-                child = tree.start(self.version_command, stderr=DEVNULL)
-                found = re.search(rb"[0-9]+(\.[0-9]+)+", child.communicate()[0])
+                child = tree.start(self.version_command)
+                # pytest 6 tells it on standard error.
+                found = re.search(rb"[0-9]+(\.[0-9]+)+", b"\n".join(child.communicate()))
         except OSError:
             return None
         return found[0].decode() if found and child.returncode == 0 else None

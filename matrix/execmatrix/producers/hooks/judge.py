@@ -18,7 +18,7 @@ from execmatrix.contract.classification import (
 from execmatrix.contract.io.sequence import new_name, result_id
 from execmatrix.contract.records import Reason, Record, Subject, Tool
 from execmatrix.contract.spelling import none_if_placeholder
-from execmatrix.contract.vocabulary import Kind
+from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
 from execmatrix.formats.base import markers
 from execmatrix.formats.exit_codes import Failures
 from execmatrix.producers.hooks.events import (
@@ -138,7 +138,7 @@ class EventJudge:
             configuration["line"] = event.line
         if event.attempt:
             configuration |= {"attempt": event.attempt, "series": self._sequence}
-        facts = {} if meaning.stage == "planned" else _times(event)
+        facts = {} if meaning.stage in BEFORE_LAUNCH else _times(event)
         record = self.record(meaning, message, event.test, configuration, **facts)
         if meaning is not PASSED or event.attempt:
             self.failures.add([record])

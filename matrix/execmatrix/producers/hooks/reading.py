@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from execmatrix.contract.classification import NO_CHECKS, UNREADABLE, Classification
 from execmatrix.contract.records import Record
 from execmatrix.contract.rules.consumers import RAN_TESTS
-from execmatrix.formats.base.markers import FAILED
+from execmatrix.formats.base.markers import FAILED, UNTROUBLED
 from execmatrix.producers.hooks.events import (
     EndEvent,
     Event,
@@ -82,6 +82,28 @@ class SeenRunners:
         """Those of tests. An empty target or engine beside others that ran tests has none."""
         return self._as_entries(chain.from_iterable(run.results for run in self._runs))
 
+    def unreported(self, *, report_has_trouble: bool) -> Iterator[Record]:
+        """What a report is silent about: a dry run, a focus, or trouble beside its passes.
+
+        Reports name tests in their own way, so one that shows any trouble is taken to show all.
+        """
+        records: list[Record] = []
+        for run in self._runs:
+            if run.judge.start.options.get("dry-run") and not self.has_pass:
+                records.append(run.judge.record(NO_CHECKS, "this was a dry run"))
+            elif not run.outcomes <= UNTROUBLED:
+                troubled = {
+                    record.subject
+                    for record in run.results
+                    if record.required and record.outcome not in UNTROUBLED
+                    if not report_has_trouble or record.reason.code == "not-reached"
+                }
+                # With all its attempts, so that a policy can forgive a flaky test.
+                records += (record for record in run.results if record.subject in troubled)
+        return self._builder.entries(
+            records, keeps_kinds=self._builder.check.subject.kind == "other"
+        )
+
     def job_results(self) -> Iterator[Record]:
         jobs = (job for job in self._all if job.judge.table.runs_jobs)
         records = (self._by_its_tests(record, job) for job in jobs for record in job.results)
@@ -95,6 +117,8 @@ class SeenRunners:
             meaning, message = NO_CHECKS, "a test runner was started, but no test passed"
         elif record.outcome == "unresolved" and record.required and "fail" in outcomes:
             meaning, message = FAILED, "it ended after a failed test"
+        elif record.required and not outcomes and any(_found_nothing(run, record) for run in runs):
+            meaning, message = NO_CHECKS, f"no test ran ({record.reason.message})"
         else:
             return replace(record, configuration=record.configuration | facts)
         return job.judge.record(meaning, message, record.subject.id, facts)
@@ -160,6 +184,12 @@ class SeenRunners:
                 judge.take(EndEvent())
 
         return _RunnerOutput(judge, file.parent, records())
+
+
+def _found_nothing(run: _RunnerOutput, job: Record) -> bool:
+    """Whether the job failed with the code by which this runner says that it had no test."""
+    code = run.judge.end and run.judge.end.exit
+    return code in run.judge.table.empty_exits and job.reason.message == f"exit code {code}"
 
 
 def _grouped(runs: list[_RunnerOutput]) -> dict[tuple[str, Path], list[_RunnerOutput]]:

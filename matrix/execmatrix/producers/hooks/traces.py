@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from execmatrix.producers.hooks import by_path
+from execmatrix.producers.hooks.summaries import Summaries
 from execmatrix.producers.staleness import Launch
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ class Traces:
         self._said: dict[str, list[str]] = {tool: [] for tool in _BUILD_TOOLS}
         self._last_lines: dict[int, bytes] = {}
         self._console: ConsoleListener | None = None
+        self._summaries = Summaries()
         self._googletest: Path | None = None
         # CTest's log does not say which of the checks that run side by side has started it.
         self._is_alone = True
@@ -82,6 +84,7 @@ class Traces:
 
     def listen(self, stream: int, output: bytes) -> None:
         text = self._last_lines.get(stream, b"\n") + output
+        self._summaries.listen(text)
         if not self._console and _has_sign(text):
             from execmatrix.producers.hooks.console import ConsoleListener  # Slow to import.
 
@@ -104,6 +107,9 @@ class Traces:
                 from execmatrix.producers.hooks.build_tools import build_tool_events  # Slow.
 
                 found.append(list(build_tool_events(tool, marks, said, folder, launch)))
+        # Beside a runner that was seen, a summary is its own or one that its tests printed.
+        if not (any(found) or any(map(_hooked_run, files)) or (self._events / INNER_RUN).exists()):
+            found += self._summaries.runs()
         return found
 
     def _unhooked(self, files: list[Path], folder: str) -> "Iterator[EventList]":

@@ -32,14 +32,39 @@ def install(module: Any, event_file: Callable[[str], Any]) -> None:
         def popen_with_hooks(*arguments: Any, **options: Any) -> Any:
             if options.get("env"):
                 options["env"] = _with_hooks(options["env"])
-            return popen(*arguments, **options)
+            _job.broken = None  # The session has gone on.
+            ended = popen(*arguments, **options)
+            with suppress(Exception):
+                _job.exit = ended[0]
+            return ended
 
         module.popen = popen_with_hooks
     elif module.__name__ == "nox.sessions":
         runner = module.SessionRunner
+        with suppress(AttributeError):
+            runner._create_venv = _as_setup(runner._create_venv)
+            module.Session.install = _as_setup(module.Session.install)
         runner.execute = _as_job("nox", runner.execute, event_file, _nox_name, _nox_result)
+    elif module.__name__ == "tox.tox_env.api":
+        module.ToxEnv.setup = _as_setup(module.ToxEnv.setup)
     else:
         module.run_one = _as_job("tox", module.run_one, event_file, _tox_name, _tox_result)
+
+
+def _as_setup(step: Any) -> Any:
+    """Both tools log why an environment could not be made, and keep it out of their result."""
+
+    @wraps(step)
+    def noting_errors(*arguments: Any, **options: Any) -> Any:
+        _job.broken = None
+        try:
+            return step(*arguments, **options)
+        except (Exception, SystemExit) as error:
+            is_exit = isinstance(error, SystemExit)
+            _job.broken = f"an installation ended with exit code {error}" if is_exit else str(error)
+            raise
+
+    return noting_errors
 
 
 def _nox_name(session: Any) -> str:
@@ -47,7 +72,12 @@ def _nox_name(session: Any) -> str:
 
 
 def _nox_result(result: Any) -> tuple[str, str | None]:
-    return result.status.name.lower(), result.reason and str(result.reason)
+    word = result.status.name.lower()
+    if word == "failed" and _job.broken is not None:
+        return "unprepared", _job.broken
+    if word == "failed" and _job.exit and not result.reason:
+        return word, f"exit code {_job.exit}"
+    return word, result.reason and str(result.reason)
 
 
 def _tox_name(environment: Any) -> str:
@@ -56,7 +86,9 @@ def _tox_name(environment: Any) -> str:
 
 def _tox_result(result: Any) -> tuple[str, str | None]:
     if result.skipped or not result.code:
-        return "skipped" if result.skipped else "success", None
+        return ("skipped", _job.broken) if result.skipped else ("success", None)
+    if _job.broken is not None and not result.ignore_outcome:
+        return "unprepared", _job.broken
     return "ignored" if result.ignore_outcome else "failed", f"exit code {result.code}"
 
 
@@ -93,7 +125,7 @@ def _as_job(
         mark = {"runner": tool, "version": version, "time": began, "job": name}
         events.write({"event": "start", **mark})
         events.write({"event": "begin", "test": test})
-        _job.folder = folder
+        _job.folder, _job.broken, _job.exit = folder, None, None
         # A noxfile may start a runner itself.
         if threading.current_thread() is threading.main_thread():
             os.environ[_EVENTS] = folder

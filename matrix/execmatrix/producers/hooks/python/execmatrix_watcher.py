@@ -19,6 +19,7 @@ LISTENERS = {
     "django.core.management": "execmatrix_unittest.py",
     "robot.run": "execmatrix_robot.py",
     "tox.execute.request": "execmatrix_jobs.py",
+    "tox.tox_env.api": "execmatrix_jobs.py",
     "tox.session.cmd.run.single": "execmatrix_jobs.py",
     "nox.popen": "execmatrix_jobs.py",
     "nox.sessions": "execmatrix_jobs.py",

@@ -6,7 +6,14 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from execmatrix.contract.classification import INCOMPLETE, UNKNOWN_WORD, Classification, exactly
+from execmatrix.contract.classification import (
+    INCOMPLETE,
+    UNKNOWN_WORD,
+    Classification,
+    exactly,
+    one_of,
+)
+from execmatrix.formats.base.markers import FAILED
 from execmatrix.producers.hooks.events import StartEvent
 
 ASSERTION_FAILED = exactly("assertion-failed")
@@ -54,7 +61,11 @@ def fitting_row(rows: list[WordRow], message: str) -> WordRow:
     return row
 
 
+_UNHOOKED = "no hook got into this runner, which printed: {message}"
 _COMMON = (
+    WordRow("summary-failed", "", FAILED, text=_UNHOOKED),
+    WordRow("summary-error", "", one_of("fail", "tool-error"), text=_UNHOOKED),
+    WordRow("missing", "", exactly("executable-missing")),
     WordRow("listener-error", "", INCOMPLETE, text="our listener broke: {message}"),
     WordRow("", "", UNKNOWN_WORD, text="the runner's word is {word}"),
 )

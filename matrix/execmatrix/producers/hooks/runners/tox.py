@@ -7,10 +7,13 @@ from execmatrix.formats.base import markers
 from execmatrix.producers.hooks.runners.table import RunnerTable, WordRow
 
 _FAILED = one_of("fail", "tool-error")
+_NO_INTERPRETER = r"could not find python interpreter|Python interpreter .* not found"
 TABLE = RunnerTable(
     (
         WordRow("success", "", exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))),
         WordRow("skipped", "", markers.SKIPPED),
+        WordRow("unprepared", "", exactly("executable-missing"), _NO_INTERPRETER),
+        WordRow("unprepared", "", markers.SETUP_BROKE, text="setup failed: {message}"),
         WordRow("failed aborted", "", _FAILED),
         WordRow(
             "ignored", "", replace(_FAILED, required=False), text="{message}, which is ignored"

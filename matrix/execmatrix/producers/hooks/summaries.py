@@ -1,0 +1,78 @@
+"""The summary lines of runners that no hook got into, as in a container or under `python -I`.
+
+They name no test, so they are never a pass. They only keep a bad run from ending green.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from execmatrix.producers.hooks.events import Event
+
+# Output without any of these is not looked at.
+_SIGNS = (b" in ", b"FAILED", b" fail", b"not found", b"No such file", b"No module named")
+_COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+_MIN_LINE, _MAX_LINE = 10, 200
+_COUNTS = r"(?:\d++ [a-z]++(?: (?!in )[a-z]++)?(?:, )?)*"
+_PYTEST = r"(?:=+ )?(?P<said>%s) in [\d.]+s(?: \([\d:]+\))?(?: =+)?"
+_PROGRAM = r"(?P<runner>pytest|jest|vitest|mocha|playwright|cucumber-js)"
+# The runner, the word for its table, and a whole line. The first row that fits counts.
+_ROWS = (
+    ("pytest", "summary-failed", _PYTEST % rf"\d+ failed(?:, {_COUNTS})?"),
+    ("pytest", "summary-error", _PYTEST % rf"{_COUNTS}\d+ errors?"),
+    ("pytest", "empty", _PYTEST % r"no tests ran|\d+ deselected(?:, \d+ warnings?)?"),
+    ("pytest", "ran", _PYTEST % _COUNTS),
+    ("unittest", "summary-error", r"(?P<said>FAILED \((?:skips=\d+, )?errors=\d+.*\))"),
+    ("unittest", "summary-failed", r"(?P<said>FAILED \([a-z ]+=\d+.*\))"),
+    ("unittest", "empty", r"(?P<said>Ran 0 tests) in [\d.]+s"),
+    ("unittest", "ran", r"(?P<said>Ran \d+ tests?) in [\d.]+s"),
+    ("jest", "summary-failed", r"(?P<said>Tests: +\d+ failed, .*total)"),
+    ("jest", "summary-error", r"(?P<said>Test Suites: +\d+ failed, .*total)"),
+    ("vitest", "summary-failed", r" +(?P<said>Tests +\d+ failed .*\(\d+\))"),
+    ("vitest", "summary-error", r" +(?P<said>Test Files +\d+ failed .*\(\d+\))"),
+    ("mocha", "summary-error", r"  (?P<said>\d+ failing)"),
+    ("", "missing", rf"\S*python[\d.]*(?:\.exe)?: (?P<said>No module named {_PROGRAM})"),
+    ("", "missing", rf"\S+: (?:(?:line )?\d+: )?(?P<said>{_PROGRAM}: (?:command )?not found)"),
+    ("", "missing", rf"make\S*: (?P<said>{_PROGRAM}: No such file or directory)"),
+)
+
+
+class Summaries:
+    """Those in the output of one launch."""
+
+    def __init__(self) -> None:
+        # By runner and word, the first line's own words.
+        self._said: dict[str, dict[str, str]] = {}
+        self._any_row: re.Pattern[bytes] | None = None
+
+    def listen(self, text: bytes) -> None:
+        """Only lines that the text holds with the line breaks at both ends count."""
+        if not any(sign in text for sign in _SIGNS):
+            return
+        if not self._any_row:
+            rows = re.sub(r"\?P<\w+>", "?:", "|".join(pattern for *_, pattern in _ROWS))
+            self._any_row = re.compile(
+                rf"\n(?=.{{{_MIN_LINE},{_MAX_LINE}}}\n)({rows})\r?(?=\n)".encode()
+            )
+        for line in self._any_row.findall(_COLOUR.sub(b"", text)):
+            for runner, word, pattern in _ROWS:
+                if found := re.fullmatch(pattern, line.decode(errors="replace")):
+                    words = self._said.setdefault(runner or found["runner"], {})
+                    words.setdefault(word, found["said"])
+                    break
+
+    def runs(self) -> "Iterator[list[Event]]":
+        """The events of each runner that showed trouble."""
+        has_run = any("ran" in words for words in self._said.values())
+        for runner, words in self._said.items():
+            from execmatrix.producers.hooks import events  # Slow to import.
+
+            telling = [
+                "summary-failed",
+                "summary-error",
+                *(() if has_run else ("missing", "empty")),
+            ]
+            if word := next((word for word in telling if word in words), None):
+                errors = [events.ErrorEvent(word, message=words[word])] if word != "empty" else []
+                yield [events.StartEvent(runner), *errors, events.EndEvent()]
