@@ -50,6 +50,15 @@ def test_the_actions_step_gates_and_writes_its_summary(write, tmp_path):
     assert "größe 検査" in (tmp_path / "summary").read_text("utf-8")
 
 
+def test_a_folder_is_walked_as_on_linux(cli, write):
+    failing = JUNIT.replace("/>", "><failure/></testcase>")
+    write("out/a/junit.xml", JUNIT)
+    for name in ("node_modules/junit.xml", "old/b/junit.xml", "a/lint.xml"):
+        write(f"out/{name}", failing)
+    done = cli("gate", "--ignore", "old\\b", "--ignore", "lint.xml", ".\\out")
+    assert done.returncode == 0, done.stdout
+
+
 def test_compare_reads_its_store(cli, tmp_path):
     kept, lost = make_record(subject="kept"), make_record(subject="lost")
     before = save_records(tmp_path / "before.jsonl", lost, kept)

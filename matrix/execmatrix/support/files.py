@@ -24,8 +24,8 @@ _open_drafts: set[Path] = set()
 
 
 def input_name(path: StrPath) -> str:
-    """The input as messages name it."""
-    return "<stdin>" if path == "-" else os.fspath(path)
+    """The input as messages name it, and as patterns see it: with slashes on every system."""
+    return "<stdin>" if path == "-" else os.fspath(path).replace(os.sep, "/")
 
 
 def relative_path(path: StrPath, start: StrPath = os.curdir) -> str:

@@ -170,7 +170,7 @@ class Walker:
     def __init__(self, ignore: Iterable[str] = ()) -> None:
         self.passed_over: list[str] = []
         patterns = [ignore] if isinstance(ignore, str) else ignore
-        self._ignore = [pattern.removeprefix("**/") for pattern in patterns]
+        self._ignore = [one.replace(os.sep, "/").removeprefix("**/") for one in patterns]
         if not all(PurePosixPath(pattern.strip()).parts for pattern in self._ignore):
             raise ExecmatrixError("a pattern to ignore is empty")
 
@@ -184,7 +184,7 @@ class Walker:
         visited, waiting = set(), [top]
         while waiting:
             path = waiting.pop()
-            name, route = str(path), path.parts[len(top.parts) :]
+            name, route = path.as_posix(), path.parts[len(top.parts) :]
             try:
                 is_folder = path.is_dir()
                 if route and (

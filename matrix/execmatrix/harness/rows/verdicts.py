@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -43,7 +44,8 @@ _MANIFEST_TOTALS = {
     "waived": "waived",
     "unresolved": "unresolved",
 }
-_RECORDS_PROFILE = b'commands = ["cat"]\nreport = { format = "records", channel = "stdout" }\n'
+_RECORDS_PROFILE = b'commands = ["cat", "cmd"]\nreport = {format = "records", channel = "stdout"}'
+_CAT = ("cmd", "/c", "type") if sys.platform == "win32" else ("cat",)
 
 
 def tally_in(text: str, words: str = _OUTCOME) -> dict[str, int]:
@@ -158,7 +160,7 @@ def _task(store: str, space: Workspace, scenario: Scenario) -> Iterator[Finding]
     space.write(".execmatrix/profiles/cat.toml", _RECORDS_PROFILE)
     space.write("records.jsonl", as_lines(records))
     task = partial(space.execmatrix, "task", f"--store={store}")
-    task("add", "t", "--", "cat", "records.jsonl").require_exit(0)
+    task("add", "t", "--", *_CAT, "records.jsonl").require_exit(0)
     task("claim", "t", "--actor=a", "--op=c").require_exit(0)
     done = task("complete", "t", "--actor=a", "--claim=c", "--op=d")
     stored = task("show", "t", "--json").require_exit(0).json()
