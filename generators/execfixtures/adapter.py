@@ -18,7 +18,7 @@ from execfixtures.seeded_random import SeededRandom
 _PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
 _FREE_NAMES = (
     """keeps <b> & "{}" [it's 1/2] 🙂""",
-    "keeps &lt; and %s in 2 - {}",
+    "keeps &lt; and  %s in 2 - {}",
     "spells out " + "one more step, " * 20 + "{}",
 )
 

@@ -273,6 +273,13 @@ for label, (today, expires) in TURNS_OF_THE_CALENDAR.items():
     add(f"claims/waiver/{label}", rule, text, _waived, _NEEDS, today=today, expires=expires)
 
 
+@CASES.case("claims/waiver/each-its-own", rule="waiver-expires", needs=_NEEDS)
+def each_its_own_waiver(rng: SeededRandom) -> Scenario:
+    """Claims on one missing subject have waivers that hold, that are over, and none."""
+    subject, days = subject_id(rng), ("2021-01-01", "2071-01-01", None, "2021-01-01")
+    return scenario_for(among_passes(rng), claims=[claim(rng, subject, expires=d) for d in days])
+
+
 def _waived_blocker(rng: SeededRandom, traits: Json) -> Scenario:
     blocker, today = record(rng, **traits), day_in(rng, FUTURE_YEAR)
     claims = [claim_on(rng, [blocker], days_after(today, 30))]

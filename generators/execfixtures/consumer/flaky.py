@@ -91,6 +91,18 @@ for label, (failure, later) in _ALMOST.items():
     add(name, _NO_LATER_PASS, text, _almost_retried, ("policy",), failure=failure, later=later)
 
 
+def _expected_retry(rng: SeededRandom, preset: str) -> Scenario:
+    records = attempts(rng, {"preset": preset, "required": False}, {"required": False})
+    return scenario_for(records, expected=[records[0]["subject"]["id"]], policy={"flaky": True})
+
+
+for label in ("assertion-failure", "not-reached"):
+    text = f"With flaky, an expected subject's optional {label} is excused by its later pass."
+    add(
+        f"policy/flaky/expected/{label}", _APPLIES, text, _expected_retry, ("policy",), preset=label
+    )
+
+
 def _whole_check(rng: SeededRandom, others: list[tuple[str, int, Json]]) -> Scenario:
     """Attempt 2 of the series `a` timed out. Each other record has a series, attempt and traits."""
     timeout: Json = {"preset": TYPICAL["timeout"], "observed": True}

@@ -89,6 +89,7 @@ _PATTERNS = {
     "many-stars": ("*a*b*c*", "cbabacb", True),
     "repeated-piece": ("*io*io*", "test_io", False),
     "braces": ("test_{io,net}*", "test_io", False),
+    "far-end": ("*needs a GPU", "at main " * 600 + "needs a GPU", True),
     "negation": ("!net*", "io", False),
     "sql-wildcards": ("test_%*", "test-io", False),
     "plus": ("c+*", "cc", False),
@@ -104,10 +105,10 @@ def _with_message(rng: SeededRandom, pattern: str, message: str | None) -> Scena
 
 for label, (pattern, name, fits) in _PATTERNS.items():
     rule = _APPLIES if fits else _NOT_NAMED
-    text = f"{pattern!r} {'fits' if fits else 'does not fit'} {name!r}."
+    text = f"{pattern!r} {'fits' if fits else 'does not fit'} {name[-60:]!r}."
     named = _SKIP | {"subject": name}
     _case(f"subject/{label}", rule, text, _tolerating(toleration("skip", subject=pattern)), named)
-    _case(f"optional/{label}", rule, text, {"optional": ["unrelated", pattern]}, named)
+    _case(f"optional/{label}", rule, text, {"optional": ["unrelated", pattern, "other*"]}, named)
     add(f"policy/message/{label}", rule, text, _with_message, _NEEDS, pattern=pattern, message=name)
 add(
     "policy/message/null",

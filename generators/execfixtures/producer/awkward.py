@@ -142,6 +142,12 @@ def floods_with_long_lines(plan: CheckPlan) -> None:
     plan.steps.append(["write", 2, text, 160_000])
 
 
+@VARIANTS.declare("output-padded", rule="witnessed-output")
+def output_padded(plan: CheckPlan) -> None:
+    """The tool's output starts with a byte order mark, and ends in blank lines and zero bytes."""
+    plan.output = (f"\xef\xbb\xbf{plan.rng.token()} \n\n\0\0", 1)
+
+
 @VARIANTS.declare("output-closes-late", rule="witnessed-output")
 def output_closes_late(plan: CheckPlan) -> None:
     """A child that has left the tool's process group holds standard output for a moment longer."""

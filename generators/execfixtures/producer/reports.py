@@ -195,9 +195,10 @@ def _shifted(text: str) -> str:
 
 
 def _with_trimmings(text: str) -> str:
-    """Each verdict has its message as text, between other elements."""
+    """Each verdict has its message as text, between other elements. A missing time is n/a."""
     trimmings = '<properties><property name="a" value="b"/></properties><system-err>x</system-err>'
     verdict = rf"{trimmings}<\1>\2</\1><system-out/>"
+    text = re.sub(r'(<testcase classname="\w*" name="[^"]*")>', r'\1 time="n/a">', text)
     text = re.sub(r'<(\w+) message="([^"]*)"/>', verdict, text)
     return text.replace("<testcase", f"{trimmings}<testcase", 1)
 
@@ -292,6 +293,13 @@ for _name, _rule, _report, _elements, _code, _status, _description in (
         f"The promised report {_description}, and the exit code {_code} means {_status}.",
         partial(_promises, _report, _elements, _code, _status),
     )
+
+
+@AWKWARD.declare("report-without-a-version", rule="witnessed-version")
+def report_without_a_version(plan: CheckPlan) -> None:
+    """The version command fails, and each of the report's records says so."""
+    _promises(_WHOLE, _MIXED, 1, None, plan)
+    plan.version, plan.version_fault = "1.2.3", "fails"
 
 
 @AWKWARD.declare("report-suite-error", rule=_READ)

@@ -28,7 +28,8 @@ _SUITE = '<testsuite name="stock" $counters time="99.5" timestamp="$stamp" hostn
 _BARE = t.PASSED.quoting(None, "testcase")
 _FAILED = t.FAILED.quoting("failure")
 _HIDDEN = t.CONTRADICTORY.of_run()
-_QUOTED = '<system-out><![CDATA[<testcase name="old"><failure/></testcase>]]></system-out>'
+_OLD = '<testcase name="old"><failure/></testcase>'
+_QUOTED = f"<system-out><![CDATA[a[b[0]] [1]> {_OLD}]]></system-out>"
 _TRIMMINGS = (
     '<properties><property name="status" value="failed"/></properties>'
     "<system-err>Error: 1 failure, skipped</system-err>"
@@ -60,7 +61,7 @@ _DURATIONS = {
     ".5": 500, "3": 3000, "1.5E+2": 150_000, "0.000": 0,
     "": None, "NaN": None, "-1": None, "Infinity": None, "undefined": None,
 }  # fmt: skip
-_LOOKALIKES = 'filename="a.py" runtime="7" laststatus="failed" assertions="0"'
+_LOOKALIKES = 'filename="a.py" runtime="7" laststatus="failed" xml:lang="en" data-x.y="0"'
 _WESTERN_TIME = "2024-12-31T23:59:59-03:30"
 _PYTEST_TIMEOUT = "Failed: Timeout (>2.0s) from pytest-timeout."
 _PYTEST_SUITE = (
@@ -302,10 +303,14 @@ DIALECTS = (
                 _BARE.stating("startedAt", "$start")),
         entries("time-west-of-greenwich", r.STATED, case(timestamp=_WESTERN_TIME),
                 _BARE.stating("startedAt", _WESTERN_TIME)),
+        entries("disabled-with-a-time", r.STATED, case(status="disabled", timestamp=_FINE_TIME),
+                t.exactly("disabled").quoting("disabled")),
         entries("time-without-zone", r.STATED, case(timestamp="2024-05-01T10:00:00"), _BARE),
         entries("suite-error", r.BROKEN_RUN, element("error", message="the suite did not load"),
                 t.PROCESS_ERROR.of_run().quoting("error"), place="last"),
         entries("suite-failure", r.BROKEN_RUN, _FAILURE, _FAILED.of_run(), place="last"),
+        entries("suite-warning", r.BROKEN_RUN, "<warning/>",
+                t.one_of("pass", "fail", "tool-error").of_run().quoting("warning"), place="last"),
         entries("suite-skipped", r.BROKEN_RUN, "<skipped/>",
                 t.DECLINED.of_run().quoting("skipped"), place="last"),
         entries("second-failure-only-counted", r.BROKEN_RUN, case(_FAILURE), _FAILED, _HIDDEN,

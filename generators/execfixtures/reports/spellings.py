@@ -79,6 +79,12 @@ def _respelled_tag(tag: str) -> str:
 
 
 def _respelled_value(value: str) -> str:
-    for old, new in (("&gt;", ">"), ("&quot;", '"'), ("'", "&apos;"), ("🙂", "&#x1F642;")):
+    for old, new in (
+        ("&gt;", ">"),
+        ("&quot;", '"'),
+        ("&#x27;", "'"),
+        ("'", "&apos;"),
+        ("🙂", "&#x1F642;"),
+    ):
         value = value.replace(old, new)
     return value.replace("ü", "&#252;").replace("ö", "&#xf6;").replace("&amp;", "&#38;")

@@ -27,6 +27,7 @@ _OK, _NOT_OK = "ok $n - $name", "not ok $n - $name"
 _PASSED, _FAILED = t.PASSED.quoting("ok"), t.FAILED.quoting("not ok")
 _CHILD = "$name inner"
 _SKIPPED = t.DECLINED.quoting("ok", "SKIP")
+_DIRECTIVES_AS_WORDS = " is not ok to SKIP, TODO Range#skip"
 _CRASH_SIGNALS = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL")
 _BATS_HOOKS = ("teardown", "setup_file", "teardown_suite")
 _MOCHA_HOOKS = ("before each", "after each", "after all")
@@ -154,8 +155,9 @@ DIALECTS = (
         _lines("escaped-directive", r.MARKER, _NOT_OK + r" \# TODO", _FAILED),
         _lines("escaped-skip", r.MARKER, _OK + r" \# SKIP", _PASSED),
         _lines("directive-after-a-backslash", r.EVIDENCE, _OK + r" \\ # SKIP", _SKIPPED),
-        _lines("directives-as-words", r.MARKER, _OK + " is not ok to SKIP, TODO Range#skip",
-               _PASSED),
+        _lines("directives-as-words", r.MARKER, _OK + _DIRECTIVES_AS_WORDS,
+               _PASSED.named("$name" + _DIRECTIVES_AS_WORDS)),
+        _lines("to-do-as-a-longer-word", r.MARKER, _NOT_OK + " # todos are listed", _FAILED),
         _lines("failure-that-says-ok", r.OWN_WORD, _NOT_OK + " ok 1 # not a TODO", _FAILED),
         _lines("skip-without-a-space", r.EVIDENCE, _OK + " #SKIP", _SKIPPED),
         _lines("skip-as-a-longer-word", r.EVIDENCE, _OK + " # Skipped: not ready",
