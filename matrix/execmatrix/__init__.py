@@ -118,6 +118,7 @@ if TYPE_CHECKING:
     from execmatrix.harness.certificate.verify import verify as verify
     from execmatrix.harness.certify import certify as certify
     from execmatrix.harness.matrix import conformance as conformance
+    from execmatrix.harness.platforms import Platform as Platform
     from execmatrix.harness.reports.merge import Changes as Changes
     from execmatrix.harness.reports.merge import compare_reports as compare_reports
     from execmatrix.harness.reports.merge import merge_reports as merge_reports
