@@ -122,9 +122,16 @@ def request_with_unknown_keys(plan: CheckPlan) -> None:
 
 @VARIANTS.declare("folder-is-a-link", rule="launched-as-asked")
 def folder_is_a_link(plan: CheckPlan) -> None:
-    """The check's folder is a link. The program is relative to it, with a space and extensions."""
-    link, plan.program = plan.rng.token(), "Run {}.unit.sh"
+    """The check's folder is a symbolic link, and the program's path is relative to it."""
+    link = plan.rng.token()
     plan.links[link], plan.folder, plan.relative_command = ".", f"{FOLDER}/{link}", True
+
+
+@VARIANTS.declare("command-with-extensions", rule="witnessed-tool")
+def command_with_extensions(plan: CheckPlan) -> None:
+    """The program lies behind a link, and its name has a capital, a space and two extensions."""
+    folder_is_a_link(plan)
+    plan.program = "Run {}.unit.sh"
 
 
 @VARIANTS.declare("foreign-arguments", rule="launched-as-asked")

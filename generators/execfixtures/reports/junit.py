@@ -29,7 +29,7 @@ _BARE = t.PASSED.quoting(None, "testcase")
 _FAILED = t.FAILED.quoting("failure")
 _HIDDEN = t.CONTRADICTORY.of_run()
 _OLD = '<testcase name="old"><failure/></testcase>'
-_QUOTED = f"<system-out><![CDATA[a[b[0]] [1]> {_OLD}]]></system-out>"
+_QUOTED = f"<system-out><![CDATA[a[b[0]] [1]> <br> {_OLD}]]></system-out>"
 _TRIMMINGS = (
     '<properties><property name="status" value="failed"/></properties>'
     "<system-err>Error: 1 failure, skipped</system-err>"
