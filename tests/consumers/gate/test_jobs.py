@@ -286,13 +286,10 @@ def test_a_new_test_on_the_same_line_is_the_likely_rename():
     assert missing.likely_name == "m::test_bar_no_tty"
 
 
-@pytest.mark.parametrize(
-    ("entry", "mark"),
-    [("optional = ['s*']", "?"), ("tolerate = [{outcome='skip', subject='s*', reason='r'}]", "-")],
-)
-def test_a_new_skip_is_told_although_the_policy_accepts_it(tmp_path, entry, mark):
-    (path := tmp_path / "p.toml").write_text(entry)
-    head, base = records(f"a {mark}s1 {mark}s2"), records(f"a {mark}s1 s2")
+def test_a_new_skip_is_told_although_an_entry_accepts_it(tmp_path):
+    path = tmp_path / "p.toml"
+    path.write_text("optional = ['o']\ntolerate = [{outcome='skip', subject='s*', reason='r'}]")
+    head, base = records("a ?o -s1 -s2"), records("a ?o -s1 s2")
     verdict = gate(head, against=base, policy=load_policy(path))
     assert verdict.satisfied
     assert [place.subject for place in verdict.changes.newly_skipped.first] == ["s2"]

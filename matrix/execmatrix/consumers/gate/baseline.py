@@ -139,11 +139,11 @@ def _former(sides: Sequence[Policy], base: Base) -> Roster:
 def _renamed(roster: Roster, tests: dict[str, str], jobs: dict[str, str]) -> Roster:
     if not tests and not jobs:
         return roster
+    # Jobs that share a table go on sharing it.
+    tables = {id(cases): cases for cases in roster.cases.values()}
+    tables = {key: {tests.get(t, t): n for t, n in cases.items()} for key, cases in tables.items()}
     return Roster(
-        {
-            jobs.get(job, job): {tests.get(test, test): count for test, count in cases.items()}
-            for job, cases in roster.cases.items()
-        },
+        {jobs.get(job, job): tables[id(cases)] for job, cases in roster.cases.items()},
         {jobs.get(job, job) for job in roster.matrix},
         {
             (tests.get(test, test), kind): {jobs.get(job, job): e for job, e in by_job.items()}

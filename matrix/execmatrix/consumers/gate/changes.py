@@ -31,7 +31,7 @@ def add_changes(
     # For a case's number in the run, the jobs in which the base had no pass. None is any job.
     failed: dict[int, set[str | None]] = defaultdict(set)
     no_pass: dict[str | None, set[int]] = defaultdict(set)
-    # The same for the records that the policy makes optional.
+    # The same for optional records, whatever their outcome.
     optional: dict[str | None, set[int]] = defaultdict(set)
     for old_job in base.run.jobs:
         for note in base.run.notes(old_job):

@@ -16,6 +16,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import lru_cache
+from itertools import pairwise
 from typing import Annotated, TypeAlias, TypeVar, cast
 
 from msgspec import Meta
@@ -198,6 +199,10 @@ def parse_roster(text: str, matrix: Sequence[str]) -> Roster:
                 _add_excuse(roster, test, jobs, _parsed(words, _ExcuseTable))
         except (ValueError, RecursionError) as error:
             raise ValueError(f"`baseline.tests` has the line `{words[:80]}`: {error}") from None
+    # The jobs of a matrix are mostly the same, and then share one table.
+    for earlier, job in pairwise(list(roster.cases)):
+        if roster.cases[job] == roster.cases[earlier]:
+            roster.cases[job] = roster.cases[earlier]
     return roster
 
 
