@@ -177,8 +177,8 @@ def _times(attempt: CtrfAttempt) -> dict[str, str | None]:
 
 
 def _time(stated: Any) -> str | None:
-    # Some writers give 0, or seconds; either would be a day in 1970.
-    if type(stated) not in (int, float) or not 1e11 < stated < 1e14:
+    # Some writers give 0, or seconds; either would be a day in 1970. Windows ends in the year 3000.
+    if type(stated) not in (int, float) or not 1e11 < stated < 3e13:
         return None
     return datetime.fromtimestamp(stated / 1000, UTC).isoformat("T", "milliseconds")
 

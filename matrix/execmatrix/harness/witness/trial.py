@@ -71,7 +71,8 @@ class ProbeJournal:
 
     def __exit__(self, *_: object) -> None:
         try:
-            self._path.with_name(probe.PLAN).unlink(missing_ok=True)
+            with suppress(OSError):  # On Windows, a probe that is being killed may hold it.
+                self._path.with_name(probe.PLAN).unlink()
             self.survivors(1)
         finally:
             self._file.close()
