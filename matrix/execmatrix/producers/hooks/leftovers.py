@@ -17,18 +17,18 @@ _CASE = re.compile(
 
 
 def ctest_events(log: Path, is_fresh: Callable[[Path], bool]) -> EventList | None:
-    costs, failures = log.with_name("CTestCostData.txt"), log.with_name("LastTestsFailed.log")
+    costs = log.with_name("CTestCostData.txt")
     events, properties = EventList("ctest"), CTestProperties(log.parents[2])
     # The log calls every test that did not run a pass.
-    failed = {line.partition(":")[2] for line in _lines(failures) if is_fresh(failures)}
-    never_passed = {line[:-4] for line in _lines(costs) if line.endswith(" 0 0")}
+    failed, skipped = (
+        {line.partition(":")[2] for line in _lines(path)} if is_fresh(path) else set()
+        for path in map(log.with_name, ("LastTestsFailed.log", "LastTestsDisabled.log"))
+    )
     for test, word, seconds, remark in _logged_tests(log):
         if word == "NotRun":
             remark = remark if test in failed else "(Disabled)"
-        elif word == "Passed" and remark.startswith("Skip regular expression found"):
+        elif word == "Passed" and test in skipped:
             word = "Skipped"
-        elif word == "Passed" and properties.has(test, "SKIP_RETURN_CODE"):
-            word = "Skipped" if test in never_passed else "PassedOrSkipped"
         elif word == "Failed" and 0 < properties.timeout(test) <= (seconds or 0):
             word = "Timeout"
         phase = properties.phase(test) if word == "Failed" else None

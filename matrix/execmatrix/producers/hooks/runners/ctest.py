@@ -2,14 +2,12 @@
 
 from execmatrix.contract.classification import PASSED
 from execmatrix.formats.base import markers
-from execmatrix.producers.hooks.runners.native import ASSUMED_PASS, COMMON_ROWS
+from execmatrix.producers.hooks.runners.native import COMMON_ROWS
 from execmatrix.producers.hooks.runners.table import RunnerTable, WordRow
 
 TABLE = RunnerTable(
     (
         WordRow("Passed", "", PASSED),
-        # Its log says the same of a test that SKIP_RETURN_CODE skipped.
-        WordRow("PassedOrSkipped", "", ASSUMED_PASS),
         WordRow("Failed", "fixture", markers.SETUP_BROKE),
         WordRow("Failed", "", markers.FAILED),
         WordRow("Timeout", "", markers.TIMED_OUT),
