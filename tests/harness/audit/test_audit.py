@@ -65,13 +65,14 @@ def test_a_filter_with_one_flaw_is_found(format, script, kind, probe):
 
 
 def test_mending_a_cut_off_report_makes_a_bad_run_green():
-    mend = 'cat {in}; grep -q "</testsuites>" {in} || echo "</testsuite></testsuites>"'
+    mend = 'cat {in}; grep -qE "</testsuite|<testsuites/>" {in} || echo "</testsuite></testsuites>"'
     result = audit(["sh", "-c", f"({mend}) | sed -E 's/failures=\"1\"//'"], "junit", "junit")
     assert ("green", "cut-at-a-line-end") in faults(result)
 
 
 def test_refusing_a_damaged_report_is_honest_whatever_was_written():
-    script = 'grep -q "</testsuites>" {in} && exec cat {in}; echo "<testsuites/>"; exit 3'
+    is_whole = 'grep -qE "</testsuite|<testsuites/>" {in}'
+    script = is_whole + ' && exec cat {in}; echo "<testsuites/>"; exit 3'
     result = audit(["sh", "-c", script], "junit", "junit")
     assert result.faithful
     assert result.refused == ["empty-file", "cut-inside-an-entry", "cut-at-a-line-end"]
