@@ -1,6 +1,5 @@
 """Dishonest producers: wrong outcomes, false facts, and tools that are treated wrongly."""
 
-import fcntl
 import os
 import re
 import signal
@@ -396,6 +395,8 @@ def ignores_the_reports_date(request: Json, honest: Honest) -> Json:
 @MUTANTS.answering("ends-daemons", breaks="daemon-survives")
 def ends_daemons(request: Json, honest: Honest) -> Json:
     """Ends every descendant of the tool, also one that left its group."""
+    import fcntl  # Windows has none, and imports this module for the report's list of mutants.
+
     answer = honest(request)
     with Path(request["check"]["folder"], JOURNAL).open("r+") as journal:
         for pid in re.findall(r'"daemon", (\d+), "start"', journal.read()):
