@@ -52,6 +52,14 @@ def test_a_failure_shows_case_rule_expected_got_and_a_replay_that_works(cli, tmp
     assert (again.returncode, again.stdout.splitlines()[2:7]) == (1, lines[2:7])
 
 
+def test_fail_fast_stops_at_the_first_failure_and_earns_no_certificate(cli, tmp_path):
+    done = cli(*CERTIFY, "--fail-fast", "--json", "--out", "out", "--", *ALWAYS_BLOCKS)
+    outcomes = [result["outcome"] for result in results(done)]
+    assert (done.returncode, outcomes.count("fail"), len(outcomes) < 200) == (1, 1, True)
+    assert not (tmp_path / "out/certificate.json").exists()
+    assert cli(*CERTIFY, "--fail-fast", "--known-failures", "k.toml", "--", *SERVE).returncode == 2
+
+
 def test_an_honest_participant_may_reorder_and_respell(cli):
     edit = "answer['records'].reverse(); answer['claims'].reverse(); answer['note'] = 1.0"
     done = cli(*CERTIFY, "--jobs", "2", "--", *PROXY, edit)

@@ -31,6 +31,7 @@ def _shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int
     "--case", "cases", metavar="ID", multiple=True, help="Only these cases; * is a wildcard."
 )
 @click.option("--rule", "rules", metavar="ID", multiple=True, help="Only the cases of these rules.")
+@shared.fail_fast_option
 @shared.seed_option
 @click.option(
     "--jobs",

@@ -14,7 +14,7 @@ from execmatrix.support.text import shorten
 @click.option(
     "--only", "names", metavar="NAME", multiple=True, help="Only these rows; * is a wildcard."
 )
-@click.option("--fail-fast", is_flag=True, help="Stop at the first case that does not pass.")
+@shared.fail_fast_option
 @shared.out_option
 @shared.seed_option
 @shared.patience_option

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 out_option = click.option(
     "--out", metavar="DIR", type=click.Path(file_okay=False), help="Write the reports here."
 )
+fail_fast_option = click.option(
+    "--fail-fast", is_flag=True, help="Stop at the first case that does not pass."
+)
 seed_option = click.option(
     "--seed",
     metavar="N",

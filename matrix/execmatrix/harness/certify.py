@@ -39,6 +39,7 @@ def certify(
     explore: int = 0,
     jobs: int | None = None,
     patience: float | None = None,
+    fail_fast: bool = False,
 ) -> ParticipantRun:
     """Put the role's cases to a command. The reports and any certificate go to `out`.
 
@@ -48,6 +49,8 @@ def certify(
         withdraw_reports(out)
     if not command:
         raise ExecmatrixError("name the program to certify")
+    if fail_fast and known_failures:
+        raise ExecmatrixError("--fail-fast would stop at a known failure; leave one of the two out")
     participant = participant_for(role, command, kit, patience)
     replays_explored = len(cases) == 1 and is_explored(cases[0])
     selected = [] if replays_explored else select(role, cases, rules, shard)
@@ -55,7 +58,7 @@ def certify(
     if out is not None:
         clear_reports(Path(out), known_failures)
     with progress(len(selected) + explore) as advance:
-        runner = CaseRunner(new_seed() if seed is None else seed, advance)
+        runner = CaseRunner(new_seed() if seed is None else seed, advance, fail_fast=fail_fast)
         run = runner.run(participant, selected or [_explored(runner, participant, cases[0])], jobs)
         answers = {result.outcome in ("pass", "fail") for result in run.results if result.applies}
         if explore and answers == {True}:

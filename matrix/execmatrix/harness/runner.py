@@ -155,6 +155,7 @@ class CaseRunner:
             if result.is_trouble:
                 result.replay = participant.replay(self.seed, case.id)
             run.results.append(result)
+        run.whole &= len(run.results) == len(cases)
         judge_together(role, run.results)
         for result in run.results:
             if result.is_trouble and not result.replay:

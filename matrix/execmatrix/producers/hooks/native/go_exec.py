@@ -81,7 +81,7 @@ class _PlainText:
         return "".join(indent + line for line in block)
 
 
-class _Program:
+class _TestBinary:
     """It turns a program's lines into events, as `go tool test2json` does."""
 
     def __init__(self, report: GoReport, package: str, text: _PlainText | None, mark: str) -> None:
@@ -197,7 +197,7 @@ def hook(relay: ShimCall) -> None:
     asked = [word for word in words if word.partition("=")[0] == "-test.v"]
     is_verbose = bool(asked) and asked[-1] != "-test.v=false"
     text = None if asked[-1:] == [_MARKED] else _PlainText(is_verbose)
-    listener = _Program(report, _package_of(program), text, mark)
+    listener = _TestBinary(report, _package_of(program), text, mark)
     # In the place of the user's flag, or else early: the program reads none after a plain word.
     ours = _MARKED if mark else "-test.v=true"
     words = [ours if word in asked else word for word in words] if asked else [ours, *words]
