@@ -54,7 +54,7 @@ if sys.platform == "win32":
             try:
                 _set_lock(journal, 0, msvcrt.LK_NBLCK)
                 break
-            except PermissionError:
+            except OSError:
                 time.sleep(0.001)
         system.write(journal, line)
         _set_lock(journal, 0, msvcrt.LK_UNLCK)
