@@ -159,6 +159,8 @@ def _profile_lies(path: Path) -> Iterator[Lie]:
     """In a profile, only an exit code or a marker has such a word as its value."""
     source, file = path.read_bytes(), str(path.relative_to(PACKAGE))
     for found in re.finditer(rb'(\d+|"[^\n]*?") = "([a-z-]+)"', source):
-        if lie := _WORD_LIES.get(found[2].decode()):
+        if lie := _WORD_LIES.get(word := found[2].decode()):
+            if not found[1].isdigit():  # A profile with a marker for a pass is refused whole.
+                lie = "process-error" if OUTCOME_OF_REASON.get(word) == "fail" else "check-failed"
             line = source.count(b"\n", 0, found.start()) + 1
             yield Lie(file, "", line, *found.span(2), found[0].decode(), lie)
