@@ -124,7 +124,7 @@ class ReportRecipe(ConfigTable, frozen=True):
 
 
 class Profile(ConfigTable, frozen=True):
-    """What is known about one tool. docs/run.md explains each key."""
+    """What is known about one tool. docs/profiles.md explains each key."""
 
     commands: tuple[NonBlank, ...] = ()
     tool: str | None = None

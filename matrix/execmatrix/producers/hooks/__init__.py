@@ -1,1 +1,1 @@
-"""Hooks, which see the test runners below a command. docs/hooks.md describes the mechanism."""
+"""Hooks, which see the test runners below a command. docs/new-runner.md describes the mechanism."""

@@ -1,4 +1,4 @@
-// The writer of one runner's events, which docs/hooks.md lists.
+// The writer of one runner's events, which docs/new-runner.md lists.
 "use strict";
 
 // Taken before a test can replace them.
