@@ -33,7 +33,7 @@ main()
 """
 _ADAPTERS = ["rare-words", "adapt-options", "junit", "tap", "ctrf", "sarif"]
 _RUNS = ["run-options", "checks-file", "profile-loop", "hook-pytest", "run"]
-_GATES = ["gate-options", "baseline", "gate", "gate-text"]
+_GATES = ["gate-options", "gate-jobs", "baseline", "summary-changes", "gate", "gate-text"]
 # For each part of the package, the rows that are most likely to notice. The first that fits counts.
 _LIKELY_ROWS = {
     "producers/pytest/*": ["pytest-plugin"],
@@ -43,13 +43,14 @@ _LIKELY_ROWS = {
     "cli/run.py": _RUNS,
     "formats/*writer.py": ["export-*"],
     "formats/base/carry.py": ["export-*", "adapt-options"],
-    "formats/inputs/*": ["adapt-options", "gate-options"],
+    "formats/inputs/*": ["gate-folders", "adapt-options", "gate-options"],
     "formats/*": [*_ADAPTERS, "export-*"],
     "consumers/claims/*": ["claims", "manifest"],
     "consumers/summary/*": ["summary-*"],
     "consumers/task/*": ["task-*"],
     "consumers/pr/*": ["pr"],
     "consumers/*": [*_GATES, "claims"],
+    "cli/action/*": ["action"],
     "cli/task.py": ["task-*"],
     "cli/*": ["harness", "*-options", "validate-text", "preview", "export-tap", "summary-json"],
 }
@@ -60,8 +61,8 @@ def likely_rows(lie: Lie, rows: Sequence[str]) -> list[str]:
     path = Path(lie.file)
     usual = next(rows for part, rows in _LIKELY_ROWS.items() if fnmatchcase(lie.file, part))
     if path.parts[0] == "formats":
-        if lie.scope.endswith("StatusRow"):
-            return ["inventory"]
+        if lie.scope.lower().endswith(("statusrow", "naive")):
+            return ["inventory", "preview"]
         names = _formats_in(path.with_suffix("").parts[1:])
         if path.stem == "writer" or re.search("^write|result_of", lie.scope):
             names = [f"export-{name}" for name in names]
