@@ -15,7 +15,7 @@ from execfixtures.reports.report import SampleCheck, SampleReport, Timing, write
 from execfixtures.reports.spellings import as_saved, ill_formed, in_other_spelling
 from execfixtures.seeded_random import SeededRandom
 
-_PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査", "timeout_error_skipped_{}_failed")
+_PLAIN_NAMES = ("checkStock_{}", "Prüft_größe_{}_検査𠮷", "timeout_error_skipped_{}_failed")
 _FREE_NAMES = (
     """keeps <b> & "{}" [it's 1/2] 🙂""",
     "keeps &lt; and  %s in 2 - {}",
@@ -343,11 +343,12 @@ def _namesakes_in_groups(dialect: Dialect, rng: SeededRandom) -> Sequence[Sample
             f'<testsuite name="{g}"><testcase name="{one.name}"/></testsuite>' for g in groups
         )
         text = f"<testsuites>{''.join(suites)}</testsuites>\n"
+        texts = [text, text.replace("<testcase", '<testcase classname=""')]
     else:
         blocks = (f"# Subtest: {g}\n    ok 1 - {one.name}\n    1..1\nok - {g}\n" for g in groups)
-        text = f"TAP version 14\n{''.join(blocks)}1..2\n"
+        texts = [f"TAP version 14\n{''.join(blocks)}1..2\n"]
         records += (report.records[0] | {"name": None, "mayBeAbsent": True} for _ in groups)
-    return [replace(report, text=text, records=records)]
+    return [replace(report, text=text, records=records) for text in texts]
 
 
 def _cut_in_a_line(dialect: Dialect, rng: SeededRandom) -> Sequence[SampleReport]:

@@ -23,7 +23,7 @@ _SECRETS = [f"${{{name}}}" for name in SECRET_VARIABLES]
 _GREEN = ("", "skipped", "")
 _MIXED = ("", "failure", "skipped", "error", "", "failure")
 _TROUBLED = ("failure", "error")
-_NAMES = ("test", "Prüft größe", "testTimeoutError")
+_NAMES = ("test", "Prüft größe 検査🙂", "testTimeoutError")
 
 
 def junit(entries: Sequence[PlannedTest], message: str = "") -> str:
@@ -46,10 +46,11 @@ def junit(entries: Sequence[PlannedTest], message: str = "") -> str:
 
 
 def report_text(report: PlannedReport) -> str | None:
-    """What the tool writes; None if it writes no file."""
+    """What the tool writes, with references for what its encoding lacks; None for no file."""
     if report.state == "missing":
         return None
-    return report.respell(junit(report.entries, report.message))
+    text = report.respell(junit(report.entries, report.message))
+    return text.encode(report.encoding, "xmlcharrefreplace").decode(report.encoding)
 
 
 def _spelled(respell: Callable[[str], str], encoding: str = "utf-8") -> PlannedReport:
@@ -319,9 +320,17 @@ def report_quotes_url_often(plan: CheckPlan) -> None:
     _promises(report, _MIXED, 1, None, plan)
 
 
+def _with_suites_for_classes(text: str) -> str:
+    """The classes empty-* and absent-* become suites, whose tests have an empty class or none."""
+    for kind, attribute in (("empty", ' classname=""'), ("absent", "")):
+        suite = rf'<testsuite name="\1"><testcase{attribute}\2</testsuite>'
+        text = re.sub(rf'<testcase classname="({kind}-\w+)"(.*)', suite, text)
+    return text
+
+
 @AWKWARD.declare("report-awkward-tests", rule=_READ)
 def report_awkward_tests(plan: CheckPlan) -> None:
-    """Two classes have a test of one name; another has markup in its name and a tiny duration."""
+    """Two classes or suites share a test's name; another test has markup and a tiny duration."""
     shared, token = f"test_{plan.rng.token()}", plan.rng.token()
     entries = (
         PlannedTest(shared, "failure", 3, "orders"),
@@ -329,6 +338,11 @@ def report_awkward_tests(plan: CheckPlan) -> None:
         PlannedTest(f'keeps <b> & &lt; "{token}" 🧪', "", 0.025),
         PlannedTest(f"twice_{token}", "failure", 86_400_000),
         PlannedTest(f"twice_{token}", "", 5),
+        *(
+            PlannedTest(f"{kind}_{token}", element, 6, f"{kind}-{suite}")
+            for kind in ("empty", "absent")
+            for element, suite in (("failure", "orders"), ("", "stock"))
+        ),
     )
-    plan.report = _WHOLE._replace(entries=entries)
+    plan.report = _spelled(_with_suites_for_classes)._replace(entries=entries)
     plan.exits(1)

@@ -277,10 +277,20 @@ _BYTE_MISREADINGS: tuple[tuple[str, str, Callable[[bytes], bytes]], ...] = (
      lambda data: data.replace(b"&amp;lt;", b"&lt;")),
     ("keeps-character-references", "Decodes no numeric character reference.",
      lambda data: data.replace(b"&#", b"&amp;#")),
+    ("chokes-on-surrogate-pairs", "Cannot read UTF-16 with a character of two units.",
+     lambda data: b"" if "𠮷".encode("utf-16-le") in data else data),
+    ("empty-class-is-a-class", "Gives all tests with an empty class the same one.",
+     lambda data: data.replace(b'<testcase classname=""', b'<testcase classname="-"')),
+    ("empty-status-is-a-word", "Looks up an empty status in the table.",
+     lambda data: data.replace(b' status=""', b' status="-"')),
+    ("unescapes-once", "Undoes only the first escaped # of a TAP name.",
+     lambda data: re.sub(rb"(\\#.*)\\#", rb"\1\\\\\\#", data)),
 )  # fmt: skip
 _SHOWS_AS = {
     "skips-cdata": rules.FIXED_MARKERS_REFINE,
     "decodes-entities-twice": rules.SUBJECT_AS_NAMED,
+    "empty-class-is-a-class": rules.SUBJECT_AS_NAMED,
+    "empty-status-is-a-word": rules.OWN_WORDS_TRUSTED,
 }
 for _row in _BYTE_MISREADINGS:
     _misreading_bytes(*_row)

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import time
+from codecs import BOM_UTF16_LE
 from collections.abc import Callable
 from datetime import UTC
 from functools import partial
@@ -161,6 +162,16 @@ def ignores_the_class(record: Json) -> Json:
     return record | {"subject": record["subject"] | {"id": name}}
 
 
+@MUTANTS.answering("splits-surrogate-pairs", breaks=_READ)
+def splits_surrogate_pairs(request: Json, honest: Honest) -> Json:
+    """Decodes each unit of a report in UTF-16 by itself."""
+    answer = honest(request)
+    if _report_bytes(request).startswith(BOM_UTF16_LE):
+        for record in answer["records"]:
+            record["subject"]["id"] = re.sub("[^\0-\uffff]", "\ufffd" * 2, record["subject"]["id"])
+    return answer
+
+
 @MUTANTS.rewriting("rounds-tests-durations", breaks=_READ)
 def rounds_tests_durations(record: Json) -> Json:
     """Keeps whole milliseconds of a test's duration."""
@@ -188,10 +199,15 @@ def drops_the_extension(record: Json) -> Json:
     return record | {"tool": record["tool"] | {"id": name and Path(name).stem}}
 
 
-def _with_own_messages(clean: Callable[[str], str], request: Json, honest: Honest) -> Json:
-    check, answer = request["check"], honest(request)
+def _report_bytes(request: Json) -> bytes:
+    check = request["check"]
     path = Path(check["folder"], check["report"]["path"]) if check["report"] else None
-    text = path.read_text("latin-1") if path and path.exists() else ""
+    return path.read_bytes() if path and path.exists() else b""
+
+
+def _with_own_messages(clean: Callable[[str], str], request: Json, honest: Honest) -> Json:
+    answer = honest(request)
+    text = _report_bytes(request).decode("latin-1")
     answer["records"][0]["limitations"] += map(clean, re.findall('message="([^"]*)"', text))
     return answer
 
