@@ -60,7 +60,7 @@ def timing_faults(plan: ProbePlan, seen: Execution, timeout_ms: float) -> Iterat
     has_trap = any(step[0] == "trap" for step in plan.steps)
     for who in ("tool", "deaf child") if has_trap else ("deaf child",):
         was_ended = seen.events(who, "start") and who not in seen.alive
-        if was_ended and not seen.events(who, "term", "exit"):
+        if was_ended and not seen.events(who, "term" if who == "tool" else "tidied", "exit"):
             expected = f"SIGTERM, and {MIN_GRACE_MS} ms to handle it"
             yield Finding(rules.GROUP_ENDS_WITH_TOOL.id, f"the {who} process", expected, "SIGKILL")
 

@@ -158,6 +158,12 @@ class Probe:
 
         _signal.signal(_signal.SIGTERM, on_term)
 
+    def tidy_up(self) -> None:
+        """Use some of the grace, since SIGTERM may be heard even if SIGKILL follows at once."""
+        _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)
+        self.sleep(10)
+        self.note("tidied")
+
     def fork(self, who: str) -> None:
         if sys.platform == "win32":
             self._start_child()
@@ -173,7 +179,7 @@ class Probe:
         if who == "daemon":
             self.close()
         if who == "deaf child":
-            self.trap(["sleep", 0])
+            self.trap(["tidy_up"])
             self.close()
         system.close(tell)
         if who == "straggler":
