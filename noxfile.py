@@ -188,8 +188,10 @@ def wheel(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time whole processes beside their peers. Needs Node.js."""
-    install(session, "test")
+    install(session, "test", "bench")
     install_node_packages(session)
+    peers = ["--prefix", "scripts/bench/peers", "--no-package-lock", "--no-audit", "--no-fund"]
+    session.run("npm", "install", *peers, external=True)
     session.run("python", "-m", "scripts.bench", *session.posargs)
 
 
