@@ -121,7 +121,8 @@ def xunit_net(count: int) -> Iterator[str]:
 def testng(count: int) -> Iterator[str]:
     passed, failed, skipped = totals(count)
     counters = f'total="{count}" passed="{passed}" failed="{failed}" skipped="{skipped}"'
-    yield f'{_DECLARATION}<testng-results {counters}>\n<suite name="all"><test name="shop">\n'
+    yield f"{_DECLARATION}<testng-results {counters}>\n"
+    yield '<suite name="all" duration-ms="9"><test name="shop" duration-ms="9">\n'
     for group, tests in groups(count):
         yield f'<class name="shop.{group}">\n'
         for e in tests:
