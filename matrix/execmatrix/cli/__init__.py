@@ -100,5 +100,8 @@ def main() -> None:
         from execmatrix.support.process import adopt_orphans  # Slow to import.
 
         adopt_orphans()
-    # On Windows click would expand *, ~ and variables in every word, also in a tool's arguments.
-    execmatrix(prog_name="execmatrix", windows_expand_args=False)
+    try:
+        # On Windows click would expand *, ~ and variables in every word, also in a tool's.
+        execmatrix(prog_name="execmatrix", windows_expand_args=False)
+    finally:
+        gc.freeze()  # Python would search every module for cycles on its way out.

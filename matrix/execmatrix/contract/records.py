@@ -109,6 +109,10 @@ class ExecutionResult(RecordBase, frozen=True, tag="execution-result/v1"):
         return self.status
 
 
+# The field under a second name. A call for each record would slow the gate by a twentieth.
+setattr(ExecutionResult, "outcome", vars(ExecutionResult)["status"])  # noqa: B010
+
+
 class InvocationError(RecordBase, frozen=True, tag="invocation-error/v1"):
     """The check never started, or was stopped from outside; no status would be true."""
 

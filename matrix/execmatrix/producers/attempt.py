@@ -50,7 +50,7 @@ from execmatrix.support.process.programs import has_folder, locate
 
 if TYPE_CHECKING:
     from execmatrix.producers.hooks.reading import SeenRunners
-    from execmatrix.producers.tool_report import ReportFile
+    from execmatrix.producers.report_file import ReportFile
 
 _EXIT_ZERO = exactly("check-passed", assumptions=(EXIT_ZERO_MEANS_PASS,))
 _UNDECLARED = one_of("fail", "tool-error", stage="launched", ran=True)
@@ -137,7 +137,7 @@ class Attempt:
     def _report_files(self, cleanup: ExitStack) -> "list[ReportFile]":
         if not (report := self._check.report):
             return []
-        from execmatrix.producers.tool_report import ReportFile  # Slow to import.
+        from execmatrix.producers.report_file import ReportFile  # Slow to import.
 
         places = [report._replace(path=path) for path in report.paths] or [report]
         return [ReportFile(place, self._check.folder, cleanup) for place in places]

@@ -9,13 +9,16 @@ from execmatrix.support.limits import MIB
 from execmatrix.support.spool import Spool
 
 _RECORD_BYTES = 1024
+_MEMORY_BYTES = 4 * MIB
 
 
 class RecordSpool:
     """A list of records that spills to disk, and can be read any number of times."""
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
-        self._batches = Spool[list[Record]](MIB, ENCODER.encode_lines, RECORD_DECODER.decode_lines)
+        self._batches = Spool[list[Record]](
+            _MEMORY_BYTES, ENCODER.encode_lines, RECORD_DECODER.decode_lines
+        )
         self.count = 0
         self.extend(records)
 

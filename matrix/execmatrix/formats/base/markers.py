@@ -1,6 +1,7 @@
 """What the readers of test reports share: meanings, and markers that occur in several formats."""
 
 import re
+from functools import lru_cache
 from math import inf
 
 from execmatrix.contract.classification import Classification, exactly, one_of
@@ -105,6 +106,7 @@ def base_name(path: str) -> str:
     return path[max(path.rfind("/"), path.rfind("\\")) + 1 :][:MAX_GROUP_NAME]
 
 
+@lru_cache(4096)  # Most runners round to milliseconds, so few times differ.
 def milliseconds(seconds: str | None) -> float | None:
     """A stated time, without the error that multiplying a float would add."""
     if not seconds or seconds[0] == "-":

@@ -18,8 +18,11 @@ NO_SUCCESS = Status("a run that did not succeed, though no entry shows why", "pa
 
 def count(*stated: Any) -> int | None:
     """The sum of those counters that are whole numbers; None if none is."""
-    numbers = [int(text) for each in stated if (text := str(each).strip()[:18]).isdecimal()]
-    return sum(numbers) if numbers else None
+    total = None
+    for each in stated:
+        if (text := str(each).strip()[:18]).isdecimal():
+            total = (total or 0) + int(text)
+    return total
 
 
 def check_totals(

@@ -10,7 +10,7 @@ from collections.abc import Container, Generator, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import groupby, repeat
 from operator import attrgetter
 from typing import BinaryIO, TypeAlias, cast
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
@@ -108,24 +108,27 @@ def xml_elements(
     """
     builder, walk = TreeBuilder(), _TreeWalk(source)
     top = builder.start("document", {})
+    found: list[tuple[Element, tuple[Element, ...]]] = []
 
-    def take(
-        parent: Element, around: tuple[Element, ...], complete: bool
-    ) -> Iterator[tuple[Element, tuple[Element, ...]]]:
+    def take(parent: Element, around: tuple[Element, ...], complete: bool) -> None:
         if len(around) > MAX_NESTING:
             raise source.damaged(f"is nested deeper than the limit of {MAX_NESTING}")
         children = parent[:]
         last = children.pop() if children and not complete else None
         del parent[: len(children)]
-        for whole in children:
+        if children:
             walk.pending_bytes = walk.pending_tags = 0
-            tag = plain_tag(whole.tag)
-            if tag not in tags and len(whole):
-                yield from take(whole, (*around, whole), True)
-            if tag in tags or tag in groups:
-                yield whole, around
+        for spelled, run in groupby(children, attrgetter("tag")):
+            if (tag := plain_tag(spelled)) in tags:
+                found.extend(zip(run, repeat(around)))
+                continue
+            for whole in run:
+                if len(whole):
+                    take(whole, (*around, whole), True)
+                if tag in groups:
+                    found.append((whole, around))
         if last is not None and plain_tag(last.tag) not in tags:
-            yield from take(last, (*around, last), False)
+            take(last, (*around, last), False)
 
     document = _next_document(source, source.stream, 1, is_first=True)
     try:
@@ -134,12 +137,17 @@ def xml_elements(
                 root = plain_tag(top[0].tag)[:80]
                 top.clear()
                 raise source.damaged(f"is not {source.format.title}: its root is <{root}>")
-            yield from take(top, (), False)
+            take(top, (), False)
+            yield from found
+            found.clear()
+        take(top, (), True)
     except InputError:
         builder.start("damage", {})  # As in `_pieces_of`.
-        yield from take(top, (), False)
+        with suppress(InputError):
+            take(top, (), False)
+        yield from found
         raise
-    yield from take(top, (), True)
+    yield from found
 
 
 def _pieces_of(document: _XmlDocument, source: Source) -> Generator[Piece, None, bool]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -70,8 +70,17 @@ class EventJudge:
         self._rows_for = cache(self.table.rows_for)
         folder = os.getcwd()  # noqa: PTH109
         self._relative = cache(lambda file: sanitize_text(relative_path(file, folder)))
+        # Copying a record is faster than building one.
+        self._blank = cache(
+            partial(
+                Classification.record,
+                result_id="",
+                subject=self.subject,
+                tool=self.tool,
+                limitations=limitations,
+            )
+        )
         self._mask = mask
-        self._limitations = limitations
         self._job = {"job": sanitize_text(start.job)} if start.job else {}
         self._sequence = new_name()
         self._unreached: dict[str, None] = {}
@@ -188,13 +197,13 @@ class EventJudge:
             subject = replace(subject, id=name if name.isascii() else sanitize_text(name))
         if message:
             message = sanitize_text(shorten(self._mask(message), _MESSAGE_WIDTH))
-        return meaning.record(
-            result_id(self._sequence, self.count),
-            subject,
-            message if message and message.strip() else None,
-            tool=self.tool,
+        blank = self._blank(meaning)
+        return replace(
+            blank,
+            result_id=result_id(self._sequence, self.count),
+            subject=subject,
+            reason=Reason(meaning.reason, message) if message and message.strip() else blank.reason,
             configuration=(configuration or {}) | self._job,
-            limitations=self._limitations,
             **facts,
         )
 
