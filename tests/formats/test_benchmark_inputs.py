@@ -3,9 +3,9 @@
 from collections import Counter
 
 import pytest
+from scripts.bench.inputs import REPORTS, write_inputs
 
 import execmatrix
-from scripts.bench.inputs import REPORTS, write_inputs
 
 
 @pytest.mark.parametrize("name", REPORTS)

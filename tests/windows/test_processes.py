@@ -97,6 +97,20 @@ def test_ctrl_c_is_cancelled(last_pid, tmp_path):
     assert not psutil.pid_exists(last_pid())
 
 
+def test_ctrl_c_is_no_pass_for_a_tool_that_answers_it_with_0(write, tmp_path):
+    script = """
+import os, signal, time
+signal.signal(signal.SIGINT, lambda *_: os._exit(0))
+open("ready", "w").close()
+time.sleep(200)
+"""
+    write("polite.py", script)
+    arguments = ["run", "-o", "out.jsonl", "--", "python", "-S", "polite.py"]
+    in_a_console(tmp_path, arguments, interrupt_at=["ready"])
+    [record] = json_lines((tmp_path / "out.jsonl").read_text())
+    assert record["reason"]["code"] == "cancelled"
+
+
 def test_a_server_outlives_the_check_that_started_it(run, last_pid):
     _, [record] = run("--", "python", "-S", "family.py", "exits")
     server = psutil.Process(last_pid())

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
+from execmatrix.contract.rules.producers import CONTROL_C_STATUS
 from execmatrix.producers.process.signals import StopEvent, wait_for_any
 from execmatrix.support.process import DEVNULL, Child, PipeReader, ProcessTree, end_daemons
 
@@ -86,6 +87,8 @@ def supervise(
             threading.Thread(target=await_exit, daemon=True).start()
             output = _Output(process, listener)
             wait_for_any(exited, stop, until=deadline)
+            if process.returncode == CONTROL_C_STATUS:  # Ctrl-Break may reach the tool first.
+                wait_for_any(stop, until=time.monotonic() + _LINGER_SECONDS)
             stopped_by: Literal["deadline", "stop"] | None = (
                 "stop" if stop.is_set else None if exited.is_set else "deadline"
             )

@@ -109,10 +109,10 @@ class WindowsTree:
         program, line = _program_and_line(command, os.fspath(options["cwd"] or ""), environment)
         # A tool's request to break away would be an error, but for an inner job that grants it.
         outer, inner = _JobObject(_KILL_ON_JOB_CLOSE), _JobObject(_BREAKAWAY_OK)
-        # Suspended, so that it starts nothing before it is in the job.
-        child = subprocess.Popen(
-            line, 0, program, env=environment, creationflags=_CREATE_SUSPENDED, **options
-        )
+        # Suspended, so that it starts nothing before it is in the job. In a group of its own, so
+        # that Ctrl-C reaches only us: it might answer with exit code 0 before we have noticed.
+        flags = _CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP
+        child = subprocess.Popen(line, 0, program, env=environment, creationflags=flags, **options)
         try:
             process = wintypes.HANDLE(child._handle)  # type: ignore[attr-defined]
             outer.add(process)
