@@ -170,6 +170,8 @@ def test_renewing_keeps_edits_and_reports_what_changed(path):
     ("old", "new"),
     [
         ("  ok", "  # why\n  ok"),
+        ("  ok", "  'ok'] #"),
+        ("  ok", "  ok  { cases = 1 }, { cases = 2 }"),
         ("baseline.tests", "# why\nbaseline.tests"),
         ("baseline.tests", "flaky = true\nbaseline.tests"),
         ("# End", "# Gone"),

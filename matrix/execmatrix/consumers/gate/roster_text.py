@@ -228,7 +228,9 @@ def _value(text: str, shape: type) -> object:
     import tomllib  # Slow to import.
 
     # Within brackets a comment is an error, and so cannot be lost in a renewal.
-    return as_shape(tomllib.loads(f"value = [{text}]")["value"][0], shape)
+    if len(values := tomllib.loads(f"value = [{text}]")["value"]) != 1:
+        raise ValueError("a line holds one table of facts")
+    return as_shape(values[0], shape)
 
 
 def _parsed(text: str, shape: type[Table]) -> Table:
