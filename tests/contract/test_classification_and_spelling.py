@@ -8,7 +8,7 @@ import pytest
 from execmatrix.contract.classification import exactly, one_of
 from execmatrix.contract.io.chunks import skip_banner
 from execmatrix.contract.records import Subject, Unresolved
-from execmatrix.contract.spelling import all_digests, all_times, is_before, none_if_placeholder
+from execmatrix.contract.spelling import all_digests, is_before, none_if_placeholder, plain_times
 
 # Each line is later than the one before; the spellings on one line name the same instant.
 INSTANTS = [
@@ -43,8 +43,8 @@ def test_times_are_ordered_whatever_their_spelling():
 )
 def test_the_quick_proof_takes_usual_times_but_no_wrong_one(time):
     usual = ["2026-05-01T10:00:00Z", "2026-05-01T10:00:00.250+02:00"]
-    assert all_times(usual)
-    assert not all_times([*usual, time])
+    assert plain_times(usual)
+    assert not plain_times([*usual, time])
 
 
 def test_the_quick_check_takes_digests_but_no_near_one():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from execfixtures.strategies import nearly_valid_records, valid_records
-from execmatrix.contract.spelling import DIGEST, TIME, all_digests, all_times
+from execmatrix.contract.spelling import DIGEST, TIME, all_digests, plain_times
 from execmatrix.contract.validate import parse_records
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, STAGES
 from execmatrix.protocol.schemas import published_schemas
@@ -125,7 +125,7 @@ def test_ajv_takes_the_schemas_in_strict_mode(tmp_path):
     )
 )
 def test_the_quick_proof_accepts_only_what_the_pattern_does(time):
-    assert TIME.fullmatch(time) or not all_times([time])
+    assert TIME.fullmatch(time) or not plain_times([time])
 
 
 @given(st.lists(st.from_regex(r"\Ash[ab]25[56]:[0afgA\n]0{62,64}\Z") | st.just(""), max_size=3))

@@ -4,7 +4,8 @@ Each takes many records, so that a value which they share is checked once.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import filterfalse, product
+from itertools import compress, filterfalse, product
+from operator import attrgetter, ge
 
 from execmatrix.contract.records import Record, Unresolved
 from execmatrix.contract.rules import records as rules
@@ -14,8 +15,8 @@ from execmatrix.contract.spelling import (
     SIGNAL,
     TIME,
     all_digests,
-    all_times,
     is_before,
+    plain_times,
 )
 from execmatrix.contract.violation import FieldFault, shown
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, OUTCOME_TABLE
@@ -87,20 +88,28 @@ def _process_facts(records: Sequence[Record]) -> Iterator[FieldFault]:
 
 
 def _times(records: Sequence[Record]) -> Iterator[FieldFault]:
-    starts = [r.started_at for r in records if r.started_at is not None]
-    ends = [r.completed_at for r in records if r.completed_at is not None]
-    misspelled = [
-        FieldFault(field, f"is {shown(time)}, not an RFC 3339 time", rules.RFC3339_TIME)
-        for field, times in (("startedAt", starts), ("completedAt", ends))
-        if times and not all_times(times)
-        for time in filterfalse(TIME.fullmatch, times)
-    ]
-    yield from misspelled
-    for record in records if starts and ends and not misspelled else ():
+    records = [r for r in records if r.started_at is not None or r.completed_at is not None]
+    # One that has a single time gets it twice, which is in order.
+    starts = [r.completed_at or "" if r.started_at is None else r.started_at for r in records]
+    ends = [r.started_at or "" if r.completed_at is None else r.completed_at for r in records]
+    if (first := plain_times(starts)) and (last := plain_times(ends)):
+        records = list(compress(records, map(ge, first, last)))
+    elif misspelled := list(_misspelled_times(records)):
+        yield from misspelled
+        return
+    for record in records:
         start, end = record.started_at, record.completed_at
-        if start and end and is_before(end, start):
+        if start and end and start != end and is_before(end, start):
             found = f"is {shown(end)}, which is before startedAt {shown(start)}"
             yield FieldFault("completedAt", found, rules.TIME_ORDER)
+
+
+def _misspelled_times(records: Sequence[Record]) -> Iterator[FieldFault]:
+    for field in ("startedAt", "completedAt"):
+        for time in map(attrgetter(PROCESS_FACTS[field]), records):
+            if time is not None and not TIME.fullmatch(time):
+                found = f"is {shown(time)}, not an RFC 3339 time"
+                yield FieldFault(field, found, rules.RFC3339_TIME)
 
 
 def _digests(records: Sequence[Record]) -> Iterator[FieldFault]:

@@ -39,8 +39,8 @@ def none_if_placeholder(text: str | None) -> str | None:
     return None if text is None or PLACEHOLDER.fullmatch(text) else text
 
 
-def all_times(texts: list[str]) -> bool:
-    """A quick proof that all match TIME. False means only that they need a closer look.
+def plain_times(texts: list[str]) -> list[datetime] | None:
+    """Their instants, if a quick proof shows that all match TIME. Others need a closer look.
 
     Many times share few shapes, so the pattern checks the shapes and Python the calendar.
     """
@@ -52,13 +52,13 @@ def all_times(texts: list[str]) -> bool:
         or b"T24" in joined
         or b"t" in joined
         or _SIXTY_OR_MORE.search(joined)
+        or not all(TIME.fullmatch(shape.decode()) for shape in set(shapes))
     ):
-        return False
+        return None
     try:
-        list(map(datetime.fromisoformat, texts))
+        return list(map(datetime.fromisoformat, texts))
     except ValueError:
-        return False
-    return all(TIME.fullmatch(shape.decode()) for shape in set(shapes))
+        return None
 
 
 def all_digests(texts: Collection[str]) -> bool:
@@ -81,8 +81,6 @@ def parse_time(text: str) -> datetime:
 
 def is_before(time: str, other: str) -> bool:
     """Compares two texts that match TIME, to their last digit."""
-    if len(time) == len(other) and time[10] == other[10] and time[-1] == other[-1] == "Z":
-        return time < other
     instant, other_instant = parse_time(time), parse_time(other)
     if instant != other_instant:
         return instant < other_instant
