@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +11,10 @@ from scripts.bench.workloads import json_reports, projects, records, text_report
 
 _JOBS = 20
 _CLAIMS = '[[claim]]\nid = "all"\nevidence = ["checks/*"]\nassumptions = ["exit-zero-means-pass"]'
+_OUTPUT = "<system-out>INFO started\nINFO done\n</system-out><system-err/>"
+_GOOGLETEST = (
+    'file="shop.cc" line="7" status="run" result="completed" timestamp="2030-01-01T12:00:00"'
+)
 
 # Each of these has one failure and one skip in fifty.
 REPORTS: dict[str, Callable[[int], Iterable[str]]] = {
@@ -30,6 +35,8 @@ REPORTS: dict[str, Callable[[int], Iterable[str]]] = {
 _FILES = REPORTS | {
     "failing.xml": xml_reports.junit_all_failing,
     "passing.xml": xml_reports.junit_without_failures,
+    "output.xml": partial(xml_reports.junit_of_passes, inside=_OUTPUT),
+    "googletest.xml": partial(xml_reports.junit_of_passes, attributes=_GOOGLETEST),
     "small.xml": lambda _: xml_reports.junit_without_failures(200),
     "report.sarif": json_reports.sarif,
     "run.jsonl": records.process_records,

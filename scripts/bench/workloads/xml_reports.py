@@ -44,6 +44,18 @@ def junit_without_failures(count: int, skips: bool = False) -> Iterator[str]:
     yield "</testsuite>"
 
 
+def junit_of_passes(count: int, attributes: str = "", inside: str = "") -> Iterator[str]:
+    """A suite for each group, as most tools but pytest write."""
+    yield "<testsuites>"
+    for group, tests in groups(count):
+        yield f'<testsuite name="{group}" tests="{len(tests)}" failures="0">\n'
+        yield from (
+            f"<testcase {_naming('t', e)} {attributes}>{inside}</testcase>\n" for e in tests
+        )
+        yield "</testsuite>\n"
+    yield "</testsuites>"
+
+
 def _naming(name: str, entry: Entry) -> str:
     module = f"tests.test_module_{entry.number // 40}"
     return f'classname="{module}" name="{name}_{entry.number}" time="{entry.seconds}"'

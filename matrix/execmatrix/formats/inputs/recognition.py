@@ -79,12 +79,13 @@ class Recogniser:
 
     def __init__(self, signatures: Mapping[str, Signature]) -> None:
         self._signatures = dict(sorted(signatures.items(), key=lambda item: item[1].rank))
+        self._by_start = [item for item in self._signatures.items() if item[1].start]
 
     def format(self, stream: BinaryIO, name: str) -> str:
         head = head_of(as_utf8(stream, name), name)
         if re.match(rb"[\[\s]*+\{\s*+" + _RECORD_VERSION, head):
             return RECORDS
-        for known, signature in self._signatures.items():
+        for known, signature in self._by_start:
             if signature.fits_start(head):
                 return known
         if other := unread_by_start(head):

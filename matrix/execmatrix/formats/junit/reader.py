@@ -33,6 +33,7 @@ from execmatrix.formats.junit.companions import IDLE_ENGINE, failsafe_records
 from execmatrix.formats.junit.places import LOCATOR, CaseLocations
 from execmatrix.formats.junit.pytest_names import subject_id
 from execmatrix.formats.junit.statuses import (
+    OUTPUT,
     SILENT,
     STATUS_ATTRIBUTES,
     WORDS,
@@ -54,6 +55,7 @@ _TOOL_OF_NAME = {
     "nextest-run": "cargo-nextest",
 }
 _ENGINE_ID = r"\s*+unique-id: \[engine:[^\]/]++]\s"
+_BATS_WARNING = "bats warning"
 _DETAIL_ATTRIBUTES = STATUS_ATTRIBUTES | {"timestamp"}
 
 
@@ -190,7 +192,8 @@ class _JunitReader:
             else:
                 subject = f"{classname}::{name or NAMELESS}"
             locator = f"{LOCATOR}{position}"
-            if len(case) or not says_no_more(attributes) or not name or name.isspace():
+            is_bare = (not len(case) or _holds_only_output(case)) and says_no_more(attributes)
+            if not is_bare or not name or name.isspace():
                 entries += self._detailed_case(case, subject, locator)
             else:
                 duration = milliseconds(attributes.get("time"))
@@ -235,18 +238,26 @@ class _JunitReader:
             # mypy counts what kept it from checking as errors, yet writes each as <failure>.
             if suite.is_mypy and suite.counters.get("errors") and verdict.meaning is FAILED:
                 verdict = verdict._replace(meaning=BROKE)
-            yield _attempt_entry(subject, locator, verdict, facts)
+            yield _attempt_entry(case, subject, locator, verdict, facts)
         suite.count(tags, attempts[-1].meaning)
         for child in () if suite.tool else case:
             text = child.text or ""
-            if "bats warning" in text and (line := re.search(f"(?m)^{BATS_SHORTFALL}$", text)):
+            if _BATS_WARNING in text and (line := re.search(f"(?m)^{BATS_SHORTFALL}$", text)):
                 yield PendingEntry(self._run_name(), INCOMPLETE, locator=locator, message=line[0])
 
 
+def _holds_only_output(case: Element) -> bool:
+    for child in case:  # A plain loop, since many tools give every entry its output.
+        if plain_tag(child.tag) not in OUTPUT or _BATS_WARNING in (child.text or ""):
+            return False
+    return True
+
+
 def _attempt_entry(
-    subject: str, locator: str, verdict: CaseOutcome, facts: dict[str, Any]
+    case: Element, subject: str, locator: str, verdict: CaseOutcome, facts: dict[str, Any]
 ) -> PendingEntry:
     meaning, word, message, timed = verdict
+    timed = case if timed is None else timed
     start = timed.get("timestamp")
     if (
         start

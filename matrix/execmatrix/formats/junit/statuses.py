@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -41,7 +42,8 @@ ELEMENTS: Mapping[str, Classification] = {
 # Attempts before and after the entry's own, and the element that each is read like.
 EARLIER = {"flakyfailure": "failure", "flakyerror": "error"}
 LATER = {"rerunfailure": "failure", "rerunerror": "error"}
-SILENT = ("system-out", "system-err", "properties", COMMENT)
+OUTPUT = ("system-out", "system-err", COMMENT)
+SILENT = (*OUTPUT, "properties")
 
 # The words of the attributes `status` and `result`.
 STATUS_WORDS: Mapping[Classification, tuple[str, ...]] = {
@@ -73,6 +75,8 @@ FLAGS = {
     "errors": "errored",
 }
 STATUS_ATTRIBUTES = frozenset(("status", "result", *FLAGS))
+_IN_ORDER = sorted(STATUS_ATTRIBUTES)
+_IS_SET = r"(?i)\s*+(?:true|yes|[1-9]\d*+)\s*+"
 # These leave the verdict to the elements.
 NEUTRAL_WORDS = ("", "run", "completed")
 _STATUSES = {word: meaning for meaning, words in STATUS_WORDS.items() for word in words}
@@ -86,12 +90,12 @@ _AGREES = {
 
 
 class CaseOutcome(NamedTuple):
-    """One attempt. `timed` is the element whose times are this attempt's."""
+    """One attempt. `timed` is the element with its times, if that is not the entry itself."""
 
     meaning: Classification
     word: str | None
     message: str | None
-    timed: Element
+    timed: Element | None = None
 
 
 def verdicts(case: Element, tool: str | None) -> list[CaseOutcome]:
@@ -111,14 +115,10 @@ def verdicts(case: Element, tool: str | None) -> list[CaseOutcome]:
         elif tag not in SILENT and tag not in own:
             own[tag] = verdict_of(child, tag, case, tool)
     verdict = _own_verdict(case, own)
-    if verdict.meaning is PASSED and not tool and _is_meant_to_fail(case):
-        verdict = CaseOutcome(
-            EXPECTED_FAILURE, None, "the test failed, as test.fail() expects", case
-        )
+    if verdict.meaning is PASSED and not tool and len(case) and _is_meant_to_fail(case):
+        verdict = CaseOutcome(EXPECTED_FAILURE, None, "the test failed, as test.fail() expects")
     if later and verdict.meaning is PASSED:
-        verdict = CaseOutcome(
-            CONTRADICTORY, None, "the entry was run again, but shows no failure", case
-        )
+        verdict = CaseOutcome(CONTRADICTORY, None, "the entry was run again, but shows no failure")
     return [*earlier, verdict, *later]
 
 
@@ -135,9 +135,7 @@ def _is_meant_to_fail(case: Element) -> bool:
 def verdict_of(element: Element, tag: str, case: Element, tool: str | None) -> CaseOutcome:
     word = element.tag.rpartition("}")[2]
     if tag not in ELEMENTS:
-        return CaseOutcome(
-            UNKNOWN_WORD, word, f"<{word}> is no element of JUnit XML that we know", case
-        )
+        return CaseOutcome(UNKNOWN_WORD, word, f"<{word}> is no element of JUnit XML that we know")
     message = element.get("message", "")
     text = (element.text or "").strip() or element.findtext("stackTrace", "").strip()
     name, classname = case.get("name", ""), case.get("classname", "")
@@ -152,7 +150,7 @@ def verdict_of(element: Element, tag: str, case: Element, tool: str | None) -> C
         "time": case.get("time", ""),
     }
     meaning = refined(tool, tag, fields) or ELEMENTS[tag]
-    return CaseOutcome(meaning, word, _telling(message, text, name) or None, case)
+    return CaseOutcome(meaning, word, _telling(message, text, name) or None)
 
 
 def _telling(message: str, text: str, name: str) -> str:
@@ -176,22 +174,22 @@ def _telling(message: str, text: str, name: str) -> str:
 def _own_verdict(case: Element, own: dict[str, CaseOutcome]) -> CaseOutcome:
     if "failure" in own and "skipped" in own and own["skipped"].meaning is TO_DO:
         own["skipped"] = own.pop("failure")._replace(meaning=EXPECTED_FAILURE)
-    stated = [tag for tag in own if tag in _AGREES[FAILED] or tag == "skipped"]
+    stated = [tag for tag in own if tag in _AGREES[FAILED] or tag == "skipped"] if own else []
     if len(stated) > 1:
         problem = "the entry holds " + " and ".join(f"<{tag}>" for tag in stated)
-        return CaseOutcome(CONTRADICTORY, None, problem, case)
+        return CaseOutcome(CONTRADICTORY, None, problem)
     paired = stated and PAIRED_WORDS.get((case.get("status", ""), stated[0]))
     if paired and len(own) == 1:
         return own[stated[0]]._replace(meaning=paired[1])
-    status = _status(case)
+    status = _status(status_words(case))
     if status and stated and status.meaning in _AGREES:
         verdict = own[stated[0]]
         # CTest writes a test that it could not start as `notrun`, with either element.
         if stated[0] not in _AGREES[status.meaning] and verdict.meaning.ran is not False:
             problem = f"the entry is marked {status.word}, but holds <{stated[0]}>"
-            return CaseOutcome(CONTRADICTORY, None, problem, case)
+            return CaseOutcome(CONTRADICTORY, None, problem)
         if stated == ["skipped"] and status.meaning not in (SKIPPED, DISABLED):
-            return CaseOutcome(CONTRADICTORY, None, f"the entry is {status.word} and skipped", case)
+            return CaseOutcome(CONTRADICTORY, None, f"the entry is {status.word} and skipped")
         if status.meaning is DISABLED and verdict.meaning is SKIPPED:
             return verdict._replace(meaning=DISABLED)
     elif status and (status.meaning is not PASSED or not own):
@@ -201,33 +199,35 @@ def _own_verdict(case: Element, own: dict[str, CaseOutcome]) -> CaseOutcome:
     if own:
         return next(verdict for tag, verdict in own.items() if tag != "skipped")
     if not case.get("name", "").strip():
-        return CaseOutcome(INCOMPLETE, None, "an entry has no name and no verdict", case)
-    return CaseOutcome(PASSED, case.get("status") or case.get("result") or None, None, case)
+        return CaseOutcome(INCOMPLETE, None, "an entry has no name and no verdict")
+    return CaseOutcome(PASSED, case.get("status") or case.get("result") or None, None)
 
 
-def status_words(case: Element) -> Iterator[tuple[str, str]]:
+def status_words(case: Element) -> tuple[tuple[str, str], ...]:
     """Each attribute that speaks of the verdict, with its word."""
-    for attribute, value in sorted(case.items()):
-        if attribute in ("result", "status"):
-            yield attribute, value
-        elif attribute in FLAGS and re.fullmatch(r"(?i)\s*+(?:true|yes|[1-9]\d*+)\s*+", value):
-            yield attribute, FLAGS[attribute]
+    return _words_of(*map(case.get, _IN_ORDER))
 
 
-def _status(case: Element) -> CaseOutcome | None:
+@lru_cache(256)
+def _words_of(*values: str | None) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (attribute, FLAGS.get(attribute, value))
+        for attribute, value in zip(_IN_ORDER, values, strict=True)
+        if value is not None and (attribute not in FLAGS or re.fullmatch(_IS_SET, value))
+    )
+
+
+@lru_cache(256)
+def _status(words: tuple[tuple[str, str], ...]) -> CaseOutcome | None:
     found: CaseOutcome | None = None
-    for attribute, word in status_words(case):
+    for attribute, word in words:
         if (plain := word.strip().lower()) in NEUTRAL_WORDS:
             continue
         if (meaning := _STATUSES.get(plain)) is None:
-            return CaseOutcome(
-                UNKNOWN_WORD, word, f"{attribute} {word!r} is no word that we know", case
-            )
+            return CaseOutcome(UNKNOWN_WORD, word, f"{attribute} {word!r} is no word that we know")
         if found and found.meaning.outcome != meaning.outcome:
-            return CaseOutcome(
-                CONTRADICTORY, None, f"the entry is both {found.word} and {word}", case
-            )
-        found = found or CaseOutcome(meaning, word, None, case)
+            return CaseOutcome(CONTRADICTORY, None, f"the entry is both {found.word} and {word}")
+        found = found or CaseOutcome(meaning, word, None)
     return found
 
 
