@@ -69,6 +69,8 @@ def command(
         + f" in {jobs:,} jobs" * (jobs > 1)
         + f" and tolerates {len(found.tolerate):,} that did not run."
     )
+    if any(max(cases.values(), default=0) > 1 for cases in found.roster.cases.values()):
+        headline += " A parametrised test counts once."
     if check:
         stale = "out of date. Run this command without --check, and commit the policy."
         headline = f"The baseline is {'up to date.' if found.was_up_to_date else stale}"

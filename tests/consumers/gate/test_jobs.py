@@ -349,3 +349,37 @@ def test_run_and_adapt_label_their_own_records(cli, tmp_path):
     (tmp_path / "c.toml").write_text(f'[[check]]\ncommand = {command}\njob = "lint"\n')
     ran = cli("run", "--job", "linux", "--checks", "c.toml")
     assert json_lines(ran.stdout)[0]["configuration"] == {"job": "linux/lint"}
+
+
+def test_a_removal_of_cases_accepts_no_more_of_them(hold):
+    base = "ok t[1] t[2] t[3]"
+    entry = '[[removed]]\nsubject = "t"\ncases = 1\nreason = "one is gone"\n'
+    assert hold(base, "ok t[1] t[2]", entry)
+    assert blocks(hold(base, "ok t[1]", entry)) == ["missing t"]
+
+
+def test_the_advice_limits_a_removal_to_the_lost_cases():
+    verdict = gate(records("ok t[1] t[2]"), against=records("ok gone t[1] t[2] t[3]"))
+    text = describe(verdict)
+    assert 'subject = "t"\n    cases = 1\n' in text
+    assert 'subject = "gone"\n    reason' in text
+
+
+def test_a_new_case_is_a_change():
+    verdict = gate(records("t[1] t[2] t[3]"), against=records("t[1]"))
+    assert [(place.subject, place.cases) for place in verdict.changes.added.first] == [("t", 2)]
+    assert not gate(records("t[3] t[4]"), against=records("t[1] t[2]")).changes.added.count
+
+
+def test_one_jobs_results_do_not_take_over_a_baseline_that_names_no_job(tmp_path):
+    write_baseline(records(ABC), path := tmp_path / "p.toml")
+    before, windows = path.read_text(), records(MATRIX["windows/r"])
+    with pytest.raises(ExecmatrixError, match="names no job"):
+        write_baseline(windows, path, job="windows")
+    assert path.read_text() == before
+    write_baseline(records(ABC), path, job="linux")
+    write_baseline(windows, path, job="windows")
+    assert gate(windows, policy=load_policy(path), job="windows")
+    assert not gate(windows, policy=load_policy(path), job="linux")
+    path.write_text(before)
+    assert write_baseline(windows, path, job="windows", drop_jobs=[""]).added == ["skip of m::c"]

@@ -126,20 +126,23 @@ def _tolerations(skips: list[Group]) -> Iterator[list[str]]:
 
 
 def _removals(verdict: Verdict) -> Iterator[list[str]]:
-    """A test that other jobs still run is accepted only where it is missing."""
+    """A test is accepted only in the jobs that lack it, and only for the cases that it lost."""
     lost = [each.job for each in verdict.lost_jobs]
     yield from (["[[removed]]", f"job = {_quoted(job)}"] for job in lost)
-    jobs = defaultdict(list)
+    places = defaultdict(list)
     for place in verdict.missing_places.first:
         if place.job not in lost:
-            jobs[place.subject].append(place.job)
+            places[place.subject].append(place)
     names = defaultdict(list)
-    for test, own in jobs.items():
+    for test, own in places.items():
         is_local = test in verdict.ran_elsewhere and len(own) < len(verdict.jobs)
-        for job in own if is_local else [None]:
-            names[job].append(test)
-    for job, tests in names.items():
-        yield ["[[removed]]", *([f"job = {_quoted(job)}"] if job else []), *_subject(tests)]
+        is_partial = all(place.cases < (place.expected or 0) for place in own)
+        cases = max(place.cases for place in own) if is_partial else None
+        for job in [place.job for place in own] if is_local else [None]:
+            names[job, cases].append(test)
+    for (job, cases), tests in names.items():
+        where = [f"job = {_quoted(job)}"] if job else []
+        yield ["[[removed]]", *where, *_subject(tests), *([f"cases = {cases}"] if cases else [])]
 
 
 def _subject(names: Iterable[str]) -> list[str]:

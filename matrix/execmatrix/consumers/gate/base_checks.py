@@ -108,7 +108,7 @@ class BaseChecks:
                 for test in {lack.test, name}
                 for entries in (removals.fitting(test) if by_subject else ())
                 for removal in entries
-                if matches(removal.job, lack.job)
+                if matches(removal.job, lack.job) and lack.cases <= (removal.cases or lack.cases)
             ]
             self._used.update(fitting)
             if fitting:

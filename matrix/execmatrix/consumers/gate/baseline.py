@@ -74,7 +74,8 @@ def baseline(
     """`sides` are the former policy, or the two sides of its merge conflict."""
     policy, mask = sides[0] if sides else Policy(), Masker().mask
     known = {name for side in sides if side.roster for name in side.roster.cases}
-    base = read_base(records, policy, "no baseline was written", known=known, job=job, mask=mask)
+    names = known - {""} if job else known  # Else the nameless job would take these results.
+    base = read_base(records, policy, "no baseline was written", known=names, job=job, mask=mask)
     roster, former = base.roster, _former(sides, base)
     if unknown := sorted(set(drop_jobs) - (known - roster.cases.keys())):
         why = "is among these results" if unknown[0] in roster.cases else "is not in the baseline"
@@ -90,6 +91,14 @@ def baseline(
         by_job.update({name: e._replace(reason=mask(e.reason)) for name, e in by_job.items()})
     gained = _differences(roster, before) if former.cases else []
     lost = _differences(before, roster)
+    # It may be another job's, which would lose its entries and get this one's skips.
+    if known == {""} and "" not in drop_jobs and len(roster.cases) == 1 and (gained or lost):
+        for name in base.run.names.labelled - {""}:
+            raise ExecmatrixError(
+                f"the baseline names no job, and the results of {name} differ from it. Give the"
+                " results of all jobs together, or first the unchanged ones that it was made from,"
+                f" with their --job NAME. If it is only for {name}, pass --drop-job="
+            )
     optional = {test for test, kind in roster.excuses if kind in ("optional", "expected-failure")}
     tests = {t for j, cases in roster.cases.items() for t in cases if not roster.may_vanish(t, j)}
     moved = [*(move for move in jobs if move.old in former.matrix), *summarise_moves(new_names)]

@@ -66,24 +66,32 @@ def add_changes(
             ):
                 subject, (file, line) = run.log.subjects[case], run.log.source_lines[case]
                 changes.fixed.add(Place(subject, job or None, file, line, "pass", "check-passed"))
-    _add_new_tests(changes, run, now, comparison.added())
+    _add_new_cases(changes, run, now, comparison)
 
 
-def _add_new_tests(changes: BaseChanges, run: Run, now: Roster, added: set[str]) -> None:
-    if not added:
-        return
-    places = {
-        test: Place(test, None, *line, cases=0)
-        for test, line in zip(run.log.tests, run.log.source_lines, strict=True)
-        if test in added
+def _add_new_cases(changes: BaseChanges, run: Run, now: Roster, comparison: Comparison) -> None:
+    """New tests, and those that have more cases than they had."""
+    tests = comparison.added().union(
+        *([test for test, cases in job.items() if cases > 1] for job in now.cases.values())
+    )
+    before = _cases_of(comparison.before, set(map(comparison.old_name, tests)))
+    gained = {
+        test: (job, more)
+        for test, (job, cases) in _cases_of(now, tests).items()
+        if (more := cases - before.get(comparison.old_name(test), (None, 0))[1]) > 0
     }
-    for job, tests in now.cases.items():
-        for test in added.intersection(tests):
-            place = places[test]
-            place.job = None if place.cases else job or None
-            is_repeated = job in now.matrix
-            place.cases = (
-                max(place.cases, tests[test]) if is_repeated else place.cases + tests[test]
-            )
-    for place in places.values():
-        changes.added.add(place)
+    lines = zip(run.log.tests, run.log.source_lines, strict=True) if gained else ()
+    for test, line in {test: line for test, line in lines if test in gained}.items():
+        job, cases = gained[test]
+        changes.added.add(Place(test, job, *line, cases=cases))
+
+
+def _cases_of(roster: Roster, tests: set[str]) -> dict[str, tuple[str | None, int]]:
+    """Each test's only job, and its cases. Shards add up, and the jobs of a matrix do not."""
+    found: dict[str, tuple[str | None, int]] = {}
+    for job, cases in roster.cases.items():
+        for test in tests & cases.keys():
+            earlier = found[test][1] if test in found else 0
+            total = max(earlier, cases[test]) if job in roster.matrix else earlier + cases[test]
+            found[test] = (None if earlier else job or None), total
+    return found

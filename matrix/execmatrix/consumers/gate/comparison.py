@@ -181,7 +181,7 @@ class Comparison:
         which = f"The job {job} is new, and" if job else "This run"
         names = ", ".join(sorted(like)[:5]) + ", ..." * (len(like) > 5)
         self.is_one_jobs_worth = True
-        self.notes.append(f"{which} is held to one job's worth of: {names}.")
+        self.notes.append(f"{which} must have the tests that these jobs share: {names}.")
         for test, cases in expected.items():
             if own.get(test, 0) < cases:
                 yield Lack(test, job, cases - own.get(test, 0), cases)

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from execmatrix.consumers.gate.roster import ExcuseKind, Roster
-from execmatrix.consumers.gate.roster_text import parse_roster
+from execmatrix.consumers.gate.roster_text import Count, parse_roster
 from execmatrix.consumers.inputs import UNSEEN_CHECKS
 from execmatrix.consumers.pytest_ids import ABOUT_A_MODULE, other_spelling
 from execmatrix.contract.records import Name, Record
@@ -64,11 +64,15 @@ class Minimum(ConfigTable, frozen=True):
 
 
 class Removal(ConfigTable, frozen=True):
-    """A policy entry that accepts the loss of the tests that fit both patterns."""
+    """A policy entry that accepts the loss of the tests that fit both patterns.
+
+    With `cases`, it accepts the loss of at most so many cases of each.
+    """
 
     subject: Name = "*"
     job: Name = "*"
     reason: NonBlank | None = None
+    cases: Count | None = None
 
 
 class Policy(Struct, frozen=True):
@@ -160,6 +164,7 @@ class _RemovedTable(ConfigTable, frozen=True):
     reason: NonBlank
     subject: Name | _Names | None = None
     job: Name | None = None
+    cases: Count | None = None
 
     def __post_init__(self) -> None:
         if self.subject is None and self.job is None:
@@ -232,7 +237,7 @@ def _policy_of(file: _PolicyFile, name: str) -> Policy:
     names = [*filter(None, map(str.strip, file.baseline.expect_lines.split("\n")))]
     names += file.baseline.expect
     removed = [
-        Removal(subject or "*", table.job or "*", table.reason)
+        Removal(subject or "*", table.job or "*", table.reason, table.cases)
         for table in file.removed
         for subject in _each(table.subject)
     ]
