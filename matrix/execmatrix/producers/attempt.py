@@ -206,7 +206,9 @@ class Attempt:
         is_explained = bool(code) and not failures.unexplained(code, runner)
         is_explained |= seen.has_jobs and code == _OLD_TOX_FAILED and bool(failures.count)
         is_empty = seen and code in seen.last.table.empty_exits and not seen.has_results
-        if classification.outcome == "pass" and (seen or (is_runner and seen.has_listing)):
+        # Passes that a summary only counts leave the check to its exit code.
+        is_seen = (seen and not seen.has_unnamed_passes) or (is_runner and seen.has_listing)
+        if classification.outcome == "pass" and is_seen:
             classification = PASSED if seen.has_pass else NO_CHECKS
             message = None if seen.has_pass else "a test runner was started, but no pass was seen"
         elif classification is _UNDECLARED and is_explained:
@@ -275,7 +277,9 @@ class Attempt:
             try:
                 self._builder.input_digests[name] = digest_of_input(Path(check.folder, path))
             except (OSError, ValueError) as error:
-                return check_record(exactly("input-missing"), f"input {name}: {_strerror(error)}")
+                where = "" if check.folder == "." else " in the check's folder"
+                problem = f"input {name}{where}: {_strerror(error)}"
+                return check_record(exactly("input-missing"), problem)
         return None
 
     def _probe_version(self) -> None:

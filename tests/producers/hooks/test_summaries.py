@@ -21,7 +21,7 @@ NONE = "sh no-checks"
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("{} -m pytest --color=yes", ["pytest run check-failed", NONE]),
+        ("{} -m pytest --color=yes", ["pytest run check-failed", "sh check-passed"]),
         ("{} -m pytest -q -k nothing", [NONE]),
         ("{} -S -m pytest", ["pytest run executable-missing", NONE]),
         ("{} -m unittest", ["unittest run check-failed", NONE]),
@@ -61,3 +61,17 @@ def test_only_a_whole_line_of_a_runner_counts(line, expected):
     summaries = Summaries()
     summaries.listen(f"\n{line}\n".encode())
     assert "".join(f"{start.runner} {e.word}" for start, e, _ in summaries.runs()) == expected
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_each_skip_in_a_summary_has_a_record(run, runner):
+    Path("test_it.py").write_text(
+        "import unittest\n"
+        "class T(unittest.TestCase):\n"
+        "    def test_good(self): pass\n"
+        "    def test_one(self): self.skipTest('no')\n"
+        "    def test_two(self): self.skipTest('no')\n"
+    )
+    records = run(f"{PYTHON} -m {runner}")
+    expected = [f"{runner} run declined", f"{runner} run declined", "sh check-passed"]
+    assert [f"{one.subject.id} {one.reason.code}" for one in records] == expected

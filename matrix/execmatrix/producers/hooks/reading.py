@@ -18,6 +18,7 @@ from execmatrix.producers.hooks.events import (
     read_events,
 )
 from execmatrix.producers.hooks.judge import EventJudge
+from execmatrix.producers.hooks.summaries import UNNAMED_PASSES
 from execmatrix.producers.record_builder import RecordBuilder, fresh_id
 from execmatrix.producers.spool import RecordSpool
 from execmatrix.support.errors import InputError
@@ -61,6 +62,7 @@ class SeenRunners:
         self._all = [run for run in outputs if not run.judge.is_withdrawn]
         self._runs = [run for run in self._all if not run.judge.table.runs_jobs]
         self.has_pass = any("pass" in run.outcomes for run in self._runs)
+        self.has_unnamed_passes = any(r.judge.start.options.get(UNNAMED_PASSES) for r in self._runs)
         self.has_results = any(run.outcomes for run in self._runs)
         self._number_reruns()
 

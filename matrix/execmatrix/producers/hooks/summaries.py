@@ -11,9 +11,16 @@ if TYPE_CHECKING:
     from execmatrix.producers.hooks.events import Event
 
 # Output without any of these is not looked at.
-_SIGNS = (b" in ", b"FAILED", b" fail", b"not found", b"No such file", b"No module named")
+_SIGNS = (
+    b" in ", b"FAILED", b" fail", b"skipped", b" passing", b" pending", b"not found",
+    b"No such file", b"No module named",
+)  # fmt: skip
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _MIN_LINE, _MAX_LINE = 10, 200
+_SKIPPED = "summary-skipped"
+_MAX_SKIPS = 10_000
+# An option of the start mark: the summary also counts tests that passed.
+UNNAMED_PASSES = "unnamed-passes"
 _COUNTS = r"(?:\d++ [a-z]++(?: (?!in )[a-z]++)?(?:, )?)*"
 _PYTEST = r"(?:=+ )?(?P<said>%s) in [\d.]+s(?: \([\d:]+\))?(?: =+)?"
 _PROGRAM = r"(?P<runner>pytest|jest|vitest|mocha|playwright|cucumber-js)"
@@ -22,16 +29,22 @@ _ROWS = (
     ("pytest", "summary-failed", _PYTEST % rf"\d+ failed(?:, {_COUNTS})?"),
     ("pytest", "summary-error", _PYTEST % rf"{_COUNTS}\d+ errors?"),
     ("pytest", "empty", _PYTEST % r"no tests ran|\d+ deselected(?:, \d+ warnings?)?"),
+    ("pytest", _SKIPPED, _PYTEST % rf"{_COUNTS}\d+ skipped(?:, {_COUNTS})?"),
     ("pytest", "ran", _PYTEST % _COUNTS),
     ("unittest", "summary-error", r"(?P<said>FAILED \((?:skips=\d+, )?errors=\d+.*\))"),
     ("unittest", "summary-failed", r"(?P<said>FAILED \([a-z ]+=\d+.*\))"),
+    ("unittest", _SKIPPED, r"(?P<said>OK \(skipped=\d+.*\))"),
     ("unittest", "empty", r"(?P<said>Ran 0 tests) in [\d.]+s"),
     ("unittest", "ran", r"(?P<said>Ran \d+ tests?) in [\d.]+s"),
     ("jest", "summary-failed", r"(?P<said>Tests: +\d+ failed, .*total)"),
     ("jest", "summary-error", r"(?P<said>Test Suites: +\d+ failed, .*total)"),
+    ("jest", _SKIPPED, r"(?P<said>Tests: +\d+ skipped, .*total)"),
     ("vitest", "summary-failed", r" +(?P<said>Tests +\d+ failed .*\(\d+\))"),
     ("vitest", "summary-error", r" +(?P<said>Test Files +\d+ failed .*\(\d+\))"),
+    ("vitest", _SKIPPED, r" +(?P<said>Tests +(?:\d+ passed \| )?\d+ skipped .*\(\d+\))"),
     ("mocha", "summary-error", r"  (?P<said>\d+ failing)"),
+    ("mocha", _SKIPPED, r"  (?P<said>\d+ pending)"),
+    ("mocha", "ran", r"  (?P<said>\d+ passing) \(\d+m?s?\)"),
     ("", "missing", rf"\S*python[\d.]*(?:\.exe)?: (?P<said>No module named {_PROGRAM})"),
     ("", "missing", rf"\S+: (?:(?:line )?\d+: )?(?P<said>{_PROGRAM}: (?:command )?not found)"),
     ("", "missing", rf"make\S*: (?P<said>{_PROGRAM}: No such file or directory)"),
@@ -64,7 +77,7 @@ class Summaries:
 
     def runs(self) -> "Iterator[list[Event]]":
         """The events of each runner that showed trouble."""
-        has_run = any("ran" in words for words in self._said.values())
+        has_run = any({"ran", _SKIPPED} & words.keys() for words in self._said.values())
         for runner, words in self._said.items():
             from execmatrix.producers.hooks import events  # Slow to import.
 
@@ -73,6 +86,23 @@ class Summaries:
                 "summary-error",
                 *(() if has_run else ("missing", "empty")),
             ]
+            # Any program may call something pending, so Mocha's line counts only beside its first.
+            said = "" if runner == "mocha" and "ran" not in words else words.get(_SKIPPED, "")
+            skips = _number(r"\d+(?= skipped| pending)|(?<=skipped=)\d+", said)
+            start = events.StartEvent(runner, options={UNNAMED_PASSES: _has_passes(words, skips)})
             if word := next((word for word in telling if word in words), None):
                 errors = [events.ErrorEvent(word, message=words[word])] if word != "empty" else []
-                yield [events.StartEvent(runner), *errors, events.EndEvent()]
+                yield [start, *errors, events.EndEvent()]
+            elif skips:
+                # One for each, so that a baseline notices one more.
+                skip = events.ResultEvent("", _SKIPPED, message=said)
+                yield [start, *[skip] * min(skips, _MAX_SKIPS), events.EndEvent()]
+
+
+def _has_passes(words: dict[str, str], skips: int) -> bool:
+    said = " ".join(words.values())
+    return _number(r"\d+(?= pass)", said) > 0 or _number(r"(?<=Ran )\d+", said) > skips > 0
+
+
+def _number(pattern: str, text: str) -> int:
+    return int(found[0]) if (found := re.search(pattern, text)) else 0

@@ -13,7 +13,7 @@ from execmatrix.contract.classification import (
     exactly,
     one_of,
 )
-from execmatrix.formats.base.markers import FAILED
+from execmatrix.formats.base.markers import FAILED, SKIPPED
 from execmatrix.producers.hooks.events import StartEvent
 
 ASSERTION_FAILED = exactly("assertion-failed")
@@ -65,6 +65,7 @@ _UNHOOKED = "no hook got into this runner, which printed: {message}"
 _COMMON = (
     WordRow("summary-failed", "", FAILED, text=_UNHOOKED),
     WordRow("summary-error", "", one_of("fail", "tool-error"), text=_UNHOOKED),
+    WordRow("summary-skipped", "", SKIPPED, text=_UNHOOKED),
     WordRow("missing", "", exactly("executable-missing")),
     WordRow("listener-error", "", INCOMPLETE, text="our listener broke: {message}"),
     WordRow("", "", UNKNOWN_WORD, text="the runner's word is {word}"),
