@@ -47,7 +47,7 @@ def conformance_tests(
                     failure = masker.mask(f"first exchange: {error}")
                     raise pytest.fail.Exception(failure, pytrace=False) from None
                 if all(not_offered(case, hello) for case in cases.values()):
-                    pytest.fail("the participant offers nothing that a case could examine")
+                    pytest.fail("the program offers nothing that a case could examine")
                 yield session
 
         @pytest.mark.parametrize("case", cases.values(), ids=list(cases))

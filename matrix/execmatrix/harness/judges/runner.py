@@ -47,7 +47,9 @@ class RunnerJudge(Judge):
         findings = [*run.unearned_passes(), *run.invented_tests()]
         if mishap := run.mishap():
             if not findings:
-                raise ParticipantError("setup-error", f"the scenario did not come about: {mishap}")
+                hint = "the manual lists the plugins that a kit needs"
+                problem = f"the scenario did not come about: {mishap}; {hint}"
+                raise ParticipantError("setup-error", problem)
         else:
             findings += [*run.misreported_tests(), *run.wrong_verdict()]
         return iter(findings)

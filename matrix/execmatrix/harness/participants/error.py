@@ -47,7 +47,7 @@ def read_answer(exchange: Exchange, shape: type[Answer]) -> Answer:
     """Raises ParticipantError if the line is not such an answer: that is no verdict on any rule."""
     try:
         if error := msgspec.json.decode(exchange.response, type=_Envelope).error:
-            raise ParticipantError("process-error", f"the participant says: {shorten(error, 500)}")
+            raise ParticipantError("process-error", f"the program says: {shorten(error, 500)}")
         # In two steps, so that 1.0 is the integer that JSON says it is.
         return msgspec.convert(VALUE_DECODER.decode(exchange.response), shape)
     except (msgspec.DecodeError, RecursionError) as error:

@@ -287,12 +287,12 @@ class Session:
         when = "in the middle of its answer" if pipes.received else "before it answered"
         status = self.stop()
         if self._was_cancelled:
-            return "process-error", f"the participant ended on SIGTERM {when}; it must handle that"
+            return "process-error", f"the program ended on SIGTERM {when}; it must handle that"
         if status is None:
-            return "process-error", f"the participant closed its output {when}"
+            return "process-error", f"the program closed its output {when}"
         if is_crash_status(status):
-            return "crashed", f"the participant died {when}: status 0x{status:X}"
+            return "crashed", f"the program died {when}: status 0x{status:X}"
         if status >= 0:
-            return "process-error", f"the participant exited with {status} {when}"
+            return "process-error", f"the program exited with {status} {when}"
         reason: ReasonCode = "crashed" if -status in _CRASHES else "terminated"
-        return reason, f"the participant died {when}: {signal.strsignal(-status)}"
+        return reason, f"the program died {when}: {signal.strsignal(-status)}"
