@@ -77,7 +77,9 @@ class Summaries:
 
     def runs(self) -> "Iterator[list[Event]]":
         """The events of each runner that showed trouble."""
-        has_run = any({"ran", _SKIPPED} & words.keys() for words in self._said.values())
+        # A script may try several ways to start Python's runners, or several targets.
+        in_python = (self._said.get(runner, {}) for runner in ("pytest", "unittest"))
+        has_run = any("ran" in words or _SKIPPED in words for words in in_python)
         for runner, words in self._said.items():
             from execmatrix.producers.hooks import events  # Slow to import.
 
