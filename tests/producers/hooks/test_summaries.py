@@ -21,7 +21,7 @@ NONE = "sh no-checks"
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("{} -m pytest --color=yes", ["pytest run check-failed", "sh check-passed"]),
+        ("{} -m pytest --color=yes", ["pytest run check-failed", NONE]),
         ("{} -m pytest -q -k nothing", [NONE]),
         ("{} -S -m pytest", ["pytest run executable-missing", NONE]),
         ("{} -m unittest", ["unittest run check-failed", NONE]),
@@ -38,7 +38,7 @@ def test_a_bad_run_blocks_by_its_summary(run, script, expected):
     Path("test_it.py").write_text(TESTS)
     records = run(f"({script.format(PYTHON)}) | cat")
     assert [f"{one.subject.id} {one.reason.code}" for one in records] == expected
-    assert bool(gate(records)) == all(one.endswith(" check-passed") for one in expected)
+    assert bool(gate(records)) == (NONE not in expected)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _MIN_LINE, _MAX_LINE = 10, 200
 _SKIPPED = "summary-skipped"
 _MAX_SKIPS = 10_000
-# An option of the start mark: the summary also counts tests that passed.
+# An option of the start mark: beside its skips, the summary counts tests that passed.
 UNNAMED_PASSES = "unnamed-passes"
 _COUNTS = r"(?:\d++ [a-z]++(?: (?!in )[a-z]++)?(?:, )?)*"
 _PYTEST = r"(?:=+ )?(?P<said>%s) in [\d.]+s(?: \([\d:]+\))?(?: =+)?"
@@ -91,11 +91,12 @@ class Summaries:
             # Any program may call something pending, so Mocha's line counts only beside its first.
             said = "" if runner == "mocha" and "ran" not in words else words.get(_SKIPPED, "")
             skips = _number(r"\d+(?= skipped| pending)|(?<=skipped=)\d+", said)
-            start = events.StartEvent(runner, options={UNNAMED_PASSES: _has_passes(words, skips)})
             if word := next((word for word in telling if word in words), None):
                 errors = [events.ErrorEvent(word, message=words[word])] if word != "empty" else []
-                yield [start, *errors, events.EndEvent()]
+                yield [events.StartEvent(runner), *errors, events.EndEvent()]
             elif skips:
+                options: dict[str, str | bool] = {UNNAMED_PASSES: _has_passes(words, skips)}
+                start = events.StartEvent(runner, options=options)
                 # One for each, so that a baseline notices one more.
                 skip = events.ResultEvent("", _SKIPPED, message=said)
                 yield [start, *[skip] * min(skips, _MAX_SKIPS), events.EndEvent()]
