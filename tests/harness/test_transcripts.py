@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -20,14 +21,16 @@ def lasting(value):
 
 
 @pytest.mark.parametrize("role", [role for role in ROLES if role != "runner"])
-def test_a_published_transcript_fits_the_schemas_and_is_what_we_answer(cli, role):
+def test_a_published_transcript_fits_the_schemas_and_is_what_we_answer(cli, role, tmp_path):
     lines = json_lines((FOLDER / f"{role}.jsonl").read_text())
     requests, answers = lines[::2], lines[1::2]
     for request, answer in zip(requests, answers, strict=True):
         kind = ANSWER_TO.get(request["type"], "violations")
         SCHEMAS[f"protocol/{request['type']}.schema.json"].validate(request)
         SCHEMAS[f"protocol/{kind}-answer.schema.json"].validate(answer)
-    done = cli("serve", cwd=FOLDER, input="".join(json.dumps(r) + "\n" for r in requests))
+    # In the checkout, a developer's uncommitted edits would add a limitation to each record.
+    copy = shutil.copytree(FOLDER, tmp_path / "transcripts")
+    done = cli("serve", cwd=copy, input="".join(json.dumps(r) + "\n" for r in requests))
     assert lasting(json_lines(done.stdout)) == lasting(answers)
 
 
