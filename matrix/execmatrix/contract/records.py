@@ -109,7 +109,7 @@ class ExecutionResult(RecordBase, frozen=True, tag="execution-result/v1"):
         return self.status
 
 
-# The field under a second name. A call for each record would slow the gate by a twentieth.
+# The field under a second name. Every consumer reads it, and this spares a call for each record.
 setattr(ExecutionResult, "outcome", vars(ExecutionResult)["status"])  # noqa: B010
 
 

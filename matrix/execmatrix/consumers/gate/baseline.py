@@ -91,14 +91,15 @@ def baseline(
         by_job.update({name: e._replace(reason=mask(e.reason)) for name, e in by_job.items()})
     gained = _differences(roster, before) if former.cases else []
     lost = _differences(before, roster)
+    name = next(iter(roster.cases)) if len(roster.cases) == 1 else ""
+    is_taken_over = known == {""} and name in base.run.names.labelled - {""}
     # It may be another job's, which would lose its entries and get this one's skips.
-    if known == {""} and "" not in drop_jobs and len(roster.cases) == 1 and (gained or lost):
-        for name in base.run.names.labelled - {""}:
-            raise ExecmatrixError(
-                f"the baseline names no job, and the results of {name} differ from it. Give the"
-                " results of all jobs together, or first the unchanged ones that it was made from,"
-                f" with their --job NAME. If it is only for {name}, pass --drop-job="
-            )
+    if is_taken_over and "" not in drop_jobs and (gained or lost):
+        raise ExecmatrixError(
+            f"the baseline names no job, and the results of {name} differ from it. Give the"
+            " results of all jobs together, or first the unchanged ones that it was made from,"
+            f" with their --job NAME. If it is only for {name}, pass --drop-job="
+        )
     optional = {test for test, kind in roster.excuses if kind in ("optional", "expected-failure")}
     tests = {t for j, cases in roster.cases.items() for t in cases if not roster.may_vanish(t, j)}
     moved = [*(move for move in jobs if move.old in former.matrix), *summarise_moves(new_names)]
