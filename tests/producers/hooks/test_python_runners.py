@@ -179,6 +179,8 @@ deps = absent
 install_command = python -c "exit(3)" {packages}
 [testenv:empty]
 allowlist_externals = pytest
+# On a CI service tox runs `pip freeze` here, and these environments have no pip.
+list_dependencies_command = python -c pass
 commands = pytest -k nothing
 """
 UNPREPARED_NOX = """import nox
@@ -197,6 +199,7 @@ def empty(session): session.run("pytest", "-k", "nothing")
 def test_a_job_that_ran_no_test_says_why(run, monkeypatch, tool):
     if not (TOOLS / "new/env").exists():
         pytest.skip("the runners are not installed")
+    monkeypatch.setenv("CI", "true")
     monkeypatch.setenv("VIRTUALENV_NO_SEED", "1")
     Path("tox.ini").write_text(UNPREPARED_TOX)
     Path("noxfile.py").write_text(UNPREPARED_NOX)
