@@ -383,3 +383,66 @@ def test_one_jobs_results_do_not_take_over_a_baseline_that_names_no_job(tmp_path
     assert not gate(windows, policy=load_policy(path), job="linux")
     path.write_text(before)
     assert write_baseline(windows, path, job="windows", drop_jobs=[""]).added == ["skip of m::c"]
+
+
+def entry(job, outcome="skip", more=""):
+    return (
+        f'[[tolerate]]\noutcome = "{outcome}"\nsubject = "m::c"\njob = {job}\nreason = "r"\n{more}'
+    )
+
+
+def blocked_jobs(verdict):
+    return sorted(place.job for group in verdict.blockers for place in group.places)
+
+
+@pytest.mark.parametrize(("mark", "outcome"), [("-", "skip"), ("!", "fail")])
+@pytest.mark.parametrize(
+    ("job", "blocked"),
+    [
+        ('"linux"', ["mac"]),
+        ('"m*"', ["linux"]),
+        ('["linux", "mac"]', []),
+        ('"bsd"', ["linux", "mac"]),
+    ],
+)
+def test_an_entry_covers_only_its_jobs(hold, tmp_path, mark, outcome, job, blocked):
+    base = dict.fromkeys(["linux/r", "mac/r", "bsd/r"], ABC)
+    head = base | dict.fromkeys(["linux/r", "mac/r"], f"m::a m::b {mark}m::c")
+    verdict = hold(base, head, entry(job, outcome))
+    assert (blocked_jobs(verdict), verdict.satisfied) == (blocked, not blocked)
+    (tmp_path / "alone.toml").write_text(entry(job, outcome))
+    alone = gate(adapt(tmp_path / "artifacts"), policy=load_policy(tmp_path / "alone.toml"))
+    assert (blocked_jobs(alone), alone.counts) == (blocked, verdict.counts)
+    assert ("in the job bsd" in describe(alone)) == (job == '"bsd"')
+
+
+@pytest.mark.parametrize(("job", "blocked"), [('"a"', ["b"]), ('"b"', ["a"]), ('["a", "b"]', [])])
+def test_jobs_that_wrote_the_same_bytes_each_need_their_entry(tmp_path, job, blocked):
+    for name in "ab":
+        (tmp_path / f"{name}.tap").write_text("1..2\nok 1 m::a\nok 2 m::c # SKIP\n")
+    (tmp_path / "p.toml").write_text(entry(job))
+    reports = adapt(tmp_path / "a.tap", tmp_path / "b.tap")
+    assert blocked_jobs(gate(reports, policy=load_policy(tmp_path / "p.toml"))) == blocked
+
+
+def test_an_entry_for_a_job_expires_whatever_the_base_has(hold):
+    verdict = hold(MATRIX, MATRIX, entry('"windows"', more="expires = 2020-01-01\n"))
+    assert [group.objection for group in verdict.blockers] == ["toleration-expired"]
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "advised"),
+    [
+        ({"a/r": ABC, "b/r": ABC}, {"b/r": "m::a m::b -m::c"}, ['job = "b"']),
+        ({"a/r": ABC, "b/r": ABC}, dict.fromkeys(["a/r", "b/r"], "m::a m::b -m::c"), []),
+        ({"a/r": ABC, "b/r": ABC, "c/r": ABC}, dict.fromkeys(["a/r", "b/r"], "m::a m::b -m::c"), ['job = ["a", "b"]']),
+        ({"a/r": "n::x", "b/r": ABC}, {"b/r": "m::a m::b -m::c"}, []),
+    ],
+)  # fmt: skip
+def test_the_advice_accepts_a_skip_only_in_the_jobs_that_have_it(tmp_path, base, head, advised):
+    base, head = save(tmp_path / "base", base), save(tmp_path / "head", base | head)
+    text = describe(gate(adapt(head), against=adapt(base)))
+    table = text[text.index("[[tolerate]]") :]
+    assert [line.strip() for line in table.splitlines() if "job =" in line] == advised
+    (tmp_path / "p.toml").write_text(table)
+    assert gate(adapt(head), against=adapt(base), policy=load_policy(tmp_path / "p.toml"))

@@ -34,9 +34,11 @@ _ADVICE = {
     "tool-error": "Repair the tool, fixture or environment that broke: the code was not judged.",
     "invocation-error": "Install or allow what could not start; run again what was stopped.",
     "unresolved": "Read the tool's own output for unresolved records: its report does not decide.",
-    # Last, since any trouble above may be why nothing was checked.
     "no-checks": "Check the tool's paths and filters: it found nothing to check.",
 }
+_NO_CHECKS_BESIDE_TROUBLE = (
+    "If that does not explain why a check had no pass, look at the tool's paths and filters."
+)
 
 
 def advice(
@@ -48,6 +50,8 @@ def advice(
         for group in verdict.blockers
     ]
     steps = [text for key, text in _ADVICE.items() if key in keys]
+    if "no-checks" in keys and len(steps) > 1:
+        steps[-1] = _NO_CHECKS_BESIDE_TROUBLE
     steps += _about_missing(verdict, job)
     # Only what a baseline or an entry can accept.
     skips = [
@@ -108,7 +112,7 @@ def _entries(
     verdict: Verdict, skips: list[Group], target: str, *, has_policy: bool
 ) -> Iterator[str]:
     """The entries by which a pull request accepts what it does on purpose."""
-    tables = [*_tolerations(skips), *_removals(verdict)]
+    tables = [*_tolerations(verdict, skips), *_removals(verdict)]
     if tables:
         where = target if has_policy else f"{target}, and pass --policy {target}"
         yield f"To accept what is on purpose, commit entries like these in {where}:"
@@ -116,13 +120,22 @@ def _entries(
             yield from (f"  {line}" for line in (*table, 'reason = "..."'))
 
 
-def _tolerations(skips: list[Group]) -> Iterator[list[str]]:
-    names: dict[str, list[str]] = defaultdict(list)
+def _tolerations(verdict: Verdict, skips: list[Group]) -> Iterator[list[str]]:
+    """A skip is accepted only in the jobs that have it, where these can be named for sure."""
+    is_exact = all(group.count == len(group.places) for group in skips)
+    is_exact &= not any(move.kind == "job" for move in verdict.moved)
+    jobs_of = defaultdict(set)
     for group in skips:
-        names[group.outcome] += (place.subject for place in group.places)
-    for outcome, subjects in names.items():
+        for place in group.places:
+            jobs_of[group.outcome, place.subject].add(place.job or "")
+    names = defaultdict(list)
+    for (outcome, subject), jobs in jobs_of.items():
+        is_local = is_exact and subject in verdict.ran_elsewhere and "" not in jobs
+        names[outcome, tuple(sorted(jobs)) if is_local else ()].append(subject)
+    for (outcome, where), subjects in names.items():
         code = ['code = "expected-failure"'] if outcome == "unresolved" else []
-        yield ["[[tolerate]]", f'outcome = "{outcome}"', *code, *_subject(subjects)]
+        job = [f"job = {_quoted(where if len(where) > 1 else where[0])}"] if where else []
+        yield ["[[tolerate]]", f'outcome = "{outcome}"', *code, *job, *_subject(subjects)]
 
 
 def _removals(verdict: Verdict) -> Iterator[list[str]]:
@@ -166,5 +179,5 @@ def _shortened(names: Iterable[str], key: Callable[[str], str]) -> list[str]:
     ]
 
 
-def _quoted(text: str) -> str:
+def _quoted(text: str | tuple[str, ...]) -> str:
     return json.dumps(text, ensure_ascii=False)

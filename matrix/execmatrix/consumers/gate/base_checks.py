@@ -1,16 +1,15 @@
 """The part of a verdict that comes from holding a run to the baseline, to a base, or to both."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import date
 
 from execmatrix.consumers.gate.base_run import Base
 from execmatrix.consumers.gate.changes import add_changes, place_of
 from execmatrix.consumers.gate.comparison import Comparison, Lack
-from execmatrix.consumers.gate.jobs import Delivery
 from execmatrix.consumers.gate.policy import Policy, Removal, Toleration, tolerations_in
 from execmatrix.consumers.gate.roster import NO_SOURCE_LINE, SourceLine
-from execmatrix.consumers.gate.run_log import Run, RunLog
+from execmatrix.consumers.gate.run_log import Run
 from execmatrix.consumers.gate.verdict import (
     BaseChanges,
     Cause,
@@ -21,7 +20,6 @@ from execmatrix.consumers.gate.verdict import (
     Place,
     Places,
 )
-from execmatrix.formats.inputs.delivered import InputFile
 from execmatrix.support.patterns import PatternIndex, index_of, matches
 from execmatrix.support.text import plural
 
@@ -36,26 +34,24 @@ class BaseChecks:
 
     def __init__(self, policy: Policy, base: Base | None, today: date) -> None:
         self._policy, self._base, self._today = policy, base, today
+        self._rosters = [each for each in (base and base.roster, policy.roster) if each]
+        self.known_jobs = {name for each in self._rosters for name in each.cases}
         self.changes = BaseChanges() if base else None
         self.missing: set[str] = set()
         self.accepted = Places()
         self._lost = Counter[str]()
         self._used: set[Removal] = set()
+        # By case, the jobs in which no roster excuses its result.
+        self._unexcused: dict[int, set[str]] = defaultdict(set)
         self._comparisons: list[Comparison] = []
         self._is_partial = False
 
-    def compare(
-        self, log: RunLog, files: Sequence[InputFile], job: str | None, *, partial: bool
-    ) -> dict[Delivery, str]:
-        """Returns the job of each delivery."""
-        rosters = [each for each in (self._base and self._base.roster, self._policy.roster) if each]
-        self._run = run = Run(log, files, {name for each in rosters for name in each.cases}, job)
-        self._now = run.roster(earlier=rosters)
+    def compare(self, run: Run, job: str | None, *, partial: bool) -> None:
+        self._run, self._now = run, run.roster(earlier=self._rosters)
         self._is_partial = partial
         self._comparisons = [
-            Comparison(each, run, self._now, partial=partial, job=job) for each in rosters
+            Comparison(each, run, self._now, partial=partial, job=job) for each in self._rosters
         ]
-        return run.names.of
 
     def rule(
         self, blockers: Grouping, tolerated: Grouping, optional: Grouping, flaky: list[Group]
@@ -75,6 +71,7 @@ class BaseChecks:
                     grouping, cause = blockers, ("toleration-expired", *cause[1:3], str(expired))
                 elif not (all(excused) if note.kind == "optional" else any(excused)):
                     grouping = blockers
+                    self._unexcused[note.case].add(job)
                 else:
                     grouping = tolerated if note.kind in ("skip", "unsupported") else optional
                 grouping.add_place(cause, place := place_of(run, job, note))
@@ -127,7 +124,12 @@ class BaseChecks:
                 place.likely_name = place.likely_name or names.get(place.subject)
 
     def ran_elsewhere(self) -> set[str]:
-        return self.missing & self._now.tests() if self.missing else set()
+        found = self.missing & self._now.tests() if self.missing else set()
+        for case, jobs in self._unexcused.items():
+            test, now = self._run.log.tests[case], self._now
+            if any(test in now.cases[job] for job in now.matrix - jobs):
+                found.add(self._run.log.subjects[case])
+        return found
 
     def _lacks(self) -> Iterator[tuple[Comparison, Lack]]:
         told = set()

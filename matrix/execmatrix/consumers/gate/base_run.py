@@ -7,9 +7,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from execmatrix.consumers.gate.expectations import Expectations
-from execmatrix.consumers.gate.policy import Policy, TolerationIndex
+from execmatrix.consumers.gate.policy import Policy
 from execmatrix.consumers.gate.roster import Excuse, ExcuseKind, Roster
 from execmatrix.consumers.gate.run_log import Note, Run, RunLog
+from execmatrix.consumers.gate.tolerations import TolerationIndex
 from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Cause
 from execmatrix.consumers.inputs import UNSEEN_CHECKS, as_source, whole_batches
 from execmatrix.consumers.listing import collapse_whitespace

@@ -1,6 +1,6 @@
 """The gate: satisfied by real passes for the right revision, and by nothing else."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from typing import TypeAlias
@@ -9,9 +9,10 @@ from execmatrix.consumers.gate.base_checks import BaseChecks
 from execmatrix.consumers.gate.base_run import excuse_kind, read_base
 from execmatrix.consumers.gate.expectations import Expectations, subjects_of
 from execmatrix.consumers.gate.jobs import Delivery, as_one_job, name_jobs
-from execmatrix.consumers.gate.policy import Policy, TolerationIndex
+from execmatrix.consumers.gate.policy import Policy
 from execmatrix.consumers.gate.retries import Retries
-from execmatrix.consumers.gate.run_log import Note, RunLog, label_of, source_line
+from execmatrix.consumers.gate.run_log import Note, Run, RunLog, label_of, source_line
+from execmatrix.consumers.gate.tolerations import TolerationIndex
 from execmatrix.consumers.gate.verdict import (
     DETAIL_WIDTH,
     MAX_PLACES,
@@ -58,8 +59,9 @@ def gate(
     expectations = Expectations(policy, expect, earlier)
     known = policy.roster.cases if policy.roster else ()
     base = None if against is None else read_base(against, policy, _NO_BASE, known=known)
-    log = RunLog() if base or policy.roster else None
-    sorter = _RecordSorter(policy, expectations, revision, today, log)
+    is_compared = bool(base or policy.roster)
+    log = RunLog() if is_compared or any(entry.job for entry in policy.tolerate) else None
+    sorter = _RecordSorter(policy, expectations, revision, today, log if is_compared else None)
     source = as_source(records)
     deliveries = set[Delivery]()
     for batch in filter(None, source.batches()):
@@ -75,12 +77,16 @@ def gate(
             deliveries.add((file, ""))
         sorter.add(batch, expectations.required(batch), file)
         expectations.add(evidence)
-    flaky = sorter.resolve_retries()
     names = name_jobs(deliveries, [file.path for file in source.files])
     jobs = (as_one_job(names, job, ()) if job else names).of
     held = BaseChecks(policy, base, today)
     if log:
-        jobs |= held.compare(log, source.files, job, partial=partial or job is not None)
+        run = Run(log, source.files, held.known_jobs, job)
+        jobs |= run.names.of
+        sorter.sort_by_job(jobs, run.copies)
+        if is_compared:
+            held.compare(run, job, partial=partial or job is not None)
+    flaky = sorter.resolve_retries()
     for place, delivery in sorter.places:
         place.job = jobs.get(delivery) or None
     held.rule(sorter.blockers, sorter.tolerated, sorter.optional, flaky.largest_first())
@@ -137,15 +143,34 @@ class _RecordSorter:
         self.blockers, self.tolerated, self.optional = Grouping(MAX_PLACES), Grouping(), Grouping()
         # A job's name is known only when all files are.
         self.places: list[tuple[Place, Delivery]] = []
+        self._waiting_for_job: list[tuple[Record, bool, Delivery]] = []
         self._expectations, self._log = expectations, log
 
     def add(self, records: list[Record], needed: list[bool], file: int) -> None:
         outcomes = [record.outcome for record in records]
         self.counts.update(outcomes)
+        self._sort(zip(records, outcomes, needed, strict=True), file)
+
+    def sort_by_job(self, jobs: dict[Delivery, str], copies: dict[Delivery, Delivery]) -> None:
+        """Sort the records that waited. One that several jobs wrote must be covered in each."""
+        writers = defaultdict(list)
+        for copy, original in copies.items():
+            writers[original].append(copy)
+        for record, required, own in self._waiting_for_job:
+            _, worst = min(
+                (self.tolerance.entry_for(record, jobs[each])[1], each)
+                for each in (own, *writers[own])
+            )
+            self._sort([(record, record.outcome, required)], worst[0], jobs[worst])
+
+    def _sort(
+        self, rows: Iterable[tuple[Record, Outcome, bool]], file: int, job: str | None = None
+    ) -> None:
+        """`job` is None while it is not known."""
         revision, retries, tolerable = self.revision, self.retries, self.tolerance.outcomes
         log = self._log
         cause: Cause
-        for record, outcome, required in zip(records, outcomes, needed, strict=True):
+        for record, outcome, required in rows:
             grouping = self.blockers if required else self.optional
             if revision is not None and (objection := mismatch(record, revision)):
                 cause = objection, outcome, record.reason.code, record.subject.revision
@@ -155,7 +180,10 @@ class _RecordSorter:
                 is_held = log is not None and not self._expectations.is_optional(record)
                 is_settled = not is_held
                 if (required or is_held) and outcome in tolerable:
-                    entry, in_force = self.tolerance.entry_for(record)
+                    if job is None and self.tolerance.depends_on_job(record):
+                        self._waiting_for_job.append((record, required, (file, label_of(record))))
+                        continue
+                    entry, in_force = self.tolerance.entry_for(record, job or "")
                     is_settled |= entry is not None
                     if in_force:
                         grouping = self.tolerated if required else grouping

@@ -1,6 +1,6 @@
 """The policy: what a team expects of its runs, and which records it tolerates."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,9 +10,7 @@ from msgspec.structs import replace
 
 from execmatrix.consumers.gate.roster import ExcuseKind, Roster
 from execmatrix.consumers.gate.roster_text import Count, parse_roster
-from execmatrix.consumers.inputs import UNSEEN_CHECKS
-from execmatrix.consumers.pytest_ids import ABOUT_A_MODULE, other_spelling
-from execmatrix.contract.records import Name, Record
+from execmatrix.contract.records import Name
 from execmatrix.contract.vocabulary import OUTCOME_OF_REASON, OUTCOMES, Outcome, ReasonCode
 from execmatrix.support.config import (
     ConfigTable,
@@ -24,16 +22,11 @@ from execmatrix.support.config import (
 )
 from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.files import StrPath
-from execmatrix.support.patterns import PatternIndex
-from execmatrix.support.secrets import MASK, Masker, mask_urls
+from execmatrix.support.secrets import mask_urls
 
 # A pass that is not real is no evidence, and no policy makes it so.
 TOLERABLE: tuple[Outcome, ...] = tuple(outcome for outcome in OUTCOMES if outcome != "pass")
 BASELINE_OUTCOMES: tuple[Outcome, ...] = ("skip", "unsupported")
-
-
-# Stands for a mask while texts are compared: a mask that we put into a pattern is no wildcard.
-_MASKED = "\ud800"
 
 
 class Toleration(Struct, frozen=True, gc=False, rename="camel"):
@@ -49,6 +42,7 @@ class Toleration(Struct, frozen=True, gc=False, rename="camel"):
     expires: date | None = None
     reason: str | None = None
     literal: bool = False
+    job: str | None = None
 
     def masked(self) -> "Toleration":
         """Without the credentials that its texts may quote."""
@@ -131,8 +125,8 @@ def _outcome_and_code(outcome: str, code: str | None) -> tuple[Outcome, ReasonCo
 _Names = Annotated[tuple[Name, ...], Meta(min_length=1)]
 
 
-def _each(subject: str | tuple[str, ...] | None) -> tuple[str | None, ...]:
-    return subject if isinstance(subject, tuple) else (subject,)
+def _each(patterns: str | tuple[str, ...] | None) -> tuple[str | None, ...]:
+    return patterns if isinstance(patterns, tuple) else (patterns,)
 
 
 class _TolerateTable(ConfigTable, frozen=True):
@@ -144,6 +138,7 @@ class _TolerateTable(ConfigTable, frozen=True):
     message: Name | None = None
     code: str | None = None
     expires: date | None = None
+    job: Name | _Names | None = None
 
     def __post_init__(self) -> None:
         self.tolerations()
@@ -153,8 +148,9 @@ class _TolerateTable(ConfigTable, frozen=True):
     def tolerations(self) -> list[Toleration]:
         outcome, code = _outcome_and_code(self.outcome, self.code)
         return [
-            Toleration(outcome, subject, self.message, code, self.expires, self.reason)
+            Toleration(outcome, subject, self.message, code, self.expires, self.reason, job=job)
             for subject in _each(self.subject)
+            for job in _each(self.job)
         ]
 
 
@@ -163,7 +159,7 @@ class _RemovedTable(ConfigTable, frozen=True):
 
     reason: NonBlank
     subject: Name | _Names | None = None
-    job: Name | None = None
+    job: Name | _Names | None = None
     cases: Count | None = None
 
     def __post_init__(self) -> None:
@@ -237,9 +233,10 @@ def _policy_of(file: _PolicyFile, name: str) -> Policy:
     names = [*filter(None, map(str.strip, file.baseline.expect_lines.split("\n")))]
     names += file.baseline.expect
     removed = [
-        Removal(subject or "*", table.job or "*", table.reason, table.cases)
+        Removal(subject or "*", job or "*", table.reason, table.cases)
         for table in file.removed
         for subject in _each(table.subject)
+        for job in _each(table.job)
     ]
     own = file.expect, file.optional, file.minimum, file.flaky
     return Policy(tolerate, *own, names, file.baseline.present, removed, roster)
@@ -257,99 +254,3 @@ def _allowed(text: str) -> Toleration | Removal:
         return Toleration(known, pattern or None, code=reason_code)
     except ValueError as error:
         raise ExecmatrixError(f"--allow {text} is no OUTCOME[/REASON][:PATTERN]: {error}") from None
-
-
-class _SubjectEntries:
-    """The entries with one outcome, code and subject pattern."""
-
-    __slots__ = ("any_message", "by_message")
-
-    def __init__(self) -> None:
-        self.any_message: Toleration | None = None
-        self.by_message: PatternIndex[Toleration] | None = None
-
-
-class TolerationIndex:
-    """A lookup from a record to the policy entry that covers it.
-
-    `expected` are the names that the baseline expects.
-    """
-
-    def __init__(
-        self, entries: Iterable[Toleration], today: date, expected: Container[str] = ()
-    ) -> None:
-        self._entries = list(entries)
-        self._expected = expected
-        self._today = today
-        self._used: set[int] = set()
-        self._indexes: dict[tuple[Outcome, ReasonCode | None], PatternIndex[_SubjectEntries]] = {}
-        self.outcomes = {entry.outcome for entry in self._entries}
-        # Of entries that cover the same records, only the first that is in force can be needed.
-        distinct: dict[object, Toleration] = {}
-        for entry in self._entries:
-            key = entry.outcome, entry.code, entry.subject, entry.literal, entry.message
-            if key not in distinct or not self._in_force(distinct[key]):
-                distinct[key] = entry
-        self._index(distinct.values())
-
-    def _index(self, entries: Iterable[Toleration]) -> None:
-        masker = Masker()
-        groups: dict[object, _SubjectEntries] = {}
-        for entry in entries:
-            kind, subject = (entry.outcome, entry.code), entry.subject
-            if (group := groups.get((kind, subject, entry.literal))) is None:
-                group = groups[kind, subject, entry.literal] = _SubjectEntries()
-                if kind not in self._indexes:
-                    self._indexes[kind] = PatternIndex()
-                pattern = "*" if subject is None else subject
-                self._indexes[kind].add(pattern, group, literal=entry.literal)
-            if entry.message is None:
-                group.any_message = entry
-                continue
-            group.by_message = group.by_message or PatternIndex()
-            group.by_message.add(entry.message, entry)
-            # A pattern may spell out a secret that the record's producer has masked.
-            if (masked := masker.mask(entry.message)) != entry.message:
-                open_end = "*" if entry.message.endswith("*") else ""
-                group.by_message.add(masked.replace(MASK, _MASKED) + open_end, entry)
-
-    def entry_for(self, record: Record) -> tuple[Toleration | None, bool]:
-        """The entry that fits and whether it is in force. An expired one is the last resort."""
-        fitting = self._fitting(record, record.subject.id)
-        if other := other_spelling(record):
-            fitting += (e for e in self._fitting(record, other) if not self._is_apart(e, record))
-        found, in_force = None, False
-        for found in fitting:
-            if in_force := self._in_force(found):
-                break
-        self._used.add(id(found))
-        return found, in_force
-
-    def _fitting(self, record: Record, name: str) -> list[Toleration]:
-        code, message = record.reason.code, record.reason.message
-        found: list[Toleration] = []
-        for named in (code,) if code in UNSEEN_CHECKS else (code, None):
-            index = self._indexes.get((record.outcome, named))
-            for group in () if index is None else index.fitting(name):
-                if group.any_message:
-                    found.append(group.any_message)
-                if message is not None and group.by_message is not None:
-                    found += group.by_message.fitting(message)
-                    if MASK in (masked := mask_urls(message)):
-                        found += group.by_message.fitting(masked.replace(MASK, _MASKED))
-        return found
-
-    def _is_apart(self, entry: Toleration, record: Record) -> bool:
-        """Whether a baseline's entry in the other spelling is for a module or another check."""
-        is_for_module = "::" not in (entry.subject or "") and (entry.reason or "").startswith(
-            ABOUT_A_MODULE
-        )
-        return entry.literal and (is_for_module or record.subject.id in self._expected)
-
-    def _in_force(self, entry: Toleration) -> bool:
-        return entry.expires is None or self._today <= entry.expires
-
-    def unneeded(self) -> list[Toleration]:
-        """The entries of the policy file that no record has needed so far, fit to be shown."""
-        unused = (entry for entry in self._entries if entry.reason and id(entry) not in self._used)
-        return [entry.masked() for entry in unused]

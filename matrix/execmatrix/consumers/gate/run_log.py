@@ -116,7 +116,7 @@ class Run:
         self, log: RunLog, files: Sequence[InputFile], known: Collection[str], job: str | None
     ) -> None:
         self.log, self._files = log, files
-        self._copies = self._add_copies()
+        self.copies = self._add_copies()
         self.names: JobNames = name_jobs(
             log.parts, [file.path for file in files], known, self._repeat_tests
         )
@@ -125,7 +125,7 @@ class Run:
         self.jobs: dict[str, list[Delivery]] = defaultdict(list)
         seen = set()
         for each, name in sorted(self.names.of.items(), key=lambda item: item[1]):
-            if (key := (name, self._copies.get(each, each))) not in seen:
+            if (key := (name, self.copies.get(each, each))) not in seen:
                 seen.add(key)
                 self.jobs[name].append(each)
         self.jobs = dict(self.jobs)

@@ -189,7 +189,9 @@ def _removal(entry: Removal) -> str:
 def _entry(entry: Toleration) -> str:
     subject = f" of {entry.subject}" if entry.subject else ""
     message = f' with the message "{entry.message}"' if entry.message else ""
-    return f"{entry.code if entry.code == 'expected-failure' else entry.outcome}{subject}{message}"
+    job = f" in the job {entry.job}" if entry.job else ""
+    outcome = entry.code if entry.code == "expected-failure" else entry.outcome
+    return f"{outcome}{subject}{message}{job}"
 
 
 def _tally(groups: Sequence[Group]) -> str:

@@ -160,7 +160,8 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
 
     Counts are by true outcome, whatever was tolerated. `missing_places` tells of `missing`, job by
     job. `changes` is None without a base. `input_jobs` has the job of each input file by its
-    number, for records that state none. `ran_elsewhere` are the missing tests that some job ran.
+    number, for records that state none. `ran_elsewhere` are the missing or newly skipped tests
+    that another job has.
     """
 
     counts: dict[Outcome, int]
