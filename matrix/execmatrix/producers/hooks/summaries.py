@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 # Output without any of these is not looked at.
 _SIGNS = (
-    b" in ", b"FAILED", b" fail", b"skipped", b" passing", b" pending", b"not found",
-    b"No such file", b"No module named",
+    b" in ", b"FAILED", b" fail", b"skipped", b" pass", b" pending", b"not found",
+    b"No such file", b"No module named", b"No test",
 )  # fmt: skip
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _MIN_LINE, _MAX_LINE = 10, 200
@@ -39,11 +39,16 @@ _ROWS = (
     ("jest", "summary-failed", r"(?P<said>Tests: +\d+ failed, .*total)"),
     ("jest", "summary-error", r"(?P<said>Test Suites: +\d+ failed, .*total)"),
     ("jest", _SKIPPED, r"(?P<said>Tests: +\d+ skipped, .*total)"),
+    ("jest", "empty", r"(?P<said>No tests found), exiting with code \d"),
+    ("jest", "ran", r"(?P<said>Tests: +\d+ passed, \d+ total)"),
     ("vitest", "summary-failed", r" +(?P<said>Tests +\d+ failed .*\(\d+\))"),
     ("vitest", "summary-error", r" +(?P<said>Test Files +\d+ failed .*\(\d+\))"),
     ("vitest", _SKIPPED, r" +(?P<said>Tests +(?:\d+ passed \| )?\d+ skipped .*\(\d+\))"),
+    ("vitest", "empty", r"(?P<said>No test files found), exiting with code \d"),
+    ("vitest", "ran", r" +(?P<said>Tests +\d+ passed .*\(\d+\))"),
     ("mocha", "summary-error", r"  (?P<said>\d+ failing)"),
     ("mocha", _SKIPPED, r"  (?P<said>\d+ pending)"),
+    ("mocha", "empty", r"  (?P<said>0 passing) \(\d+m?s?\)"),
     ("mocha", "ran", r"  (?P<said>\d+ passing) \(\d+m?s?\)"),
     ("", "missing", rf"\S*python[\d.]*(?:\.exe)?: (?P<said>No module named {_PROGRAM})"),
     ("", "missing", rf"\S+: (?:(?:line )?\d+: )?(?P<said>{_PROGRAM}: (?:command )?not found)"),
@@ -77,19 +82,18 @@ class Summaries:
 
     def runs(self) -> "Iterator[list[Event]]":
         """The events of each runner that showed trouble."""
-        # A script may try several ways to start Python's runners, or several targets.
-        in_python = (self._said.get(runner, {}) for runner in ("pytest", "unittest"))
-        has_run = any("ran" in words or _SKIPPED in words for words in in_python)
+        # Any program may call something pending, so Mocha's line counts only beside its first.
+        if not self._said.get("mocha", {}).keys() & {"ran", "empty"}:
+            self._said.get("mocha", {}).pop(_SKIPPED, None)
+        ran = {runner for runner, words in self._said.items() if words.keys() & {"ran", _SKIPPED}}
         for runner, words in self._said.items():
             from execmatrix.producers.hooks import events  # Slow to import.
 
-            telling = [
-                "summary-failed",
-                "summary-error",
-                *(() if has_run else ("missing", "empty")),
-            ]
-            # Any program may call something pending, so Mocha's line counts only beside its first.
-            said = "" if runner == "mocha" and "ran" not in words else words.get(_SKIPPED, "")
+            telling = ["summary-failed", "summary-error"]
+            # A script may try several ways to start Python's runners, or several targets.
+            telling += [] if ran & {"pytest", "unittest"} else ["missing"]
+            telling += [] if ran else ["empty"]
+            said = words.get(_SKIPPED, "")
             skips = _number(r"\d+(?= skipped| pending)|(?<=skipped=)\d+", said)
             if word := next((word for word in telling if word in words), None):
                 errors = [events.ErrorEvent(word, message=words[word])] if word != "empty" else []
@@ -104,7 +108,7 @@ class Summaries:
 
 def _has_passes(words: dict[str, str], skips: int) -> bool:
     said = " ".join(words.values())
-    return _number(r"\d+(?= pass)", said) > 0 or _number(r"(?<=Ran )\d+", said) > skips > 0
+    return _number(r"[1-9]\d*(?= pass)", said) > 0 or _number(r"(?<=Ran )\d+", said) > skips > 0
 
 
 def _number(pattern: str, text: str) -> int:
