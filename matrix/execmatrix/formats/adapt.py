@@ -45,9 +45,12 @@ def read_report(stream: BinaryIO, name: str, options: AdaptOptions) -> Iterator[
 
 def report_batches(source: Source) -> Iterator[list[Record]]:
     """The report's records. Those that it did not carry form the sequence `source.sequence`."""
-    count, last = 0, None
+    count, last, ready = 0, None, list[Record]()
     try:
         for batch in _with_run_records(source):
+            # It has waited for this batch, so that a small report comes as one.
+            if ready:
+                yield ready
             if source.options.job:
                 batch = [_in_job(record, source) for record in batch]
             own = (
@@ -58,11 +61,11 @@ def report_batches(source: Source) -> Iterator[list[Record]]:
                 batch = [last, *batch] if last else batch
                 last = own[-1]
                 batch = batch[:-1] if batch[-1] is last else [r for r in batch if r is not last]
-            yield batch
+            ready = batch
     except InputError:
-        yield [closed(last, count)] if last else []
+        yield [*ready, closed(last, count)] if last else ready
         raise
-    yield [closed(last, count)] if last else []
+    yield [*ready, closed(last, count)] if last else ready
 
 
 def _in_job(record: Record, source: Source) -> Record:

@@ -205,9 +205,11 @@ UNREAD = (
 )
 
 
+_BY_START = [row for row in UNREAD if row.signature.start]
+
+
 def unread_by_start(head: bytes) -> UnreadFormat | None:
-    fitting = (row for row in UNREAD if row.signature.fits_start(head))
-    return next(fitting, None)
+    return next((row for row in _BY_START if row.signature.fits_start(head)), None)
 
 
 # Runners' console summaries. Alone they are only a log, but beside a report they are a second one.
