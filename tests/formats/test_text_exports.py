@@ -61,6 +61,15 @@ def test_a_plain_entry_among_carried_ones_comes_last_and_so_guards_the_end():
     assert (found[:2], found[2].origin.locator, len(found)) == (records, "testcase 2", 3)
 
 
+def test_a_large_plain_suite_merged_with_an_export_is_whole(cli, tmp_path):
+    cases = "".join(f'<testcase name="t{number}"/>' for number in range(1800))
+    export = exported([make_record()], "junit").decode()
+    merged = export.replace("<testsuite ", f"<testsuite>{cases}</testsuite><testsuite ", 1)
+    (tmp_path / "merged.xml").write_text(merged.replace('tests="1"', 'tests="1801"', 1))
+    result = cli("gate", "merged.xml")
+    assert (result.returncode, "1,801 pass" in result.stdout) == (0, True)
+
+
 @FORMATS
 def test_no_cut_of_an_export_opens_the_gate(format):
     data = exported([make_record(), make_record("declined")], format)

@@ -15,7 +15,7 @@ files shows every record to a `Completeness`. Records in memory are the caller's
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -121,10 +121,15 @@ class Completeness:
             self._sizes[name] = int(size)
         self._counts[name] += 1
 
-    def problems(self) -> list[MissingRecords]:
-        """One for each file that lacks records. The caller adds how to read a filtered file."""
+    def problems(self, whole: Container[str] = ()) -> list[MissingRecords]:
+        """One for each file that lacks records. The caller adds how to read a filtered file.
+
+        `whole` names the sequences that the caller made itself, and need not have shown.
+        """
         found: dict[str, str] = {}
         for name, file in self._files.items():
+            if name in whole:
+                continue
             count, size = self._counts[name], self._sizes.get(name)
             if size is None:
                 found[file] = "lacks the last records that execmatrix wrote"

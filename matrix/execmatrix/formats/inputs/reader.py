@@ -188,15 +188,20 @@ class Inputs:
                 continue
             batch = self._companions.sift(source, batch)
             kept, conflicts = self._seen.admit(batch)
-            yield self._linked(source.sequence, self._counted(kept, source.name))
+            kept = self._counted(kept, source.name) if source.carries_records else self._once(kept)
+            yield self._linked(source.sequence, kept)
             if conflicts and not conflict:
                 conflict = taken_id(batch[conflicts[0]]).at(source.name, 0)
         if conflict:
             raise source.damaged(conflict.problem)
 
     def _counted(self, records: list[Record], name: str) -> list[Record]:
-        """Notes records towards whole files. A last record may come both linked and not."""
+        """Notes records towards whole files."""
         self._completeness.see(records, name)
+        return self._once(records)
+
+    def _once(self, records: list[Record]) -> list[Record]:
+        """A last record may come both linked and not."""
         ends = [r for r in records if "/" in r.result_id and r.result_id.find(":") == NAME_LENGTH]
         again = {id(end) for end in ends if not self._last_records.admit([unlinked(end)])[0]}
         return [record for record in records if id(record) not in again] if again else records
@@ -206,7 +211,7 @@ class Inputs:
 
     def _missing_records(self) -> Iterator[list[Record]]:
         damaged = {problem.name for problem in self.problems}
-        for lack in [] if self._filtered else self._completeness.problems():
+        for lack in [] if self._filtered else self._completeness.problems(self._reports):
             if lack.name not in damaged:
                 advice = "if that was meant, pass --filtered"
                 yield self._noted(CutOff(lack.name, f"{lack.problem}; {advice}"))
