@@ -19,6 +19,7 @@ from execmatrix.support.secrets import Masker, mask_urls
         ("'a://u:one@h','b://u:two@h'", "'a://***@h','b://***@h'"),
         ("GET https://h/p?a=1&access_token=abc&b=2", "GET https://h/p?a=1&access_token=***&b=2"),
         ("https://h/blob?X-Amz-Signature=abc", "https://h/blob?X-Amz-Signature=***"),
+        ("no answer from /v1?token=abc (x)", "no answer from /v1?token=*** (x)"),
         ("jdbc:sqlserver://h;user=a;Password=abc", "jdbc:sqlserver://h;user=a;Password=***"),
     ],
 )

@@ -20,7 +20,8 @@ _USER_INFO = re.compile(
     rf"{_SCHEME_END}(?:(?:{_USER}[^\s<>@]{{1,1000}}+|{_TOKEN})(?:@[^\s@'\"<>,]*+(?=@))*+(?=@)"
     rf"|{_USER}[^\s<>@'\"]{{1,1000}}?(?=\.\.\.))"
 )
-_URL = re.compile(rf"{_SCHEME_END}[^\s'\"<>]++")
+# An HTTP client's error or a server's log may show only a URL's path and query.
+_URL = re.compile(rf"(?:{_SCHEME_END}|(?=\?))[^\s'\"<>]++")
 _PARAMETER = re.compile(
     r"(?i)([?&;#](?:[\w.-]{0,40}?(?:token|secret|passwd|password|credential|signature|key)"
     r"|sig|pwd|pass|auth)=)[^&;#]++"
@@ -34,7 +35,7 @@ _MIN_FRAGMENT_LENGTH = 4
 
 def mask_urls(text: str) -> str:
     """The text without the user names, passwords and secret parameters of its URLs."""
-    if "://" not in text and ":\\/" not in text:
+    if "://" not in text and ":\\/" not in text and "?" not in text:
         return text
     text = _USER_INFO.sub(MASK, text)
     return _URL.sub(lambda url: _PARAMETER.sub(rf"\1{MASK}", url[0]), text)
