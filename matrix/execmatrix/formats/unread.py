@@ -47,6 +47,7 @@ UNREAD = (
     UnreadFormat("SonarQube test execution", _JUNIT, Signature(root=r"testExecutions\b")),
     UnreadFormat("JMeter", _JUNIT, Signature(root=r"testResults\b")),
     UnreadFormat("Checkstyle", _SARIF, Signature(root=r"checkstyle\b")),
+    UnreadFormat("JSLint XML", _SARIF, Signature(root=r"jslint\b")),
     UnreadFormat("PMD", _SARIF, Signature(root=r"pmd(?:-cpd)?[\s>/]")),
     UnreadFormat("SpotBugs", _SARIF, Signature(root=r"BugCollection\b")),
     UnreadFormat("Android Lint", _SARIF, Signature(root=r"issues\s[^>]*\bby=.lint")),
@@ -58,7 +59,14 @@ UNREAD = (
     UnreadFormat(
         "Mochawesome",
         "use Mocha's reporter `json`",
-        Signature(keys=("stats.passes stats.failures",)),
+        Signature(
+            keys=("stats.passes stats.failures",), start=r'\{\s*"stats":\s*\{[^{}]*"passPercent"'
+        ),
+    ),
+    UnreadFormat(
+        "Mocha's json-stream",
+        "use Mocha's reporter `json`",
+        Signature(start=r'\["start", ?\{"total"', line=r'\["(?:pass|fail)", ?\{"title"'),
     ),
     UnreadFormat(
         "Playwright blob",
@@ -91,6 +99,11 @@ UNREAD = (
         "pytest-reportlog",
         "have `pytest --junitxml` write JUnit XML",
         Signature(keys=("$report_type",)),
+    ),
+    UnreadFormat(
+        "pytest-csv",
+        "have `pytest --junitxml` write JUnit XML",
+        Signature(line="id,module,name,file,doc,markers,status,"),
     ),
     UnreadFormat("GoogleTest JSON", _JUNIT, Signature(keys=("testsuites failures",))),
     UnreadFormat("Dart test JSON", _JUNIT, Signature(keys=("protocolVersion runnerVersion",))),
@@ -151,6 +164,7 @@ UNREAD = (
     UnreadFormat("Brakeman JSON", _SARIF, Signature(keys=("scan_info warnings",))),
     UnreadFormat("Checkov JSON", _SARIF, Signature(keys=("check_type results",))),
     UnreadFormat("Gitleaks JSON", _SARIF, Signature(keys=("RuleID Secret",))),
+    UnreadFormat("detect-secrets", _RUN, Signature(keys=("plugins_used results",))),
     UnreadFormat("TruffleHog JSON", _RUN, Signature(keys=("DetectorName SourceMetadata",))),
     UnreadFormat(
         "Trivy JSON", _SARIF, Signature(keys=("SchemaVersion ArtifactName", "Results.Target"))

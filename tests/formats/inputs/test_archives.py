@@ -132,6 +132,7 @@ HARMLESS = {
     "a-1.0-py3-none-any.whl": zipped({"a/it.xml": BAD}),
     "a-1.0.tar.gz": tarred({"a-1.0/tests/it.xml": BAD, "a-1.0/PKG-INFO": b"Name: a"}, "gz"),
     "a-1.0.0.tgz": tarred({"package/it.xml": BAD, "package/package.json": b"{}"}, "gz"),
+    "test-utils-1.0.0.tgz": tarred({"package/it.xml": BAD, "package/package.json": b"{}"}, "gz"),
     "trace.zip": zipped({"resources/1.json": b"", "test.trace": b"{}"}),
     "image.tar": tarred({"blobs/sha256/1": tarred({"a.xml": b""}), "oci-layout": b"{}"}),
     "logs.zip": zipped({"1_build.txt": NOISE, "node_modules/a/it.xml": BAD, "._it.xml": b"\0\5"}),
@@ -146,6 +147,10 @@ HARMLESS = {
 def test_packages_and_archives_without_results_are_passed_over(tmp_path, name):
     assert read(tmp_path, name, HARMLESS[name]) == (["pass"], "")
     assert not execmatrix.gate(execmatrix.adapt(tmp_path / name, tmp_path / "unit.xml")).satisfied
+
+
+def test_a_package_that_is_named_for_results_is_read(tmp_path):
+    assert "fail" in read(tmp_path, "test-results.tar.gz", HARMLESS["a-1.0.tar.gz"])[0]
 
 
 def test_a_pattern_reaches_into_an_archive(tmp_path):

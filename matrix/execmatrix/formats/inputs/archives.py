@@ -11,12 +11,13 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from posixpath import dirname, join, normpath
+from posixpath import basename, dirname, join, normpath
 from typing import Any, BinaryIO, NamedTuple
 
 from execmatrix.formats.base.content import archive_kind
 from execmatrix.formats.base.rewindable import BLOCK_BYTES
 from execmatrix.formats.inputs.recognition import UnrelatedFile
+from execmatrix.formats.inputs.walk import speaks_of_results
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_FILE_BYTES, MIB
 
@@ -35,10 +36,12 @@ _DAMAGE = (
     *(OSError, EOFError, ValueError, OverflowError, RuntimeError),
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
+_SOURCES = "a source package"
+_VERSION = r"-\d+\.\d"
 # What every member's name starts with, and the member that marks the archive as something else.
 _NO_ARTIFACTS = (
-    ("a source package", r"[^/]+-\d[^/]*(?:/|$)", r"[^/]+/PKG-INFO"),
-    ("a source package", r"package(?:/|$)", r"package/package\.json"),
+    (_SOURCES, r"[^/]+-\d[^/]*(?:/|$)", r"[^/]+/PKG-INFO"),
+    (_SOURCES, r"package(?:/|$)", r"package/package\.json"),
     (
         "a container image",
         r"blobs|[0-9a-f]{64}|(?:index|manifest)\.json|oci-layout|repositories",
@@ -150,7 +153,9 @@ def _blocks(read: Callable[[int], bytes], name: str) -> Iterator[bytes]:
 
 def _refuse_package(paths: Iterable[str], name: str) -> None:
     """Packages hold sample reports, which say nothing about this run."""
-    rows, title = list(_NO_ARTIFACTS), None
+    rows, title, last = list(_NO_ARTIFACTS), None, basename(name)
+    if speaks_of_results(last) and not re.search(_VERSION, last):  # Tests ran in an unpacked one.
+        rows = [row for row in rows if row[0] != _SOURCES]
     for path in paths:
         if not (rows := [row for row in rows if re.match(row[1], path)]):
             return

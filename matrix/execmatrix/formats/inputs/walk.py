@@ -98,7 +98,8 @@ def is_never_a_report(name: str) -> bool:
     """Also true of macOS's companion files, and of the drafts that editors and we leave."""
     _, dot, ending = decompressed(name).lower().rpartition(".")
     is_draft = name.startswith(".") and ending in ("tmp", "swp")
-    if is_draft or name.startswith("._"):
+    # detect-secrets keeps what a project has accepted in the form of its report.
+    if is_draft or name.startswith("._") or name == ".secrets.baseline":
         return True
     return bool(dot) and ending in _NEVER_A_REPORT and not _has_suffix_of_a_format(name)
 
