@@ -1,7 +1,7 @@
 """`--report` with several files, folders and patterns, and reports that tell their own age."""
 
 import os
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -83,3 +83,23 @@ def test_a_report_that_dates_itself(run, report, stamp, passes):
     stamp = stamp or datetime.now(UTC).isoformat(timespec="seconds")
     records = run(writing(a=junit("a", f'timestamp="{stamp}"')), report=report)
     assert bool(gate(records)) == passes
+
+
+@pytest.mark.parametrize("age", [0, 120])
+@pytest.mark.parametrize(
+    "template",
+    [
+        '<testsuite timestamp="{:%a, %d %b %Y %T} GMT"><testcase name="a"/></testsuite>',
+        '{{"stats": {{"tests": 1, "passes": 1, "start": "{:%FT%T}.000Z"}}, "tests": [{test}],'
+        ' "passes": [{test}], "pending": [], "failures": []}}',
+        '{{"numFailedTests": 0, "numTotalTests": 1, "startTime": {ms}, "success": true,'
+        ' "testResults": [{{"name": "a.js", "status": "passed", "assertionResults": [{test}]}}]}}',
+    ],
+    ids=["mocha-xml", "mocha", "jest"],
+)
+def test_a_runners_report_that_dates_the_run(run, template, age):
+    began = datetime.now(UTC) - timedelta(seconds=age)
+    test = '{"title": "a", "fullTitle": "a", "fullName": "a", "status": "passed", "err": {}}'
+    Path("made").write_text(template.format(began, ms=int(began.timestamp() * 1000), test=test))
+    (record,) = run("cp made r", report="r")
+    assert (record.outcome == "pass", "stale" in str(record.reason)) == (not age, bool(age))

@@ -17,6 +17,12 @@ _SKEW_SECONDS = 60
 _HEAD_BYTES = 1 << 14
 _SUITE_TIME = rb"""<testsuites?\s[^<>]{0,2000}?\btimestamp=["']([^"'<>]{19,40})["']"""
 
+# At the start of Mocha's JSON, and of Jest's or Vitest's.
+_RUN_TIME = (
+    rb'\s*\{\s*(?:"stats":\s*\{[^{}]*"start":\s*"(?P<text>[^"]{19,40})"'
+    rb'|"num\w+":(?:(?!"testResults")(?s:.)){0,4000}?"startTime":\s*(?P<ms>\d{13})\b)'
+)
+
 
 class Launch:
     """The moment before a tool is started."""
@@ -47,9 +53,12 @@ class Launch:
         return modified >= self._by_device[found.st_dev]
 
     def is_backdated(self, path: Path, *, in_utc: bool = False) -> bool:
-        """Whether all suites of a JUnit file began before the launch. Their records do not say."""
+        """Whether the run, or all its JUnit suites, began before the launch. Records do not say."""
         with suppress(OSError), path.open("rb") as stream:
             head = stream.read(_HEAD_BYTES)
+            if found := re.match(_RUN_TIME, head):
+                began = found["ms"] and datetime.fromtimestamp(int(found["ms"]) / 1000, UTC)
+                return self.follows([str(began or found["text"].decode(errors="replace"))])
             if self.follows(_suite_times(head), in_utc=in_utc):
                 rest = iter(lambda: b"".join(stream.readlines(_HEAD_BYTES << 6)), b"")
                 later = [stated for block in rest for stated in _suite_times(block)]
@@ -62,7 +71,7 @@ class Launch:
         is_earlier = False
         for text in times:
             try:
-                stated = datetime.fromisoformat(text)
+                stated = _parsed(text)
             except ValueError:
                 return False
             stated = stated.replace(tzinfo=UTC) if in_utc and not stated.tzinfo else stated
@@ -75,3 +84,11 @@ class Launch:
 
 def _suite_times(text: bytes) -> list[str]:
     return [stated.decode(errors="replace") for stated in re.findall(_SUITE_TIME, text)]
+
+
+def _parsed(text: str) -> datetime:
+    if not text.endswith(" GMT"):
+        return datetime.fromisoformat(text)
+    from email.utils import parsedate_to_datetime  # Slow to import. Mocha's XML has this form.
+
+    return parsedate_to_datetime(text)
