@@ -98,3 +98,9 @@ def test_text_after_records_is_not_destroyed(run):
     with pytest.raises(ExecmatrixError, match="other text after its records"):
         run(["true"], output="mine")
     assert Path("mine").read_text() == text
+
+
+def test_what_the_tool_wrote_under_the_same_name_is_kept(run):
+    with pytest.raises(ExecmatrixError, match="holds no records"):
+        run("echo precious > out.txt", output="out.txt")
+    assert Path("out.txt").read_text() == "precious\n"

@@ -87,6 +87,7 @@ class ResultsFile:
 
     def save(self) -> None:
         if self._output:
+            refuse_foreign_file(self._output)  # The tool may have been given the same name.
             with atomic_output(self._output) as stream:
                 stream.writelines(_numbered_lines(*self._snapshot()))
 
