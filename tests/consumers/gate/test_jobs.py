@@ -98,6 +98,10 @@ def blocks(verdict):
         ("m::a n::a", "k::a", ["missing n::a"]),
         ("ok old::init", "ok new::init new::other", ["missing old::init"]),
         ("ok a.old::init", "ok b.old::init b.old::other", []),
+        ("m::a -opt", "tests.m::a -tests.opt", []),
+        ("t.m::a -t.opt t.k::b", "t.unit.m::a -t.unit.opt t.k::b", []),
+        ("m::a -opt", "tests.m::a -other.opt", ["skip other.opt"]),
+        ("ok t.test_rr.T::test_rr", "ok t.test_rr", ["missing t.test_rr.T::test_rr"]),
         ("m::a m::test_valid", "m::a m::test_invalid", ["missing m::test_valid"]),
         (CELLS, CELLS | {"py1-1/r": "m::a m::b -n::z", "py1-2/r": "n::x n::y m::c"}, []),
         (CELLS, CELLS | {"py1-1/r": "m::a m::b", "py1-3/r": "m::c"}, []),
@@ -446,3 +450,30 @@ def test_the_advice_accepts_a_skip_only_in_the_jobs_that_have_it(tmp_path, base,
     assert [line.strip() for line in table.splitlines() if "job =" in line] == advised
     (tmp_path / "p.toml").write_text(table)
     assert gate(adapt(head), against=adapt(base), policy=load_policy(tmp_path / "p.toml"))
+
+
+def test_a_base_among_the_results_is_refused(tmp_path):
+    folder = save(tmp_path / "results", {"base": ABC, "head": "m::a"})
+    with pytest.raises(ExecmatrixError, match=r"results/base\.jsonl: is part of the base"):
+        gate(adapt(folder), against=adapt(folder / "base.jsonl"))
+    assert gate(adapt(folder), against=adapt(folder))
+
+
+@pytest.mark.parametrize(("names", "is_said"), [("m::a", True), (ABC, False)])
+def test_a_new_job_that_runs_less_is_named(hold, names, is_said):
+    text = describe(hold(MATRIX, MATRIX | {"mac/r": names}))
+    assert ("The job mac is new, and has only 1 test" in text) == is_said
+
+
+def test_some_jobs_of_a_matrix_are_told_of_the_others(hold):
+    jobs = {f"{name}/r": ABC for name in "abc"}
+    verdict = hold(jobs, {"a/r": ABC, "b/r": ABC}, partial=True)
+    assert (verdict.satisfied, "not part of this run: c." in describe(verdict)) == (True, True)
+
+
+@pytest.mark.parametrize(("other", "is_said"), [("part-2", True), ("lint", False)])
+def test_a_shard_alone_is_advised_to_be_gated_with_the_others(hold, other, is_said):
+    verdict = hold({"part-1/r": ABC, f"{other}/r": "n::x"}, "m::a m::b", job="part-1")
+    text = describe(verdict, ["r.jsonl"], "p.toml", "part-1")
+    assert ("all jobs together" in text, verdict.satisfied) == (is_said, False)
+    assert not (is_said and "--job part-1" in text)

@@ -95,13 +95,15 @@ def _about_missing(verdict: Verdict, job: str | None) -> Iterator[str]:
         yield "See that each test marked as renamed lives on: that is only a guess."
     if missing.count > renamed or verdict.shortfalls:
         yield "Find out why tests did not run: a filter, a lost report or a file not collected?"
+        if verdict.may_be_in_other_shard:
+            yield "If tests can move between these jobs, gate the results of all jobs together."
         moved = {p.job for p in verdict.missing_places.first if p.subject in verdict.ran_elsewhere}
         if len(moved) > 1 and len(verdict.jobs) > 2 and not verdict.lost_jobs:
             yield "If these jobs are shards within a matrix, give those of one cell one --job name."
 
 
 def _baseline_command(verdict: Verdict, inputs: Sequence[str], target: str, job: str | None) -> str:
-    if verdict.is_one_jobs_worth and not job:
+    if (verdict.is_one_jobs_worth and not job) or verdict.may_be_in_other_shard:
         return f"execmatrix baseline RESULTS-OF-ALL-JOBS -o {target}"
     files = shlex.join(inputs) if 0 < len(inputs) <= _MAX_FILES else "FILE..."
     option = f" --job {shlex.quote(job)}" if job else ""

@@ -148,6 +148,9 @@ class BaseChecks:
     def is_one_jobs_worth(self) -> bool:
         return any(comparison.is_one_jobs_worth for comparison in self._comparisons)
 
+    def may_be_in_other_shard(self) -> bool:
+        return any(comparison.may_be_in_other_shard for comparison in self._comparisons)
+
     def lost_jobs(self) -> list[LostJob]:
         return [LostJob(job, tests) for job, tests in sorted(self._lost.items())]
 

@@ -1,5 +1,6 @@
 """A base: a run that later ones are held against, whether it is given whole or as a baseline."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import date
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from execmatrix.consumers.gate.expectations import Expectations
 from execmatrix.consumers.gate.policy import Policy
 from execmatrix.consumers.gate.roster import Excuse, ExcuseKind, Roster
-from execmatrix.consumers.gate.run_log import Note, Run, RunLog
+from execmatrix.consumers.gate.run_log import Note, Run, RunLog, scope_of
 from execmatrix.consumers.gate.tolerations import TolerationIndex
 from execmatrix.consumers.gate.verdict import DETAIL_WIDTH, Cause
 from execmatrix.consumers.inputs import UNSEEN_CHECKS, as_source, whole_batches
@@ -21,9 +22,13 @@ from execmatrix.consumers.pytest_ids import (
     other_spelling,
 )
 from execmatrix.contract.records import Record
-from execmatrix.support.errors import ExecmatrixError
+from execmatrix.formats.inputs.delivered import InputFile
+from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.secrets import mask_urls
 from execmatrix.support.text import shorten
+
+# Mocha's name for a fixture, which may also run out of time.
+_HOOK = re.compile(r'"(?:before|after) (?:all|each)" hook')
 
 
 class Base(NamedTuple):
@@ -32,6 +37,16 @@ class Base(NamedTuple):
     run: Run
     roster: Roster
     respelled: dict[str, str]
+
+    def refuse_among(self, results: Iterable[InputFile]) -> None:
+        """A base inside the folder of results would supply every test that they lack."""
+        depths = {file.path: file.depth for file in self.run.files}
+        for file in results:
+            if depths.get(file.path, file.depth) < file.depth:
+                raise InputError(
+                    "/".join(file.path[-file.depth - 1 :]),
+                    "is part of the base, and lies among the results; keep the two apart",
+                )
 
     def troubled(self) -> list[str]:
         """The subjects that neither passed nor are excused or tolerated."""
@@ -100,6 +115,8 @@ def _note(record: Record, case: int, cause: Cause, required: bool, is_open: bool
         is_case = record.outcome == "fail" and record.subject.id.endswith("]")
         hold = "nothing" if not _is_a_check(record) else "case" if is_case else "name"
         return Note(case, "trouble", cause, hold, is_open=is_open)  # type: ignore[arg-type]
+    if kind == "skip" and scope_of(record) == "subtest":
+        return Note(case, kind, cause, "name", False, is_open, "subtest")
     may_vanish = kind != "expected-failure" and not may_hide_passes(record)
     is_held = is_open or not may_vanish
     return Note(case, kind, cause, "case" if is_held else "nothing", may_vanish, is_open)
@@ -109,10 +126,15 @@ def _is_a_check(record: Record) -> bool:
     """Whether a record in trouble would still be there, as a pass, once its cause is gone."""
     if record.reason.code in ("no-checks", "contradictory") or record.outcome == "pass":
         return False
+    name = current_spelling(record)
     if record.tool.id == "pytest":
-        return not (record.reason.message or "").startswith(ABOUT_A_MODULE)
-    is_a_test = record.subject.kind == "test" and record.outcome in ("fail", "timeout")
-    return record.origin is None or is_a_test
+        return "::" in name and not (record.reason.message or "").startswith(ABOUT_A_MODULE)
+    if record.origin:
+        return record.subject.kind == "test" and record.outcome in ("fail", "timeout")
+    # A runner names a broken file or fixture as it does a test. Only a command has an exit code.
+    is_broken_part = record.reason.code == "setup-error" and record.exit_code is None
+    is_a_part = record.subject.kind == "test" and (is_broken_part or _HOOK.search(name))
+    return not (is_a_part or name == f"{record.tool.id} run")
 
 
 def _add_excuses(run: Run, roster: Roster) -> None:
@@ -129,6 +151,7 @@ def _add_excuses(run: Run, roster: Roster) -> None:
                     min(note.cause[3] or "" for note in notes) or "no reason was given",
                     tuple(sorted({log.parameters(note.case) for note in notes} - {""})),
                     all(note.may_vanish for note in notes),
+                    only_subtests=all(note.scope == "subtest" for note in notes),
                 )
                 by_job = roster.excuses.setdefault(key, {})
                 last = next(reversed(by_job.values()), None)

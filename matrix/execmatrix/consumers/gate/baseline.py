@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain
 
 from msgspec import Struct
 
@@ -265,9 +264,10 @@ def _differences(roster: Roster, other: Roster) -> list[str]:
     return lines
 
 
-def _ids(roster: Roster) -> set[tuple[str, str, str]]:
+def _ids(roster: Roster) -> set[tuple[str, str, str, bool]]:
     return {
-        (test, kind, parameters)
+        (test, kind, parameters, excuse.only_subtests)
         for (test, kind), by_job in roster.excuses.items()
-        for parameters in chain.from_iterable(excuse.ids for excuse in by_job.values())
+        for excuse in by_job.values()
+        for parameters in ("", *excuse.ids)
     }

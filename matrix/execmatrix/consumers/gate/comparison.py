@@ -1,5 +1,6 @@
 """A run held against a roster: the tests that it lacks, and the skips that are new."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
@@ -12,6 +13,7 @@ from execmatrix.consumers.gate.moves import find_moves, likely_renames, summaris
 from execmatrix.consumers.gate.roster import Excuse, ExcuseKind, Roster
 from execmatrix.consumers.gate.run_log import Note, Run
 from execmatrix.consumers.gate.verdict import Place
+from execmatrix.support.text import plural
 
 
 class Lack(NamedTuple):
@@ -45,7 +47,7 @@ class Comparison:
         self.before, self._run, self._now = before, run, now
         self._by_job = before.held_by_job()
         self.notes: list[str] = []
-        self.is_one_jobs_worth = False
+        self.is_one_jobs_worth = self.may_be_in_other_shard = False
         self.used: set[tuple[str, ExcuseKind]] = set()
         self._known, self._present = before.tests(), now.tests()
         self.new_names = find_moves(self._known, self._present)
@@ -98,6 +100,7 @@ class Comparison:
     def lacks(self) -> Iterator[Lack]:
         if not self._is_partial:
             yield from self._lacks(self.before.cases)
+            self._note_small_new_jobs()
             return
         had, has = self.before.cases, self._now.cases
         if has.keys() == {""}:
@@ -105,9 +108,29 @@ class Comparison:
             yield from self._lacks_of_unknown("")
             return
         named = [j for j in had if j in has or (self._job and is_part_of(j, self._job))]
-        yield from self._lacks({job: had[job] for job in named})
+        siblings = {_unnumbered(job) for job in had.keys() - named}
+        for lack in self._lacks({job: had[job] for job in named}):
+            if lack.job not in self.before.matrix or lack.job in self._cells:
+                self.may_be_in_other_shard |= _unnumbered(lack.job) in siblings
+            yield lack
         for job in sorted(has.keys() - had.keys()):
             yield from self._lacks_of_unknown(job)
+        if len(named) > 1 and not self._job and (absent := sorted(had.keys() - {"", *named})):
+            self.notes.append(
+                f"These jobs were not part of this run: {_some(absent)}."
+                " Only `gate` on the results of all jobs blocks on a lost one."
+            )
+
+    def _note_small_new_jobs(self) -> None:
+        """Nothing says what a new job should run, but it may be meant to run what the others do."""
+        had, now = self.before.cases, self._now
+        least = min((len(had[job]) for job in self.before.matrix or had), default=0)
+        for job in sorted(now.matrix):
+            if self.old_job(job) not in had and (count := len(now.cases[job])) < least:
+                self.notes.append(
+                    f"The job {job} is new, and has only {plural(count, 'test')}."
+                    f" Each earlier job had at least {least:,}."
+                )
 
     def _lacks(self, held: dict[str, dict[str, int]]) -> Iterator[Lack]:
         new_name = self.new_names.get
@@ -179,9 +202,8 @@ class Comparison:
             common = {t: min(before.cases[other].get(t, 0) for other in peers) for t in tests}
             expected |= Counter({t: n for t, n in common.items() if not before.may_vanish(t, best)})
         which = f"The job {job} is new, and" if job else "This run"
-        names = ", ".join(sorted(like)[:5]) + ", ..." * (len(like) > 5)
         self.is_one_jobs_worth = True
-        self.notes.append(f"{which} must have the tests that these jobs share: {names}.")
+        self.notes.append(f"{which} must have the tests that these jobs share: {_some(like)}.")
         for test, cases in expected.items():
             if own.get(test, 0) < cases:
                 yield Lack(test, job, cases - own.get(test, 0), cases)
@@ -217,6 +239,7 @@ class Comparison:
                 exact = sum(note.case in listed for note in notes)
                 spare, left = left - exact, max(left, min(exact, sum(e.cases for e in excuses)))
                 past = [e.expires for e in excuses if e.expires and e.expires < today]
+                only_subtests = all(excuse.only_subtests for excuse in excuses)
                 for note in notes:
                     spare -= note.case not in listed
                     if left <= 0 or (note.case not in listed and spare < 0):
@@ -225,7 +248,10 @@ class Comparison:
                     left -= 1
                     self._spent[key] += is_shared
                     self.used.add((test, kind))
-                    yield note, Ruling(False, min(past)) if past else _EXCUSED
+                    if only_subtests and note.scope == "test":
+                        yield note, _NEW
+                    else:
+                        yield note, Ruling(False, min(past)) if past else _EXCUSED
 
     @cached_property
     def _noted_anywhere(self) -> set[int]:
@@ -247,3 +273,11 @@ class Comparison:
         if test in self._by_job:
             return test in self.before.cases.get(self.old_job(job), ())
         return test in self._known
+
+
+def _some(jobs: list[str]) -> str:
+    return ", ".join(sorted(jobs)[:5]) + ", ..." * (len(jobs) > 5)
+
+
+def _unnumbered(job: str) -> str:
+    return re.sub(r"\d+", "0", job)

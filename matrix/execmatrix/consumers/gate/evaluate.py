@@ -11,7 +11,7 @@ from execmatrix.consumers.gate.expectations import Expectations, subjects_of
 from execmatrix.consumers.gate.jobs import Delivery, as_one_job, name_jobs
 from execmatrix.consumers.gate.policy import Policy
 from execmatrix.consumers.gate.retries import Retries
-from execmatrix.consumers.gate.run_log import Note, Run, RunLog, label_of, source_line
+from execmatrix.consumers.gate.run_log import Note, Run, RunLog, label_of, scope_of, source_line
 from execmatrix.consumers.gate.tolerations import TolerationIndex
 from execmatrix.consumers.gate.verdict import (
     DETAIL_WIDTH,
@@ -77,6 +77,8 @@ def gate(
             deliveries.add((file, ""))
         sorter.add(batch, expectations.required(batch), file)
         expectations.add(evidence)
+    if base:
+        base.refuse_among(source.files)
     names = name_jobs(deliveries, [file.path for file in source.files])
     jobs = (as_one_job(names, job, ()) if job else names).of
     held = BaseChecks(policy, base, today)
@@ -116,6 +118,7 @@ def gate(
         changes=held.changes,
         notes=held.notes(),
         is_one_jobs_worth=held.is_one_jobs_worth(),
+        may_be_in_other_shard=held.may_be_in_other_shard(),
         ran_elsewhere=held.ran_elsewhere(),
         input_jobs={file: name for (file, label), name in jobs.items() if name and not label},
     )
@@ -193,7 +196,8 @@ class _RecordSorter:
                 if log:
                     kind = excuse_kind(record, required=required)
                     is_open = kind is not None and not is_settled
-                    note = Note(log.case(record), kind or "trouble", cause, "case", False, is_open)
+                    case, scope = log.case(record), scope_of(record)
+                    note = Note(case, kind or "trouble", cause, "case", False, is_open, scope)
                     log.note(record, file, note)
                     if is_open:
                         if retries:

@@ -22,7 +22,7 @@ def find_moves(before: Collection[str], now: Collection[str]) -> dict[str, str]:
     """The new name of each test that moved. No new test stands in for two.
 
     A single namesake may be a different test. It has not moved if its old group is still there, or
-    if the new group has other new tests and a name that ends differently.
+    if the new group has other new tests and a name that ends differently. Nor is it a module.
     """
     gone = _groups_by_name(test for test in before if test not in now)
     new = _groups_by_name(test for test in now if test not in before) if gone else {}
@@ -38,12 +38,35 @@ def find_moves(before: Collection[str], now: Collection[str]) -> dict[str, str]:
     remaining = {split_name(test)[0] for test in now} if found else set()
     strangers = Counter(chain.from_iterable(new.values()))
     strangers.subtract(group for (_, group), _ in found)
-    return {
+    moves = {
         old + name: group + name
         for (old, group), name in found
         if together[old, group] > 1
-        or (old not in remaining and (not strangers[group] or _common_end(old, group)))
+        or (
+            old not in remaining
+            and old.endswith(".") == group.endswith(".")
+            and (not strangers[group] or _common_end(old, group))
+        )
     }
+    return moves | _modules_moved_along(moves, before, now) if moves else moves
+
+
+def _modules_moved_along(
+    moves: Mapping[str, str], before: Collection[str], now: Collection[str]
+) -> dict[str, str]:
+    """A module that was skipped whole has no tests to show its move. Its neighbours' do."""
+    gone = [test for test in before if "::" not in test and test not in now and test not in moves]
+    starts = Counter[tuple[str, str]]()
+    for old, new in moves.items() if gone else ():
+        end = len(common_start([old[::-1], new[::-1]]))
+        starts[old[: len(old) - end], new[: len(new) - end]] += 1
+    found, taken = dict[str, str](), set(moves.values())
+    for ((old, new), _), module in product(starts.most_common(_MAX_STEPS), sorted(gone)):
+        name = new + module.removeprefix(old)
+        is_free = name in now and name not in before and name not in taken
+        if is_free and module.startswith(old) and module not in found:
+            taken.add(found.setdefault(module, name))
+    return found
 
 
 def likely_renames(
@@ -122,9 +145,14 @@ def _common_end(old: str, new: str) -> list[str]:
     return [*common_start([steps_of(old)[::-1], steps_of(new)[::-1]])]
 
 
+def _groups_of(move: tuple[str, str]) -> tuple[str, str]:
+    old, new = (split_name(name)[0] for name in move)
+    return (old, new) if old and new else move
+
+
 def summarise_moves(moves: Mapping[str, str]) -> list[Move]:
     """One move for each file, class or package, however many tests it holds."""
-    groups = Counter((split_name(old)[0], split_name(new)[0]) for old, new in moves.items())
+    groups = Counter(map(_groups_of, moves.items()))
     by_start: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for old, new in sorted(groups):
         before, after = steps_of(old), steps_of(new)

@@ -19,7 +19,8 @@ NO_SOURCE_LINE: SourceLine = (None, None)
 class Excuse(NamedTuple):
     """The cases of one test that one job skipped, or expected to fail.
 
-    `ids` are their parameters. A skip that `may_vanish` can stand for a whole file or class.
+    `ids` are their parameters. A skip that `may_vanish` can stand for a whole file or class. One
+    of `only_subtests` does not excuse the test as a whole.
     """
 
     cases: int
@@ -27,6 +28,7 @@ class Excuse(NamedTuple):
     ids: tuple[str, ...] = ()
     may_vanish: bool = False
     expires: date | None = None
+    only_subtests: bool = False
 
 
 class Roster(Struct):

@@ -62,6 +62,7 @@ class _ExcuseTable(ConfigTable, frozen=True):
     ids: tuple[str, ...] = ()
     jobs: Jobs | None = None
     must_stay: bool = False
+    only_subtests: bool = False
     expires: date | None = None
 
 
@@ -146,6 +147,7 @@ def _excuse_lines(kind: ExcuseKind, by_job: dict[str, Excuse], all_jobs: Jobs) -
         facts += [f"ids = {_array(excuse.ids)}"] * bool(excuse.ids)
         facts += [f"jobs = {_array(jobs)}"] * (tuple(jobs) != all_jobs)
         facts += ["must-stay = true"] * (kind in ("skip", "unsupported") and not excuse.may_vanish)
+        facts += ["only-subtests = true"] * excuse.only_subtests
         facts += [f"expires = {excuse.expires}"] * bool(excuse.expires)
         yield f"    {_table(facts)}"
 
@@ -246,5 +248,5 @@ def _add_excuse(roster: Roster, test: str, jobs: Jobs, table: _ExcuseTable) -> N
         raise ValueError(f"give a reason under one of the keys {', '.join(EXCUSE_KINDS)}")
     [(kind, reason)] = given
     may_vanish = kind in ("skip", "unsupported") and not table.must_stay
-    excuse = Excuse(table.cases, reason, table.ids, may_vanish, table.expires)
+    excuse = Excuse(table.cases, reason, table.ids, may_vanish, table.expires, table.only_subtests)
     roster.excuses.setdefault((test, kind), {}).update(dict.fromkeys(table.jobs or jobs, excuse))

@@ -14,11 +14,12 @@ from execmatrix.consumers.gate.roster import NO_SOURCE_LINE, ExcuseKind, Roster,
 from execmatrix.consumers.gate.verdict import Cause
 from execmatrix.consumers.pytest_ids import current_spelling
 from execmatrix.contract.records import Record
-from execmatrix.contract.rules.consumers import RAN_TESTS
+from execmatrix.contract.rules.consumers import RAN_TESTS, SUBTEST
 from execmatrix.formats.inputs.delivered import InputFile
 
 # A format and an attempt. A job may tell of its tests in several, and they count once.
 View: TypeAlias = tuple[str, int]
+Scope: TypeAlias = Literal["test", "subtest"] | None
 
 
 class Note(NamedTuple):
@@ -34,6 +35,7 @@ class Note(NamedTuple):
     hold: Literal["case", "name", "nothing"]
     may_vanish: bool = False
     is_open: bool = False
+    scope: Scope = None
 
 
 class Part(NamedTuple):
@@ -50,6 +52,13 @@ class Part(NamedTuple):
 def label_of(record: Record) -> str:
     job = record.configuration.get("job")
     return job.strip() if type(job) is str else ""
+
+
+def scope_of(record: Record) -> Scope:
+    """What the record is about. A report may have made the test's word of one subtest's."""
+    if record.configuration.get(SUBTEST) is True:
+        return "subtest"
+    return None if record.origin else "test"
 
 
 def source_line(record: Record) -> SourceLine:
@@ -115,7 +124,7 @@ class Run:
     def __init__(
         self, log: RunLog, files: Sequence[InputFile], known: Collection[str], job: str | None
     ) -> None:
-        self.log, self._files = log, files
+        self.log, self.files = log, files
         self.copies = self._add_copies()
         self.names: JobNames = name_jobs(
             log.parts, [file.path for file in files], known, self._repeat_tests
@@ -136,7 +145,7 @@ class Run:
         for each in self.log.parts:
             by_file[each[0]].append(each)
         first, copies = dict[object, int](), {}
-        for number, file in enumerate(self._files):
+        for number, file in enumerate(self.files):
             original = first.setdefault(file.content or number, number)
             for each in () if number in by_file else by_file.get(original, ()):
                 copies[number, each[1]] = each
@@ -146,7 +155,7 @@ class Run:
     def views(self, deliveries: Iterable[Delivery]) -> dict[View, list[Part]]:
         views = defaultdict(list)
         for each in deliveries:
-            format = self._files[each[0]].format if each[0] >= 0 else ""
+            format = self.files[each[0]].format if each[0] >= 0 else ""
             for attempt, part in self.log.parts[each].items():
                 views[format, attempt].append(part)
         return views

@@ -161,7 +161,7 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     Counts are by true outcome, whatever was tolerated. `missing_places` tells of `missing`, job by
     job. `changes` is None without a base. `input_jobs` has the job of each input file by its
     number, for records that state none. `ran_elsewhere` are the missing or newly skipped tests
-    that another job has.
+    that another job has. `may_be_in_other_shard` is for a shard that was judged alone.
     """
 
     counts: dict[Outcome, int]
@@ -188,6 +188,7 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     is_one_jobs_worth: bool = False
     input_jobs: dict[int, str] = {}
     ran_elsewhere: set[str] = set()
+    may_be_in_other_shard: bool = False
 
     @property
     def satisfied(self) -> bool:

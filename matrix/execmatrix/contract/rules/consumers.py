@@ -9,6 +9,8 @@ EDITED_TREE = "tracked files differed from this revision when the check ended"
 EXPLAINED = "explainedByTests"
 # This one marks the record of a command or environment whose tests have records of their own.
 RAN_TESTS = "ranTests"
+# And this one a skip of a subtest, which says nothing of the rest of its test.
+SUBTEST = "subtest"
 
 GATE_OPENS = Rule(
     "gate-opens",

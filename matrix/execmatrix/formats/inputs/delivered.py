@@ -9,12 +9,13 @@ from execmatrix.contract.records import Record
 class InputFile(NamedTuple):
     """A file that was read. `path` has the steps of its absolute path, those within archives too.
 
-    Two copies of a file have the same `content`.
+    Two copies of a file have the same `content`. It was found `depth` steps below a given path.
     """
 
     path: tuple[str, ...]
     format: str
     content: object
+    depth: int = 0
 
 
 @runtime_checkable

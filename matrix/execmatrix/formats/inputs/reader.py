@@ -117,7 +117,7 @@ class Inputs:
     def _begin(self, path: StrPath, file: Input, format: str, content: object) -> None:
         steps = PurePath(os.path.abspath(path)).parts  # noqa: PTH100 - a link keeps its name.
         self._current = len(self.files)
-        self.files.append(InputFile(steps + file.route, format, content))
+        self.files.append(InputFile(steps + file.route, format, content, len(file.route)))
 
     def _path(self, path: StrPath) -> Iterator[list[Record]]:
         found = False

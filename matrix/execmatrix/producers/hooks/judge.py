@@ -17,6 +17,7 @@ from execmatrix.contract.classification import (
 )
 from execmatrix.contract.io.sequence import new_name, result_id
 from execmatrix.contract.records import Reason, Record, Subject, Tool
+from execmatrix.contract.rules.consumers import SUBTEST
 from execmatrix.contract.spelling import none_if_placeholder
 from execmatrix.contract.vocabulary import BEFORE_LAUNCH, Kind
 from execmatrix.formats.base import markers
@@ -145,6 +146,8 @@ class EventJudge:
             configuration["file"] = self._relative(event.file)
         if event.line:
             configuration["line"] = event.line
+        if event.phase == "subtest" and meaning.outcome == "skip":
+            configuration[SUBTEST] = True
         if event.attempt:
             configuration |= {"attempt": event.attempt, "series": self._sequence}
         facts = {} if meaning.stage in BEFORE_LAUNCH else _times(event)
