@@ -157,6 +157,20 @@ def test_a_known_tools_failures_explain_only_its_code_for_failures(run, tool, mo
     assert reasons(run([f"./{tool}"], report="r")) == ["check-failed", *more]
 
 
+@pytest.mark.parametrize(
+    ("line", "more"),
+    [
+        ("ERROR: Coverage for lines (98%) does not meet global threshold", ["threshold-exceeded"]),
+        ("Coverage failure: total of 50 is less than fail-under=100", ["threshold-exceeded"]),
+        ("Coverage is fine", []),
+    ],
+)
+@pytest.mark.parametrize("stream", [1, 2])
+def test_a_failure_does_not_hide_a_missed_coverage_threshold(run, line, stream, more):
+    records = run(f"echo '{RED}' > r; echo '{line}' >&{stream}; exit 1", report="r")
+    assert reasons(records) == ["check-failed", *more]
+
+
 @pytest.mark.parametrize("script", ["cp -p old r", "mv old r", "ln -s old r"])
 @pytest.mark.parametrize("age", [0.5, 10**8])
 def test_a_report_that_is_dated_before_the_launch_is_stale(run, script, age):

@@ -212,10 +212,7 @@ class Attempt:
             classification = PASSED if seen.has_pass else NO_CHECKS
             message = None if seen.has_pass else "a test runner was started, but no pass was seen"
         elif classification is _UNDECLARED and is_explained:
-            if any(record.outcome == "fail" for record in spool):
-                classification, message = FAILED, f"exit code {code} after a failed test"
-            else:
-                message = f"exit code {code} after the trouble that other records show"
+            classification, message = _after_trouble(spool, code)
         elif classification is _UNDECLARED and is_empty:
             classification, message = NO_CHECKS, f"no test ran (exit code {code})"
         own = builder.check_record(classification, message)
@@ -315,7 +312,8 @@ class Attempt:
         return reason, f"{name} could not be started: {_strerror(error)}"
 
     def _listen_for_markers(self, stream: int, data: bytes) -> None:
-        if markers := self._check.output_markers if stream == STDOUT else self._check.markers:
+        check = self._check
+        if markers := [*check.output_markers, *(() if stream == STDOUT else check.markers)]:
             text = self._tails.get(stream, b"\n") + data
             self._seen_markers.update(marker for marker in markers if marker.encode() in text)
             self._tails[stream] = text[-1024:]
@@ -389,10 +387,16 @@ class Attempt:
             trouble = marker
         elif not trouble and builder.failures.count and self._check.stops_early:
             trouble = INCOMPLETE, f"{self._check.stops_early} may have kept tests from running"
+        elif not trouble and code and not classification and self._is_around_a_runner():
+            trouble = _after_trouble(spool, code)
         if trouble:
-            spool.extend([builder.check_record(*trouble)])
+            own, facts = builder.check_record(*trouble), {RAN_TESTS: True} if builder.passes else {}
+            spool.extend([replace(own, configuration=own.configuration | facts)])
         self.has_passed = bool(builder.passes) and not (trouble or builder.failures.count)
         return spool
+
+    def _is_around_a_runner(self) -> bool:
+        return bool(self._seen) and not self._check.is_runner
 
     def _unexplained(
         self, code: int, classification: Classification | None
@@ -409,6 +413,13 @@ class Attempt:
             return None
         shown = "" if failures.count else ", although the report shows no failure"
         return classification, f"exit code {code}{shown}"
+
+
+def _after_trouble(spool: RecordSpool, code: int) -> tuple[Classification, str]:
+    """How a command ended whose exit code the trouble in these records accounts for."""
+    if any(record.outcome == "fail" for record in spool):
+        return FAILED, f"exit code {code} after a failed test"
+    return _UNDECLARED, f"exit code {code} after the trouble that other records show"
 
 
 def _strerror(error: BaseException | None) -> str:

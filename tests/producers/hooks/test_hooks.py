@@ -103,6 +103,7 @@ def test_a_named_report_gets_what_it_cannot_say(run):
     assert [(record.outcome, bool(record.origin)) for record in records] == [
         ("pass", True),
         ("fail", True),
+        ("fail", False),
         ("invocation-error", False),
     ]
 

@@ -341,6 +341,21 @@ def test_hooks_add_what_a_report_is_silent_about(run, option, source, added):
     assert told(one for one in records if not one.origin) == added
 
 
+@AGES
+@pytest.mark.parametrize(
+    ("source", "is_focused"),
+    [
+        ('describe("d", () => { it.only("a", () => {}) })', True),
+        ('it("a", { only: true }, () => {})', True),
+        ('it("it.only(", () => {}) // it.only(\nit.skip("b", () => {})', False),
+    ],
+)
+def test_a_focus_of_vitest_shows_however_it_is_written(age, run, source, is_focused):
+    tools = project(age, {"a.test.js": SECOND + source})
+    records = run([*tools, "vitest", "run", "--globals", "--allowOnly"])
+    assert any(one.reason.code == "incomplete" for one in records) == is_focused
+
+
 def test_mocha_dies_while_it_is_loaded(run):
     tools = project("new", {"x/mocha/bin/mocha.js": 'require("absent")'})
     records = run([*tools, "sh", "-c", "node x/mocha/bin/mocha.js | cat"], subject="unit")

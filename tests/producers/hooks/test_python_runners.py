@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from execmatrix import gate, load_policy
+from execmatrix import gate, load_policy, write_baseline
 from execmatrix.consumers.gate.text import describe
 from helpers import EXECMATRIX
 
@@ -48,6 +48,13 @@ def subtests(statement):
         (subtests("s.skipTest('')"), "", [A, "test_m declined", Z, PASSED]),
         (" @unittest.expectedFailure\n" + FAILING, "", [A, "test_m expected-failure", Z, PASSED]),
         (" @unittest.expectedFailure\n def test_m(s): 0", "-k _m", ["test_m check-failed", FAILED]),
+        (" async def test_m(s): assert 0", "", [A, "test_m declined", Z, PASSED]),
+        (" def test_m(s): yield", "", [A, "test_m declined", Z, PASSED]),
+        (
+            "class U(unittest.IsolatedAsyncioTestCase):\n async def test_m(s): pass",
+            "-k _m",
+            ["test_m check-passed", PASSED],
+        ),
         (" def setUp(s): assert 0", "-k _a", ["test_a setup-error", BROKEN]),
         ("def setUpModule(): 1 / 0", "", ["setUpModule setup-error", *UNREACHED, BROKEN]),
         (
@@ -134,6 +141,60 @@ def test_a_clean_attempt_makes_up_for_a_run_that_ended_early(run, command):
     assert gate(records, policy=load_policy("flaky.toml"))
 
 
+@pytest.mark.parametrize(
+    ("after", "options", "is_satisfied"),
+    [("; exit 3", {}, False), (" && lint", {}, False), ("", {"fail_exit": [1]}, True)],
+)
+def test_a_report_does_not_excuse_the_wrapper_around_its_runner(run, after, options, is_satisfied):
+    script, policy = f"{PYTEST} --junitxml=r.xml{after}", load_policy(None, ["fail:*test_m"])
+    write(FAILING)
+    red = run(script, report="r.xml", **options)
+    assert gate(red, policy=policy).satisfied == is_satisfied
+    write(" def test_m(s): pass")
+    assert gate(run(f"{PYTEST} --junitxml=r.xml", report="r.xml"), against=red)
+
+
+def test_a_report_excuses_the_runner_itself(run):
+    write(FAILING)
+    records = run([sys.executable, "-m", "pytest", "--junitxml=r.xml"], report="r.xml")
+    assert gate(records, policy=load_policy(None, ["fail:*test_m"]))
+
+
+@pytest.mark.parametrize("command", [LINE, PYTEST, [sys.executable, "-m", "pytest"]])
+@pytest.mark.parametrize("fault", ["import absent", "def setUpModule(): 1 / 0"])
+def test_the_repair_of_a_broken_base_passes(run, command, fault):
+    Path("test_other.py").write_text(HEAD)
+    write(fault)
+    passing = run([*UNITTEST, "test_other"], job="other")
+    base = [*passing, *run(command, job="own")]
+    write("")
+    assert not gate(base)
+    assert gate([*passing, *run(command, job="own")], against=base)
+
+
+@pytest.mark.parametrize("command", [LINE, PYTEST])
+def test_a_skipped_subtest_does_not_excuse_its_test(run, command):
+    skipping = subtests("s.skipTest('no')")
+    write(skipping)
+    write_baseline(base := run(command), "p.toml")
+    for body, is_satisfied in [
+        (skipping, True),
+        (subtests("0"), True),
+        (" @unittest.skip('no')\n" + skipping, False),
+        ("", False),
+    ]:
+        write(body)
+        records = run(command)
+        assert gate(records, against=base).satisfied == is_satisfied
+        assert gate(records, policy=load_policy("p.toml")).satisfied == is_satisfied
+
+
+def test_a_late_exit_of_pytest_does_not_hide_behind_a_failure(run):
+    write(FAILING)
+    Path("conftest.py").write_text("import pytest\ndef pytest_sessionfinish(): pytest.exit('', 1)")
+    assert told(run(PYTEST, subject="unit")) == [A, FAILS, Z, "pytest run incomplete", FAILED]
+
+
 TOX = """[tox]
 skip_missing_interpreters = true
 env_list = one, gone
@@ -206,6 +267,25 @@ def test_a_job_that_ran_no_test_says_why(run, monkeypatch, tool):
     records = run(["sh", "-c", '. "$0"; exec "$@"', str(TOOLS / "new/env"), tool])
     assert told(records[:3]) == ["gone executable-missing", "broken setup-error", "empty no-checks"]
     assert "3.99" in records[0].reason.message
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("release", ["old", "new"])
+@pytest.mark.parametrize(
+    ("script", "is_refused"),
+    [
+        ("tox --no-such-option", True),
+        ("nox -s typo", True),
+        ("tox -l; tox --version; nox -l", False),
+    ],
+)
+def test_a_swallowed_refusal_to_start_any_job_blocks(run, release, script, is_refused):
+    if not (TOOLS / release / "env").exists():
+        pytest.skip("the runners are not installed")
+    Path("tox.ini").write_text(TOX)
+    Path("noxfile.py").write_text(NOX)
+    records = run(["sh", "-c", f'. "$0"; {script} | cat', str(TOOLS / release / "env")])
+    assert told(records) == [f"{script[:3]} run setup-error"] * is_refused + ["sh check-passed"]
 
 
 @pytest.mark.integration

@@ -75,3 +75,4 @@ def test_each_skip_in_a_summary_has_a_record(run, runner):
     records = run(f"{PYTHON} -m {runner}")
     expected = [f"{runner} run declined", f"{runner} run declined", "sh check-passed"]
     assert [f"{one.subject.id} {one.reason.code}" for one in records] == expected
+    assert len(run(f"{PYTHON} -m {runner}; {PYTHON} -m {runner}")) == 5

@@ -88,7 +88,7 @@ class Check(NamedTuple):
     report: ReportSpec | None = None
     # The tool's own words on standard error that explain a crash or belie a pass.
     markers: Mapping[str, Classification] = {}
-    # The same on standard output. They count only after a bad exit.
+    # The same on either stream. They count only after a bad exit.
     output_markers: Mapping[str, Classification] = {}
     # The option by which the tool stops at a failure without saying what it left out.
     stops_early: str | None = None

@@ -23,6 +23,16 @@ from execmatrix.support.errors import ExecmatrixError
 from execmatrix.support.process.programs import portable_name
 
 _VERSION_SECONDS = 30
+# No report of tests tells of these: nyc and c8, coverage.py, pytest-cov and SimpleCov.
+_COVERAGE_MARKERS = dict.fromkeys(
+    (
+        "ERROR: Coverage for ",
+        "Coverage failure: total of ",
+        "FAIL Required test coverage of ",
+        " is below the expected minimum coverage ",
+    ),
+    "threshold-exceeded",
+)
 
 
 def plan(config: CheckConfig) -> Check:
@@ -45,6 +55,8 @@ def plan(config: CheckConfig) -> Check:
         for words in (command[options_at:arguments_at], command[arguments_at:])
     )
     hooks = _hooks_of(config, profile)
+    output_markers = _COVERAGE_MARKERS if report and tool_at is None else {}
+    output_markers = output_markers | dict(profile.output_markers)
     return Check(
         Subject(config.name, config.kind or profile.kind or "other", None),
         [*command[:options_at], *before, *added, *after],
@@ -60,7 +72,7 @@ def plan(config: CheckConfig) -> Check:
         exits={int(code): declared(word) for code, word in profile.exit.items()} | config.exits(),
         report=report,
         markers={text: declared(word) for text, word in profile.markers.items()},
-        output_markers={text: declared(word) for text, word in profile.output_markers.items()},
+        output_markers={text: declared(word) for text, word in output_markers.items()},
         stops_early=next((word for word in after if word in profile.stops_early), None),
         files_probe=None if tool_at is None else profile.files_probe,
         attempts=config.attempts or profile.attempts,

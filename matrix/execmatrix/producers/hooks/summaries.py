@@ -4,6 +4,7 @@ They name no test, so they are never a pass. They only keep a bad run from endin
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ _SIGNS = (
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _MIN_LINE, _MAX_LINE = 10, 200
 _SKIPPED = "summary-skipped"
+_SKIP_COUNT = r"\d+(?= skipped| pending)|(?<=skipped=)\d+"
 _MAX_SKIPS = 10_000
 # An option of the start mark: beside its skips, the summary counts tests that passed.
 UNNAMED_PASSES = "unnamed-passes"
@@ -62,6 +64,7 @@ class Summaries:
     def __init__(self) -> None:
         # By runner and word, the first line's own words.
         self._said: dict[str, dict[str, str]] = {}
+        self._skips = Counter[str]()
         self._any_row: re.Pattern[bytes] | None = None
 
     def listen(self, text: bytes) -> None:
@@ -78,6 +81,8 @@ class Summaries:
                 if found := re.fullmatch(pattern, line.decode(errors="replace")):
                     words = self._said.setdefault(runner or found["runner"], {})
                     words.setdefault(word, found["said"])
+                    if word == _SKIPPED:
+                        self._skips[runner] += _number(_SKIP_COUNT, found["said"])
                     break
 
     def runs(self) -> "Iterator[list[Event]]":
@@ -94,7 +99,7 @@ class Summaries:
             telling += [] if ran & {"pytest", "unittest"} else ["missing"]
             telling += [] if ran else ["empty"]
             said = words.get(_SKIPPED, "")
-            skips = _number(r"\d+(?= skipped| pending)|(?<=skipped=)\d+", said)
+            skips = _number(_SKIP_COUNT, said)
             if word := next((word for word in telling if word in words), None):
                 errors = [events.ErrorEvent(word, message=words[word])] if word != "empty" else []
                 yield [events.StartEvent(runner), *errors, events.EndEvent()]
@@ -103,7 +108,7 @@ class Summaries:
                 start = events.StartEvent(runner, options=options)
                 # One for each, so that a baseline notices one more.
                 skip = events.ResultEvent("", _SKIPPED, message=said)
-                yield [start, *[skip] * min(skips, _MAX_SKIPS), events.EndEvent()]
+                yield [start, *[skip] * min(self._skips[runner], _MAX_SKIPS), events.EndEvent()]
 
 
 def _has_passes(words: dict[str, str], skips: int) -> bool:

@@ -11,9 +11,10 @@ const { messageOf, nameOf, seconds, write } = events;
 const RUNS_NO_TEST =
   /^(--version|-v|--help|-h|--merge-?reports|--standalone|--clear-?cache|--list-?tags)\b/i;
 const OTHER_COMMANDS = ["list", "init", "bench", "doctor", "complete"];
-const FOCUS = /^\s*(it|test|describe|suite)(\.\w+)*\.only\b/m;
-// Block comments and template strings, in which a line only looks like code.
-const NO_CODE = /^\s*\/\*[^]*?\*\/|`[^`]*`/gm;
+const FOCUS =
+  /(?<![\w$.])(it|test|describe|suite)(\s*\.\w+)*(\s*\.only\b|\(\s*,\s*\{[^{}]*\bonly:\s*true)/;
+// Comments and strings, in which text only looks like code.
+const NO_CODE = /\/\*[^]*?\*\/|\/\/.*|`[^`]*`|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'/g;
 
 async function vitestClass(program) {
   const dist = path.join(program.replace(/(dist[\\/])?[^\\/]*$/, ""), "dist");

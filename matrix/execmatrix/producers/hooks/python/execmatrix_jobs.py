@@ -45,10 +45,43 @@ def install(module: Any, event_file: Callable[[str], Any]) -> None:
             runner._create_venv = _as_setup(runner._create_venv)
             module.Session.install = _as_setup(module.Session.install)
         runner.execute = _as_job("nox", runner.execute, event_file, _nox_name, _nox_result)
+    elif module.__name__ == "nox.workflow":
+        module.execute = _as_launch("nox", module.execute, event_file)
+    elif module.__name__ == "tox.run":
+        module.main = _as_launch("tox", module.main, event_file)
     elif module.__name__ == "tox.tox_env.api":
         module.ToxEnv.setup = _as_setup(module.ToxEnv.setup)
     else:
         module.run_one = _as_job("tox", module.run_one, event_file, _tox_name, _tox_result)
+
+
+def _as_launch(tool: str, main: Any, event_file: Callable[..., Any]) -> Any:
+    """A failure before any job, as for an unknown name, is in no job's events."""
+
+    def neighbours() -> set[str] | None:
+        with suppress(Exception):
+            return set(os.listdir(os.environ[_EVENTS]))
+        return None
+
+    @wraps(main)
+    def noting_refusal(*arguments: Any, **options: Any) -> Any:
+        before, began, code = neighbours(), time(), 1
+        try:
+            code = main(*arguments, **options)
+            return code
+        except SystemExit as error:
+            code = error.code  # type: ignore[assignment]
+            raise
+        finally:
+            with suppress(Exception):
+                if code and neighbours() == before:
+                    events = event_file()
+                    events.write({"event": "start", "runner": tool, "time": began})
+                    events.write({"event": "error", "word": "refused"})
+                    events.write({"event": "end"})
+                    events.close()
+
+    return noting_refusal
 
 
 def _as_setup(step: Any) -> Any:

@@ -99,7 +99,7 @@ class Listener:
         self._files: dict[str, str] = {}
         self._collectors: set[str] = set()
         self._failures = 0
-        self._stop: tuple[str, str] | None = None
+        self.stop: tuple[str, str] | None = None
         self._is_planned = self._has_begun = False
         self._retry_word = "retried"
         self._has_flaky = False
@@ -108,6 +108,7 @@ class Listener:
         self._mark()
         # Last, to see what other plugins make of a report.
         _register(config, self, trylast=True)
+        _register(config, _LateExit(self), hookwrapper=True, tryfirst=True)
         config.add_cleanup(self._end)
 
     def _mark(self, **options: str | bool) -> None:
@@ -241,11 +242,11 @@ class Listener:
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
         with self._guard:
             words = {"KeyboardInterrupt": "interrupted", "Exit": "exit"}
-            self._stop = words.get(excinfo.typename, "stopped"), str(excinfo.value)
+            self.stop = words.get(excinfo.typename, "stopped"), str(excinfo.value)
 
     def pytest_internalerror(self, excinfo: Any) -> None:
         with self._guard:
-            self._stop = "internal-error", excinfo.exconly()
+            self.stop = "internal-error", excinfo.exconly()
 
     def _end(self) -> None:
         """Runs last of all, since other plugins change the exit code until then."""
@@ -263,7 +264,7 @@ class Listener:
 
     def _errors(self) -> list[tuple[str, str]]:
         session, exception = self.session, sys.exc_info()[1]
-        errors = [self._stop] if self._stop else []
+        errors = [self.stop] if self.stop else []
         if exception and exception is not self._outer_exception:
             # A usage error quotes the command line, which may hold secrets.
             name = type(exception).__name__
@@ -276,6 +277,19 @@ class Listener:
             is_coverage = total is not None and (not least or total < least)
             errors.append(("cov-fail-under" if is_coverage else "testsfailed", ""))
         return errors
+
+
+class _LateExit:
+    """pytest tells no plugin of a `pytest.exit` that comes after the last test."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+
+    def pytest_sessionfinish(self) -> Any:
+        outcome = yield
+        with suppress(Exception):
+            if outcome.excinfo and outcome.excinfo[1].returncode:
+                self._listener.stop = "exit", str(outcome.excinfo[1])
 
 
 class _Guard:

@@ -18,6 +18,8 @@ _METHODS = (
     "addUnexpectedSuccess", "addSubTest",
 )  # fmt: skip
 _PHASES = {"_callSetUp": "setUp", "_callTearDown": "tearDown", "_callCleanup": "cleanup"}
+# The code flags of a generator, a coroutine and an asynchronous generator.
+_RESUMABLE = 0x20 | 0x80 | 0x200
 _current: list[_Run] = []
 
 
@@ -139,8 +141,8 @@ class _Run:
         detail = details[-1] if details else None
         if method == "addSubTest" and detail is None:
             return
-        test = getattr(test, "test_case", test) if type(test).__name__ == "_SubTest" else test
         event = {"event": "result", "word": method, "phase": _phase(test, detail)}
+        test = getattr(test, "test_case", test) if type(test).__name__ == "_SubTest" else test
         event["message"] = _message(detail)
         names, facts = [_name(test)], {}
         if type(test).__name__ == "_ErrorHolder":
@@ -196,12 +198,26 @@ def _name(test: Any) -> str:
 def _phase(test: Any, detail: Any) -> str:
     if type(test).__module__ == "unittest.loader":
         return "loading"
+    if type(test).__name__ == "_SubTest" and isinstance(detail, str):
+        return "subtest"
+    if detail is None and _is_never_resumed(test):
+        return "uncalled"
     trace = detail[2] if isinstance(detail, tuple) else None
     for _ in range(4):  # Deeper frames belong to the test.
         if trace and trace.tb_frame.f_code.co_name in _PHASES:
             return _PHASES[trace.tb_frame.f_code.co_name]
         trace = trace and trace.tb_next
     return "call"
+
+
+def _is_never_resumed(test: Any) -> bool:
+    """A plain TestCase only calls a coroutine or generator, and so runs none of its body."""
+    method = getattr(test, getattr(test, "_testMethodName", ""), None)
+    if not getattr(getattr(method, "__code__", None), "co_flags", 0) & _RESUMABLE:
+        return False
+    plain = sys.modules["unittest"].TestCase
+    callers = ("__call__", "run", "_callTestMethod")
+    return all(getattr(type(test), name, None) is getattr(plain, name, None) for name in callers)
 
 
 def _message(detail: Any) -> str:

@@ -21,6 +21,8 @@ LISTENERS = {
     "tox.execute.request": "execmatrix_jobs.py",
     "tox.tox_env.api": "execmatrix_jobs.py",
     "tox.session.cmd.run.single": "execmatrix_jobs.py",
+    "tox.run": "execmatrix_jobs.py",
+    "nox.workflow": "execmatrix_jobs.py",
     "nox.popen": "execmatrix_jobs.py",
     "nox.sessions": "execmatrix_jobs.py",
 }

@@ -14,6 +14,7 @@ TABLE = RunnerTable(
         WordRow("skipped", "", markers.SKIPPED),
         WordRow("unprepared", "", exactly("executable-missing"), _NO_INTERPRETER),
         WordRow("unprepared", "", markers.SETUP_BROKE, text="setup failed: {message}"),
+        WordRow("refused", "", markers.SETUP_BROKE, text="it failed before any of its jobs"),
         WordRow("failed aborted", "", _FAILED),
         WordRow(
             "ignored", "", replace(_FAILED, required=False), text="{message}, which is ignored"

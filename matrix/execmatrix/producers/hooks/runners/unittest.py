@@ -5,9 +5,11 @@ from execmatrix.formats.base import markers
 from execmatrix.producers.hooks.runners.table import ASSERTION_FAILED, RunnerTable, WordRow
 
 _FAILED = "addFailure addError addSubTest"
+_UNCALLED = "its body never ran: a plain TestCase does not run a coroutine or generator"
 TABLE = RunnerTable(
     (
         WordRow("addSuccess", "call", PASSED),
+        WordRow("addSuccess", "uncalled", markers.SKIPPED, text=_UNCALLED),
         WordRow("addSkip", "", markers.SKIPPED),
         WordRow("addExpectedFailure", "", markers.EXPECTED_FAILURE),
         WordRow("addUnexpectedSuccess", "", markers.FAILED, text="it was expected to fail"),
