@@ -87,11 +87,14 @@ class ReportFile:
             tops = [self.place]
         else:
             return None
-        from execmatrix.formats.inputs import walk  # Slow to import, and only folders need it.
+        from execmatrix.formats.inputs import file_names  # Slow, and only folders need it.
 
         members = {}
         for path in chain.from_iterable(map(_files_in, tops)):
-            if not walk.is_never_a_report(path.name) and os.path.realpath(path) != self._output:
+            if (
+                not file_names.is_never_a_report(path.name)
+                and os.path.realpath(path) != self._output
+            ):
                 with suppress(OSError):
                     members[path] = path.stat()
         return members
@@ -105,12 +108,12 @@ class ReportFile:
         if (members := self._members()) is None:
             self._check_the_file(name)
             return [(self._path, name, False)]
-        from execmatrix.formats.inputs import walk
+        from execmatrix.formats.inputs import file_names
 
         fresh = [path for path, now in members.items() if self._is_fresh(path, now)]
         if not fresh:
             raise InputError(name, "is left from an earlier run" if members else "was not written")
-        if any(walk.may_be_a_report(path.name) for path in members.keys() - fresh):
+        if any(file_names.may_be_a_report(path.name) for path in members.keys() - fresh):
             builder.limitations = tuple(dict.fromkeys((*builder.limitations, _LEFT_OVER)))
         return [(path, f"the report {sanitize_text(path.name)}", True) for path in fresh]
 
@@ -149,12 +152,12 @@ def _was_touched(now: os.stat_result) -> bool:
 
 
 def _files_in(top: Path) -> Iterator[Path]:
-    from execmatrix.formats.inputs import walk
+    from execmatrix.formats.inputs import file_names
 
     if top.is_file():
         yield top
     for parent, folders, names in os.walk(top):
-        folders[:] = sorted(name for name in folders if not walk.holds_no_results(name))
+        folders[:] = sorted(name for name in folders if not file_names.holds_no_results(name))
         yield from filter(Path.is_file, (Path(parent, name) for name in sorted(names)))
 
 

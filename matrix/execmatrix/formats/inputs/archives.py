@@ -16,8 +16,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from execmatrix.formats.base.content import archive_kind
 from execmatrix.formats.base.rewindable import BLOCK_BYTES
+from execmatrix.formats.inputs.file_names import speaks_of_results
 from execmatrix.formats.inputs.recognition import UnrelatedFile
-from execmatrix.formats.inputs.walk import speaks_of_results
 from execmatrix.support.errors import InputError
 from execmatrix.support.limits import MAX_FILE_BYTES, MIB
 

@@ -15,7 +15,7 @@ from execmatrix.contract.records import Record
 from execmatrix.formats.adapt import problem_record, report_batches
 from execmatrix.formats.base.content import as_utf8
 from execmatrix.formats.base.source import AdaptOptions, CutOff, EmptyInput, Source
-from execmatrix.formats.inputs import walk
+from execmatrix.formats.inputs import file_names
 from execmatrix.formats.inputs.delivered import InputFile
 from execmatrix.formats.inputs.recognition import (
     RECORDS,
@@ -149,7 +149,7 @@ class Inputs:
                 source = Source(stream, name, load_format(format), self._options)
                 self._begin(path, file, format, source.digest)
                 self._reports.setdefault(source.sequence, self._current)
-                is_log = route and not walk.may_be_a_report(route[-1])
+                is_log = route and not file_names.may_be_a_report(route[-1])
                 for batch in self._report(source, alone=len(self._paths) == 1 and not route):
                     if is_log and any(record.outcome == "unresolved" for record in batch):
                         self._unresolved_logs[name] = source.format.title
@@ -158,7 +158,7 @@ class Inputs:
             if route and not format and is_no_report(route, problem):
                 self._walker.passed_over.append(name)
             else:
-                if route and not (format and walk.may_be_a_report(route[-1])):
+                if route and not (format and file_names.may_be_a_report(route[-1])):
                     self._doubtful.add(name)
                 yield self._noted(problem, stream, format)
 
@@ -231,18 +231,18 @@ class Inputs:
 def is_no_report(route: tuple[str, ...], problem: InputError) -> bool:
     """Whether a file that was found, and is in no format that we read, hides no result."""
     name = route[-1]
-    if isinstance(problem, PluginError) or walk.must_be_a_report(name):
+    if isinstance(problem, PluginError) or file_names.must_be_a_report(name):
         return False
     if isinstance(problem, HandWrittenJson):
-        return not walk.speaks_of_results(name)
-    if isinstance(problem, FailedDownload | EmptyInput) and walk.is_named_as_data(route):
+        return not file_names.speaks_of_results(name)
+    if isinstance(problem, FailedDownload | EmptyInput) and file_names.is_named_as_data(route):
         return True
     if isinstance(problem, FailedDownload):
-        return not (walk.may_be_a_report(name) or walk.speaks_of_results(name))
+        return not (file_names.may_be_a_report(name) or file_names.speaks_of_results(name))
     if isinstance(problem, UnknownFormat | EmptyInput):
-        return not walk.may_be_a_report(name)
+        return not file_names.may_be_a_report(name)
     if isinstance(problem, DamagedJson):
-        return walk.is_log_or_dump(name)
+        return file_names.is_log_or_dump(name)
     return isinstance(problem, UnrelatedFile)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from execmatrix.formats.inputs.walk import holds_no_results
+from execmatrix.formats.inputs.file_names import holds_no_results
 from execmatrix.producers.hooks.events import EndEvent, ErrorEvent, Event, ReportEvent, StartEvent
 from execmatrix.producers.staleness import Launch
 
