@@ -87,14 +87,11 @@ class ReportFile:
             tops = [self.place]
         else:
             return None
-        from execmatrix.formats.inputs import file_names  # Slow, and only folders need it.
+        from execmatrix.formats.inputs.file_names import is_never_a_report  # Slow to import.
 
         members = {}
         for path in chain.from_iterable(map(_files_in, tops)):
-            if (
-                not file_names.is_never_a_report(path.name)
-                and os.path.realpath(path) != self._output
-            ):
+            if not is_never_a_report(path.name) and os.path.realpath(path) != self._output:
                 with suppress(OSError):
                     members[path] = path.stat()
         return members
