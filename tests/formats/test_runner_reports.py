@@ -77,6 +77,7 @@ def test_quiet_cargo_names_only_failures():
     assert seen(text + result("FAILED", 2, 1, 1)) == [
         ("b", "check-failed"),
         ("unnamed tests", "check-passed"),
+        ("unnamed tests", "check-passed"),
         ("unnamed tests", "declined"),
     ]
 

@@ -244,6 +244,28 @@ def test_cargos_two_streams_are_put_in_order(run, stand_in):
     assert told(run("cargo test")) == [(f"{t}::{t}", PASS) for t in range(100, 200)]
 
 
+@pytest.mark.integration
+@pytest.mark.parametrize("age", ["old", "new"])
+def test_an_alias_of_cargo_is_seen(age, saved):
+    write(
+        {
+            "Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\n',
+            "src/lib.rs": "#[test] fn a() { panic!() }",
+            ".cargo/config.toml": '[alias]\nci = "test --lib --no-fail-fast"\n',
+        }
+    )
+    with_and_without(age, "cargo ci >log 2>&1 || echo failed")
+    assert told(saved()) == [("m::a", FAIL)]
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("age", ["old", "new"])
+def test_a_title_of_bats_may_hold_a_directive(age, saved):
+    write({"a.bats": '@test "reads # skip it" { true; }\n@test "skips" { skip "no"; }\n'})
+    with_and_without(age, "bats a.bats")
+    assert told(saved()) == [("a.bats::reads # skip it", PASS), ("a.bats::skips", SKIP)]
+
+
 def test_a_stop_of_go_is_told_and_its_own_exec_is_kept(run, stand_in):
     program = """: test.gocoverdir; echo "$A $*" >calls
     printf '\\026=== RUN   T\\n\\026--- FAIL: T (0.00s)\\npanic: x\\n' >&2; exit 2"""

@@ -63,6 +63,7 @@ class _Program:
         self._failed: dict[str, None] = {}
         self._messages: dict[str, str] = {}
         self._quoted = self._previous = self.section = ""
+        self._characters = 0
         self.ending: tuple[Classification, str] | None = None
 
     def add(self, line: str, number: int) -> None:
@@ -73,6 +74,7 @@ class _Program:
         elif " ... " in line and (start := line.rfind("test ", 0, line.rfind(" ... "))) > 0:
             self._doubtful.add([_entry(line[start + 5 :], number)])
         self._previous = line
+        self._characters += len(line)
 
     def _add_detail(self, line: str) -> None:
         if line in ("failures:", "successes:", "failures (time limit exceeded):"):
@@ -119,7 +121,9 @@ class _Program:
                 shown[word] = number
                 message = f"{number} {word}; `--quiet` leaves out their names"
                 name = self._subject("unnamed tests")
-                yield self._source.record(name, STATUS_MAP.meaning(word), word, message=message)
+                # One for each, so that a baseline counts them. Each printed at least a character.
+                for _ in range(min(number, self._characters)):
+                    yield self._source.record(name, STATUS_MAP.meaning(word), word, message=message)
         totals = check_totals(self._source, {
             "failed": (failed, shown["FAILED"]),
             "tests": (max(self._planned, sum(counts)), shown.total()),

@@ -17,8 +17,9 @@ _VALUED = re.compile(
     r"|tempdir|parallel-binary-name|gather-test-outputs-in|setup-suite-file|code-quote-style"
     r"|line-reference-format)"
 )
-_RESULT = re.compile(
-    r"(ok|not ok) (\d+) (.*?)(?: in (\d+)ms)?(?: # (skip|timeout)\b ?(.*?))?(?: in (\d+)ms)?"
+_RESULT = re.compile(r"(ok|not ok) (\d+) (.*)")
+_NAME_AND_REMARKS = re.compile(
+    r"(.*?)(?: in (\d+)ms)?(?: # (skip|timeout)\b ?(.*?))?(?: in (\d+)ms)?", re.DOTALL
 )
 
 
@@ -67,7 +68,7 @@ def hook(relay: ShimCall) -> None:
 
 def _emit_results(relay: ShimCall, lines: Iterable[str]) -> int:
     """The number of results. A test that is tried again begins again under the same number."""
-    file, planned, count = "", 0, 0
+    file, title, planned, count = "", "", 0, 0
     begun: Counter[str] = Counter()
     # It waits for the comments that follow it.
     last: dict[str, Any] = {}
@@ -83,13 +84,18 @@ def _emit_results(relay: ShimCall, lines: Iterable[str]) -> int:
         elif line.startswith("suite "):
             file = line[6:]
         elif begin := re.fullmatch(r"begin (\d+) (.*)", line):
-            test = _test(file, begin[2])
+            test = _test(file, title := begin[2])
             if attempt := begun[begin[1]]:
                 relay.emit("result", test=test, word="retried", attempt=attempt)
             begun[begin[1]] += 1
             relay.emit("begin", test=test)
         elif result:
-            word, number, name, took, directive, remark, took_too = result.groups()
+            word, number, text = result.groups()
+            # A title may itself hold a directive or a time.
+            start = len(title) if text.startswith(title) else 0
+            parts = _NAME_AND_REMARKS.fullmatch(text, start)
+            assert parts
+            name, (took, directive, remark, took_too) = text[: parts.end(1)], parts.groups()[1:]
             count, word = count + 1, word.replace("not ok", "failed")
             last = {"test": _test(file, name), "word": directive or word, "message": remark or ""}
             last |= {"file": file or None, "phase": "test" if begun[number] else "file"}

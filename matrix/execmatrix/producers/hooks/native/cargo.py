@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections import deque
 from collections.abc import Callable
 from typing import BinaryIO
@@ -13,6 +14,7 @@ TARGET = re.compile(r" +(?:Running|Doc-tests) ")
 TROUBLE = re.compile(r"error: |\s+process didn't exit successfully: ")
 START = re.compile(r"running \d+ tests?$")
 _NOT_BUILT = ("error: could not compile ", "error: failed to run custom build")
+_KNOWN = ("", "test", "t", "nextest", "bench")
 _FAILED = ("error: test failed", "error: doctest failed")
 
 
@@ -54,6 +56,8 @@ def hook(relay: ShimCall) -> None:
     while place < len(words) and words[place].startswith(("-", "+")):
         place += 2 if words[place] in ("--color", "--config", "-C", "-Z") else 1
     command = "".join(words[place : place + 1])
+    if command not in _KNOWN and (meant := _alias(relay, command))[:1] in (["test"], ["t"]):
+        command, words = "test", [*meant, *words]
     if "--no-run" in words:  # It is only a build.
         return
     if command == "nextest":
@@ -65,12 +69,21 @@ def hook(relay: ShimCall) -> None:
     elif command in ("test", "t"):
         relay.start("cargo-test")
         if {"--list", "--help", "-h"}.isdisjoint(words):
-            _run(relay)
+            _run(relay, words)
         else:
             relay.withdraw()
 
 
-def _run(relay: ShimCall) -> None:
+def _alias(relay: ShimCall, name: str) -> list[str]:
+    """The words that the user's configuration gives this name."""
+    listing = subprocess.run(
+        [relay.real, "--list"], stdin=subprocess.DEVNULL, capture_output=True, check=False
+    )
+    found = re.search(rf"(?m)^ +{re.escape(name)} +alias: (.*)", os.fsdecode(listing.stdout))
+    return found[1].split() if found else []
+
+
+def _run(relay: ShimCall, words: list[str]) -> None:
     path = relay.file(".txt")
     with path.open("wb", buffering=0) as file:
         transcript = CargoTranscript(file, lambda: relay.report(path, "cargo-test"))
@@ -78,5 +91,5 @@ def _run(relay: ShimCall) -> None:
         transcript.flush()
     if code and not transcript.is_report:
         relay.emit("error", word="exit", message=f"{code} {transcript.error}".strip())
-    elif transcript.has_failed and "--no-fail-fast" not in relay.arguments:
+    elif transcript.has_failed and "--no-fail-fast" not in words:
         relay.emit("error", word="fail-fast", message="the lack of --no-fail-fast")

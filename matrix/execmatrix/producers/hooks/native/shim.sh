@@ -1,6 +1,7 @@
 # A call that may run tests goes through relay.py. Builds are spared the start of a Python.
 case "$execmatrix_name $* " in
-bats\ * | ctest\ * | *" test "* | *" t "* | *" nextest "* | cargo*" bench "*)
+"cargo build "* | "cargo check "* | "cargo clippy "* | "cargo fmt "* | "cargo metadata "*) ;;
+bats\ * | ctest\ * | cargo\ * | *" test "* | *" t "* | *" nextest "*)
     if [ -x "$execmatrix_python" ]; then
         exec "$execmatrix_python" -I -S "$execmatrix_hooks/native/main.py" \
             "$execmatrix_name" "$execmatrix_real" "$@"
