@@ -11,6 +11,8 @@ from execmatrix.contract.rules.consumers import DIRTY_TREE, EDITED_TREE
 from execmatrix.contract.vocabulary import ReasonCode
 from execmatrix.formats.inputs.delivered import FileSource, InputFile
 from execmatrix.support.errors import InputError
+from execmatrix.support.secrets import mask_urls
+from execmatrix.support.text import shorten
 
 BROKEN_RUN: frozenset[ReasonCode] = frozenset({"incomplete", "unreadable-source"})
 # A record with one of these reasons stands for checks that nobody saw.
@@ -110,7 +112,8 @@ def whole_batches(source: CheckedSource, purpose: str) -> Iterator[list[Record]]
     for problem in source.problems:
         raise InputError(problem.name, f"{problem.problem}; {purpose}", problem.line)
     if broken:
-        raise InputError(broken.subject.id, f"is unresolved / {broken.reason.code}; {purpose}")
+        why = f" ({shorten(mask_urls(said), 200)})" if (said := broken.reason.message) else ""
+        raise InputError(broken.subject.id, f"is unresolved / {broken.reason.code}{why}; {purpose}")
 
 
 def mismatch(record: Record, revision: str) -> Literal["other-revision", "edited-tree"] | None:

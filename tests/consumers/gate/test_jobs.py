@@ -3,6 +3,7 @@
 # ruff: noqa: E501
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -98,6 +99,8 @@ def blocks(verdict):
         ("m::a n::a", "k::a", ["missing n::a"]),
         ("ok old::init", "ok new::init new::other", ["missing old::init"]),
         ("ok a.old::init", "ok b.old::init b.old::other", []),
+        ("ok !P", "ok P::x", []),
+        ("ok P", "ok Q::x", ["missing P"]),
         ("m::a -opt", "tests.m::a -tests.opt", []),
         ("t.m::a -t.opt t.k::b", "t.unit.m::a -t.unit.opt t.k::b", []),
         ("m::a -opt", "tests.m::a -other.opt", ["skip other.opt"]),
@@ -148,6 +151,11 @@ def test_one_job_is_held_to_one_jobs_worth(hold):
         ("C::[1] 2, 3", "C::"),
         ('N.C::Adds(1,"a")', "N.C::Adds"),
         ("C::testAdds with data set #0", "C::testAdds"),
+        ("m::src/lib.rs - V::new (line 386)", "m::src/lib.rs - V::new"),
+        ("I/P.X/8-byte object <59-30 31-BA>", "I/P.X"),
+        ("A is expected to eq #<Object:0x00007f0123456789>", "A is expected to eq #<Object"),
+        ("a.feature::F::adds 1::example 2", "a.feature::F"),
+        ("a.js::parses 0xff", "a.js::parses 0xff"),
         ("Suite::[It] posts [slow]", "Suite::[It] posts [slow]"),
         ("a/b.js::GET /users (admin)", "a/b.js::GET /users (admin)"),
     ],
@@ -462,7 +470,7 @@ def test_a_base_among_the_results_is_refused(tmp_path):
 @pytest.mark.parametrize(("names", "is_said"), [("m::a", True), (ABC, False)])
 def test_a_new_job_that_runs_less_is_named(hold, names, is_said):
     text = describe(hold(MATRIX, MATRIX | {"mac/r": names}))
-    assert ("The job mac is new, and has only 1 test" in text) == is_said
+    assert ("The job mac has only 1 test" in text) == is_said
 
 
 def test_some_jobs_of_a_matrix_are_told_of_the_others(hold):
@@ -477,3 +485,57 @@ def test_a_shard_alone_is_advised_to_be_gated_with_the_others(hold, other, is_sa
     text = describe(verdict, ["r.jsonl"], "p.toml", "part-1")
     assert ("all jobs together" in text, verdict.satisfied) == (is_said, False)
     assert not (is_said and "--job part-1" in text)
+
+
+@pytest.mark.parametrize("sign", ["", "-"])
+@pytest.mark.parametrize("changed", [40, 60])
+def test_the_advice_covers_no_test_that_still_passes(tmp_path, sign, changed):
+    names = [f"m::test_{number}" for number in range(60)]
+    base = records(" ".join(["ok", *names]))
+
+    def head(count):
+        return records(" ".join(["ok", *(sign + n for n in names[:count] if sign), *names[count:]]))
+
+    text = describe(gate(head(changed), against=base))
+    (tmp_path / "p.toml").write_text(text[text.index("[[") :])
+    policy = load_policy(tmp_path / "p.toml")
+    assert gate(head(changed), against=base, policy=policy)
+    assert gate(head(60), against=base, policy=policy).satisfied == ("*" in text) == (changed == 60)
+
+
+@pytest.mark.parametrize(("linux", "win", "expected"), [("m::a m::b", ABC, ["missing m::c linux"]), (ABC, "m::a m::b", [])])  # fmt: skip
+def test_a_second_job_does_not_cover_for_the_bases_only_one(tmp_path, linux, win, expected):
+    base = save(tmp_path / "base", {"linux/r": ABC})
+    head = save(tmp_path / "head", {"linux/r": linux, "win/r": win})
+    assert blocks(gate(adapt(head), against=adapt(base))) == expected
+
+
+def test_a_matrix_with_fewer_shards_is_green_after_its_renewal(tmp_path):
+    write_baseline(adapt(save(tmp_path / "base", CELLS)), path := tmp_path / "p.toml")
+    head = save(tmp_path / "head", {f"py{v}-1/r": f"{ABC} n::x n::y -n::z" for v in (1, 2)})
+    assert write_baseline(adapt(head), path).kept_jobs == []
+    assert gate(adapt(head), policy=load_policy(path))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_repair_of_a_conflict_keeps_either_sides_date_and_cases(tmp_path, order):
+    paths = [tmp_path / name for name in ("ours", "base", "theirs")]
+    for path, cases in zip(paths, ("t[1] t[2]", "t[1]", "t[1] t[2] t[3]"), strict=True):
+        jobs = dict.fromkeys(["linux/r", "win/r"], f"ok -u {cases}")
+        write_baseline(adapt(save(tmp_path / "results", jobs)), path)
+    for path, edit in ((paths[0], "ids = ['[a]']"), (paths[2], "expires = 2020-01-01")):
+        path.write_text(re.sub(r"(skip = '[^']*')", rf"\1, {edit}", path.read_text()))
+    assert subprocess.run(["git", "merge-file", *paths[::order]], check=False).returncode
+    roster = write_baseline(
+        records("ok -u t[1] t[2] t[3] t[4]"), paths[::order][0], job="linux"
+    ).roster
+    assert (roster.cases["linux"]["t"], roster.cases["win"]["t"]) == (4, 3)
+    assert {str(excuse.expires) for excuse in roster.excuses["u", "skip"].values()} == {
+        "2020-01-01"
+    }
+
+
+def test_no_renewal_is_advised_while_something_is_broken(tmp_path):
+    write_baseline(records(ABC), path := tmp_path / "p.toml")
+    verdict = gate([*records("m::a"), make_record("setup-error", "m")], policy=load_policy(path))
+    assert "execmatrix baseline" not in describe(verdict, ["r.jsonl"], "p.toml")

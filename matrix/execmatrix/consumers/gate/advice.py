@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -12,8 +13,9 @@ from execmatrix.consumers.inputs import UNSEEN_CHECKS
 from execmatrix.consumers.listing import one_line
 
 _MAX_FILES = 3
-# More names of one group become a pattern, and an entry ends after twice as many.
+# More names of one group become a pattern, if that fits no other test.
 _MAX_NAMES = 15
+_MAX_LISTED = 100
 _MAX_TABLES = 6
 _WIDTH = 1000
 
@@ -67,7 +69,9 @@ def advice(
     elif None in keys and set(keys) - {None, "expected-failure"}:
         steps.append("Make the skipped and unsupported checks run, or tolerate them in a policy.")
     elif policy and (skips or verdict.missing):
-        if verdict.lost_jobs:
+        if verdict.missing and "tool-error" in keys:
+            steps.append("Do not renew the baseline yet: what broke may have hidden these tests.")
+        elif verdict.lost_jobs:
             steps.append(
                 "If a job was retired or replaced, renew the baseline with --drop-job NAME."
             )
@@ -137,7 +141,8 @@ def _tolerations(verdict: Verdict, skips: list[Group]) -> Iterator[list[str]]:
     for (outcome, where), subjects in names.items():
         code = ['code = "expected-failure"'] if outcome == "unresolved" else []
         job = [f"job = {_quoted(where if len(where) > 1 else where[0])}"] if where else []
-        yield ["[[tolerate]]", f'outcome = "{outcome}"', *code, *job, *_subject(subjects)]
+        subject_lines = _subject(subjects, verdict.unaffected)
+        yield ["[[tolerate]]", f'outcome = "{outcome}"', *code, *job, *subject_lines]
 
 
 def _removals(verdict: Verdict) -> Iterator[list[str]]:
@@ -157,28 +162,32 @@ def _removals(verdict: Verdict) -> Iterator[list[str]]:
             names[job, cases].append(test)
     for (job, cases), tests in names.items():
         where = [f"job = {_quoted(job)}"] if job else []
-        yield ["[[removed]]", *where, *_subject(tests), *([f"cases = {cases}"] if cases else [])]
+        limit = [f"cases = {cases}"] if cases else []
+        yield ["[[removed]]", *where, *_subject(tests, verdict.unaffected), *limit]
 
 
-def _subject(names: Iterable[str]) -> list[str]:
+def _subject(names: Iterable[str], others: list[str]) -> list[str]:
     """Whole names where they are few, since a pattern accepts more than was meant."""
-    patterns = _shortened(_shortened(names, name_of_test), lambda name: split_name(name)[0])
+    patterns = _shortened(names, name_of_test, others)
+    patterns = _shortened(patterns, lambda name: split_name(name)[0], others)
     if len(patterns) == 1:
         return [f"subject = {_quoted(patterns[0])}"]
-    lines = [f"  {_quoted(pattern)}," for pattern in patterns[: 2 * _MAX_NAMES]]
+    lines = [f"  {_quoted(pattern)}," for pattern in patterns[:_MAX_LISTED]]
     rest = len(patterns) - len(lines)
     return ["subject = [", *lines, *[f"  # and {rest:,} more; * is a wildcard"][:rest], "]"]
 
 
-def _shortened(names: Iterable[str], key: Callable[[str], str]) -> list[str]:
+def _shortened(names: Iterable[str], key: Callable[[str], str], others: list[str]) -> list[str]:
     alike = defaultdict(list)
     for name in sorted(set(names)):
         alike[key(name)].append(name)
-    return [
-        pattern
-        for shared, own in alike.items()
-        for pattern in ([f"{common_start(own)}*"] if shared and len(own) > _MAX_NAMES else own)
-    ]
+    patterns = []
+    for shared, own in alike.items():
+        start = common_start(own)
+        place = bisect_left(others, start)
+        is_too_wide = place < len(others) and others[place].startswith(start)
+        patterns += [f"{start}*"] if shared and len(own) > _MAX_NAMES and not is_too_wide else own
+    return patterns
 
 
 def _quoted(text: str | tuple[str, ...]) -> str:

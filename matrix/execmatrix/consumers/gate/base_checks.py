@@ -52,6 +52,8 @@ class BaseChecks:
         self._comparisons = [
             Comparison(each, run, self._now, partial=partial, job=job) for each in self._rosters
         ]
+        if self._base:
+            self._comparisons[0].lone_job = self._base.lone_job_among(self._now.matrix)
 
     def rule(
         self, blockers: Grouping, tolerated: Grouping, optional: Grouping, flaky: list[Group]
@@ -130,6 +132,16 @@ class BaseChecks:
             if any(test in now.cases[job] for job in now.matrix - jobs):
                 found.add(self._run.log.subjects[case])
         return found
+
+    def unaffected(self) -> list[str]:
+        if not (self._base and (self.missing or self._unexcused)):
+            return []
+        log = self._run.log
+        return sorted(
+            subject
+            for case, subject in enumerate(log.subjects)
+            if case not in self._unexcused and log.tests[case] not in self.missing
+        )
 
     def _lacks(self) -> Iterator[tuple[Comparison, Lack]]:
         told = set()

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from execmatrix.consumers.gate.expectations import Expectations
+from execmatrix.consumers.gate.jobs import without_endings
 from execmatrix.consumers.gate.policy import Policy
 from execmatrix.consumers.gate.roster import Excuse, ExcuseKind, Roster
 from execmatrix.consumers.gate.run_log import Note, Run, RunLog, scope_of
@@ -27,8 +28,8 @@ from execmatrix.support.errors import ExecmatrixError, InputError
 from execmatrix.support.secrets import mask_urls
 from execmatrix.support.text import shorten
 
-# Mocha's name for a fixture, which may also run out of time.
-_HOOK = re.compile(r'"(?:before|after) (?:all|each)" hook')
+# Mocha's name for a fixture, and RSpec's for an example that failed before it got its own.
+_NO_TESTS_NAME = re.compile(r'"(?:before|after) (?:all|each)" hook| \Z')
 
 
 class Base(NamedTuple):
@@ -37,6 +38,14 @@ class Base(NamedTuple):
     run: Run
     roster: Roster
     respelled: dict[str, str]
+
+    def lone_job_among(self, jobs: Collection[str]) -> str | None:
+        """A base's only job has no name. Beside further jobs, its folder or file tells which."""
+        if self.roster.cases.keys() != {""}:
+            return None
+        given = [file.path[-file.depth - 1 :] for file in self.run.files]
+        found = [job for job in jobs if given and all(job in without_endings(p) for p in given)]
+        return found[0] if len(found) == 1 else None
 
     def refuse_among(self, results: Iterable[InputFile]) -> None:
         """A base inside the folder of results would supply every test that they lack."""
@@ -131,9 +140,10 @@ def _is_a_check(record: Record) -> bool:
         return "::" in name and not (record.reason.message or "").startswith(ABOUT_A_MODULE)
     if record.origin:
         return record.subject.kind == "test" and record.outcome in ("fail", "timeout")
-    # A runner names a broken file or fixture as it does a test. Only a command has an exit code.
-    is_broken_part = record.reason.code == "setup-error" and record.exit_code is None
-    is_a_part = record.subject.kind == "test" and (is_broken_part or _HOOK.search(name))
+    # A runner names a broken file or fixture as it does a test. Only a command has an ending.
+    has_ending = record.exit_code is not None or record.signal is not None
+    is_broken_part = record.outcome == "tool-error" and not has_ending
+    is_a_part = record.subject.kind == "test" and (is_broken_part or _NO_TESTS_NAME.search(name))
     return not (is_a_part or name == f"{record.tool.id} run")
 
 

@@ -1,6 +1,6 @@
 """The baseline: a run's roster, renewed so that edits and the entries of absent jobs stay."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
@@ -127,11 +127,15 @@ def _former(sides: Sequence[Policy], base: Base) -> Roster:
         names = {*side.baseline, *side.present, *(entry.subject or "" for entry in skips)}
         listed = Counter(name_of_test(respelled.get(name, name)) for name in names)
         for job, cases in [*roster.cases.items(), *[("", listed)] * bool(listed)]:
-            former.cases[job] = {**cases, **former.cases[job]} if job in former.cases else cases
+            known = former.cases.get(job)
+            former.cases[job] = dict(Counter(known) | Counter(cases)) if known else cases
         former.matrix |= roster.matrix
         former.slots |= roster.slots
         for key, by_job in roster.excuses.items():
-            former.excuses[key] = by_job | former.excuses.get(key, {})
+            known_excuses = former.excuses.get(key, {})
+            dated = {job: excuse for job, excuse in by_job.items() if excuse.expires}
+            dated |= {job: excuse for job, excuse in known_excuses.items() if excuse.expires}
+            former.excuses[key] = by_job | known_excuses | dated
         for entry in skips:
             test = name_of_test(respelled.get(entry.subject or "", entry.subject or ""))
             by_job = former.excuses.setdefault(
@@ -189,15 +193,19 @@ def _keep_absent_jobs(base: Base, before: Roster, drop_jobs: Collection[str]) ->
             f"the baseline has the jobs {', '.join(absent[:5])}, and these results name none;"
             " give the results of all jobs, or say with --job which one they are"
         )
-    gained = Counter[str]()
+    # By the first shard of a cell of the matrix, and under None for the shards outside it.
+    gains, cells = defaultdict[str | None, Counter[str]](Counter), before.cells(roster.cases)
     if not labelled or not before.cases.keys().isdisjoint(roster.cases):
-        for job in roster.cases.keys() - before.matrix - roster.matrix:
-            gained.update(roster.cases[job])
-            gained.subtract(before.cases.get(job, {}))
+        for job, own in roster.cases.items():
+            if job in cells or not (job in before.matrix or job in roster.matrix):
+                gained = gains[cells[job][0] if job in cells else None]
+                gained.update(own)
+                gained.subtract(before.cases.get(job, {}))
     present, kept = list(roster.cases), []
     for job in absent:
         cases = dict(before.cases[job])
-        for test in [] if job in before.matrix else [t for t in cases if gained[t] > 0]:
+        gained = gains[cells[job][0] if job in cells else job if job in before.matrix else None]
+        for test in [t for t in cases if gained[t] > 0]:
             taken = min(cases[test], gained[test])
             gained[test] -= taken
             cases[test] -= taken

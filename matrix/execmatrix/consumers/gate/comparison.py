@@ -47,6 +47,8 @@ class Comparison:
         self.before, self._run, self._now = before, run, now
         self._by_job = before.held_by_job()
         self.notes: list[str] = []
+        # The job of a matrix that was the earlier run's only one, if that is known.
+        self.lone_job: str | None = None
         self.is_one_jobs_worth = self.may_be_in_other_shard = False
         self.used: set[tuple[str, ExcuseKind]] = set()
         self._known, self._present = before.tests(), now.tests()
@@ -125,24 +127,26 @@ class Comparison:
         """Nothing says what a new job should run, but it may be meant to run what the others do."""
         had, now = self.before.cases, self._now
         least = min((len(had[job]) for job in self.before.matrix or had), default=0)
-        for job in sorted(now.matrix):
+        for job in sorted(now.matrix - {self.lone_job}):
             if self.old_job(job) not in had and (count := len(now.cases[job])) < least:
                 self.notes.append(
-                    f"The job {job} is new, and has only {plural(count, 'test')}."
-                    f" Each earlier job had at least {least:,}."
+                    f"The job {job} has only {plural(count, 'test')}, and no earlier job has its"
+                    f" name. Each of those had at least {least:,}."
                 )
 
     def _lacks(self, held: dict[str, dict[str, int]]) -> Iterator[Lack]:
         new_name = self.new_names.get
         short: dict[str, str] = {}
         for old_job, tests in held.items():
-            job = self.new_job(old_job)
+            job = self.lone_job or self.new_job(old_job)
             cases = self._now.cases.get(job, {}).get
             for test, expected in tests.items():
                 found = cases(new_name(test, test), 0)
                 if found >= expected or self.before.may_vanish(test, old_job):
                     continue
-                if test not in self._by_job:
+                if not found and new_name(test, test) in self._new_groups:
+                    continue
+                if test not in self._by_job and not self.lone_job:
                     short.setdefault(test, job)
                     continue
                 lacking = expected - found
@@ -153,6 +157,11 @@ class Comparison:
                     yield Lack(test, job, lacking, expected)
         if short:
             yield from self._lacks_in_all_jobs(held, short)
+
+    @cached_property
+    def _new_groups(self) -> set[str]:
+        """A test that has got subtests, or reaches them again, has no record of its own."""
+        return {test.rpartition("::")[0] for test in self.added()} - self._present
 
     def _lacks_in_all_jobs(
         self, held: dict[str, dict[str, int]], short: dict[str, str]

@@ -119,6 +119,7 @@ def gate(
         notes=held.notes(),
         is_one_jobs_worth=held.is_one_jobs_worth(),
         may_be_in_other_shard=held.may_be_in_other_shard(),
+        unaffected=held.unaffected(),
         ran_elsewhere=held.ran_elsewhere(),
         input_jobs={file: name for (file, label), name in jobs.items() if name and not label},
     )

@@ -83,6 +83,10 @@ def _route(paths: Sequence[Route], number: int) -> Route:
     path = paths[number] if number >= 0 else ()
     if path and _FILE_PER_CLASS.fullmatch(path[-1]):
         path = path[:-1]
+    return without_endings(path)
+
+
+def without_endings(path: Route) -> Route:
     return tuple(_ENDINGS.sub("", step) for step in path)
 
 

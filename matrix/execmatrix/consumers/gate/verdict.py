@@ -162,6 +162,7 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     job. `changes` is None without a base. `input_jobs` has the job of each input file by its
     number, for records that state none. `ran_elsewhere` are the missing or newly skipped tests
     that another job has. `may_be_in_other_shard` is for a shard that was judged alone.
+    `unaffected` are the sorted subjects that advice against a base must not cover.
     """
 
     counts: dict[Outcome, int]
@@ -189,6 +190,7 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
     input_jobs: dict[int, str] = {}
     ran_elsewhere: set[str] = set()
     may_be_in_other_shard: bool = False
+    unaffected: list[str] = []
 
     @property
     def satisfied(self) -> bool:
@@ -210,6 +212,7 @@ class Verdict(Struct, frozen=True, kw_only=True, rename="camel"):
         return self.satisfied
 
     def as_json(self) -> dict[str, Any]:
-        fields = msgspec.to_builtins(self)
+        fields = msgspec.to_builtins(replace(self, unaffected=[]))
         del fields["inputJobs"], fields["isOneJobsWorth"], fields["ranElsewhere"]
+        del fields["mayBeInOtherShard"], fields["unaffected"]
         return {"verdict": self.word, **fields}
