@@ -329,7 +329,7 @@ def test_a_focus_that_needs_no_option_blocks_if_it_hides_a_test(run, options, so
 @pytest.mark.parametrize(
     ("option", "source", "added"),
     [
-        ("", KNOWN + SECOND, []),
+        ("", KNOWN + SECOND, [("sh", "check-failed")]),
         ("--dry-run", SECOND, [("mocha run", "no-checks")]),
         ("", FOCUSED, [("a.js::hidden", UNREACHED)]),
         ("--retries 1", FLAKY, [("a.js::flaky", "check-failed", 1), ("a.js::flaky", PASS, 2)]),
